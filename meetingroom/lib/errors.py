@@ -1,0 +1,52 @@
+"""Refusals: errors whose message is written for the user. Each surface maps them to a status or an exit code."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import ClassVar
+
+MOST_CHOICES_SHOWN = 20
+
+
+class Refusal(Exception):
+    status: ClassVar[int]
+
+
+class Forbidden(Refusal):
+    """The user may see the thing, but not do this to it."""
+
+    status = 403
+
+
+class NotFound(Refusal):
+    """Missing or hidden: the two must look the same."""
+
+    status = 404
+
+    def __init__(self) -> None:
+        super().__init__("Not found.")
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class Invalid(Refusal):
+    """Bad input. `field` is the path to the value at fault, such as `("seats", 1, "model")`."""
+
+    status = 422
+
+    def __init__(self, problem: str, *field: str | int) -> None:
+        path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in field).removeprefix(".")
+        super().__init__(f"{path}: {problem}" if path else problem)
+        self.problem = problem
+        self.field = field
+
+
+def unknown(what: str, given: str, choices: Iterable[str]) -> str:
+    """Says that `given` does not exist and lists what does: the nearest, if there are too many to read."""
+    names = sorted(choices)
+    shown = names
+    if len(names) > MOST_CHOICES_SHOWN:
+        shown = get_close_matches(given[:200], names, n=MOST_CHOICES_SHOWN, cutoff=0)
+    more = f", and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
+    return f"Unknown {what} {given[:200]!r}. Choose from: {', '.join(shown) or '(there are none)'}{more}."

@@ -1,0 +1,3 @@
+def estimate_tokens(text: str) -> int:
+    """Errs high for English (four bytes a token), and is near for code and for scripts of three bytes a character."""
+    return len(text.encode()) // 3 + 1

@@ -1,0 +1,104 @@
+"""What goes to a provider and what comes back, the same for every wire protocol."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
+from typing import Literal
+
+
+class Kind(StrEnum):
+    """The wire protocol."""
+
+    OPENAI_COMPATIBLE = "openai-compatible"
+    OPENAI_RESPONSES = "openai-responses"
+    ANTHROPIC = "anthropic"
+    OLLAMA = "ollama"
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars per million tokens."""
+
+    input: Decimal
+    output: Decimal
+    cached_input: Decimal | None = None
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A provider, ready to be called."""
+
+    name: str
+    kind: Kind
+    base_url: str
+    api_key: str = field(default="", repr=False)
+    key_variable: str = ""  # where the key came from, for the remedy of a bad one
+    context: int | None = None  # the admin's word on the window, which beats the provider's
+    concurrency: int = 8
+    first_token_seconds: float = 180
+    silence_seconds: float = 60
+    check_models: bool = True  # whether a model missing from the provider's list is refused
+    prices: Mapping[str, Price] = field(default_factory=dict)  # the admin's, by model
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    window: int | None = None
+    max_output: int | None = None
+    price: Price | None = None
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    """`messages` alternate strictly, and start and end with the user."""
+
+    model: str
+    system: str
+    messages: tuple[ChatMessage, ...]
+    max_tokens: int
+    window: int  # what the prompt was fitted to
+    cache_key: str = ""  # the same for all requests that share a prefix
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0  # cached ones included
+    output_tokens: int = 0  # reasoning included
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    usd: Decimal | None = None  # None when the price is unknown
+    estimated: bool = False  # the provider reported no counts
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    text: str
+
+
+@dataclass(frozen=True)
+class Retract:
+    """The text so far has turned out to be reasoning: the reply starts afresh."""
+
+
+Delta = Text | Reasoning | Retract
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    reasoning: str
+    usage: Usage
+    truncated: bool  # the output limit ended it
