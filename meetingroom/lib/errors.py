@@ -11,6 +11,13 @@ class Refusal(Exception):
     status: ClassVar[int]
 
 
+class Unauthorized(Refusal):
+    status = 401
+
+    def __init__(self) -> None:
+        super().__init__("Send a valid API token, as Authorization: Bearer TOKEN.")
+
+
 class Forbidden(Refusal):
     """The user may see the thing, but not do this to it."""
 

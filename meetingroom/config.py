@@ -1,0 +1,81 @@
+"""The MEETINGROOM_* variables, and the home folder that they point to."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_data_path
+from pydantic import Field, HttpUrl, PositiveInt, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from meetingroom.lib.errors import Invalid
+
+DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
+
+
+class Config(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MEETINGROOM_", env_ignore_empty=True, str_strip_whitespace=True)
+
+    home: Path = Field(default_factory=lambda: user_data_path("meetingroom", appauthor=False))
+    secret_key: str = Field("", repr=False)
+    url: str = ""
+    token: str = Field("", repr=False)
+    model: str = ""
+    max_running: PositiveInt = 500
+    max_running_per_member: PositiveInt = 20
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("url")
+    @classmethod
+    def _origin(cls, url: str) -> str:
+        if not url:
+            return url
+        if "://" not in url or (parsed := HttpUrl(url)).path != "/" or parsed.query or parsed.username:
+            raise ValueError("Give the scheme, the host and any port, and no path, as in http://room.lan:8765")
+        return str(parsed).rstrip("/")
+
+    @property
+    def server_url(self) -> str:
+        """Where the server is reached: the public address, else where it last listened."""
+        if self.url:
+            return self.url
+        noted = self.home / "address"
+        return noted.read_text(encoding="utf-8") if noted.exists() else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
+
+    def note_address(self, url: str) -> None:
+        (self.home / "address").write_text(url, encoding="utf-8")
+
+    @contextmanager
+    def home_to_itself(self) -> Iterator[None]:
+        """Creates the home, and keeps out the commands that started at the same time."""
+        try:
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = FileLock(self.home / "setup.lock").acquire()
+        except OSError as error:
+            raise Invalid(f"Cannot use {self.home} as the data folder: {error.strerror}.", "MEETINGROOM_HOME") from None
+        with lock:
+            yield
+
+    def read_secret_key(self) -> str:
+        with self.home_to_itself():
+            if self.secret_key:
+                return self.secret_key
+            path = self.home / "secret.key"
+            path.touch(mode=0o600)
+            if not path.stat().st_size:
+                path.write_text(secrets.token_urlsafe(48), encoding="utf-8")
+            return path.read_text(encoding="utf-8").strip()
+
+
+def read_config() -> Config:
+    try:
+        return Config()
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Invalid(first["msg"].removeprefix("Value error, "), f"MEETINGROOM_{first['loc'][0]}".upper()) from None

@@ -1,0 +1,105 @@
+"""Markdown files with YAML frontmatter, read so that every error can name its line."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from meetingroom.lib.errors import Invalid
+
+MOST_BYTES = 256 * 1024
+_FENCE = re.compile(r"^---+[ \t]*$", re.MULTILINE)
+FieldPath = tuple[str | int, ...]
+
+
+@dataclass
+class Document:
+    body: str
+    fields: dict[str, Any] = field(default_factory=dict)
+    lines: dict[FieldPath, int] = field(default_factory=dict)
+
+    @contextmanager
+    def naming_lines(self) -> Iterator[None]:
+        """Adds the line to a refusal that is about one of these fields."""
+        try:
+            yield
+        except Invalid as error:
+            paths = (error.field[:length] for length in range(len(error.field), 0, -1))
+            line = next((self.lines[path] for path in paths if path in self.lines), None)
+            raise Invalid(f"Line {line}: {error}" if line else str(error)) from None
+
+
+def read_file(path: Path) -> str:
+    try:
+        check_size(path.stat().st_size)
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise Invalid("This is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise Invalid(f"Cannot be read: {error.strerror}.") from None
+
+
+def check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise Invalid(f"Too large: the limit is {MOST_BYTES // 1024} KB.")
+
+
+def parse(source: str) -> Document:
+    check_size(len(source.encode()))
+    source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
+    opening = _FENCE.search(source)
+    if not opening or source[: opening.start()].strip():
+        return Document(source.strip())
+    above = "\n" * source.count("\n", 0, opening.start())  # keeps YAML's line numbers the file's
+    closing = _FENCE.search(source, opening.end())
+    if not closing:
+        raise Invalid(f"Line {len(above) + 1}: The frontmatter that opens here is never closed by a line of ---.")
+
+    document = Document(source[closing.end() :].strip())
+    text = above + source[opening.end() : closing.start()]
+    try:
+        root = yaml.compose(text, _Loader)
+        fields = _value(root, (), document.lines) if root else {}
+    except yaml.MarkedYAMLError as error:
+        marks = (error.context_mark, error.problem_mark)
+        lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks if mark))
+        hint = "Indent with spaces, close every bracket, and put quotes around a value that holds a colon."
+        raise Invalid(f"Line {lines}: The frontmatter is not valid YAML: {error.problem}. {hint}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise Invalid(f"Line {line}: The frontmatter holds a control character.") from None
+    except RecursionError:
+        raise Invalid("The frontmatter is nested too deeply.") from None
+    if not isinstance(fields, dict):
+        raise Invalid(f"Line {len(above) + 2}: The frontmatter should be lines of name: value.")
+    document.fields = fields
+    return document
+
+
+class _Loader(yaml.BaseLoader):
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if self.check_event(yaml.AliasEvent):
+            # A few nested aliases expand to gigabytes.
+            raise Invalid(f"Line {self.line + 1}: YAML aliases are not allowed. Write the value out, or quote it.")
+        return super().compose_node(parent, index)
+
+
+def _value(node: yaml.Node, path: FieldPath, lines: dict[FieldPath, int]) -> Any:
+    """Scalars stay text, for the field's own type to read: `side: No` is the word, not False."""
+    lines.setdefault(path, node.start_mark.line + 1)
+    if isinstance(node, yaml.ScalarNode):
+        return None if node.style is None and node.value in ("", "~", "null") else node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(item, (*path, index), lines) for index, item in enumerate(node.value)]
+    fields = {}
+    for key, value in node.value:
+        name, line = str(key.value), key.start_mark.line + 1
+        if name in fields:
+            raise Invalid(f"Line {line}: {name!r} is given twice.")
+        lines[*path, name] = line
+        fields[name] = _value(value, (*path, name), lines)
+    return fields

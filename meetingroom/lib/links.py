@@ -1,0 +1,9 @@
+from django.conf import settings
+from django.http import HttpRequest
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+def absolute_url(request: HttpRequest, path: str = "") -> str:
+    """A link that works for others too: on the public address, if there is one."""
+    return (settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}") + path
