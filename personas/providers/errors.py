@@ -1,5 +1,7 @@
 from enum import StrEnum
 
+from personas.providers.types import Usage
+
 
 class Fault(StrEnum):
     PASSING = "passing"  # worth another try
@@ -16,3 +18,4 @@ class ProviderError(Exception):
         self.message = message
         self.remedy = remedy
         self.retry_after = retry_after
+        self.usage: Usage | None = None  # a failed call may still have been paid for

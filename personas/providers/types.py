@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 from typing import Literal
+from urllib.parse import urlsplit
 
 
 class Kind(StrEnum):
@@ -23,6 +24,10 @@ class Price:
     input: Decimal
     output: Decimal
     cached_input: Decimal | None = None
+    cache_write: Decimal | None = None
+
+
+FREE = Price(Decimal(0), Decimal(0))
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,14 @@ class Endpoint:
     check_models: bool = True  # whether a model missing from the provider's list is refused
     prices: Mapping[str, Price] = field(default_factory=dict)  # the admin's, by model
 
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).hostname or ""
+
+    def is_at(self, domain: str) -> bool:
+        """Whether it is that provider: by its address or, behind a proxy, by the name that it was given."""
+        return f".{self.host}".endswith(f".{domain}") or self.name == domain.partition(".")[0]
+
 
 @dataclass(frozen=True)
 class ModelInfo:
@@ -48,6 +61,7 @@ class ModelInfo:
     window: int | None = None
     max_output: int | None = None
     price: Price | None = None
+    for_chat: bool = True  # a list also has models for embeddings, speech and images
 
 
 @dataclass(frozen=True)
@@ -93,7 +107,15 @@ class Retract:
     """The text so far has turned out to be reasoning: the reply starts afresh."""
 
 
+@dataclass(frozen=True)
+class Ending:
+    """The provider says that the reply is over. A stream without one has broken off."""
+
+    truncated: bool = False  # the output limit ended it
+
+
 Delta = Text | Reasoning | Retract
+Part = Text | Reasoning | Usage | Ending
 
 
 @dataclass(frozen=True)
@@ -101,4 +123,4 @@ class Completion:
     text: str
     reasoning: str
     usage: Usage
-    truncated: bool  # the output limit ended it
+    truncated: bool

@@ -1,0 +1,94 @@
+"""What a provider says about its models."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import httpx
+
+from meetingroom.lib.errors import Invalid, unknown
+from personas.providers import pricing
+from personas.providers.connections import Connections
+from personas.providers.errors import Fault, ProviderError
+from personas.providers.types import Endpoint, Kind, ModelInfo
+from personas.providers.wire import chat_completions, messages, ollama
+
+PATIENCE_SECONDS = 4
+KEEP_SECONDS, KEEP_FAILURE_SECONDS = 300, 30
+
+T = TypeVar("T")
+
+_LISTS = {
+    Kind.OPENAI_COMPATIBLE: chat_completions.list_models,
+    Kind.OPENAI_RESPONSES: chat_completions.list_models,
+    Kind.ANTHROPIC: messages.list_models,
+    Kind.OLLAMA: ollama.list_models,
+}
+_answers: dict[tuple[str, ...], tuple[float, Any]] = {}
+
+
+async def list_models(endpoint: Endpoint, *, afresh: bool = False) -> list[ModelInfo]:
+    return await _ask(endpoint, "", lambda http: _LISTS[endpoint.kind](http, endpoint), afresh=afresh)
+
+
+async def describe(endpoint: Endpoint, model: str) -> ModelInfo:
+    """As much as is known. A provider that lists nothing may still answer a call."""
+    info = ModelInfo(model)
+    with suppress(ProviderError):
+        if endpoint.kind is Kind.OLLAMA:
+            info = await _ask(endpoint, model, lambda http: ollama.describe(http, endpoint, model))
+        else:
+            info = _listed_as(model, await list_models(endpoint)) or info
+    window = endpoint.context or info.window or await asyncio.to_thread(pricing.bundled_window, endpoint, model)
+    return replace(info, name=model, window=window)
+
+
+async def check_model(endpoint: Endpoint, model: str) -> None:
+    """Refuses only a model that is surely unknown."""
+    # Azure lists base models, not the deployments that it is called by; Ollama forwards cloud models unlisted.
+    if not endpoint.check_models or endpoint.is_at("azure.com") or model.endswith(("-cloud", ":cloud")):
+        return
+    with suppress(ProviderError):
+        if _listed_as(model, await list_models(endpoint)):
+            return
+        listed = await list_models(endpoint, afresh=True)  # it may just have been added
+        if listed and not _listed_as(model, listed):
+            choices = [f"{endpoint.name}:{each.name}" for each in listed if each.for_chat]
+            raise Invalid(unknown("model", f"{endpoint.name}:{model}", choices))
+
+
+def forget() -> None:
+    _answers.clear()
+
+
+def _listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
+    by_name = {each.name: each for each in listed}
+    routed = model.rpartition(":")[0] if "/" in model else ""  # a router's vendor/model:nitro
+    dated = re.compile(re.escape(model.removesuffix("-latest")) + r"-\d{8}")
+    names = [model, f"{model}:latest", f"models/{model}", model.removeprefix("models/"), routed]
+    return next((by_name[name] for name in [*names, *filter(dated.fullmatch, by_name)] if name in by_name), None)
+
+
+async def _ask(
+    endpoint: Endpoint, about: str, question: Callable[[httpx.AsyncClient], Awaitable[T]], *, afresh: bool = False
+) -> T:
+    key = (endpoint.name, endpoint.kind, endpoint.base_url, endpoint.api_key, about)
+    answer: T | ProviderError
+    until, answer = _answers.get(key, (0, None))
+    if afresh or until < time.monotonic():
+        try:
+            async with asyncio.timeout(PATIENCE_SECONDS), Connections() as connections:
+                answer = await question(connections.http)
+        except ProviderError as error:
+            answer = error
+        except TimeoutError:
+            answer = ProviderError(Fault.PASSING, f"It gave no answer within {PATIENCE_SECONDS} s.")
+        keep = KEEP_FAILURE_SECONDS if isinstance(answer, ProviderError) else KEEP_SECONDS
+        _answers[key] = (time.monotonic() + keep, answer)
+    if isinstance(answer, ProviderError):
+        raise answer.with_traceback(None)
+    return answer

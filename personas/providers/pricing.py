@@ -1,0 +1,54 @@
+"""What a call cost: by the admin's price, else the provider's own figure, else its list, else bundled data."""
+
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from personas.providers.types import Endpoint, ModelInfo, Price, Usage
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+
+def priced(usage: Usage, endpoint: Endpoint, model: ModelInfo) -> Usage:
+    if price := endpoint.prices.get(model.name):
+        return replace(usage, usd=_cost(usage, price))
+    if usage.usd is not None:
+        return usage
+    if model.price:
+        return replace(usage, usd=_cost(usage, model.price))
+    bundled = _bundled(endpoint, model.name, usage)
+    return replace(usage, usd=bundled.total_price) if bundled else usage
+
+
+def bundled_window(endpoint: Endpoint, model: str) -> int | None:
+    bundled = _bundled(endpoint, model, Usage())
+    return bundled.model.context_window if bundled else None
+
+
+def _cost(usage: Usage, price: Price) -> Decimal:
+    fresh = max(usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens, 0)
+    return (
+        fresh * price.input
+        + usage.cached_tokens * (price.input if price.cached_input is None else price.cached_input)
+        + usage.cache_write_tokens * (price.cache_write or price.input)
+        + usage.output_tokens * price.output
+    ) / 1_000_000
+
+
+def _bundled(endpoint: Endpoint, model: str, usage: Usage) -> "PriceCalculation | None":
+    """By address, never by the model's name alone: a reseller's price is not the maker's."""
+    if not endpoint.base_url.startswith("https://"):
+        return None  # spares a local server the import
+    import genai_prices
+
+    counts = genai_prices.Usage(
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+        cache_read_tokens=usage.cached_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+    )
+    with suppress(LookupError, ValueError):
+        return genai_prices.calc_price(counts, model, provider_api_url=endpoint.base_url)
+    return None

@@ -1,0 +1,81 @@
+"""Gathers a stream's parts into a reply, or finds that they do not make one."""
+
+import codecs
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from meetingroom.lib.tokens import estimate_tokens
+from personas.providers.errors import Fault, ProviderError
+from personas.providers.thinking import ThinkTags
+from personas.providers.types import ChatRequest, Completion, Delta, Ending, Part, Reasoning, Retract, Text, Usage
+
+LONGEST_MESSAGE = 50_000
+LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets this far
+
+
+class Reply:
+    def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None]) -> None:
+        self._request, self._on_delta = request, on_delta
+        self._tags = ThinkTags()
+        # JSON can carry half of a surrogate pair, with the other half in the next chunk or nowhere.
+        self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
+        self._text = self._reasoning = ""
+        self._reported: Usage | None = None
+        self.ending: Ending | None = None
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._text) > LONGEST_MESSAGE or len(self._reasoning) > LONGEST_REASONING
+
+    @property
+    def usage(self) -> Usage | None:
+        if self._reported and self._reported.input_tokens + self._reported.output_tokens:
+            return self._reported
+        if not (self._text or self._reasoning):
+            return None
+        prompt = "".join([self._request.system, *(message.text for message in self._request.messages)])
+        output = estimate_tokens(self._text + self._reasoning)
+        return replace(
+            self._reported or Usage(), input_tokens=estimate_tokens(prompt), output_tokens=output, estimated=True
+        )
+
+    def add(self, part: Part) -> None:
+        match part:
+            case Text(text):
+                self._take(self._tags.feed(self._storable(text)))
+            case Reasoning(text):
+                self._take([Reasoning(self._storable(text))])
+            case Usage():
+                self._reported = part  # always a running total
+            case Ending():
+                self.ending = part
+
+    def complete(self, provider: str) -> Completion:
+        self._take(self._tags.feed("", last=True))
+        ending, usage = Ending(truncated=True) if self.is_full else self.ending, self.usage
+        if ending is None:
+            raise ProviderError(Fault.PASSING, f"The stream from {provider} broke off before the reply was finished.")
+        if usage and (text := self._text[:LONGEST_MESSAGE].strip()):
+            return Completion(text, self._reasoning.strip(), usage, ending.truncated)
+        if ending.truncated:
+            # Not retried: each try would pay for the whole limit again.
+            raise ProviderError(
+                Fault.LASTING,
+                f"The model spent its whole output limit of {self._request.max_tokens:,} tokens on reasoning.",
+                remedy="Use a model that reasons less, or one with a larger window.",
+            )
+        raise ProviderError(Fault.PASSING, f"{provider} sent a reply with no text.")
+
+    def _storable(self, text: str) -> str:
+        return self._characters.decode(text.encode("utf-16-le", "surrogatepass")).replace("\0", "")
+
+    def _take(self, deltas: Iterable[Delta]) -> None:
+        for delta in deltas:
+            match delta:
+                case Text(text):
+                    self._text += text
+                case Reasoning(text):
+                    self._reasoning += text
+                case Retract():
+                    self._reasoning, self._text = self._reasoning + self._text, ""
+            self._on_delta(delta)

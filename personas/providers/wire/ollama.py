@@ -1,0 +1,64 @@
+"""Ollama's own API. Its compatible one cannot set the window, and silently drops the messages that do not fit."""
+
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+import httpx
+
+from personas.providers.connections import Connections
+from personas.providers.diagnosis import diagnose
+from personas.providers.types import FREE, ChatRequest, Ending, Endpoint, ModelInfo, Part, Reasoning, Text, Usage
+from personas.providers.wire import http
+from personas.providers.wire.http import count
+
+USUAL_WINDOW = 16_384  # a model's whole window can take more memory than its weights
+
+
+async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
+    messages = [{"role": message.role, "content": message.text} for message in request.messages]
+    body = {
+        "model": request.model,
+        "messages": [{"role": "system", "content": request.system}, *messages],
+        "options": {"num_ctx": request.window, "num_predict": request.max_tokens},
+        "truncate": False,
+        "shift": False,
+    }
+    async with aclosing(http.stream(connections.http, endpoint, _address(endpoint, "/api/chat"), body)) as lines:
+        async for line in lines:
+            match line:
+                case {"error": error} if error:
+                    raise diagnose(endpoint, line)
+                case {"message": dict(message)}:
+                    for field, kind in (("thinking", Reasoning), ("content", Text)):
+                        if isinstance(text := message.get(field), str) and text:
+                            yield kind(text)
+            if isinstance(line, dict) and line.get("done"):
+                yield Usage(count(line.get("prompt_eval_count")), count(line.get("eval_count")))
+                yield Ending(truncated=line.get("done_reason") == "length")
+
+
+async def list_models(client: httpx.AsyncClient, endpoint: Endpoint) -> list[ModelInfo]:
+    match await http.fetch(client, endpoint, _address(endpoint, "/api/tags")):
+        case {"models": list(entries)}:
+            names = [str(entry.get("name")) for entry in entries if isinstance(entry, dict)]
+            return [ModelInfo(name, for_chat="embed" not in name) for name in names]
+    return []
+
+
+async def describe(client: httpx.AsyncClient, endpoint: Endpoint, model: str) -> ModelInfo:
+    shown = await http.fetch(client, endpoint, _address(endpoint, "/api/show"), {"model": model})
+    window = 0
+    match shown:
+        case {"model_info": dict(facts)}:
+            window = next((count(value) for name, value in facts.items() if name.endswith(".context_length")), 0)
+    if endpoint.host == "ollama.com" or endpoint.name == "ollama-cloud" or model.endswith(("-cloud", ":cloud")):
+        return ModelInfo(model, window or None)
+    match shown:
+        case {"parameters": str(parameters)} if chosen := re.search(r"^num_ctx\s+(\d+)", parameters, re.MULTILINE):
+            return ModelInfo(model, int(chosen[1]), price=FREE)
+    return ModelInfo(model, min(window or USUAL_WINDOW, USUAL_WINDOW), price=FREE)
+
+
+def _address(endpoint: Endpoint, path: str) -> str:
+    return http.address(endpoint.base_url, path, without=("/v1", "/api"))

@@ -1,0 +1,67 @@
+"""OpenAI's Responses API."""
+
+from collections.abc import AsyncGenerator, Iterator
+from typing import Any
+from urllib.parse import parse_qsl
+
+from personas.providers.connections import Connections
+from personas.providers.diagnosis import diagnose, refusal
+from personas.providers.types import ChatRequest, Ending, Endpoint, Part, Reasoning, Text, Usage
+from personas.providers.wire import http, sdks
+from personas.providers.wire.http import count
+
+
+async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
+    await sdks.load("openai.resources.responses")
+    import openai
+
+    base_url, _, query = http.address(endpoint.base_url, "", without=("/responses",)).partition("?")
+    sdk = openai.AsyncOpenAI(
+        api_key="in the headers",
+        base_url=base_url,
+        default_query=dict(parse_qsl(query)),
+        max_retries=0,
+        http_client=connections.for_sdks,
+    )
+    with sdks.errors_of(openai, endpoint):
+        events = await sdk.responses.create(
+            model=request.model,
+            instructions=request.system,
+            input=[{"role": message.role, "content": message.text} for message in request.messages],
+            max_output_tokens=request.max_tokens,
+            prompt_cache_key=request.cache_key,
+            store=False,  # by default, OpenAI keeps every response
+            stream=True,
+            extra_headers=sdks.headers(endpoint, "OPENAI", openai.omit),
+        )
+        async with events:
+            async for event in events:
+                for part in _parts(endpoint, event.to_dict(warnings=False)):
+                    yield part
+
+
+def _parts(endpoint: Endpoint, event: dict[str, Any]) -> Iterator[Part]:
+    match event:
+        case {"response": {"usage": dict(usage)}}:
+            details = usage.get("input_tokens_details") or {}
+            yield Usage(
+                count(usage.get("input_tokens")),
+                count(usage.get("output_tokens")),
+                count(details.get("cached_tokens")),
+                count(details.get("cache_write_tokens")),
+            )
+    match event:
+        case {"type": "response.output_text.delta", "delta": str(text)}:
+            yield Text(text)
+        case {"type": "response.reasoning_summary_text.delta" | "response.reasoning_text.delta", "delta": str(text)}:
+            yield Reasoning(text)
+        case {"type": "response.output_item.added", "item": {"type": "reasoning"}}:
+            yield Reasoning("")  # it may think for minutes and show none of it
+        case {"type": "response.refusal.done", "refusal": str(words)}:
+            raise refusal(endpoint, words)
+        case {"type": "response.incomplete", "response": {"incomplete_details": {"reason": "content_filter"}}}:
+            raise refusal(endpoint, "A content filter stopped the reply")
+        case {"type": "response.completed" | "response.incomplete" as type_}:
+            yield Ending(truncated=type_ == "response.incomplete")
+        case {"type": "response.failed", "response": {"error": error}} | ({"type": "error"} as error):
+            raise diagnose(endpoint, error)
