@@ -1,0 +1,32 @@
+import os
+import re
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.secrets import encrypt
+from personas.models import Provider
+
+
+@transaction.atomic
+def add_provider(
+    *, name: str, base_url: str, kind: str, key_variable: str, context: int | None, concurrency: int, replace: bool
+) -> Provider:
+    """Stores the variable's name, and its value now for a server that is started without it."""
+    provider = Provider.objects.filter(name=name).first() or Provider(name=name)
+    if provider.pk and not replace:
+        raise Invalid(f"There is a provider named {name!r} already. Use --replace to change it.")
+    # The value is not repeated, since it is most likely the key itself.
+    if key_variable and not re.fullmatch(r"[A-Za-z_]\w*", key_variable):
+        raise Invalid("Give the name of a variable that holds the key, not the key.", "--api-key-env")
+    key = os.environ.get(key_variable, "").strip()
+    provider.base_url, provider.kind, provider.key_variable = base_url, kind, key_variable
+    provider.context, provider.concurrency, provider.encrypted_key = context, concurrency, key and encrypt(key)
+    try:
+        provider.full_clean()
+    except ValidationError as error:
+        field, problems = next(iter(error.message_dict.items()))
+        raise Invalid(problems[0], field) from None
+    provider.save()
+    return provider

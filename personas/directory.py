@@ -1,0 +1,153 @@
+"""From a `provider:model` reference to something that can be called."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+from asgiref.sync import async_to_sync
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Invalid, unknown
+from meetingroom.lib.secrets import decrypt
+from personas.models import LOCAL, LocalModel, Provider
+from personas.providers import catalog, local, presets
+from personas.providers.errors import ProviderError
+from personas.providers.types import Endpoint, Kind, ModelInfo, Price
+
+BUILT_IN = f"{LOCAL}:{local.BUILT_IN}"
+
+
+@dataclass(frozen=True)
+class Model:
+    provider: str
+    name: str
+    endpoint: Endpoint | None  # a local model has none until it is loaded
+
+    @property
+    def concurrency(self) -> int:
+        return self.endpoint.concurrency if self.endpoint else local.CONCURRENCY
+
+    async def reach(self, on_progress: Callable[[str, float | None], None]) -> tuple[Endpoint, ModelInfo]:
+        if self.endpoint:
+            return self.endpoint, await catalog.describe(self.endpoint, self.name)
+        endpoint = await local.start(self.name, on_progress)
+        (served,) = await catalog.list_models(endpoint)
+        return endpoint, replace(served, name=self.name)
+
+
+def find_model(ref: str) -> Model:
+    provider, _, name = ref.partition(":")
+    if not name:
+        names = ", ".join(_provider_names())
+        raise Invalid(f"Write a model as provider:model, not {ref!r}. The providers are: {names}.")
+    return Model(provider, name, None if provider == LOCAL else _endpoint_named(provider))
+
+
+def check_model(ref: str, *, user: User | None) -> str:
+    """Refuses a model that cannot work or that `user` may not use; the operator, None, may use any.
+
+    Returns the reference to store. It may ask the provider for its list, so call it outside any transaction.
+    """
+    model = find_model(ref)
+    if model.endpoint:
+        async_to_sync(catalog.check_model)(model.endpoint, model.name)
+        return ref
+    if user and ref not in _registered_local_models():
+        if ref != BUILT_IN:
+            choices = [BUILT_IN, *_registered_local_models()]
+            raise Invalid(f"{unknown('local model', ref, choices)} An admin can register others.")
+        if not user.is_admin and not local.is_ready(model.name):
+            raise Invalid("The built-in model has not been downloaded yet. An admin must start its first session.")
+    local.check(model.name)
+    return f"{LOCAL}:{local.canonical(model.name)}"
+
+
+def default_model() -> str:
+    """The model of seats that name none. Empty when there are providers to choose from."""
+    if settings.DEFAULT_MODEL:
+        return str(settings.DEFAULT_MODEL)
+    return "" if Provider.objects.exists() or presets.configured(os.environ) else BUILT_IN
+
+
+def is_small(ref: str) -> bool:
+    provider, _, name = ref.partition(":")
+    return provider == LOCAL and local.is_small(name)
+
+
+def downloads(refs: Iterable[str]) -> list[str]:
+    """Those of the models that would first have to be downloaded."""
+    return [ref for ref in refs if ref.startswith(f"{LOCAL}:") and not local.is_ready(ref.partition(":")[2])]
+
+
+def local_notice(ref: str) -> str:
+    """What to tell someone before they start a session on this model."""
+    provider, _, name = ref.partition(":")
+    if provider != LOCAL:
+        return ""
+    return " ".join(filter(None, [local.download_notice(name), local.BETTER_CHOICES if local.is_small(name) else ""]))
+
+
+def offered_models() -> tuple[list[str], list[str]]:
+    """Every model that the providers list, and why any of them gave no list."""
+    endpoints, problems = [], []
+    added = Provider.objects.values_list("name", flat=True)
+    for name in dict.fromkeys([*added, *(preset.name for preset in presets.configured(os.environ))]):
+        try:
+            endpoints.append(_endpoint_named(name))
+        except Invalid as error:
+            problems.append(str(error))
+
+    async def listed(endpoint: Endpoint) -> list[str]:
+        try:
+            return [f"{endpoint.name}:{model.name}" for model in await catalog.list_models(endpoint) if model.for_chat]
+        except ProviderError as error:
+            problems.append(f"{endpoint.name} did not list its models: {error}")
+            return []
+
+    async def all_listed() -> list[str]:
+        return [ref for refs in await asyncio.gather(*map(listed, endpoints)) for ref in refs]
+
+    return [*async_to_sync(all_listed)(), *_registered_local_models()], problems
+
+
+def _registered_local_models() -> list[str]:
+    by_operator = [settings.DEFAULT_MODEL] if settings.DEFAULT_MODEL.startswith(f"{LOCAL}:") else []
+    return [*by_operator, *map(str, LocalModel.objects.all())]
+
+
+def _provider_names() -> list[str]:
+    return sorted({*Provider.objects.values_list("name", flat=True), *presets.NAMES, LOCAL})
+
+
+def _endpoint_named(name: str) -> Endpoint:
+    provider = Provider.objects.filter(name=name).first()
+    endpoint = _endpoint_of(provider) if provider else presets.preset(name, os.environ)
+    if endpoint is None:
+        raise Invalid(unknown("provider", name, _provider_names()))
+    if endpoint.key_variable and not endpoint.api_key:
+        raise Invalid(f"The provider {name!r} has no key. Set {endpoint.key_variable} where Meeting Room runs.")
+    return endpoint
+
+
+def _endpoint_of(provider: Provider) -> Endpoint:
+    key = os.environ.get(provider.key_variable, "").strip()
+    try:
+        stored = decrypt(provider.encrypted_key) if provider.encrypted_key and not key else ""
+    except InvalidToken:
+        raise Invalid(f"The key of {provider.name!r} was stored under another secret key. Enter it again.") from None
+    return Endpoint(
+        name=provider.name,
+        kind=Kind(provider.kind),
+        base_url=provider.base_url.rstrip("/"),
+        api_key=key or stored,
+        key_variable=provider.key_variable,
+        context=provider.context,
+        concurrency=provider.concurrency,
+        first_token_seconds=provider.first_token_seconds,
+        silence_seconds=provider.silence_seconds,
+        check_models=provider.check_models,
+        prices={price.model: Price(price.input, price.output, price.cached_input) for price in provider.prices.all()},
+    )
