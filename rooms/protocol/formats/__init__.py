@@ -1,0 +1,12 @@
+from rooms.protocol.course import Format
+from rooms.protocol.formats.debate import DEBATE
+from rooms.protocol.formats.deliberation import DELIBERATION
+from rooms.protocol.formats.roundtable import ROUNDTABLE
+from rooms.protocol.steps import Step
+from rooms.protocol.transcript import Setup, Transcript
+
+FORMATS: dict[str, Format] = {each.name: each for each in (ROUNDTABLE, DEBATE, DELIBERATION)}
+
+
+def next_step(setup: Setup, transcript: Transcript) -> Step:
+    return FORMATS[setup.format].next_step(setup, transcript)

@@ -1,0 +1,94 @@
+"""Reads the marker lines of a reply: objections, a verdict, and a closing signal."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+from rooms.protocol.transcript import Marks, Signal, Stance
+
+_BLOCKS = MarkdownIt("js-default").disable("inline")
+_BULLET = r"(?:[-+*•]\s+|\(?\d{1,3}[.)]\s*)"
+_QUOTE = re.compile(rf"\s*{_BULLET}*>")
+_EMPHASIS = r"[*_\s]*+"
+_START = rf"{_EMPHASIS}(?:#{{1,6}}\s)?{_EMPHASIS}(?:{_BULLET}{_EMPHASIS})*+"
+_VERDICT = rf"(?:final\s+)?verdict{_EMPHASIS}[:：]{_EMPHASIS}"
+
+OBJECTION = re.compile(rf"{_START}objection(?:\s*[(#]?O?\d{{1,4}}\)?)?{_EMPHASIS}[:：](?:[*_]+(?=\s|$))?\s*", re.I)
+_RESOLVED = re.compile(rf"{_START}resolved{_EMPHASIS}[:：]", re.I)
+# Only the list that opens the line: in "RESOLVED: O1, but O2 stands", O2 stands.
+_RESOLVED_IDS = re.compile(r"(?:[*_`\s,;&]*+(?:and\s+)?O\d{1,4}(?!\d)(?:\s*\([^()]*\))?)+", re.I)
+_AGREED = re.compile(rf"{_START}(?P<label>{_VERDICT})?agreed{_EMPHASIS}[.。]?{_EMPHASIS}", re.I)
+_NOT_AGREED = re.compile(rf"{_START}(?:{_VERDICT})?not[*_\s-]+agreed(?![^\W_])", re.I)
+_NOTHING = re.compile(rf"{_EMPHASIS}(?:none|n/a){_EMPHASIS}\.?{_EMPHASIS}", re.I)
+# Capitals only: "Done." and "Blocked: legal" also end ordinary replies, and must not end a session.
+DONE = re.compile(rf"{_EMPHASIS}DONE{_EMPHASIS}\.?{_EMPHASIS}")
+_BLOCKED = re.compile(rf"{_EMPHASIS}BLOCKED{_EMPHASIS}[:：]{_EMPHASIS}(?P<reason>.*)")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    own: bool  # neither code nor a quotation
+
+
+def split_lines(reply: str) -> list[Line]:
+    code = {
+        index
+        for token in _BLOCKS.parse(reply)
+        if token.type in ("fence", "code_block") and token.map
+        for index in range(*token.map)
+    }
+    return [
+        Line(text, own=index not in code and not _QUOTE.match(text))
+        for index, text in enumerate(re.split(r"\r\n?|\n", reply))
+    ]
+
+
+def is_marker(text: str) -> bool:
+    opens = any(marker.match(text) for marker in (OBJECTION, _RESOLVED, _NOT_AGREED, _BLOCKED))
+    return opens or _says_agreed(text) or bool(DONE.fullmatch(text))
+
+
+def read_marks(lines: Sequence[Line]) -> Marks:
+    own = [line.text for line in lines if line.own]
+    objections = tuple(dict.fromkeys(text for _, text in find_objections(lines)))
+    if objections or any(_NOT_AGREED.match(text) for text in own):
+        stance = Stance.NOT_AGREED
+    else:
+        stance = Stance.AGREED if any(_says_agreed(text) for text in own) else Stance.UNCLEAR
+    resolved = tuple(number for text in own for number in _resolved_in(text))
+
+    last = next((line for line in reversed(lines) if line.text.strip()), Line("", own=False))
+    if last.own and (blocked := _BLOCKED.match(last.text)):
+        return Marks(stance, objections, resolved, Signal.BLOCKED, blocked["reason"].strip("*_ "))
+    return Marks(stance, objections, resolved, Signal.DONE if last.own and DONE.fullmatch(last.text) else None)
+
+
+def find_objections(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
+    """Each objection's line, and its text, which runs to the end of the paragraph."""
+    for index, line in enumerate(lines):
+        if not (line.own and (marker := OBJECTION.match(line.text))):
+            continue
+        text = line.text[marker.end() :].strip()
+        if marker[0].count("**") % 2:
+            text = text.replace("**", "", 1)  # closes the emphasis that the marker opened
+        for following in lines[index + 1 :]:
+            if not following.own or is_marker(following.text) or (text and not following.text.strip()):
+                break
+            text = f"{text} {following.text.strip()}".strip()
+        if not _NOTHING.fullmatch(text):
+            yield index, text or "(no reason given)"
+
+
+def _says_agreed(text: str) -> bool:
+    match = _AGREED.fullmatch(text)
+    # A bare heading "Agreed" opens a list of common ground; it is no verdict.
+    return bool(match and (match["label"] or "#" not in text))
+
+
+def _resolved_in(text: str) -> list[int]:
+    marker = _RESOLVED.match(text)
+    ids = _RESOLVED_IDS.match(text, marker.end()) if marker else None
+    return [int(number) for number in re.findall(r"\d+", re.sub(r"\(.*?\)", "", ids[0]))] if ids else []

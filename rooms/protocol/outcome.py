@@ -1,0 +1,62 @@
+"""Writes up how a session ended. Every word comes from the record; no model sums it up."""
+
+from dataclasses import dataclass
+
+from rooms.protocol.objections import agrees, open_objections
+from rooms.protocol.steps import Finish, Verdict
+from rooms.protocol.transcript import Message, Phase, Replacement, Setup, Skip, Transcript
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: str  # Markdown, with the notices above it
+    notices: tuple[str, ...]
+    answer: int | None  # message numbers
+    positions: tuple[int, ...]
+
+
+def write_outcome(setup: Setup, transcript: Transcript, finish: Finish) -> Outcome:
+    answer, positions = finish.conclusion.answer, finish.conclusion.positions
+    notices = _notices(setup, transcript, finish)
+    body = [answer.content] if answer else [signed(setup, position) for position in positions]
+    if finish.conclusion.verdict is Verdict.NO_AGREEMENT and (standing := open_objections(transcript)):
+        lines = (f"- **{each.id}** ({setup.seat(each.seat).name}): {' '.join(each.text.split())}" for each in standing)
+        body.append("## Objections that stand\n\n" + "\n".join(lines))
+    if body or finish.blocked_by:
+        body = [f"> {notice}" for notice in notices] + body
+    return Outcome(
+        result="\n\n".join(body),
+        notices=notices,
+        answer=answer.number if answer else None,
+        positions=tuple(position.number for position in positions if position.number),
+    )
+
+
+def signed(setup: Setup, message: Message) -> str:
+    """The message under its author's name, quoted so that its own headings or open fences cannot swallow the next."""
+    seat = setup.seat(message.seat)
+    side = f": {seat.side}" if seat.side else ""
+    return f"## {seat.name}{side} (#{message.number})\n\n{quote(message.content)}"
+
+
+def quote(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
+def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str, ...]:
+    notices = []
+    if blocker := finish.blocked_by:
+        reason = blocker.marks.blocked_because or "no reason given"
+        notices.append(f"{setup.seat(blocker.seat).name} could not go on (#{blocker.number}): {reason}")
+    for entry in transcript.controls:
+        name = setup.seat(entry.seat).name
+        if isinstance(entry, Skip):
+            notices.append(f"{name} was skipped. {entry.reason}")
+        elif isinstance(entry, Replacement):
+            notices.append(f"{name} moved from {entry.old} to {entry.new}. {entry.reason}")
+    notices += [
+        f"{setup.seat(review.seat).name} ran on a model too small to review anything. Its agreement proves nothing."
+        for review in transcript.last_words(Phase.REVIEW)
+        if review.small_model and agrees(review, transcript)
+    ]
+    return tuple(" ".join(notice.split()) for notice in notices)

@@ -1,0 +1,107 @@
+"""What a seat may see of the transcript, laid out as a chat and fitted to its window.
+
+A seat's prompt is its previous prompt, then its reply, then what is new. Providers' caches match on that prefix.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from meetingroom.lib.tokens import estimate_tokens
+from rooms.protocol.briefing import introduce, question, system_prompt
+from rooms.protocol.outcome import quote
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Message, Setup, Transcript
+
+TERSE_WORDS = 50
+GIST_CHARACTERS = 160
+TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
+
+
+class DoesNotFit(Exception):
+    def __init__(self, needed: int) -> None:
+        self.needed = needed
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    chat: tuple[str, ...]  # the user and the seat in turn, starting and ending with the user
+    task: str
+    seen: int
+    condensed: tuple[int, ...] = ()  # messages shown only by their first words
+    dropped: tuple[int, ...] = ()  # messages not shown at all
+
+    @property
+    def tokens(self) -> int:
+        return sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for text in (self.system, *self.chat))
+
+
+def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int, terse: bool = False) -> Prompt:
+    """The fullest prompt of at most `room` tokens. `terse` is for models that can only follow a short one."""
+    for condense_through, drop_through in _cuts(transcript, room):
+        prompt = _lay_out(setup, transcript, turn, condense_through, drop_through, terse=terse)
+        if prompt.tokens <= room:
+            return prompt
+    raise DoesNotFit(prompt.tokens)
+
+
+def _cuts(transcript: Transcript, room: int) -> Iterator[tuple[int, int]]:
+    """Ever deeper cuts. They move in large steps that later messages do not shift, so the prefix rarely changes."""
+    steps, size = [], 0
+    for number, message in transcript.posted.items():
+        size += estimate_tokens(message.content)
+        if size > room // 4:
+            steps.append(number)
+            size = 0
+    last = len(transcript.posted)
+    steps += range(steps[-1] + 1 if steps else 1, last + 1)
+    most_gists = room // 4 // estimate_tokens(" " * 2 * GIST_CHARACTERS)
+    yield 0, 0
+    for number in steps:
+        yield number, max(0, number - most_gists)
+    yield last, last
+
+
+def _lay_out(
+    setup: Setup, transcript: Transcript, turn: Turn, condense_through: int, drop_through: int, *, terse: bool
+) -> Prompt:
+    posted, seat = transcript.posted, turn.seat
+    old = [number for number in range(1, condense_through + 1) if number not in turn.pinned]
+    dropped = tuple(number for number in old if number <= drop_through)
+    condensed = tuple(old[len(dropped) :])
+
+    def whole(message: Message) -> str:
+        return f"[#{message.number}] {introduce(setup.seat(message.seat))}:\n{quote(message.content)}"
+
+    def gist(number: int) -> str:
+        words = " ".join(posted[number].content.split())[:GIST_CHARACTERS]
+        return f"> [#{number}] {setup.seat(posted[number].seat).name}: {words}…"
+
+    def others(after: int, through: int) -> list[str]:
+        numbers = range(max(after, condense_through) + 1, through + 1)
+        return [whole(posted[number]) for number in numbers if posted[number].seat != seat.id]
+
+    pending = [question(setup, terse=terse)]
+    if old:
+        heading = f"To save space, most messages up to #{condense_through} are shortened or left out."
+        pending.append("\n".join([heading, *map(gist, condensed)]))
+    pending += [whole(posted[number]) for number in turn.pinned if number and number <= condense_through]
+
+    chat: list[str] = []
+    seen = 0
+    for own in transcript.messages:
+        if own.seat == seat.id and (own.number is None or own.number > condense_through):
+            chat += ["\n\n".join([*pending, *others(seen, own.seen), own.task]), own.content]
+            pending, seen = [], own.seen
+    task = _task(setup, turn, terse=terse)
+    chat.append("\n\n".join([*pending, *others(seen, len(posted)), task]))
+    return Prompt(system_prompt(setup, seat, terse=terse), tuple(chat), task, len(posted), condensed, dropped)
+
+
+def _task(setup: Setup, turn: Turn, *, terse: bool) -> str:
+    if turn.reask:
+        return turn.task
+    if terse:
+        return f"{turn.task} Write one short paragraph of under {min(setup.max_words, TERSE_WORDS)} words."
+    length = "" if turn.long_form else f" Use at most about {setup.max_words} words."
+    return f"# Your task\n{turn.task}{length}"
