@@ -1,0 +1,25 @@
+from collections.abc import Iterable
+
+from artifacts.models import Artifact
+from rooms.actions.log import emit
+from rooms.models import Session
+from rooms.protocol.outcome import signed
+from rooms.protocol.transcript import Phase
+from rooms.record import Record
+
+
+def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
+    """Runs in the transaction that finishes the session, so that neither exists without the other."""
+    if session.result:
+        sources = [session.outcome["answer"], *session.outcome["positions"]]
+        _create(session, Artifact.Kind.OUTCOME, session.result, sources)
+    if manifestos := record.transcript.posted_in(Phase.MANIFESTO):
+        content = "\n\n".join(signed(record.setup, manifesto) for manifesto in manifestos)
+        _create(session, Artifact.Kind.MANIFESTOS, content, (manifesto.number for manifesto in manifestos))
+
+
+def _create(session: Session, kind: Artifact.Kind, content: str, sources: Iterable[int | None]) -> None:
+    artifact = session.artifacts.create(
+        kind=kind, title=session.topic, content=content, sources=[number for number in sources if number]
+    )
+    emit(session, "artifact.created", artifact={"id": artifact.pk, "kind": kind, "title": artifact.title})

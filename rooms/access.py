@@ -1,0 +1,73 @@
+"""Fetching includes authorising, so that what is missing and what is forbidden look the same."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Forbidden, NotFound
+from rooms.models import Room, Seat, Session, Visibility
+
+
+def readable_rooms(user: User) -> QuerySet[Room]:
+    """Being an admin opens no room."""
+    shared = user.memberships.values("room")
+    return Room.objects.filter(~Q(visibility=Visibility.PRIVATE) | Q(owner=user) | Q(pk__in=shared))
+
+
+def readable_sessions(user: User) -> QuerySet[Session]:
+    return Session.objects.filter(room__in=readable_rooms(user))
+
+
+def may_steer(user: User, room: Room) -> bool:
+    return user.can_write and (room.owner_id == user.pk or room.memberships.filter(user=user, steers=True).exists())
+
+
+def may_manage(user: User, room: Room) -> bool:
+    return user.can_write and room.owner_id == user.pk
+
+
+def require_writer(user: User) -> None:
+    if not user.can_write:
+        raise Forbidden("Viewers can read rooms, but not start or steer them.")
+
+
+def room_to_read(user: User, room_id: UUID | str) -> Room:
+    with suppress(ValueError, Room.DoesNotExist):
+        return readable_rooms(user).get(pk=UUID(str(room_id)))
+    raise NotFound
+
+
+def room_to_steer(user: User, room_id: UUID | str) -> Room:
+    room = room_to_read(user, room_id)
+    require_writer(user)
+    if not may_steer(user, room):
+        raise Forbidden("Only the room's owner, and those whom the owner names, can steer it.")
+    return room
+
+
+def room_to_manage(user: User, room_id: UUID | str) -> Room:
+    room = room_to_read(user, room_id)
+    if not may_manage(user, room):
+        raise Forbidden("Only the room's owner can share or delete it.")
+    return room
+
+
+def session_to_read(user: User, session_id: UUID | str) -> Session:
+    with suppress(ValueError, Session.DoesNotExist):
+        return readable_sessions(user).get(pk=UUID(str(session_id)))
+    raise NotFound
+
+
+def session_to_steer(user: User, session_id: UUID | str) -> Session:
+    session = session_to_read(user, session_id)
+    room_to_steer(user, session.room_id)
+    return session
+
+
+def seat_to_steer(user: User, session_id: UUID | str, seat_id: int | str) -> Seat:
+    session = session_to_steer(user, session_id)
+    with suppress(ValueError, Seat.DoesNotExist):
+        return session.seats.get(pk=seat_id)
+    raise NotFound

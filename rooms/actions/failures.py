@@ -1,0 +1,58 @@
+"""What a failed call leads to: another try, a smaller prompt, the fallback model, or a halt."""
+
+import random
+from datetime import timedelta
+
+from django.utils import timezone
+
+from personas.providers.errors import Fault, ProviderError
+from personas.providers.types import Usage
+from rooms.actions.leases import Lease, under
+from rooms.actions.log import emit
+from rooms.actions.progress import describe, halt
+from rooms.actions.steering import replace_model
+from rooms.actions.turns import end_attempt
+from rooms.models import Attempt, Seat, Status
+
+BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 16)
+LONGEST_WAIT_SECONDS = 300  # a provider that asks for more is not passing through a bad moment
+
+
+def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size: int, usage: Usage | None) -> None:
+    """`size` is the tokens of the prompt and the output limit together."""
+    with under(lease) as session:
+        end_attempt(session, attempt, Attempt.State.FAILED, usage)
+        seat = session.seats.get(pk=attempt.seat_id)
+        wait = _wait_before_retry(seat, error)
+        seat.problem = str(error)
+        seat.retry_at = None if wait is None else timezone.now() + timedelta(seconds=wait)
+        if error.fault is Fault.OVERFLOW:
+            seat.window = size * 2 // 3  # this ends by itself, when even the question no longer fits
+        else:
+            seat.failures += 1
+        seat.save()
+        retry_at = seat.retry_at and seat.retry_at.isoformat()
+        emit(session, "turn.failed", **describe(attempt), error=seat.problem, retry_at=retry_at)
+        if seat.stuck and seat.fallback not in ("", seat.model):
+            replace_model(session, seat, seat.fallback, f"The first had failed: {error.message}")
+        elif seat.stuck:
+            halt(
+                session,
+                "\n".join(f"{each.name} ({each.model}): {each.problem}" for each in session.seats.all() if each.stuck),
+            )
+
+
+def record_crash(lease: Lease) -> None:
+    with under(lease) as session:
+        if session.status == Status.RUNNING:
+            halt(session, "Meeting Room itself failed during this turn. Its log has the details.")
+
+
+def _wait_before_retry(seat: Seat, error: ProviderError) -> float | None:
+    if error.fault is Fault.OVERFLOW:
+        return 0
+    asked = error.retry_after or 0
+    if error.fault is Fault.LASTING or seat.failures >= len(BACKOFF_SECONDS) or asked > LONGEST_WAIT_SECONDS:
+        return None
+    # The jitter keeps seats that failed together from coming back together.
+    return max(asked, BACKOFF_SECONDS[seat.failures] * random.uniform(1, 1.25))

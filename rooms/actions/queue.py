@@ -1,0 +1,31 @@
+"""Which sessions may run. Those past a limit wait, oldest first."""
+
+from collections import Counter
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from rooms.actions.log import emit, locked
+from rooms.models import Session, Status
+
+
+def admit_queued() -> None:
+    queued = Session.objects.filter(status=Status.QUEUED)
+    if not queued.exists():  # spares an idle sweep the write lock
+        return
+    with transaction.atomic():
+        running = Counter(Session.objects.filter(status=Status.RUNNING).values_list("started_by", flat=True))
+        for session_id, member in queued.order_by("pk").values_list("pk", "started_by"):
+            if running.total() >= settings.MAX_RUNNING:
+                break
+            if running[member] < settings.MAX_RUNNING_PER_MEMBER:
+                running[member] += 1
+                with locked(session_id) as session:
+                    admit(session)
+
+
+def admit(session: Session) -> None:
+    session.status = Status.RUNNING
+    emit(session, "session.resumed" if session.started_at else "session.started")
+    session.started_at = session.started_at or timezone.now()

@@ -1,0 +1,122 @@
+from django.db.models import Q
+from ninja import Header, Query, Router
+from pydantic import BaseModel, Field
+
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.links import absolute_url
+from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
+from meetingroom.lib.validation import Line
+from rooms import access
+from rooms.actions import sharing, steering
+from rooms.actions.start import start_session
+from rooms.models import Event, Message, Scenario
+from rooms.registry import read_scenario
+from rooms.schemas import MessageOut, RoomOut, ScenarioOut, SessionOut
+from rooms.specs import RoomChange, SeatChange, SessionRequest
+
+sessions = Router(tags=["Sessions"])
+rooms = Router(tags=["Rooms"])
+scenarios = Router(tags=["Registries"])
+
+
+class SessionSearch(IdPaging):
+    q: Line = Field("", max_length=500, description="Text to find in the topic or the messages.")
+
+
+class StartHeaders(BaseModel):
+    key: str = Field("", alias="Idempotency-Key", max_length=255, description="Makes a repeat start nothing new.")
+
+
+@sessions.post("", response={201: SessionOut})
+def create_session(request: UserRequest, body: SessionRequest, headers: Header[StartHeaders]) -> SessionOut:
+    return SessionOut.of(start_session(body, user=request.user, idempotency_key=headers.key), absolute_url(request))
+
+
+@sessions.get("", response=Page[SessionOut])
+def list_sessions(request: UserRequest, search: Query[SessionSearch]) -> Page[SessionOut]:
+    """Newest first."""
+    found = access.readable_sessions(request.user).defer("brief", "scenario_source").prefetch_related("seats")
+    if search.q:
+        said = Message.objects.filter(content__icontains=search.q).exclude(number=None).values("session")
+        found = found.filter(Q(topic__icontains=search.q) | Q(pk__in=said))
+    return page_of(request, found, search, lambda session: SessionOut.of(session, absolute_url(request)), by="-pk")
+
+
+@sessions.get("/{session_id}", response=SessionOut)
+def get_session(request: UserRequest, session_id: str) -> SessionOut:
+    return SessionOut.of(access.session_to_read(request.user, session_id), absolute_url(request))
+
+
+@sessions.get("/{session_id}/messages", response=Page[MessageOut])
+def list_messages(request: UserRequest, session_id: str, paging: Query[Paging]) -> Page[MessageOut]:
+    posted = access.session_to_read(request.user, session_id).messages.exclude(number=None)
+    return page_of(request, posted.select_related("seat", "attempt"), paging, MessageOut.of, by="number")
+
+
+@sessions.get("/{session_id}/events", response=Page[dict[str, object]])
+def list_events(request: UserRequest, session_id: str, paging: Query[Paging]) -> Page[dict[str, object]]:
+    """The stored events. `GET /sessions/{id}/stream` gives them live, with the drafts, as server-sent events."""
+    events = access.session_to_read(request.user, session_id).events.all()
+    return page_of(request, events, paging, Event.as_frame, by="seq")
+
+
+@sessions.post("/{session_id}/pause", response=SessionOut)
+def pause_session(request: UserRequest, session_id: str) -> SessionOut:
+    """A turn in progress is still finished and posted."""
+    steering.pause(access.session_to_steer(request.user, session_id).pk, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/resume", response=SessionOut)
+def resume_session(request: UserRequest, session_id: str) -> SessionOut:
+    """Also tries a failed seat again."""
+    steering.resume(access.session_to_steer(request.user, session_id).pk)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/stop", response=SessionOut)
+def stop_session(request: UserRequest, session_id: str) -> SessionOut:
+    """Ends the session at once, with no result."""
+    steering.stop(access.session_to_steer(request.user, session_id).pk, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.patch("/{session_id}/seats/{seat_id}", response=SessionOut)
+def change_seat(request: UserRequest, session_id: str, seat_id: str, body: SeatChange) -> SessionOut:
+    steering.change_model(access.seat_to_steer(request.user, session_id, seat_id), body.model, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/seats/{seat_id}/skip", response=SessionOut)
+def skip_seat(request: UserRequest, session_id: str, seat_id: str) -> SessionOut:
+    """The seat takes no more turns, and the result says so."""
+    steering.skip_seat(access.seat_to_steer(request.user, session_id, seat_id), by=request.user)
+    return get_session(request, session_id)
+
+
+@rooms.get("", response=Page[RoomOut])
+def list_rooms(request: UserRequest, paging: Query[IdPaging]) -> Page[RoomOut]:
+    found = access.readable_rooms(request.user).select_related("owner").prefetch_related("sessions")
+    return page_of(request, found, paging, lambda room: RoomOut.of(room, absolute_url(request)), by="-pk")
+
+
+@rooms.get("/{room_id}", response=RoomOut)
+def get_room(request: UserRequest, room_id: str) -> RoomOut:
+    return RoomOut.of(access.room_to_read(request.user, room_id), absolute_url(request))
+
+
+@rooms.patch("/{room_id}", response=RoomOut)
+def change_room(request: UserRequest, room_id: str, body: RoomChange) -> RoomOut:
+    sharing.set_visibility(access.room_to_manage(request.user, room_id), body.visibility)
+    return get_room(request, room_id)
+
+
+@rooms.delete("/{room_id}", response={204: None})
+def delete_room(request: UserRequest, room_id: str) -> None:
+    sharing.delete_room(access.room_to_manage(request.user, room_id))
+
+
+@scenarios.get("", response=Page[ScenarioOut])
+def list_scenarios(request: UserRequest, paging: Query[Paging]) -> Page[ScenarioOut]:
+    offered = Scenario.objects.filter(retired=False)
+    return page_of(request, offered, paging, lambda row: ScenarioOut.of(read_scenario(row.slug, row.source)))

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class RoomsConfig(AppConfig):
+    name = "rooms"
+
+    def ready(self) -> None:
+        from meetingroom.accounts.signals import admin_saved
+        from rooms.actions.sharing import adopt_ownerless_rooms
+
+        admin_saved.connect(adopt_ownerless_rooms)

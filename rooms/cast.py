@@ -1,0 +1,83 @@
+"""Who sits where: the counts that a format allows, the sides of a debate, and the seats' names."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import count, cycle
+
+from meetingroom.lib.errors import Invalid, unknown
+from rooms.protocol.course import Format
+from rooms.protocol.replies import RESERVED_NAMES
+from rooms.protocol.sides import sides_in
+from rooms.specs import SeatSpec
+
+
+def usual_cast(format_: Format) -> list[SeatSpec]:
+    return [SeatSpec(role=role.name, persona=role.persona) for role in format_.roles for _ in range(role.usual)]
+
+
+def check_roles(format_: Format, seats: Sequence[SeatSpec]) -> None:
+    names = [role.name for role in format_.roles]
+    for index, seat in enumerate(seats):
+        if seat.role not in names:
+            raise Invalid(unknown(f"{format_.name} role", seat.role, names), "seats", index, "role")
+        if seat.side and not format_.role(seat.role).takes_side:
+            raise Invalid(f"A {format_.name}'s {seat.role} takes no side.", "seats", index, "side")
+    filled = Counter(seat.role for seat in seats)
+    for role in format_.roles:
+        if not role.fewest <= filled[role.name] <= role.most:
+            allowed = f"exactly {role.most}" if role.fewest == role.most else f"{role.fewest} to {role.most}"
+            raise Invalid(
+                f"A {format_.name} takes {allowed} in the role {role.name}, not {filled[role.name]}.", "seats"
+            )
+    if len(seats) < format_.fewest_seats:
+        raise Invalid(f"A {format_.name} takes at least {format_.fewest_seats} seats, not {len(seats)}.", "seats")
+
+
+def grown_to_sides(format_: Format, seats: Sequence[SeatSpec], sides: Sequence[str]) -> list[SeatSpec]:
+    """A scenario's cast with a seat for each side, unless the scenario has dealt the sides itself."""
+    role = format_.sided_role
+    if role is None or any(seat.side for seat in seats):
+        return list(seats)
+    lacking = min(len(sides), role.most) - sum(seat.role == role.name for seat in seats)
+    return [*seats, *[SeatSpec(role=role.name)] * lacking]
+
+
+def with_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides: Sequence[str]) -> list[SeatSpec]:
+    """Gives every seat that takes a side its side: the next one given, else its own, else one from the topic."""
+    role = format_.sided_role
+    if role is None:
+        if sides:
+            raise Invalid(f"A {format_.name} has no sides. A debate does.", "sides")
+        return list(seats)
+
+    cast = list(seats)
+    options = sides_in(topic)
+    debaters = [index for index, seat in enumerate(cast) if seat.role == role.name]
+    if len(sides) > len(debaters):
+        raise Invalid(f"There are {len(sides)} sides for {len(debaters)} seats in the role {role.name}.", "sides")
+
+    chosen = {index: cast[index].side for index in debaters} | dict(zip(debaters, sides, strict=False))
+    taken = {side.casefold() for side in chosen.values()}
+    spare = cycle([option for option in options if option.casefold() not in taken] or options)
+    for index, side in chosen.items():
+        cast[index] = cast[index].model_copy(update={"side": side or next(spare)})
+    return cast
+
+
+def name_seats(seats: Sequence[SeatSpec], defaults: Sequence[str]) -> list[str]:
+    """Names must differ, since seats address each other by them. Defaults that clash are numbered."""
+    taken = {name.casefold() for name in RESERVED_NAMES}
+    for index, seat in enumerate(seats):
+        if seat.name.casefold() in taken:
+            raise Invalid(f"The name {seat.name!r} is taken.", "seats", index, "name")
+        if seat.name:
+            taken.add(seat.name.casefold())
+    wanted = Counter(default.casefold() for seat, default in zip(seats, defaults, strict=True) if not seat.name)
+    names = []
+    for seat, default in zip(seats, defaults, strict=True):
+        name = seat.name or default
+        if not seat.name and (wanted[default.casefold()] > 1 or default.casefold() in taken):
+            name = next(f"{default} {n}" for n in count(1) if f"{default} {n}".casefold() not in taken)
+        taken.add(name.casefold())
+        names.append(name)
+    return names

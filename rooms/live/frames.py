@@ -1,0 +1,32 @@
+import json
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+
+class Audience(IntEnum):
+    """Each gets what the one before it gets, and more."""
+
+    DRIVER = 0  # stored events
+    PROGRAM = 1  # drafts, and what a seat is waiting for
+    PAGE = 2  # drafts as HTML, and how many are watching
+
+
+@dataclass(frozen=True)
+class Frame:
+    data: dict[str, Any]
+    audience: Audience = Audience.DRIVER
+
+    @property
+    def type(self) -> str:
+        return str(self.data["type"])
+
+    @property
+    def seq(self) -> int | None:
+        return self.data.get("seq")
+
+    @cached_property
+    def text(self) -> str:
+        """Serialised once, however many watch. ASCII, since some clients split lines on U+2028."""
+        return json.dumps(self.data, separators=(",", ":"))

@@ -1,0 +1,63 @@
+"""Server-sent events."""
+
+import asyncio
+import json
+from contextlib import aclosing
+
+from meetingroom.lib.database import in_database
+from meetingroom.lib.errors import Refusal
+from rooms.live.frames import Audience
+from rooms.live.hub import hub
+from rooms.live.watching import Receive, Scope, Send, Watch, open_watch, until_one_ends
+
+# Daphne buffers without bound for a client that stops reading, and this protocol has no acknowledgements.
+# So a connection ends after this much, and a live client resumes from its cursor.
+BYTES_PER_CONNECTION = 2 * 1024 * 1024
+KEEP_ALIVE_SECONDS = 15
+_HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-store"), (b"x-accel-buffering", b"no")]
+
+
+async def event_stream(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["method"] != "GET":
+        return await _answer(send, 405, "Use GET.")
+    try:
+        watch = await in_database(open_watch, scope)
+    except Refusal as refusal:
+        return await _answer(send, refusal.status, str(refusal))
+    if watch.past_the_end:
+        return await _answer(send, 204)
+
+    await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+    await _write(send, "retry: 1000\n\n")
+    await until_one_ends(_forward(watch, send), _keep_alive(send), _disconnect(receive))
+    return await send({"type": "http.response.body"})
+
+
+async def _forward(watch: Watch, send: Send) -> None:
+    sent = 0
+    async with aclosing(hub.follow(watch.session_id, watch.after, Audience.PROGRAM, watch.credential)) as frames:
+        async for frame in frames:
+            await _write(send, f"id: {frame.seq}\ndata: {frame.text}\n\n" if frame.seq else f"data: {frame.text}\n\n")
+            sent += len(frame.text)
+            if frame.type == "session.finished" or sent > BYTES_PER_CONNECTION:
+                return
+
+
+async def _keep_alive(send: Send) -> None:
+    while True:
+        await asyncio.sleep(KEEP_ALIVE_SECONDS)
+        await _write(send, ": keep-alive\n\n")
+
+
+async def _disconnect(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _write(send: Send, text: str) -> None:
+    await send({"type": "http.response.body", "body": text.encode(), "more_body": True})
+
+
+async def _answer(send: Send, status: int, detail: str = "") -> None:
+    await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]})
+    await send({"type": "http.response.body", "body": json.dumps({"detail": detail}).encode() if detail else b""})

@@ -1,0 +1,88 @@
+"""The WebSocket. Daphne's `send` never blocks, so pings and pongs are what keeps a slow client from filling memory."""
+
+import asyncio
+import json
+from contextlib import aclosing, suppress
+
+from pydantic import BaseModel, ValidationError
+
+from meetingroom.lib.database import in_database
+from meetingroom.lib.errors import Refusal
+from rooms.live.frames import Audience
+from rooms.live.hub import hub
+from rooms.live.watching import Receive, Scope, Send, Watch, open_watch, until_one_ends
+
+WINDOW_BYTES = 1024 * 1024  # sent but not acknowledged
+PING_BYTES = WINDOW_BYTES // 4
+PING_SECONDS = 15
+PATIENCE_SECONDS = 10
+ACCESS_LOST, FELL_BEHIND = 4404, 4408
+
+
+class _Pong(BaseModel):
+    n: int
+
+
+async def watch_socket(scope: Scope, receive: Receive, send: Send) -> None:
+    await receive()  # websocket.connect
+    try:
+        watch = await in_database(open_watch, scope)
+    except Refusal:
+        return await refuse_socket(scope, receive, send)
+    await send({"type": "websocket.accept"})
+    connection = _Connection(receive, send)
+    return await until_one_ends(connection.forward(watch), connection.read_pongs(), connection.ping_now_and_then())
+
+
+async def refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
+    await send({"type": "websocket.close"})
+
+
+class _Connection:
+    """A ping's `n` is the count of bytes sent so far, so its pong acknowledges them."""
+
+    def __init__(self, receive: Receive, send: Send) -> None:
+        self._receive, self._send = receive, send
+        self._sent = self._pinged = self._acknowledged = 0
+        self._pong = asyncio.Event()
+
+    async def forward(self, watch: Watch) -> None:
+        audience = Audience.PAGE if watch.from_page else Audience.PROGRAM
+        code = ACCESS_LOST
+        try:
+            async with aclosing(hub.follow(watch.session_id, watch.after, audience, watch.credential)) as frames:
+                async for frame in frames:
+                    await self._write(frame.text)
+                    if self._sent - self._pinged >= PING_BYTES:
+                        await self._ping()
+                    if self._sent - self._acknowledged > WINDOW_BYTES:
+                        await self._wait_for_room()
+        except TimeoutError:
+            code = FELL_BEHIND
+        await self._send({"type": "websocket.close", "code": code})
+
+    async def read_pongs(self) -> None:
+        while (message := await self._receive())["type"] == "websocket.receive":
+            with suppress(ValidationError):
+                n = _Pong.model_validate_json(message.get("text") or "").n
+                self._acknowledged = max(self._acknowledged, min(n, self._pinged))
+                self._pong.set()
+
+    async def ping_now_and_then(self) -> None:
+        while True:
+            await asyncio.sleep(PING_SECONDS)
+            await self._ping()
+
+    async def _wait_for_room(self) -> None:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while self._sent - self._acknowledged > WINDOW_BYTES:
+                self._pong.clear()
+                await self._pong.wait()
+
+    async def _ping(self) -> None:
+        self._pinged = self._sent
+        await self._write(json.dumps({"type": "ping", "n": self._pinged}))
+
+    async def _write(self, text: str) -> None:
+        self._sent += len(text)
+        await self._send({"type": "websocket.send", "text": text})

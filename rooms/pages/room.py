@@ -1,0 +1,47 @@
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.errors import NotFound
+from rooms import access
+from rooms.models import Session
+from rooms.pages.session_view import SessionView
+
+
+@login_required
+@never_cache
+def room_page(request: UserRequest, room_id: UUID) -> HttpResponse:
+    room = access.room_to_read(request.user, room_id)
+    session = room.sessions.filter(position=_number(request, "session", 1)).first()
+    if session is None:
+        raise NotFound
+    thread = room.sessions.order_by("position").only("room", "position", "topic")
+    return render(request, "rooms/room.html", {**_context(request, session, after=0), "thread": thread})
+
+
+@login_required
+@never_cache
+def changes(request: UserRequest, session_id: UUID) -> HttpResponse:
+    """The messages after a number, and the page's other regions as they now are. The page asks on each event."""
+    session = access.session_to_read(request.user, session_id)
+    return render(request, "rooms/changes.html", _context(request, session, after=_number(request, "after", 0)))
+
+
+def _context(request: UserRequest, session: Session, after: int) -> dict[str, object]:
+    return {
+        "session": session,
+        "view": SessionView(session, after),
+        "may_steer": access.may_steer(request.user, session.room),
+        "may_manage": access.may_manage(request.user, session.room),
+    }
+
+
+def _number(request: UserRequest, name: str, default: int) -> int:
+    try:
+        return int(request.GET.get(name, default))
+    except ValueError:
+        raise NotFound from None

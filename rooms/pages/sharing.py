@@ -1,0 +1,54 @@
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.links import LOOPBACK_NAMES, absolute_url
+from meetingroom.lib.validation import validate
+from rooms.access import room_to_manage
+from rooms.actions import sharing
+from rooms.models import Room
+from rooms.specs import RoomChange
+
+
+@login_required
+def share_page(request: UserRequest, room_id: UUID) -> HttpResponse:
+    room, error = room_to_manage(request.user, room_id), None
+    if request.method == "POST":
+        try:
+            _apply(request.POST, room)
+            return redirect("share_room", room.pk)
+        except Invalid as refusal:
+            error = refusal
+    link = absolute_url(request, room.get_absolute_url())
+    context = {
+        "room": room,
+        "link": link,
+        "link_is_local": urlsplit(link).hostname in LOOPBACK_NAMES,
+        "members": room.memberships.select_related("user").order_by("user__username"),
+        "others": User.objects.filter(is_active=True).exclude(pk=request.user.pk).order_by("username"),
+        "error": error,
+    }
+    return render(request, "rooms/share.html", context, status=422 if error else 200)
+
+
+@login_required
+@require_POST
+def delete_room(request: UserRequest, room_id: UUID) -> HttpResponse:
+    sharing.delete_room(room_to_manage(request.user, room_id))
+    return redirect("room_list")
+
+
+def _apply(data: QueryDict, room: Room) -> None:
+    if name := data.get("add"):
+        sharing.add_member(room, name, steers=data.get("right") == "steer")
+    elif name := data.get("remove"):
+        sharing.remove_member(room, name)
+    else:
+        sharing.set_visibility(room, validate(RoomChange, {"visibility": data.get("visibility")}).visibility)

@@ -1,0 +1,61 @@
+"""The bridge between a session's rows and the pure protocol."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import F
+from pydantic import TypeAdapter
+
+from rooms import models
+from rooms.protocol.formats import next_step
+from rooms.protocol.steps import Speak, Step, Turn
+from rooms.protocol.transcript import Control, Marks, Message, Reask, Replacement, Seat, Setup, Skip, Transcript
+
+_MARKS = TypeAdapter(Marks)
+_MESSAGES = TypeAdapter(tuple[Message, ...])
+# The keys are stored, so they must not change.
+_CONTROL_KINDS: dict[str, type[Control]] = {"skip": Skip, "replacement": Replacement, "reask": Reask}
+_CONTROLS = {kind: TypeAdapter(shape) for kind, shape in _CONTROL_KINDS.items()}
+
+
+@dataclass(frozen=True)
+class Record:
+    seats: dict[int, models.Seat]
+    setup: Setup
+    transcript: Transcript
+
+    @cached_property
+    def step(self) -> Step:
+        return next_step(self.setup, self.transcript)
+
+    @property
+    def due(self) -> tuple[Turn, ...]:
+        return self.step.turns if isinstance(self.step, Speak) else ()
+
+
+def read_record(session: models.Session) -> Record:
+    seats = {seat.pk: seat for seat in session.seats.all()}
+    setup = Setup(
+        format=session.format,
+        topic=session.topic,
+        seats=tuple(Seat(seat.pk, seat.name, seat.role, seat.persona_prompt, seat.side) for seat in seats.values()),
+        rounds=session.rounds,
+        max_words=session.max_words,
+        blind_first=session.blind_first,
+        brief=session.brief,
+        tone=session.tone,
+    )
+    rows = session.messages.order_by(F("number").asc(nulls_last=True), "seat__position")
+    messages = _MESSAGES.validate_python(list(rows.values(*Message.__dataclass_fields__)))
+    entries = session.controls.order_by("pk").values_list("kind", "data")
+    controls = tuple(_CONTROLS[kind].validate_python(data) for kind, data in entries)
+    return Record(seats, setup, Transcript(messages, controls))
+
+
+def stored_marks(marks: Marks) -> object:
+    return _MARKS.dump_python(marks, mode="json", exclude_defaults=True)
+
+
+def add_control(session: models.Session, control: Control) -> None:
+    kind = next(kind for kind, shape in _CONTROL_KINDS.items() if isinstance(control, shape))
+    session.controls.create(kind=kind, data=_CONTROLS[kind].dump_python(control, mode="json"))

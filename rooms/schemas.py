@@ -1,0 +1,193 @@
+"""Sessions and their parts as programs see them: over REST, in events, and from `run --json`."""
+
+from datetime import datetime
+from typing import Self
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rooms.models import Message, Room, Seat, Session, Spending, Status
+from rooms.protocol.objections import Objection
+from rooms.registry import ScenarioFile
+from rooms.specs import SeatSpec
+
+
+class UsageOut(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = Field(description="Part of input_tokens.")
+    usd: float | None = Field(description="Null when a price is unknown.")
+    estimated: bool = Field(description="A provider reported no counts.")
+
+    @classmethod
+    def of(cls, spending: Spending) -> Self:
+        return cls.model_validate(spending)
+
+
+class SeatOut(BaseModel):
+    id: int
+    name: str
+    role: str
+    kind: str
+    persona: str | None
+    model: str
+    fallback: str | None
+    side: str | None
+    problem: str | None = Field(description="Why its last call failed, until one succeeds.")
+
+    @classmethod
+    def of(cls, seat: Seat) -> Self:
+        return cls(
+            id=seat.pk,
+            name=seat.name,
+            role=seat.role,
+            kind=seat.kind,
+            persona=seat.persona or None,
+            model=seat.model,
+            fallback=seat.fallback or None,
+            side=seat.side or None,
+            problem=seat.problem or None,
+        )
+
+
+class ObjectionOut(BaseModel):
+    id: str
+    seat: int
+    text: str
+    status: str
+    raised_in: int | None = Field(description="A message's number.")
+    closed_in: int | None
+
+    @classmethod
+    def of(cls, objection: Objection) -> Self:
+        return cls(
+            id=objection.id,
+            seat=objection.seat,
+            text=objection.text,
+            status=objection.status,
+            raised_in=objection.raised.number,
+            closed_in=objection.closed.number if objection.closed else None,
+        )
+
+
+class MessageOut(BaseModel):
+    number: int
+    kind: str
+    seat: int | None
+    author: str
+    role: str
+    phase: str
+    round: int
+    content: str
+    created_at: datetime
+    model: str
+    usage: UsageOut
+    notes: list[str] = Field(description="What was cut from the reply, or left out of its prompt.")
+
+    @classmethod
+    def of(cls, message: Message) -> Self:
+        assert message.number is not None, "a withheld message is never shown"
+        return cls(
+            number=message.number,
+            kind=message.kind,
+            seat=message.seat_id,
+            author=message.seat.name,
+            role=message.seat.role,
+            phase=message.phase,
+            round=message.round,
+            content=message.content,
+            created_at=message.created_at,
+            model=message.attempt.model,
+            usage=UsageOut.of(message.attempt),
+            notes=message.notes,
+        )
+
+
+class SessionOut(BaseModel):
+    id: UUID
+    room: UUID
+    url: str
+    scenario: str
+    format: str
+    topic: str
+    rounds: int
+    status: Status
+    pause_reason: str | None
+    end_reason: str | None
+    error: str | None = Field(description="Why it failed.")
+    verdict: str | None
+    result: str | None = Field(description="Markdown.")
+    seats: list[SeatOut]
+    objections: list[ObjectionOut]
+    usage: UsageOut
+    created_at: datetime
+    finished_at: datetime | None
+
+    @classmethod
+    def of(cls, session: Session, server_url: str) -> Self:
+        return cls(
+            id=session.pk,
+            room=session.room_id,
+            url=server_url + session.get_absolute_url(),
+            scenario=session.scenario,
+            format=session.format,
+            topic=session.topic,
+            rounds=session.rounds,
+            status=Status(session.status),
+            pause_reason=session.reason if session.status == Status.PAUSED else None,
+            end_reason=session.end_reason or None,
+            error=session.reason if session.end_reason == "failed" else None,
+            verdict=session.verdict or None,
+            result=session.result or None,
+            seats=[SeatOut.of(seat) for seat in session.seats.all()],
+            objections=session.objections,
+            usage=UsageOut.of(session),
+            created_at=session.created_at,
+            finished_at=session.finished_at,
+        )
+
+
+class RoomOut(BaseModel):
+    id: UUID
+    url: str
+    title: str
+    owner: str | None
+    visibility: str
+    sessions: list[UUID]
+    created_at: datetime
+
+    @classmethod
+    def of(cls, room: Room, server_url: str) -> Self:
+        return cls(
+            id=room.pk,
+            url=server_url + room.get_absolute_url(),
+            title=room.title,
+            owner=room.owner.username if room.owner else None,
+            visibility=room.visibility,
+            sessions=sorted(session.pk for session in room.sessions.all()),
+            created_at=room.created_at,
+        )
+
+
+class ScenarioOut(BaseModel):
+    slug: str
+    title: str
+    summary: str
+    format: str
+    rounds: int
+    seats: list[SeatSpec]
+    source: str
+
+    @classmethod
+    def of(cls, scenario: ScenarioFile) -> Self:
+        return cls(
+            slug=scenario.slug,
+            title=scenario.title,
+            summary=scenario.spec.summary,
+            format=scenario.spec.format,
+            rounds=scenario.spec.rounds,
+            seats=scenario.seats,
+            source=scenario.source,
+        )

@@ -1,0 +1,38 @@
+from decimal import Decimal
+from pathlib import PureWindowsPath
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def usd(amount: Decimal | float | None) -> str:
+    if amount is None:
+        return "cost unknown"
+    if 0 < amount < Decimal("0.01"):
+        return f"${amount:.4f}" if amount >= Decimal("0.0001") else "under $0.0001"
+    return f"${amount:,.2f}"
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+@register.filter
+def initials(name: str) -> str:
+    words = name.split()
+    return (words[0][0] + words[-1][0] if len(words) > 1 else name[:2]).upper()
+
+
+@register.filter
+def words(identifier: str) -> str:
+    return identifier.replace("_", " ")
+
+
+@register.filter
+def short_model(ref: str) -> str:
+    """Without the maker or the folder: `local:SmolLM2-1.7B-Instruct`."""
+    provider, _, name = ref.partition(":")
+    return f"{provider}:{PureWindowsPath(name).name}"  # which splits on both kinds of slash
