@@ -1,0 +1,35 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+import artifacts.api
+import personas.api
+import rooms.api
+from meetingroom.accounts.auth import BearerAuth
+from meetingroom.lib.errors import Invalid, Refusal, Unauthorized
+from meetingroom.lib.validation import as_invalid
+
+api = NinjaAPI(title="Meeting Room", version="1", auth=BearerAuth())
+api.add_router("/sessions", rooms.api.sessions)
+api.add_router("/rooms", rooms.api.rooms)
+api.add_router("/scenarios", rooms.api.scenarios)
+api.add_router("", personas.api.router)
+api.add_router("", artifacts.api.router)
+
+
+def _refuse(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+    match error:
+        case Refusal():
+            refusal = error
+        case AuthenticationError():
+            refusal = Unauthorized()
+        case ValidationError(errors=[first, *_]):
+            # The location begins with where the value came from and, for a body, the name of the view's argument.
+            refusal = as_invalid({**first, "loc": first["loc"][2 if first["loc"][0] == "body" else 1 :]})
+        case _:
+            refusal = Invalid("The body is not valid JSON.")
+    return JsonResponse({"detail": str(refusal)}, status=refusal.status)
+
+
+for _kind in (Refusal, AuthenticationError, ValidationError, HttpError):
+    api.add_exception_handler(_kind, _refuse)

@@ -1,0 +1,36 @@
+"""The `meetingroom` command. Each command imports models inside itself, since they need a prepared home."""
+
+import io
+import sys
+
+import typer
+
+from meetingroom.cli import manage, provider, run, serve, token, user
+from meetingroom.cli.terminal import say
+from meetingroom.lib.errors import Refusal
+
+app = typer.Typer(
+    help="Put models in one room to argue a question out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(serve.serve)
+app.command()(run.run)
+app.add_typer(provider.app, name="provider")
+app.add_typer(user.app, name="user")
+app.add_typer(token.app, name="token")
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
+    manage.manage
+)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise refuse most scripts
+    try:
+        app(prog_name="meetingroom")
+    except Refusal as refusal:
+        say(f"Error: {refusal}", "red")
+        sys.exit(2)

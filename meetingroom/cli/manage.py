@@ -1,0 +1,11 @@
+import typer
+
+from meetingroom.home import prepare_home
+
+
+def manage(context: typer.Context) -> None:
+    """Run a Django management command, such as changepassword."""
+    prepare_home()
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["meetingroom manage", *context.args])

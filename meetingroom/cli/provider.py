@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from meetingroom.cli.terminal import say
+from meetingroom.home import prepare_home
+from personas.providers.types import Endpoint, Kind
+
+app = typer.Typer(help="Endpoints that serve models.", no_args_is_help=True)
+
+
+@app.command()
+def add(
+    name: str,
+    base_url: Annotated[str, typer.Option(metavar="URL", help="Such as http://127.0.0.1:8080/v1")],
+    kind: Annotated[Kind, typer.Option(help="The wire protocol.")] = Kind.OPENAI_COMPATIBLE,
+    api_key_env: Annotated[
+        str, typer.Option(metavar="VARIABLE", help="Holds the key, of which an encrypted copy is stored.")
+    ] = "",
+    context: Annotated[int | None, typer.Option(metavar="TOKENS", help="Its models' window.")] = None,
+    concurrency: Annotated[int, typer.Option(metavar="N", help="Calls at once.")] = Endpoint.concurrency,
+    replace: Annotated[bool, typer.Option("--replace", help="Change the provider if it exists.")] = False,
+) -> None:
+    """Add a provider, whose models are then named NAME:MODEL."""
+    prepare_home()
+    from personas.actions import add_provider
+
+    provider = add_provider(
+        name=name,
+        base_url=base_url,
+        kind=kind,
+        key_variable=api_key_env,
+        context=context,
+        concurrency=concurrency,
+        replace=replace,
+    )
+    say(f"Added {name}. Its models are named {name}:MODEL.")
+    if api_key_env and not provider.encrypted_key:
+        say(f"{api_key_env} is not set here, so it must be set wherever Meeting Room runs.", "yellow")

@@ -1,0 +1,53 @@
+import json
+from typing import Annotated
+
+import typer
+
+from meetingroom.cli.terminal import say
+from meetingroom.config import read_config
+from meetingroom.home import prepare_home
+
+Many = list[str] | None
+
+
+def run(
+    scenario: Annotated[str, typer.Argument(help="A name, such as roundtable, debate or deliberation; or a file.")],
+    topic: Annotated[str, typer.Argument(help="The question.")],
+    model: Annotated[str, typer.Option(metavar="REF", help="provider:model, for the seats that name none.")] = "",
+    seat: Annotated[Many, typer.Option(metavar="ROLE=REF", help="The model of that role's next seat.")] = None,
+    persona: Annotated[Many, typer.Option(metavar="ROLE=SLUG", help="The persona of that role's next seat.")] = None,
+    side: Annotated[Many, typer.Option(metavar="TEXT", help="The next debater's side.")] = None,
+    tone: Annotated[str, typer.Option(metavar="TEXT")] = "",
+    rounds: Annotated[int | None, typer.Option(metavar="N")] = None,
+    brief: Annotated[str, typer.Option(metavar="TEXT", help="What the seats should know.")] = "",
+    fallback: Annotated[str, typer.Option(metavar="REF", help="Takes over a seat whose model keeps failing.")] = "",
+    as_json: Annotated[bool, typer.Option("--json", help="Print the finished session as one JSON object.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless the verdict is agreed.")] = False,
+) -> None:
+    """Run a session, and watch it here. Ctrl-C stops it."""
+    prepare_home()
+    from meetingroom.cli.run.here import Here
+    from meetingroom.cli.run.remote import Remote, ServerTrouble
+    from meetingroom.cli.run.request import build_request
+    from meetingroom.cli.run.watch import run_to_the_end
+
+    config = read_config()
+    host = Remote(config.server_url, config.token) if config.token else Here(config.server_url)
+    fields = {"topic": topic, "model": model, "sides": side, "tone": tone, "rounds": rounds, "brief": brief}
+    try:
+        request = build_request(
+            host, scenario, fields, models=seat or [], personas=persona or [], fallback=fallback, check=check
+        )
+        session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json)
+        if as_json:
+            print(json.dumps({**session.model_dump(mode="json"), "messages": host.messages()}, indent=2))
+    except ServerTrouble as trouble:
+        say(f"Error: {trouble}", "red")
+        raise typer.Exit(1) from None
+    if interrupted:
+        raise typer.Exit(130)
+    if session.end_reason == "failed":
+        raise typer.Exit(1)
+    if check and session.verdict != "agreed":
+        raise typer.Exit(3)
+    raise typer.Exit(0 if session.result else 1)

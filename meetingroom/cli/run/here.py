@@ -1,0 +1,74 @@
+"""A session that this process drives by itself, with no server."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from meetingroom.cli.run.host import refuse_check_on_small_models
+from meetingroom.cli.terminal import say
+from personas.directory import local_notice
+from personas.providers import local
+from rooms.actions import steering
+from rooms.actions.start import plan_session, start_leased
+from rooms.engine.driver import advance, drive
+from rooms.engine.sweep import SWEEP_SECONDS
+from rooms.live.frames import Audience
+from rooms.live.hub import hub
+from rooms.models import Message, Seat, Session
+from rooms.registry import ScenarioFile, scenario_named
+from rooms.schemas import MessageOut, SessionOut
+from rooms.specs import SessionRequest
+
+
+class Here:
+    def __init__(self, server_url: str) -> None:
+        self._server_url = server_url
+
+    def scenario(self, slug: str) -> ScenarioFile:
+        return scenario_named(slug)
+
+    def start(self, request: SessionRequest, *, check: bool) -> None:
+        plan = plan_session(request, user=None)
+        if check:
+            refuse_check_on_small_models(plan.models)
+        for notice in filter(None, map(local_notice, plan.models)):
+            say(notice, "yellow")
+        self._lease = start_leased(plan)
+        self._id = self._lease.session_id
+
+    async def frames(self) -> AsyncGenerator[dict[str, Any], None]:
+        driver = asyncio.create_task(self._drive())
+        try:
+            async with aclosing(hub.follow(self._id, 0, Audience.PROGRAM)) as frames:
+                async for frame in frames:
+                    yield frame.data
+        finally:
+            driver.cancel()
+            await asyncio.wait([driver])
+            local.stop()
+
+    async def _drive(self) -> None:
+        await drive(self._lease, through_pauses=True)
+        while True:  # the lease was lost, to a laptop's sleep perhaps, and no server may be there to go on
+            await asyncio.sleep(SWEEP_SECONDS)
+            await advance(self._id)
+
+    def session(self) -> SessionOut:
+        return SessionOut.of(Session.objects.get(pk=self._id), self._server_url)
+
+    def messages(self) -> list[dict[str, Any]]:
+        rows = Message.objects.filter(session=self._id).select_related("seat", "attempt").order_by("number")
+        return [MessageOut.of(row).model_dump(mode="json") for row in rows]
+
+    def resume(self) -> None:
+        steering.resume(self._id)
+
+    def stop(self) -> None:
+        steering.stop(self._id, by=None)
+
+    def skip_seat(self, seat: int) -> None:
+        steering.skip_seat(Seat.objects.get(pk=seat), by=None)
+
+    def change_model(self, seat: int, model: str) -> None:
+        steering.change_model(Seat.objects.get(pk=seat), model, by=None)

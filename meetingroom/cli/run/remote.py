@@ -1,0 +1,111 @@
+"""A session on a server, through its REST API."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Iterator
+from typing import Any
+
+import httpx
+from httpx_sse import aconnect_sse
+
+from meetingroom.cli.run.host import refuse_check_on_small_models
+from meetingroom.lib.errors import Conflict, Invalid, unknown
+from rooms.registry import ScenarioFile, read_scenario
+from rooms.schemas import SessionOut
+from rooms.specs import SessionRequest
+
+RECONNECTS = 60  # a second apart: enough for the server to be restarted
+
+
+class ServerTrouble(Exception):
+    pass
+
+
+class Remote:
+    def __init__(self, server_url: str, token: str) -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise Invalid("This is not a token. `meetingroom token create` prints one.", "MEETINGROOM_TOKEN")
+        self._url = server_url
+        self._settings: dict[str, Any] = {
+            "base_url": f"{server_url}/api/v1",
+            "headers": {"Authorization": f"Bearer {token}"},
+            "timeout": 60,  # the stream sends a keep-alive well within this
+        }
+
+    def scenario(self, slug: str) -> ScenarioFile:
+        sources = {item["slug"]: item["source"] for item in self._items("/scenarios")}
+        if slug not in sources:
+            raise Invalid(unknown("scenario", slug, sources), "scenario")
+        return read_scenario(slug, sources[slug])
+
+    def start(self, request: SessionRequest, *, check: bool) -> None:
+        session = self._call("POST", "/sessions", request.model_dump(exclude_defaults=True))
+        self._path = f"/sessions/{session['id']}"
+        try:
+            # Only now is the server's default model known.
+            refuse_check_on_small_models(seat["model"] for seat in session["seats"] if check)
+        except Invalid:
+            self.stop()
+            raise
+
+    async def frames(self) -> AsyncGenerator[dict[str, Any], None]:
+        after = failures = 0
+        async with httpx.AsyncClient(**self._settings) as client:
+            while failures < RECONNECTS:
+                try:
+                    async with aconnect_sse(client, "GET", f"{self._path}/stream?after={after}") as source:
+                        if source.response.is_client_error:
+                            raise ServerTrouble("The session was deleted, or this token may no longer read it.")
+                        source.response.raise_for_status()
+                        failures = 0
+                        async for event in source.aiter_sse():
+                            if event.data:
+                                frame = event.json()
+                                after = frame.get("seq", after)
+                                yield frame
+                except httpx.HTTPError:
+                    failures += 1
+                    await asyncio.sleep(1)
+        raise ServerTrouble(f"Lost the server at {self._url}. The session goes on when it is back.")
+
+    def session(self) -> SessionOut:
+        return SessionOut.model_validate(self._call("GET", self._path))
+
+    def messages(self) -> list[dict[str, Any]]:
+        return list(self._items(f"{self._path}/messages"))
+
+    def resume(self) -> None:
+        self._call("POST", f"{self._path}/resume")
+
+    def stop(self) -> None:
+        self._call("POST", f"{self._path}/stop")
+
+    def skip_seat(self, seat: int) -> None:
+        self._call("POST", f"{self._path}/seats/{seat}/skip")
+
+    def change_model(self, seat: int, model: str) -> None:
+        self._call("PATCH", f"{self._path}/seats/{seat}", {"model": model})
+
+    def _items(self, path: str) -> Iterator[dict[str, Any]]:
+        page = self._call("GET", path)
+        yield from page["items"]
+        while page["next"]:
+            page = self._call("GET", f"{path}?{page['next'].partition('?')[2]}")  # the token goes to no other address
+            yield from page["items"]
+
+    def _call(self, method: str, path: str, body: object = None) -> Any:
+        try:
+            with httpx.Client(**self._settings) as client:
+                response = client.request(method, path, json=body)
+            answer = response.json()
+        except httpx.HTTPError as error:
+            raise ServerTrouble(f"No answer from {self._url} ({error}). Check MEETINGROOM_URL.") from None
+        except ValueError:
+            raise ServerTrouble(f"{self._url} does not answer as Meeting Room. Check MEETINGROOM_URL.") from None
+        if response.is_success:
+            return answer
+        detail = answer.get("detail", response.reason_phrase)
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            raise Invalid(f"The server at {self._url} does not know this token.", "MEETINGROOM_TOKEN")
+        if response.status_code == httpx.codes.CONFLICT:
+            raise Conflict(detail)
+        raise Invalid(detail) if response.is_client_error else ServerTrouble(detail)

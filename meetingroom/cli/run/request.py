@@ -1,0 +1,66 @@
+"""From `run`'s arguments to the request that REST also takes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from meetingroom.cli.run.host import Host
+from meetingroom.lib import frontmatter
+from meetingroom.lib.errors import Invalid, unknown
+from meetingroom.lib.validation import validate
+from rooms.cast import grown_to_sides
+from rooms.protocol.course import Format
+from rooms.protocol.sides import sides_in
+from rooms.registry import ScenarioFile, read_scenario
+from rooms.specs import SessionRequest
+
+
+def build_request(
+    host: Host,
+    name_or_path: str,
+    fields: dict[str, Any],
+    *,
+    models: Sequence[str],
+    personas: Sequence[str],
+    fallback: str,
+    check: bool,
+) -> SessionRequest:
+    is_path = any(character in name_or_path for character in "./\\")  # no scenario's name has one
+    scenario = _from_file(Path(name_or_path)) if is_path else host.scenario(name_or_path)
+    if check and not scenario.format.has_verdict:
+        raise Invalid(f"A {scenario.format.name} has no verdict to check. A deliberation does.", "--check")
+    fields = {**fields, "scenario": scenario.slug, "scenario_source": scenario.source if is_path else None}
+    request = validate(SessionRequest, fields)
+    if not (models or personas or fallback):
+        return request
+
+    cast = grown_to_sides(scenario.format, scenario.seats, request.sides or sides_in(request.topic))
+    seats = [seat.model_dump() for seat in cast]
+    _fill(seats, scenario.format, "model", "--seat", models)
+    _fill(seats, scenario.format, "persona", "--persona", personas)
+    seats = [{**seat, "fallback": seat.get("fallback") or fallback} for seat in seats]
+    return validate(SessionRequest, {**fields, "seats": seats})
+
+
+def _from_file(path: Path) -> ScenarioFile:
+    try:
+        return read_scenario(path.stem[:80], frontmatter.read_file(path))
+    except Invalid as error:
+        raise Invalid(f"{path}: {error}") from None
+
+
+def _fill(seats: list[dict[str, Any]], format_: Format, field: str, option: str, values: Sequence[str]) -> None:
+    """Each value goes to the next seat of its role, or to a new one when none is left."""
+    roles = [role.name for role in format_.roles]
+    filled: Counter[str] = Counter()
+    for pair in values:
+        role, _, value = pair.partition("=")
+        if not value:
+            raise Invalid(f"Write it as ROLE={field.upper()}, not {pair!r}. The roles are: {', '.join(roles)}.", option)
+        if role not in roles:
+            raise Invalid(unknown(f"{format_.name} role", role, roles), option)
+        if filled[role] == sum(seat["role"] == role for seat in seats):
+            seats.insert(0 if role == roles[0] else len(seats), {"role": role})
+        [seat for seat in seats if seat["role"] == role][filled[role]][field] = value
+        filled[role] += 1

@@ -1,0 +1,45 @@
+"""Errors, as a page for a browser and as `{"detail": ...}` for a program."""
+
+from http import HTTPStatus
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from meetingroom.lib.errors import NotFound, Refusal
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        length, limit = request.headers.get("Content-Length", ""), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if length.isdecimal() and int(length) > limit:
+            return _error(request, 413, f"The request is too large: the limit is {limit // 2**20} MB.")
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        return _error(request, exception.status, str(exception)) if isinstance(exception, Refusal) else None
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        remedy = "Whoever runs it must set MEETINGROOM_URL to the address that you used, and restart it."
+        return _error(request, 400, f"This server does not answer under that name. {remedy}")
+    return _error(request, 400, "The request could not be read.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _error(request, 404, str(NotFound()))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _error(request, 500, "Meeting Room failed. The server's log has the details.")
+
+
+def _error(request: HttpRequest, status: int, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/") or not request.accepts("text/html"):
+        return JsonResponse({"detail": detail}, status=status)
+    # Without the request: whatever failed may be what the usual page needs.
+    page = render_to_string("error.html", {"status": status, "title": HTTPStatus(status).phrase, "detail": detail})
+    return HttpResponse(page, status=status)

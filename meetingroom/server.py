@@ -1,0 +1,56 @@
+"""Daphne, with the engine on its event loop. Daphne sends no lifespan events, so they are started together here."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from daphne.endpoints import build_endpoint_description_strings
+from daphne.server import Server, twisted_loop  # installs Twisted's reactor, so it comes before Twisted's imports
+from twisted.internet import reactor
+from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
+
+from meetingroom.asgi import application
+from personas.providers import local
+from rooms.engine.sweep import run_engine
+
+logger = logging.getLogger(__name__)
+
+
+class CannotListen(Exception):
+    pass
+
+
+class _Server(Server):  # type: ignore[misc]
+    listen_failure = ""
+
+    def listen_error(self, failure: Failure) -> None:
+        self.listen_failure = failure.getErrorMessage()
+        self.stop()
+
+
+def run_server(host: str, port: int, *, on_listening: Callable[[int], None]) -> None:
+    def start_engine() -> None:
+        engine = twisted_loop.create_task(run_engine())
+        engine.add_done_callback(stop_if_crashed)
+
+        def hand_sessions_back() -> Deferred[Any]:
+            engine.cancel()
+            return Deferred.fromFuture(asyncio.gather(engine, return_exceptions=True))
+
+        reactor.addSystemEventTrigger("before", "shutdown", hand_sessions_back)  # type: ignore[arg-type]
+        on_listening(server.listening_addresses[0][1])
+
+    def stop_if_crashed(engine: asyncio.Task[None]) -> None:
+        if not engine.cancelled():
+            logger.critical("The engine crashed, so the server stops.", exc_info=engine.exception())
+            server.stop()
+
+    server = _Server(application, build_endpoint_description_strings(host, port), ready_callable=start_engine)
+    try:
+        server.run()
+    finally:
+        local.stop()
+    if server.listen_failure:
+        raise CannotListen(server.listen_failure)

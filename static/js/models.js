@@ -1,0 +1,14 @@
+// Fills the list behind every model field, once.
+let loading;
+
+export function offerModels() {
+  loading ??= load();
+  return loading;
+}
+
+async function load() {
+  const list = document.getElementById("models");
+  const { models, problems } = await (await fetch(list.dataset.from)).json();
+  list.replaceChildren(...models.map((model) => new Option(model)));
+  return problems;
+}

@@ -1,0 +1,56 @@
+// The new-room form: the cast follows the chosen scenario, and can be edited.
+import { offerModels } from "./models.js";
+
+const form = document.getElementById("start");
+if (form) setUp();
+
+function setUp() {
+  const cast = document.getElementById("cast");
+  const addSeat = document.getElementById("add-seat");
+  const scenario = () => document.querySelector(`template[data-scenario="${form.scenario.value}"]`);
+  const castChanged = () => { addSeat.disabled = cast.children.length >= form.dataset.mostSeats; };
+
+  form.addEventListener("change", ({ target }) => {
+    if (target.name === "scenario") {
+      const { content, dataset } = scenario();
+      cast.replaceChildren(content.cloneNode(true));
+      form.querySelector("[data-summary]").textContent = dataset.title;
+      form.rounds.placeholder = dataset.rounds;
+      form.tone.placeholder = dataset.tone;
+      castChanged();
+    } else if (target.name === "seat_role" && !("takesSide" in target.selectedOptions[0].dataset)) {
+      target.closest(".seat-row").querySelector("[name=seat_side]").value = "";
+    } else if (target.name === "model") {
+      form.querySelector("[data-model]")?.replaceChildren(target.value || target.placeholder);
+    }
+  });
+
+  addSeat.addEventListener("click", () => {
+    const row = scenario().content.lastElementChild.cloneNode(true);
+    for (const field of row.querySelectorAll("input, [name=seat_persona]")) field.value = "";
+    cast.append(row);
+    row.querySelector("select").focus();
+    castChanged();
+  });
+
+  cast.addEventListener("click", ({ target }) => {
+    if (!("remove" in target.dataset)) return;
+    target.closest(".seat-row").remove();
+    castChanged();
+    addSeat.focus();
+  });
+
+  form.querySelector("details").addEventListener("toggle", async () => {
+    const notices = (await offerModels()).map((problem) =>
+      Object.assign(document.createElement("p"), { className: "notice warn", textContent: problem }));
+    document.getElementById("model-problems").replaceChildren(...notices);
+  });
+
+  // A second click would start, and pay for, a second session.
+  document.addEventListener("submit", ({ target }) => setSending(target, true));
+  addEventListener("pageshow", () => { setSending(document.querySelector("main"), false); castChanged(); });
+}
+
+function setSending(within, sending) {
+  for (const button of within.querySelectorAll("button")) button.disabled = sending;
+}
