@@ -4,7 +4,7 @@ import os
 import tempfile
 
 for _name in list(os.environ):
-    if _name.startswith(("MEETINGROOM_", "OLLAMA_")) or _name.endswith("_API_KEY"):
+    if _name.startswith(("MEETINGROOM_", "OLLAMA_")) or _name.endswith(("_API_KEY", "_BASE_URL")):
         del os.environ[_name]
 _home = tempfile.TemporaryDirectory(prefix="meetingroom-tests-")
 os.environ["MEETINGROOM_HOME"] = _home.name

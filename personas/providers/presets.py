@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from personas.providers.types import Endpoint, Kind
 
@@ -51,6 +50,6 @@ def _ollama_address(host: str) -> str:
     host = f"localhost{host}" if host[:1] in ("", ":") else host
     return (
         f"http://{host}"
-        if urlsplit(f"//{host}").netloc.rpartition("]")[2].count(":")
+        if ":" in host.rpartition("]")[2]
         else f"http://{host}:{OLLAMA_PORT}"
     )

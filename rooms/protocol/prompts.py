@@ -12,7 +12,6 @@ from rooms.protocol.outcome import quote
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Message, Setup, Transcript
 
-TERSE_WORDS = 50
 GIST_CHARACTERS = 160
 TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
 
@@ -102,6 +101,7 @@ def _task(setup: Setup, turn: Turn, *, terse: bool) -> str:
     if turn.reask:
         return turn.task
     if terse:
-        return f"{turn.task} Write one short paragraph of under {min(setup.max_words, TERSE_WORDS)} words."
+        # The task comes last, since such a model follows what it read last.
+        return f"Reply in {'one paragraph' if turn.long_form else 'two sentences'}. {turn.task}"
     length = "" if turn.long_form else f" Use at most about {setup.max_words} words."
     return f"# Your task\n{turn.task}{length}"

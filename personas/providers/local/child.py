@@ -54,7 +54,9 @@ def _parameters(path: Path, key: str, *, small: bool) -> xllamacpp.CommonParams:
     parameters.sleep_idle_seconds = IDLE_SECONDS
     if small:
         parameters.sampling.temp = 0.6
-        parameters.sampling.dry_multiplier = 0.8  # or it copies the other seat, sentence by sentence
+        # Or it copies the other seat, sentence by sentence.
+        parameters.sampling.dry_multiplier, parameters.sampling.dry_penalty_last_n = 0.8, SMALL_WINDOW
+        parameters.sampling.dry_allowed_length = 3
     return parameters
 
 

@@ -71,6 +71,7 @@ async def stream(http: httpx.AsyncClient, endpoint: Endpoint, url: str, body: ob
                 pending += line.removeprefix("data:").strip()
                 if pending == "[DONE]":
                     return
+                pending = pending.removeprefix("null")
                 if pending.endswith(("}", "]")):
                     with suppress(json.JSONDecodeError):  # the value goes on in the next line
                         value, pending = json.loads(pending), ""

@@ -1,0 +1,119 @@
+import asyncio
+from decimal import Decimal
+
+import pytest
+
+from meetingroom.lib.errors import Invalid
+from personas.providers import catalog, presets
+from personas.providers.pricing import bundled_window, priced
+from personas.providers.types import Kind, ModelInfo, Price, Usage
+from tests.personas.providers.calling import call, delta, endpoint
+from tests.scripted import Fail, Raw, Say, events
+
+LISTED = {"data": [{"id": "alpha", "pricing": {"prompt": "0.000002", "completion": "0.00001"}}]}
+
+
+def billed(cost):
+    usage = {"prompt_tokens": 100, "completion_tokens": 20, "cost": cost}
+    return Raw(events(delta("stop", content="Yes"), {"usage": usage}))
+
+
+def test_the_admins_price_beats_the_providers(provider):
+    prices = {"alpha": Price(Decimal(10), Decimal(50), Decimal(1))}
+
+    assert call(provider, billed(0.5), name="openrouter", prices=prices).usage.usd == Decimal("0.002")
+    assert call(provider, Say("Yes", cached=90), prices=prices).usage.usd == Decimal("0.00119")
+
+
+def test_a_reported_cost_beats_a_listed_price(provider):
+    provider.pages["/v1/models"] = LISTED
+
+    assert call(provider, billed(0.5), name="openrouter").usage.usd == Decimal("0.5")
+    assert call(provider, billed(None), name="openrouter").usage.usd == Decimal("0.0004")
+
+
+def test_roubles_are_not_taken_for_dollars(provider):
+    provider.pages["/v1/models"] = LISTED
+
+    assert call(provider, billed(0.5), name="routerai").usage.usd is None
+
+
+@pytest.mark.parametrize(("model", "usd"), [("alpha", 0), ("alpha-cloud", None)])
+def test_only_ollamas_local_models_are_free(provider, model, usd):
+    assert call(provider, kind=Kind.OLLAMA, model=model).usage.usd == usd
+
+
+def test_bundled_data_prices_the_maker_and_not_a_reseller():
+    usage, model = Usage(1_000_000, 1_000_000), ModelInfo("gpt-4o-mini")
+
+    assert priced(usage, presets.preset("openai", {}), model).usd == Decimal("0.75")
+    assert bundled_window(presets.preset("openai", {}), model.name) == 128_000
+    assert priced(usage, presets.preset("routerai", {}), model).usd is None
+
+
+@pytest.mark.parametrize(
+    ("options", "pages", "window"),
+    [
+        ({}, {}, None),
+        ({}, {"/v1/models": {"data": [{"id": "alpha", "max_model_len": 4096}]}}, 4096),
+        ({"context": 2000}, {"/v1/models": {"data": [{"id": "alpha", "context_length": 4096}]}}, 2000),
+        ({"kind": Kind.ANTHROPIC}, {"/v1/models": {"data": [{"id": "alpha-20260101", "max_input_tokens": 9}]}}, 9),
+        ({"kind": Kind.OLLAMA}, {}, 16_384),
+        ({"kind": Kind.OLLAMA}, {"/api/show": {"parameters": 'stop "x"\nnum_ctx     65536'}}, 65_536),
+        (
+            {},
+            {
+                "/v1/models": {"data": [{"id": "alpha", "owned_by": "llamacpp", "meta": {"n_ctx_train": 8192}}]},
+                "/props": {"default_generation_settings": {"n_ctx": 2048}},
+            },
+            2048,
+        ),
+    ],
+)
+def test_finds_the_window(provider, options, pages, window):
+    provider.pages |= pages
+
+    assert asyncio.run(catalog.describe(endpoint(provider, **options), "alpha")).window == window
+
+
+@pytest.mark.parametrize("kind", Kind)
+def test_an_unknown_model_is_refused_until_the_provider_lists_it(provider, kind):
+    with pytest.raises(Invalid, match=r"Unknown model 'lab:delta'\. Choose from: lab:alpha"):
+        asyncio.run(catalog.check_model(endpoint(provider, kind), "delta"))
+    provider.pages |= {"/v1/models": {"data": [{"id": "delta"}]}, "/api/tags": {"models": [{"name": "delta:latest"}]}}
+    asyncio.run(catalog.check_model(endpoint(provider, kind), "delta"))
+
+
+@pytest.mark.parametrize("page", [Fail(404), Fail(401), Fail(200, "<html>"), {"data": []}, {"data": [None, {}]}, 7])
+def test_a_provider_with_no_list_may_be_asked_for_any_model(provider, page):
+    provider.pages["/v1/models"] = page
+    asyncio.run(catalog.check_model(endpoint(provider), "delta"))
+
+    assert call(provider, "Yes", model="delta").text == "Yes"
+
+
+def test_presets_are_configured_by_their_keys():
+    found = presets.configured({"DEEPSEEK_API_KEY": " sk-1\n", "OPENAI_API_KEY": ""})
+
+    assert [(each.name, each.api_key) for each in found] == [("deepseek", "sk-1")]
+
+
+def test_a_gateways_key_goes_to_that_gateway():
+    preset = presets.preset("openai", {"OPENAI_API_KEY": "k", "OPENAI_BASE_URL": "http://gateway.test/v1"})
+
+    assert (preset.base_url, preset.kind) == ("http://gateway.test/v1", Kind.OPENAI_COMPATIBLE)
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        ("", "http://localhost:11434"),
+        ("0.0.0.0", "http://localhost:11434"),
+        ("0.0.0.0:9", "http://localhost:9"),
+        ("gpu.test", "http://gpu.test:11434"),
+        ("[::1]", "http://[::1]:11434"),
+        ("https://gpu.test", "https://gpu.test"),
+    ],
+)
+def test_ollama_is_found_where_its_own_client_finds_it(host, url):
+    assert presets.preset("ollama", {"OLLAMA_HOST": host}).base_url == url

@@ -1,0 +1,172 @@
+"""What real servers do beyond, or against, the protocol that they claim."""
+
+import json
+
+import pytest
+
+from personas.providers.errors import Fault
+from personas.providers.types import Kind
+from tests.personas.providers.calling import call, delta, failure
+from tests.scripted import Fail, Gate, Raw, Say, events
+
+YES = events(delta(content="Yes"), delta("stop"))
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        pytest.param(Raw(": OPENROUTER PROCESSING\n\n", YES), id="comments"),
+        pytest.param(Raw("data:\n\n", "data: null\n\n", YES), id="empty events"),
+        pytest.param(Raw(YES.replace("\n", "\r\n")), id="CRLF"),
+        pytest.param(Raw(YES.replace("data: ", "data:").rstrip()), id="no space, and no last blank line"),
+        pytest.param(Raw(*[bytes([byte]) for byte in YES.encode()]), id="a byte at a time"),
+        pytest.param(Raw(YES.replace('"choices": ', '"choices":\ndata: ')), id="events of several lines"),
+        pytest.param(Raw(YES, content_type="text/plain"), id="wrong content type"),
+        pytest.param(Raw(events({"choices": [], "prompt_filter_results": []}, {"choices": [{}]}), YES), id="Azure"),
+        pytest.param(Raw(events({"choices": None, "error": None}, {"choices": [{"delta": None}]}), YES), id="nulls"),
+        pytest.param(Raw(events(delta(extra_content={"google": {}})), YES), id="Gemini's extra content"),
+        pytest.param(Raw(YES, cut=True), id="dropped after the finish reason"),
+        pytest.param(Raw(YES, Gate()), id="left open after the finish reason"),
+        pytest.param(
+            Raw(json.dumps({"choices": [{"message": {"content": "Yes"}, "finish_reason": "stop"}]}, indent=2)),
+            id="not streamed",
+        ),
+    ],
+)
+def test_odd_framing_reads_as_the_plain_reply(provider, stream):
+    assert call(provider, stream, silence_seconds=1).text == "Yes"
+
+
+def test_a_line_separator_inside_json_splits_nothing(provider):
+    stream = events(delta(content="a\u2028b\u0085é"), delta("stop")).encode()
+
+    assert call(provider, Raw(*[bytes([byte]) for byte in stream])).text == "a\u2028b\u0085é"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"reasoning": "Hmm."},
+        {"reasoning_content": "Hmm."},
+        {"reasoning": "Hmm.", "reasoning_content": "Hmm."},
+        {"content": [{"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}]},
+        {"content": "<thought>Hmm.</thought>"},
+        {"content": "Hmm.\n</think>\n\n"},
+    ],
+)
+def test_reasoning_is_kept_apart_wherever_it_comes(provider, fields):
+    completion = call(provider, Raw(events(delta(**fields)), YES))
+
+    assert (completion.text, completion.reasoning) == ("Yes", "Hmm.")
+
+
+@pytest.mark.parametrize(
+    ("chunks", "expected"),
+    [
+        ([{"usage": {"prompt_tokens": 9, "completion_tokens": n}} for n in (1, 2, 3)], (9, 3, 0)),
+        ([{"usage": {"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 52}}], (9, 43, 0)),
+        ([{"x_groq": {"usage": {"prompt_tokens": 9, "completion_tokens": 3}}}], (9, 3, 0)),
+        ([{"usage": {"prompt_tokens": 9, "completion_tokens": 3, "prompt_cache_hit_tokens": 8}}], (9, 3, 8)),
+        ([{"usage": {"prompt_tokens": 9, "completion_tokens": None, "prompt_tokens_details": None}}], (9, 0, 0)),
+    ],
+)
+def test_usage_is_the_last_total(provider, chunks, expected):
+    usage = call(provider, Raw(YES, events(*chunks))).usage
+
+    assert (usage.input_tokens, usage.output_tokens, usage.cached_tokens) == expected
+
+
+@pytest.mark.parametrize("kind", [Kind.OPENAI_COMPATIBLE, Kind.OPENAI_RESPONSES, Kind.ANTHROPIC])
+def test_cached_tokens_are_part_of_the_input(provider, kind):
+    usage = call(provider, Say("Yes", cached=64), kind=kind).usage
+
+    assert (usage.input_tokens, usage.cached_tokens) == (100, 64)
+
+
+@pytest.mark.parametrize(
+    ("ending", "words", "fault"),
+    [
+        (events({"error": "model crashed"}), "model crashed", Fault.PASSING),
+        (events({"error": {"code": 402, "message": "Pay up"}, **delta("error")}), "Pay up", Fault.LASTING),
+        (events({"x_groq": {"error": "over capacity"}}), "over capacity", Fault.PASSING),
+        (events(delta("error")), "'error'", Fault.PASSING),
+        (events(delta("insufficient_system_resource")), "insufficient_system_resource", Fault.PASSING),
+        (events(delta(refusal="I can't "), delta(refusal="help"), delta("stop")), "I can't help", Fault.LASTING),
+        ('error: {"code":400,"message":"exceeds the available context size"}\n\ndata: [DONE]\n\n', "exceeds", "overflow"),
+        ('[{\n "error": {\n  "code": 503,\n  "message": "High demand"\n }\n}\n]', "High demand", Fault.PASSING),
+        ('data: {"choices": [{"del', "broke off", Fault.PASSING),
+    ],
+)
+def test_an_error_inside_a_200_is_never_a_reply(provider, ending, words, fault):
+    error = failure(provider, Raw(events(delta(content="Half a")), ending))
+
+    assert error.fault == fault
+    assert words in error.message
+
+
+@pytest.mark.parametrize("kind", [Kind.OPENAI_COMPATIBLE, Kind.OPENAI_RESPONSES, Kind.ANTHROPIC])
+def test_a_refusal_is_no_opinion(provider, kind):
+    assert failure(provider, Say("Half a", end="refusal"), kind=kind).fault is Fault.LASTING
+
+
+def test_a_web_page_at_the_base_url_is_reported_as_such(provider):
+    error = failure(provider, Raw("<!doctype html><title>Open WebUI</title>", content_type="text/html"))
+
+    assert (error.fault, error.message) == (Fault.LASTING, "lab said: Open WebUI.")
+    assert "base URL" in error.remedy
+
+
+@pytest.mark.parametrize(
+    ("complaint", "gone", "instead"),
+    [
+        ("'max_tokens' is not supported with this model. Use 'max_completion_tokens'.", "max_tokens", True),
+        ({"detail": [{"type": "extra_forbidden", "loc": ["body", "stream_options"]}]}, "stream_options", False),
+        ("max_tokens is too large: 500. This model supports at most 256 completion tokens.", "max_tokens", False),
+    ],
+)
+def test_a_refused_field_is_mended_and_remembered(provider, complaint, gone, instead):
+    provider.script = lambda sent: gone in sent.body and Fail(400, {"object": "error", "message": complaint})
+    call(provider, model=str(complaint))
+    call(provider, model=str(complaint))
+
+    assert [gone in sent.body for sent in provider.calls] == [True, False, False]
+    assert ("max_completion_tokens" in provider.calls[-1].body) is instead
+
+
+def test_a_complaint_that_no_mending_cures_ends(provider):
+    provider.script = lambda sent: Fail(400, "stream_options, max_tokens and max_completion_tokens are all wrong")
+
+    assert failure(provider, model="incurable").fault is Fault.LASTING
+    assert len(provider.calls) == 2
+
+
+def test_openrouter_is_asked_to_cache_and_not_to_cut(provider):
+    call(provider, name="openrouter", model="anthropic/claude")
+
+    body = provider.calls[0].body
+    assert body["messages"][-1]["content"][0]["cache_control"] == {"type": "ephemeral"}
+    assert (body["session_id"], body["plugins"]) == ("seat-1", [{"id": "context-compression", "enabled": False}])
+
+
+def test_anthropic_is_asked_to_cache(provider):
+    call(provider, kind=Kind.ANTHROPIC)
+
+    assert provider.calls[0].body["messages"][-1]["content"][0]["cache_control"] == {"type": "ephemeral"}
+
+
+def test_openai_is_asked_to_keep_nothing(provider):
+    call(provider, kind=Kind.OPENAI_RESPONSES)
+
+    assert (provider.calls[0].body["store"], provider.calls[0].body["prompt_cache_key"]) == (False, "seat-1")
+
+
+def test_ollama_is_given_the_window_and_told_not_to_drop_messages(provider):
+    call(provider, kind=Kind.OLLAMA)
+
+    body = provider.calls[0].body
+    assert (body["options"], body["truncate"]) == ({"num_ctx": 8000, "num_predict": 500}, False)
+
+
+@pytest.mark.parametrize("ending", ["/", "/chat/completions", "?api-version=1"])
+def test_a_base_url_works_as_people_paste_it(provider, ending):
+    assert call(provider, "Yes", base_url=provider.url + ending).text == "Yes"
