@@ -1,6 +1,8 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.renderers import JSONRenderer
+from pydantic_core import to_json
 
 import artifacts.api
 import personas.api
@@ -9,7 +11,15 @@ from meetingroom.accounts.auth import BearerAuth
 from meetingroom.lib.errors import Invalid, Refusal, Unauthorized
 from meetingroom.lib.validation import as_invalid
 
-api = NinjaAPI(title="Meeting Room", version="1", auth=BearerAuth())
+
+class _Renderer(JSONRenderer):
+    """Django's encoder rounds times, so a message would differ from the same one in an event."""
+
+    def render(self, request: HttpRequest, data: object, *, response_status: int) -> bytes:
+        return to_json(data)
+
+
+api = NinjaAPI(title="Meeting Room", version="1", auth=BearerAuth(), renderer=_Renderer())
 api.add_router("/sessions", rooms.api.sessions)
 api.add_router("/rooms", rooms.api.rooms)
 api.add_router("/scenarios", rooms.api.scenarios)

@@ -48,8 +48,4 @@ def _ollama_address(host: str) -> str:
         return host
     host = host.removeprefix("0.0.0.0")
     host = f"localhost{host}" if host[:1] in ("", ":") else host
-    return (
-        f"http://{host}"
-        if ":" in host.rpartition("]")[2]
-        else f"http://{host}:{OLLAMA_PORT}"
-    )
+    return f"http://{host}" if ":" in host.rpartition("]")[2] else f"http://{host}:{OLLAMA_PORT}"

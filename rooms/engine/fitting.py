@@ -9,13 +9,14 @@ from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import ChatMessage, ChatRequest, ModelInfo
 from rooms.protocol.prompts import DoesNotFit, Prompt, build_prompt
 from rooms.protocol.steps import Turn
+from rooms.protocol.terse import build_terse_prompt
 from rooms.record import Record
 
 ASSUMED_WINDOW = 32_768  # when nobody knows; an overflow corrects it
 OUTPUT_LIMIT = 16_384  # reasoning counts toward it
 ASSUMED_OUTPUT_LIMIT = 8_192  # some providers refuse a limit above the model's own
 # A very small model ignores a word count, so only the limit keeps its turns short.
-SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 110, 220
+SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 130, 220
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Fitted:
 
     @property
     def notes(self) -> list[str]:
+        if self.small_model and self.prompt.dropped:
+            return [f"To keep a small model on course, it was not shown {_ranges(self.prompt.dropped)}."]
         fates = [(self.prompt.dropped, "were left out"), (self.prompt.condensed, "were shortened")]
         losses = [f"{_ranges(numbers)} {fate}" for numbers, fate in fates if numbers]
         return [f"To fit {self.request.window:,} tokens, messages {' and '.join(losses)}."] if losses else []
@@ -38,7 +41,8 @@ def fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
     if small := is_small(seat.model):
         max_tokens = min(max_tokens, SMALL_LONG_FORM_LIMIT if turn.long_form else SMALL_OUTPUT_LIMIT)
     try:
-        prompt = build_prompt(record.setup, record.transcript, turn, room=window - max_tokens, terse=small)
+        build = build_terse_prompt if small else build_prompt
+        prompt = build(record.setup, record.transcript, turn, room=window - max_tokens)
     except DoesNotFit as error:
         overflow = f" The provider had said: {seat.problem}" if seat.window and seat.problem else ""
         raise ProviderError(

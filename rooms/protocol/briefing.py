@@ -27,17 +27,12 @@ PERSONA = "\n# Your character\nIt shapes what you notice and how you speak. Your
 DONE = '- Once the discussion is under way and you have nothing left to add, end with a line "DONE".\n'
 
 
-def system_prompt(setup: Setup, seat: Seat, *, terse: bool) -> str:
+def system_prompt(setup: Setup, seat: Seat) -> str:
     format_ = FORMATS[setup.format]
     duty = format_.role(seat.role).duty
-    if terse:
-        # A very small model recites rules instead of following them.
-        side = f' Your side is "{seat.side}".' if seat.side else ""
-        tone = f" Tone: {setup.tone}" if setup.tone else ""
-        return f"You are the {_title(seat)} in a discussion. {duty.partition('. ')[0]}.{side}{tone}"
     return SYSTEM.format(
         name=seat.name,
-        role=_title(seat),
+        role=seat.title,
         duty=f'{duty} Your side is "{seat.side}".' if seat.side else duty,
         persona=PERSONA.format(seat.persona) if seat.persona else "",
         seats="\n".join(f"- {introduce(each)}" for each in setup.seats),
@@ -46,16 +41,10 @@ def system_prompt(setup: Setup, seat: Seat, *, terse: bool) -> str:
     )
 
 
-def question(setup: Setup, *, terse: bool) -> str:
-    if terse:
-        return f"The question: {setup.topic}\n\n{setup.brief}".strip()
+def question(setup: Setup) -> str:
     brief = f"\n\n# The team's brief\n{setup.brief}" if setup.brief else ""
     return f"# The question\n{quote(setup.topic)}{brief}"
 
 
 def introduce(seat: Seat) -> str:
-    return f"{seat.name} ({_title(seat)}, side: {seat.side})" if seat.side else f"{seat.name} ({_title(seat)})"
-
-
-def _title(seat: Seat) -> str:
-    return seat.role.replace("_", " ")
+    return f"{seat.name} ({seat.title}, side: {seat.side})" if seat.side else f"{seat.name} ({seat.title})"

@@ -35,10 +35,10 @@ class Prompt:
         return sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for text in (self.system, *self.chat))
 
 
-def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int, terse: bool = False) -> Prompt:
-    """The fullest prompt of at most `room` tokens. `terse` is for models that can only follow a short one."""
+def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int) -> Prompt:
+    """The fullest prompt of at most `room` tokens."""
     for condense_through, drop_through in _cuts(transcript, room):
-        prompt = _lay_out(setup, transcript, turn, condense_through, drop_through, terse=terse)
+        prompt = _lay_out(setup, transcript, turn, condense_through, drop_through)
         if prompt.tokens <= room:
             return prompt
     raise DoesNotFit(prompt.tokens)
@@ -61,9 +61,7 @@ def _cuts(transcript: Transcript, room: int) -> Iterator[tuple[int, int]]:
     yield last, last
 
 
-def _lay_out(
-    setup: Setup, transcript: Transcript, turn: Turn, condense_through: int, drop_through: int, *, terse: bool
-) -> Prompt:
+def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through: int, drop_through: int) -> Prompt:
     posted, seat = transcript.posted, turn.seat
     old = [number for number in range(1, condense_through + 1) if number not in turn.pinned]
     dropped = tuple(number for number in old if number <= drop_through)
@@ -80,7 +78,7 @@ def _lay_out(
         numbers = range(max(after, condense_through) + 1, through + 1)
         return [whole(posted[number]) for number in numbers if posted[number].seat != seat.id]
 
-    pending = [question(setup, terse=terse)]
+    pending = [question(setup)]
     if old:
         heading = f"To save space, most messages up to #{condense_through} are shortened or left out."
         pending.append("\n".join([heading, *map(gist, condensed)]))
@@ -92,16 +90,13 @@ def _lay_out(
         if own.seat == seat.id and (own.number is None or own.number > condense_through):
             chat += ["\n\n".join([*pending, *others(seen, own.seen), own.task]), own.content]
             pending, seen = [], own.seen
-    task = _task(setup, turn, terse=terse)
+    task = _task(setup, turn)
     chat.append("\n\n".join([*pending, *others(seen, len(posted)), task]))
-    return Prompt(system_prompt(setup, seat, terse=terse), tuple(chat), task, len(posted), condensed, dropped)
+    return Prompt(system_prompt(setup, seat), tuple(chat), task, len(posted), condensed, dropped)
 
 
-def _task(setup: Setup, turn: Turn, *, terse: bool) -> str:
+def _task(setup: Setup, turn: Turn) -> str:
     if turn.reask:
         return turn.task
-    if terse:
-        # The task comes last, since such a model follows what it read last.
-        return f"Reply in {'one paragraph' if turn.long_form else 'two sentences'}. {turn.task}"
     length = "" if turn.long_form else f" Use at most about {setup.max_words} words."
     return f"# Your task\n{turn.task}{length}"

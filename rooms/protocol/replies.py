@@ -50,7 +50,7 @@ def _join(lines: Iterable[Line]) -> str:
 
 
 def _names(seats: Iterable[Seat]) -> set[str]:
-    return {name.casefold() for seat in seats for name in (seat.name, seat.role, seat.role.replace("_", " "))}
+    return {name.casefold() for seat in seats for name in (seat.name, seat.role, seat.title)}
 
 
 def _speaker_label(names: set[str]) -> re.Pattern[str]:

@@ -6,7 +6,7 @@ FOR_AND_AGAINST = ("For", "Against")
 LONGEST_OPTION = 6  # words; past that, "or" is joining clauses, not naming options
 
 _OR = re.compile(r",?\s+(?:or|vs\.?|versus|oder|ou|или|або)\s+|还是|還是|或者|それとも", re.IGNORECASE)
-_LEAD_IN = re.compile(r"[:：]\s+|：|[?？.!]\s+|\s[—–-]\s")
+_LEAD_IN = re.compile(r"[:：]\s+|：|(?<!\bvs)[?？.!]\s+|\s[—–-]\s", re.IGNORECASE)
 _QUESTION = re.compile(
     r"(?:(?:should|shall|do|would)\s+(?:we|i|you|they|our\s+\w+|the\s+team)\s+"
     r"(?:rather\s+)?(?:(?:use|choose|pick|adopt|prefer|go\s+with|(?:move|switch|migrate)\s+to)\s+)?"

@@ -34,6 +34,10 @@ class Seat:
     persona: str = ""  # the persona's prompt
     side: str = ""
 
+    @property
+    def title(self) -> str:
+        return self.role.replace("_", " ")
+
 
 @dataclass(frozen=True)
 class Setup:

@@ -85,7 +85,11 @@ class Messages:
 
     def write(self, say, body):
         taken, given = say.usage or (0, 0)
-        usage = {"input_tokens": taken - say.cached, "cache_read_input_tokens": say.cached, "output_tokens": min(given, 1)}
+        usage = {
+            "input_tokens": taken - say.cached,
+            "cache_read_input_tokens": say.cached,
+            "output_tokens": min(given, 1),
+        }
         yield _named("message_start", message={"id": "msg_1", "role": "assistant", "content": [], "usage": usage})
         yield _named("ping")
         yield _named("an_event_of_the_future")

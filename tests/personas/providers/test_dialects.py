@@ -92,7 +92,11 @@ def test_cached_tokens_are_part_of_the_input(provider, kind):
         (events(delta("error")), "'error'", Fault.PASSING),
         (events(delta("insufficient_system_resource")), "insufficient_system_resource", Fault.PASSING),
         (events(delta(refusal="I can't "), delta(refusal="help"), delta("stop")), "I can't help", Fault.LASTING),
-        ('error: {"code":400,"message":"exceeds the available context size"}\n\ndata: [DONE]\n\n', "exceeds", "overflow"),
+        (
+            'error: {"code":400,"message":"exceeds the available context size"}\n\ndata: [DONE]\n\n',
+            "exceeds",
+            "overflow",
+        ),
         ('[{\n "error": {\n  "code": 503,\n  "message": "High demand"\n }\n}\n]', "High demand", Fault.PASSING),
         ('data: {"choices": [{"del', "broke off", Fault.PASSING),
     ],

@@ -1,0 +1,110 @@
+"""Every route that takes an id, found from the URL map, so that a new one cannot be forgotten."""
+
+import re
+from uuid import uuid4
+
+import pytest
+from django.test import Client
+
+from meetingroom.api import api as ninja_api
+from rooms.actions import sharing
+from rooms.models import Room
+from rooms.pages.urls import urlpatterns
+
+BODIES = {"/rooms/{room_id}": {"visibility": "team"}, "/sessions/{session_id}/seats/{seat_id}": {"model": "lab:beta"}}
+REST = [
+    (method.upper(), path.removeprefix("/api/v1"))
+    for path, methods in ninja_api.get_openapi_schema(path_prefix="/api/v1/")["paths"].items()
+    for method in methods
+    if "{" in path
+]
+PAGES = [re.sub(r"<\w+:(\w+)>", r"{\1}", f"/{each.pattern}") for each in urlpatterns if "<" in str(each.pattern)]
+READ_PAGES = ["/rooms/{room_id}/", "/sessions/{session_id}/changes/"]
+
+
+@pytest.fixture
+def ids(api):
+    session = api.start()
+    return {"room_id": session["room"], "session_id": session["id"], "seat_id": session["seats"][0]["id"]}
+
+
+@pytest.fixture
+def visit(api_of, pages_of):
+    def everything(name, ids):
+        api, pages = api_of(name), pages_of(name)
+        seen = {(method, path): api.call(method, path.format(**ids), BODIES.get(path)) for method, path in REST}
+        for path in PAGES:
+            method = "GET" if path in READ_PAGES else "POST"
+            seen[method, path] = pages.generic(method, path.format(**ids))
+        seen["POST", "/sessions"] = api.call(
+            "POST", "/sessions", {"scenario": "debate", "topic": "Why?", "model": "lab:alpha", "room": ids["room_id"]}
+        )
+        return seen
+
+    return everything
+
+
+@pytest.mark.parametrize("name", ["ada", "max", "vic"])
+def test_a_private_room_looks_like_one_that_is_not_there(visit, api_of, pages_of, ids, name):
+    hidden = visit(name, ids)
+    missing = visit(name, {"room_id": str(uuid4()), "session_id": str(uuid4()), "seat_id": 999})
+
+    assert {response.status_code for response in hidden.values()} == {404}
+    assert [each.content for each in hidden.values()] == [each.content for each in missing.values()]
+    for path in ("/sessions", "/sessions?q=Tabs", "/rooms"):
+        assert api_of(name).ok("GET", path)["items"] == []
+    assert ids["room_id"] not in pages_of(name).get("/").text
+
+
+@pytest.mark.parametrize("name", ["ada", "max", "vic"])
+@pytest.mark.parametrize("how", ["team", "public", "named"])
+def test_those_who_may_read_may_do_nothing_else(visit, ids, name, how):
+    room = Room.objects.get()
+    sharing.add_member(room, name, steers=False) if how == "named" else sharing.set_visibility(room, how)
+
+    statuses = {(method, response.status_code) for (method, _), response in visit(name, ids).items()}
+    assert statuses == {("GET", 200), ("POST", 403), ("PATCH", 403), ("DELETE", 403)}
+
+
+def test_a_named_steerer_steers_but_does_not_share_or_delete(visit, ids):
+    sharing.add_member(Room.objects.get(), "max", steers=True)
+
+    forbidden = {route for route, response in visit("max", ids).items() if response.status_code == 403}
+    assert forbidden == {
+        ("PATCH", "/rooms/{room_id}"),
+        ("DELETE", "/rooms/{room_id}"),
+        ("POST", "/rooms/{room_id}/share/"),
+        ("POST", "/rooms/{room_id}/delete/"),
+    }
+
+
+def test_an_owner_who_became_a_viewer_no_longer_writes(visit, team, ids):
+    team["mel"].role = "viewer"
+    team["mel"].save()
+
+    assert {each.status_code for (method, _), each in visit("mel", ids).items() if method != "GET"} == {403}
+
+
+def test_a_seat_of_another_session_is_not_reached_through_ones_own(api_of, ids):
+    own = api_of("max").start()
+
+    assert api_of("max").call("POST", f"/sessions/{own['id']}/seats/{ids['seat_id']}/skip").status_code == 404
+
+
+def test_every_page_asks_a_stranger_to_log_in(ids):
+    sharing.set_visibility(Room.objects.get(), "public")
+
+    for path in ["/", "/rooms/new/", "/rooms/new/models/", *PAGES]:
+        assert Client().get(path.format(**ids)).url.startswith("/accounts/login/")
+
+
+def test_a_viewer_starts_nothing(api_of, pages_of, lab):
+    assert api_of("vic").call("POST", "/sessions", {"scenario": "debate", "topic": "Why?"}).status_code == 403
+    assert pages_of("vic").post("/rooms/new/", {"scenario": "debate", "topic": "Why?"}).status_code == 403
+
+
+def test_a_deactivated_users_token_stops_working(api, team):
+    team["mel"].is_active = False
+    team["mel"].save()
+
+    assert api.call("GET", "/sessions").status_code == 401

@@ -1,0 +1,133 @@
+import pytest
+from django.test import Client
+
+from personas.models import LocalModel, Provider
+from rooms.models import Room
+
+DEBATER = {"role": "debater"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "detail"),
+    [
+        ({"scenario": "duel"}, "scenario: Unknown scenario 'duel'. Choose from: debate, deliberation, roundtable."),
+        ({"topic": " \n"}, "topic: This is required."),
+        ({"topic": None}, "topic: This is required."),
+        ({"topic": "é" * 501}, "topic: Too long: the limit is 500 characters."),
+        ({"topic": "a\0b"}, "topic: Holds a NUL character"),
+        ({"topic": "a\ud83d"}, "topic: "),
+        ({"brief": "x" * 200_001}, "brief: Too long: the limit is 200,000 characters."),
+        ({"rounds": 51}, "rounds: Input should be less than or equal to 50."),
+        ({"rounds": 0}, "rounds: Input should be greater than or equal to 1."),
+        ({"rouds": 2}, "rouds: Unknown field 'rouds'. Choose from: brief,"),
+        ({"model": "alpha"}, "model: Write a model as provider:model, not 'alpha'. The providers are: anthropic,"),
+        ({"model": "nowhere:alpha"}, "model: Unknown provider 'nowhere'. Choose from: anthropic,"),
+        ({"model": "lab:delta"}, "model: Unknown model 'lab:delta'. Choose from: lab:alpha, lab:beta, lab:gamma."),
+        ({"model": "openai:gpt"}, "model: The provider 'openai' has no key. Set OPENAI_API_KEY"),
+        ({"model": None}, "model: Choose a model, as provider:model, or set MEETINGROOM_MODEL. For example: lab:alpha"),
+        ({"model": "local:someone/else"}, "model: Unknown local model 'local:someone/else'."),
+        ({"model": "local:/etc/passwd"}, "model: Unknown local model 'local:/etc/passwd'."),
+        ({"seats": [DEBATER]}, "seats: A debate takes 2 to 5 in the role debater, not 1."),
+        ({"seats": [DEBATER] * 9}, "seats: Too long: the limit is 8 items."),
+        (
+            {"seats": [{"role": "judge"}]},
+            "seats[0].role: Unknown debate role 'judge'. Choose from: debater, moderator.",
+        ),
+        (
+            {"seats": [DEBATER, {**DEBATER, "persona": "x"}]},
+            "seats[1].persona: Unknown persona 'x'. Choose from: analyst",
+        ),
+        ({"seats": [DEBATER, {**DEBATER, "fallback": "lab:x"}]}, "seats[1].fallback: Unknown model 'lab:x'."),
+        ({"seats": [DEBATER, {**DEBATER, "name": "boss"}]}, "seats[1].name: The name 'boss' is taken."),
+        ({"seats": ["debater"]}, "seats[0]: Should be a set of fields"),
+        ({"scenario": "roundtable", "sides": ["A"]}, "sides: A roundtable has no sides."),
+    ],
+)
+def test_bad_input_is_refused_by_name_and_leaves_nothing(api, provider, fields, detail):
+    response = api.call("POST", "/sessions", {"scenario": "debate", "topic": "Why?", "model": "lab:alpha", **fields})
+
+    assert response.status_code == 422
+    assert response.json()["detail"].startswith(detail)
+    assert (Room.objects.count(), provider.calls) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("{", 422), ("[]", 422), ("", 422), ('"' + "x" * 2**23, 413)], ids=range(4)
+)
+def test_a_body_that_is_no_request_gets_a_detail(api, body, status):
+    response = api.call("POST", "/sessions", body)
+
+    assert (response.status_code, list(response.json())) == (status, ["detail"])
+
+
+@pytest.mark.parametrize("topic", ["制表符还是空格？", "مسافات أم علامات جدولة؟", "🙂" * 500, "<b>{{ x }}</b> '; --"])
+def test_a_topic_in_any_script_reaches_the_model_as_written(api, engine, provider, topic):
+    assert api.run(topic=topic, rounds=1)["topic"] == topic
+    assert topic in provider.calls[0].prompt
+
+
+def test_a_debate_seats_one_debater_for_each_option(api):
+    seats = api.start(topic="Go, Rust or Zig?")["seats"]
+
+    assert [(seat["name"], seat["side"]) for seat in seats] == [
+        ("Debater 1", "Go"),
+        ("Debater 2", "Rust"),
+        ("Debater 3", "Zig"),
+    ]
+
+
+def test_an_idempotency_key_starts_one_session(api):
+    body, key = {"scenario": "debate", "topic": "Why?", "model": "lab:alpha"}, {"Idempotency-Key": "k"}
+    first, again = (api.call("POST", "/sessions", body, **key) for _ in range(2))
+
+    assert (first.status_code, again.status_code, first.json()["id"]) == (201, 201, again.json()["id"])
+    assert api.call("POST", "/sessions", {**body, "topic": "How?"}, **key).status_code == 409
+    assert Room.objects.count() == 1
+
+
+def test_a_session_can_join_a_room(api):
+    first = api.start()
+    second = api.start(room=first["room"])
+
+    assert api.ok("GET", f"/rooms/{first['room']}")["sessions"] == [first["id"], second["id"]]
+
+
+def test_lists_page_newest_first_and_search(api, engine, provider):
+    provider.queue = ["A needle."]
+    started = [api.run(topic=f"Topic {n}", rounds=1)["id"] for n in range(3)]
+    first = api.ok("GET", "/sessions?limit=2")
+    rest = api.ok("GET", first["next"].partition("/api/v1")[2])
+
+    assert ([item["id"] for item in first["items"] + rest["items"]], rest["next"]) == (started[::-1], None)
+    assert [item["id"] for item in api.ok("GET", "/sessions?q=NEEDLE")["items"]] == started[:1]
+    assert api.ok("GET", f"/sessions/{started[0]}/events?after=2")["items"][0]["seq"] == 3
+
+
+def test_the_registries_list_what_ships(api):
+    assert {item["slug"] for item in api.ok("GET", "/scenarios")["items"]} == {"debate", "deliberation", "roundtable"}
+    assert {item["slug"] for item in api.ok("GET", "/personas")["items"]} == {
+        *["moderator", "skeptic", "idea-generator", "analyst", "software-architect", "code-reviewer"],
+        *["security-engineer", "product-thinker", "socratic-questioner", "doctor", "space-engineer"],
+    }
+
+
+def test_a_member_may_use_a_local_model_that_an_admin_registered(api, tmp_path):
+    (path := tmp_path / "model.gguf").write_bytes(b"GGUF")
+    LocalModel.objects.create(name=path)
+
+    assert api.start(model=f"local:{path}")["seats"][0]["model"] == f"local:{path}"
+
+
+def test_a_member_cannot_make_the_server_download_the_built_in_model(api, monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path))
+    Provider.objects.all().delete()
+
+    assert "An admin must" in api.call("POST", "/sessions", {"scenario": "debate", "topic": "Why?"}).json()["detail"]
+
+
+def test_health_and_the_schema_need_no_token_and_the_rest_does(db):
+    assert Client().get("/healthz").status_code == 200
+    assert "/api/v1/sessions" in Client().get("/api/v1/openapi.json").json()["paths"]
+    for headers in ({}, {"Authorization": "Bearer mr_wrong"}):
+        response = Client().get("/api/v1/sessions", headers=headers)
+        assert (response.status_code, list(response.json())) == (401, ["detail"])

@@ -1,0 +1,68 @@
+"""The product as it is shipped: built, and installed far from the checkout."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.installation import Installation
+from tests.needs import missing
+
+ROOT = Path(__file__).parents[2]
+
+
+def python(*arguments):
+    done = subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True)
+    if done.returncode and re.search("No matching distribution|NewConnectionError", done.stdout + done.stderr):
+        missing("the package index cannot be reached")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    python("build", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def command(wheel, tmp_path_factory):
+    venv = tmp_path_factory.mktemp("venv")
+    python("venv", "--without-pip", venv)
+    constraints = ROOT / "constraints.txt"
+    python("pip", "--python", venv, "install", "--no-compile", "--constraint", constraints, f"{wheel}[local]")
+    return [venv / "bin" / "meetingroom"]
+
+
+@pytest.fixture
+def shipped(command, tmp_path):
+    installation = Installation(tmp_path, command)
+    installation.environment.pop("PYTHONPATH", None)
+    yield installation
+    installation.close()
+
+
+def test_it_installs_only_its_own_packages(wheel):
+    names = {name.partition("/")[0] for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
+
+    assert names == {"meetingroom", "rooms", "personas", "artifacts"}
+
+
+def test_a_first_debate_says_the_size_downloads_the_model_and_ends_with_a_result(shipped, tiny, tiny_gguf):
+    environment = {"MEETINGROOM_MODEL": f"local:{tiny}", "HF_HOME": os.fspath(shipped.folder / "empty cache")}
+    done = shipped.run("run", "debate", "Tabs or spaces?", env=environment, seconds=400)
+
+    assert re.search(r"\(271 MB\).*For real questions.*downloading its model", done.stderr, re.DOTALL)
+    assert re.search(r"Debater 1 \(Tabs\) #1 .*\nResult\n.+", done.stdout, re.DOTALL)
+
+
+def test_it_serves_its_pages_and_their_files(shipped):
+    shipped.serve()
+    page = shipped.http.get(f"{shipped.url}/accounts/login/").text
+
+    files = re.findall(r'"(/static/[^"]+)"', page)
+    assert {shipped.http.get(shipped.url + file).status_code for file in files} == {200}
