@@ -88,8 +88,9 @@ async function steer(event) {
   if (event.defaultPrevented) return;
   event.preventDefault();
   const headers = { "X-CSRFToken": room.dataset.csrf, Accept: "application/json" };
+  const body = new URLSearchParams(new FormData(event.target)); // Daphne refuses a multipart body with no fields
   try {
-    const response = await fetch(event.target.action, { method: "POST", headers, body: new FormData(event.target) });
+    const response = await fetch(event.target.action, { method: "POST", headers, body });
     say(response.ok ? "" : (await response.json()).detail);
   } catch {
     say("That did not get through. Reload the page, and try again.");
