@@ -51,6 +51,9 @@ def check_size(size: int) -> None:
 def parse(source: str) -> Document:
     check_size(len(source.encode()))
     source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
+    if "\0" in source:
+        line = source.count("\n", 0, source.index("\0")) + 1
+        raise Invalid(f"Line {line}: Holds a NUL character, so it is not text. Save it as UTF-8.")
     opening = _FENCE.search(source)
     if not opening or source[: opening.start()].strip():
         return Document(source.strip())

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from django.utils import timezone
 from django.utils.safestring import SafeString
@@ -102,8 +103,12 @@ class SessionView:
         return (finished - started).total_seconds() if started and finished else 0
 
     @cached_property
-    def objections(self) -> list[dict[str, object]]:
+    def objections(self) -> list[dict[str, Any]]:
         return [{"objection": each, "seat": self._record.seats[each.seat]} for each in self._objections]
+
+    @property
+    def objections_standing_first(self) -> list[dict[str, Any]]:
+        return sorted(self.objections, key=lambda row: bool(row["objection"].closed))
 
     @property
     def open_count(self) -> int:
@@ -137,7 +142,8 @@ class SessionView:
 
     @property
     def positions(self) -> list[Entry]:
-        return self._entries(self.session.outcome["positions"])
+        """Those who differ come before those who agree."""
+        return sorted(self._entries(self.session.outcome["positions"]), key=lambda entry: bool(entry.agrees))
 
     @cached_property
     def manifestos(self) -> list[Entry]:

@@ -57,6 +57,7 @@ def test_only_the_format_is_required():
         ("---\nformat: debate\nround: 2\n---", "Line 3: round: Unknown field 'round'. Choose from: blind_first,"),
         ("---\nformat: debate\nformat: debate\n---", "Line 3: 'format' is given twice."),
         ("---\nformat: &a debate\ntitle: *a\n---", "Line 3: YAML aliases are not allowed."),
+        (CLEAN + "\0", "Line 13: Holds a NUL character"),
         ("---\n- format\n---", "Line 2: The frontmatter should be lines of name: value."),
         ("---\nformat: " + "[" * 5000 + "\n---", "The frontmatter is nested too deeply."),
         (
