@@ -28,5 +28,5 @@ $(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Meeting Room and its test tools into $(VENV)."
-	@$(INSTALL) --editable '.[local,dev]'
+	@$(INSTALL) --editable '.[local,postgres,dev]'
 	@touch $@ $(VENV)/.run

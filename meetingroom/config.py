@@ -1,10 +1,15 @@
 """The MEETINGROOM_* variables, and the home folder that they point to."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
 
+import dj_database_url
 from filelock import FileLock
 from platformdirs import user_data_path
 from pydantic import Field, HttpUrl, PositiveInt, ValidationError, field_validator
@@ -13,6 +18,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from meetingroom.lib.errors import Invalid
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
+_ESCAPING = "Percent-encode any @, /, ? or # in the password."
 
 
 class Config(BaseSettings):
@@ -20,6 +26,10 @@ class Config(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("meetingroom", appauthor=False))
     secret_key: str = Field("", repr=False)
+    database_url: str = Field("", repr=False)
+    redis_url: str = Field("", repr=False)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] | None = None
     url: str = ""
     token: str = Field("", repr=False)
     model: str = ""
@@ -39,6 +49,41 @@ class Config(BaseSettings):
         if "://" not in url or (parsed := HttpUrl(url)).path != "/" or parsed.query or parsed.username:
             raise ValueError("Give the scheme, the host and any port, and no path, as in http://room.lan:8765")
         return str(parsed).rstrip("/")
+
+    @field_validator("log_level", "log_format", mode="before")
+    @classmethod
+    def _lower_case(cls, word: str | None) -> str | None:
+        return word and word.strip().lower()
+
+    # Neither error repeats the address, which may hold a password.
+    @field_validator("database_url")
+    @classmethod
+    def _postgresql(cls, url: str) -> str:
+        if not url:
+            return url
+        try:
+            readable = url.startswith(("postgres://", "postgresql://")) and dj_database_url.parse(url)["NAME"]
+        except ValueError:
+            readable = False
+        if not readable:
+            raise ValueError(f"Write it as postgresql://user:password@host:5432/database. {_ESCAPING}")
+        if not (find_spec("psycopg") and find_spec("psycopg_pool")):
+            raise ValueError(
+                'PostgreSQL needs the extra "postgres". In Meeting Room\'s folder, run: pip install ".[postgres]"'
+            )
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _redis(cls, url: str) -> str:
+        try:
+            parts = urlsplit(url)
+            readable = parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0
+        except ValueError:
+            readable = False
+        if url and not (readable and re.fullmatch(r"/?\d*", parts.path)):
+            raise ValueError(f"Write it as redis://:password@host:6379/0, or with rediss:// for TLS. {_ESCAPING}")
+        return url
 
     @property
     def server_url(self) -> str:

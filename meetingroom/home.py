@@ -1,25 +1,84 @@
 """Makes a home ready for use. Every command that touches the database starts here."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import django
 from django.core.management import call_command
-from django.db import connection
+from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from meetingroom.config import read_config
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.locks import lock_across_commits
+
+
+def set_up_django() -> None:
+    """Models, and whatever reads the settings, can be imported only after this."""
+    os.environ["DJANGO_SETTINGS_MODULE"] = "meetingroom.settings"
+    django.setup()
 
 
 def prepare_home() -> None:
-    os.environ["DJANGO_SETTINGS_MODULE"] = "meetingroom.settings"
-    django.setup()
-    # Models can only be imported once Django is set up.
+    set_up_django()
+    from meetingroom.lib import outages
     from personas.registry import load_builtin_personas
     from rooms.registry import load_builtin_scenarios
 
-    with read_config().home_to_itself():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
-        load_builtin_personas()
-        load_builtin_scenarios()
+    try:
+        _check_postgresql()
+        with alone():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, skip_checks=True)
+            load_builtin_personas()
+            load_builtin_scenarios()
+    except Error as error:
+        raise outages.database.refusal(error) from None
+
+
+def prepare_node() -> None:
+    """For a web node or a worker."""
+    prepare_home()
+    from meetingroom.lib.pubsub import check_redis
+
+    if read_config().redis_url:
+        check_redis()
+    require_the_shared_secret()
+
+
+@contextmanager
+def alone() -> Iterator[None]:
+    """Keeps out the commands that start at the same time, on this machine and on others."""
+    with read_config().home_to_itself(), lock_across_commits("home"):
+        yield
+
+
+def require_the_shared_secret() -> None:
+    """A node with a secret key of its own would log everyone out, and could read no provider's key."""
+    from meetingroom.accounts.models import SecretMark
+    from meetingroom.lib.secrets import fingerprint
+
+    config, ours = read_config(), {"fingerprint": fingerprint()}
+    if config.secret_key or not config.database_url:  # a key that was given is the operator's word
+        SecretMark.objects.update_or_create(pk=1, defaults=ours)
+    elif SecretMark.objects.get_or_create(pk=1, defaults=ours)[0].fingerprint != ours["fingerprint"]:
+        raise Invalid(
+            "This database is in use under another secret key. Give every node the same one. If none was ever set, "
+            "it is in the file secret.key in the first node's data folder.",
+            "MEETINGROOM_SECRET_KEY",
+        )
+
+
+def _check_postgresql() -> None:
+    """With a connection of its own: the pool would wait for its time limit, and then not say why."""
+    if connection.vendor != "postgresql":
+        return
+    import psycopg
+
+    with connection.wrap_database_errors, psycopg.connect(**connection.get_connection_params()) as probe:
+        encoding = probe.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
+        problem = f"The database's encoding is {encoding}. Create one with: createdb -E UTF8 -T template0 NAME"
+        raise Invalid(problem, "MEETINGROOM_DATABASE_URL")

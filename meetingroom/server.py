@@ -7,13 +7,17 @@ from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
 from daphne.server import Server, twisted_loop  # installs Twisted's reactor, so it comes before Twisted's imports
+from django.conf import settings
 from twisted.internet import reactor
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from meetingroom.asgi import application
+from meetingroom.housekeeping import tidy_up_daily
+from meetingroom.lib.tasks import until_one_ends
 from personas.providers import local
-from rooms.engine.sweep import run_engine
+from rooms.engine.sweep import Engine
+from rooms.signals import work_due
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +36,7 @@ class _Server(Server):  # type: ignore[misc]
 
 def run_server(host: str, port: int, *, on_listening: Callable[[int], None]) -> None:
     def start_engine() -> None:
-        engine = twisted_loop.create_task(run_engine())
+        engine = twisted_loop.create_task(_offer_sessions() if settings.REDIS_URL else _run_sessions())
         engine.add_done_callback(stop_if_crashed)
 
         def hand_sessions_back() -> Deferred[Any]:
@@ -54,3 +58,14 @@ def run_server(host: str, port: int, *, on_listening: Callable[[int], None]) -> 
         local.stop()
     if server.listen_failure:
         raise CannotListen(server.listen_failure)
+
+
+async def _run_sessions() -> None:
+    await until_one_ends(Engine().run(), tidy_up_daily())
+
+
+async def _offer_sessions() -> None:
+    from meetingroom.celery import offer_if_running
+
+    work_due.connect(offer_if_running)
+    await asyncio.Future()

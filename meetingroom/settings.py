@@ -1,10 +1,13 @@
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
+import dj_database_url
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
 from meetingroom.config import read_config
+from meetingroom.lib.logs import logging_config
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Persona] and the like be written at run time
 
@@ -15,6 +18,7 @@ _package = Path(__file__).parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
 
 PUBLIC_URL = _config.url
+REDIS_URL = _config.redis_url
 DEFAULT_MODEL = _config.model
 MAX_RUNNING = _config.max_running
 MAX_RUNNING_PER_MEMBER = _config.max_running_per_member
@@ -25,7 +29,14 @@ CSRF_TRUSTED_ORIGINS = []
 if _public.hostname:
     ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
     CSRF_TRUSTED_ORIGINS.append(PUBLIC_URL)
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+if _public.scheme == "https":  # which takes a proxy in front
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1  # or one person's wrong passwords would lock out everyone behind the proxy
+    # HSTS for subdomains, and preloading, bind other hosts than ours. They are for the domain's owner to choose.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # Cookies are shared by all ports of a host, so Django's default names would clash with other local projects.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "meetingroom_login", "meetingroom_csrf"
 if _public.scheme == "http":
@@ -60,7 +71,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "meetingroom.pages.health.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
     "meetingroom.pages.errors.RefusalMiddleware",
@@ -90,7 +103,7 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 SERVESTATIC_USE_FINDERS = True  # no collectstatic step
 
-DATABASES = {
+DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": _config.home / "meetingroom.sqlite3",
@@ -100,6 +113,30 @@ DATABASES = {
             "init_command": "PRAGMA journal_mode=WAL",
             "timeout": 20,
         },
+    }
+}
+if _config.database_url:
+    DATABASES["default"] = dj_database_url.parse(_config.database_url, engine="meetingroom.lib.postgresql")
+    _given = DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["OPTIONS"] = {
+        "application_name": "meetingroom",
+        "client_encoding": "UTF8",
+        "connect_timeout": 5,
+        "tcp_user_timeout": 10_000,  # notices a server that vanished without closing its connections
+        "keepalives_idle": 5,
+        "keepalives_interval": 2,
+        # Giving up soon makes the next request try afresh, where a pause would double with each failure.
+        "pool": {"min_size": 1, "max_size": 12, "timeout": 10, "reconnect_timeout": 2},
+        **_given,
+        # A frozen process must lose its locks well before anyone else's lease runs out.
+        "options": f"-c idle_in_transaction_session_timeout=5s {_given.get('options', '')}",
+    }
+# In the database, so that the limits on logging in hold across nodes and restarts.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -118,12 +155,4 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
 LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "room_list"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # The page for an unknown host name gives the remedy; Django's log entry would give a wrong one.
-    "loggers": {"django": {"level": "ERROR"}, "django.security.DisallowedHost": {"level": "CRITICAL"}},
-}
+LOGGING = logging_config(_config.log_format)

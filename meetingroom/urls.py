@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from meetingroom.api import api
-from meetingroom.pages import errors, health, setup
+from meetingroom.pages import errors, setup
 
 admin.site.site_header = admin.site.site_title = "Meeting Room"
 admin.site.index_title = "Admin"
@@ -20,7 +20,6 @@ urlpatterns = [
     path("setup/<str:token>/", setup.first_admin_page, name="setup"),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
-    path("healthz", health.healthz),
 ]
 handler400 = errors.bad_request
 handler404 = errors.not_found

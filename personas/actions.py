@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.secrets import encrypt
 from personas.models import Provider
 
@@ -14,6 +15,7 @@ def add_provider(
     *, name: str, base_url: str, kind: str, key_variable: str, context: int | None, concurrency: int, replace: bool
 ) -> Provider:
     """Stores the variable's name, and its value now for a server that is started without it."""
+    lock_until_commit("providers")
     provider = Provider.objects.filter(name=name).first() or Provider(name=name)
     if provider.pk and not replace:
         raise Invalid(f"There is a provider named {name!r} already. Use --replace to change it.")

@@ -5,6 +5,7 @@ from django.contrib import admin
 
 from meetingroom.lib import frontmatter
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.secrets import encrypt
 from personas.models import LOCAL, LocalModel, ModelPrice, Persona, Provider
 from personas.providers import local
@@ -79,6 +80,7 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
 class LocalModelForm(forms.ModelForm[LocalModel]):
     def clean_name(self) -> str:
         name = self.cleaned_data["name"].removeprefix(f"{LOCAL}:")
+        allow_slow_transaction()  # the check may ask Hugging Face
         try:
             local.check(name)
         except Invalid as error:

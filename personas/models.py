@@ -5,6 +5,7 @@ from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from pydantic import HttpUrl
 
+from meetingroom.lib.secrets import EncryptedField
 from meetingroom.lib.shipped import Shipped
 from personas.providers.types import Endpoint, Kind
 
@@ -56,7 +57,7 @@ class Provider(models.Model):
         max_length=20, choices=[(kind.value, kind.value) for kind in Kind], default=Kind.OPENAI_COMPATIBLE.value
     )
     base_url = models.CharField("base URL", max_length=500, validators=[validate_base_url])
-    encrypted_key = models.TextField(blank=True, editable=False)
+    encrypted_key = EncryptedField(blank=True, editable=False)
     key_variable = models.CharField(
         max_length=100,
         blank=True,

@@ -20,6 +20,16 @@ def readable_sessions(user: User) -> QuerySet[Session]:
     return Session.objects.filter(room__in=readable_rooms(user))
 
 
+def readable_pairs(pairs: set[tuple[int, UUID]]) -> set[tuple[int, UUID]]:
+    """Of pairs of a user's id and a session's, those that `readable_sessions` allows. One query serves them all."""
+    rows = Session.objects.filter(pk__in={session for _, session in pairs}).values_list(
+        "pk", "room__visibility", "room__owner", "room__memberships__user"
+    )
+    open_to_all = {session for session, visibility, _, _ in rows if visibility != Visibility.PRIVATE}
+    named = {(user, session) for session, _, owner, member in rows for user in (owner, member)}
+    return {pair for pair in pairs if pair[1] in open_to_all or pair in named}
+
+
 def may_steer(user: User, room: Room) -> bool:
     return user.can_write and (room.owner_id == user.pk or room.memberships.filter(user=user, steers=True).exists())
 

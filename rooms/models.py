@@ -109,6 +109,7 @@ class Session(Spending):
     outcome = models.JSONField(default=dict)  # the messages and notices that the result is made of
     objections = models.JSONField(default=list)  # follows from the transcript; kept here so that lists need not read it
 
+    revision = models.PositiveIntegerField(default=0)  # counts the writes to the session and to all that it holds
     last_seq = models.PositiveIntegerField(default=0)
     wake_at = models.DateTimeField(null=True, db_index=True)
     lease_token = models.UUIDField(null=True)
@@ -199,6 +200,17 @@ class Attempt(Spending):
     @property
     def seconds(self) -> float:
         return (self.ended_at - self.started_at).total_seconds() if self.ended_at else 0
+
+
+class Waiter(models.Model):
+    """A seat's place in the line for a provider's slots. It lapses unless the seat keeps asking."""
+
+    seat = models.OneToOneField(Seat, models.CASCADE, related_name="+")
+    provider = models.CharField(max_length=40)
+    until = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.provider
 
 
 class Message(models.Model):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 from django.db.models import F
 from pydantic import TypeAdapter
@@ -13,6 +14,7 @@ from rooms.protocol.transcript import Control, Marks, Message, Reask, Replacemen
 
 _MARKS = TypeAdapter(Marks)
 _MESSAGES = TypeAdapter(tuple[Message, ...])
+_MESSAGE_FIELDS = tuple(Message.__dataclass_fields__)
 # The keys are stored, so they must not change.
 _CONTROL_KINDS: dict[str, type[Control]] = {"skip": Skip, "replacement": Replacement, "reask": Reask}
 _CONTROLS = {kind: TypeAdapter(shape) for kind, shape in _CONTROL_KINDS.items()}
@@ -32,6 +34,14 @@ class Record:
     def due(self) -> tuple[Turn, ...]:
         return self.step.turns if isinstance(self.step, Speak) else ()
 
+    def with_message(self, row: models.Message) -> "Record":
+        """As `read_record` would give it after this row was added."""
+        added = _MESSAGES.validate_python([{name: row.serializable_value(name) for name in _MESSAGE_FIELDS}])
+        messages = sorted(
+            self.transcript.messages + added, key=lambda each: (each.number or inf, self.seats[each.seat].position)
+        )
+        return Record(self.seats, self.setup, Transcript(tuple(messages), self.transcript.controls))
+
 
 def read_record(session: models.Session) -> Record:
     seats = {seat.pk: seat for seat in session.seats.all()}
@@ -46,7 +56,7 @@ def read_record(session: models.Session) -> Record:
         tone=session.tone,
     )
     rows = session.messages.order_by(F("number").asc(nulls_last=True), "seat__position")
-    messages = _MESSAGES.validate_python(list(rows.values(*Message.__dataclass_fields__)))
+    messages = _MESSAGES.validate_python(list(rows.values(*_MESSAGE_FIELDS)))
     entries = session.controls.order_by("pk").values_list("kind", "data")
     controls = tuple(_CONTROLS[kind].validate_python(data) for kind, data in entries)
     return Record(seats, setup, Transcript(messages, controls))

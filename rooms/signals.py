@@ -3,5 +3,5 @@ from django.dispatch import Signal
 # Sent with `session` and `record`, inside the transaction that finishes the session.
 session_finishing = Signal()
 
-# Sent after a commit that gave the engine work, or freed a slot. Only a hint: the sweep finds the work anyway.
+# Sent with `session`, after a commit that gave the engine work or freed a slot. Only a hint: the sweep finds it anyway.
 work_due = Signal()

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 
 import pytest
+from django.conf import settings as django_settings
 from django.test import Client
 from hypothesis import settings
 
@@ -13,16 +14,54 @@ from meetingroom.accounts.tokens import create_token
 from personas.models import Provider
 from personas.providers import catalog
 from personas.registry import load_builtin_personas
-from rooms.engine.sweep import run_engine
+from rooms.engine.sweep import Engine
 from rooms.registry import load_builtin_scenarios
 from tests.installation import PASSWORD, Installation
 from tests.rest import Rest
 from tests.scripted import ScriptedProvider
+from tests.servers import PostgreSQL, Redis
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 TEAM = {"ada": "admin", "mel": "member", "max": "member", "vic": "viewer"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--faults", type=int, default=1, metavar="N", help="Runs the fault suite with N seeds.")
+
+
+def pytest_collection_modifyitems(config, items):
+    """With TEST_MODE=cluster, the tests of the database or of a server run on PostgreSQL, Redis and a worker."""
+    if django_settings.TESTS_IN_CLUSTER:
+        items[:] = [
+            item
+            for item in items
+            if {"transactional_db", "db", "server"} & set(item.fixturenames) and not item.get_closest_marker("embedded")
+        ]
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with PostgreSQL(django_settings.DATABASES["default"].get("PORT")) as service:
+        yield service
+
+
+@pytest.fixture
+def redis():
+    with Redis() as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if django_settings.TESTS_IN_CLUSTER:
+        request.getfixturevalue("postgresql")
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    return True  # it goes with its scratch folder, and the engine's threads still hold connections to it
 
 
 @pytest.fixture(scope="session")
@@ -88,7 +127,7 @@ def engine(transactional_db, monkeypatch):
     stopped = threading.Event()
 
     async def run():
-        engine = asyncio.create_task(run_engine())
+        engine = asyncio.create_task(Engine().run())
         await asyncio.to_thread(stopped.wait)
         engine.cancel()
         with suppress(asyncio.CancelledError):
@@ -111,26 +150,52 @@ def fresh(tmp_path):
     installation.close()
 
 
-@pytest.fixture(scope="session")
-def _prepared(tmp_path_factory, _provider):
-    installation = Installation(tmp_path_factory.mktemp("prepared"))
-    installation.run("provider", "add", "lab", "--base-url", _provider.url)
+def prepared(installation, provider_url):
+    """With the provider lab, the admin ada and the member mel."""
+    installation.run("provider", "add", "lab", "--base-url", provider_url)
     for name in ("ada", "mel"):
         installation.run("user", "add", name, "--role", TEAM[name], "--password-stdin", stdin=PASSWORD)
         installation.tokens[name] = installation.run("token", "create", name).stdout.strip()
-    yield installation
     installation.close()
+    return installation
+
+
+@pytest.fixture(scope="session")
+def _prepared(tmp_path_factory, _provider):
+    return prepared(Installation(tmp_path_factory.mktemp("prepared")), _provider.url)
+
+
+@pytest.fixture(scope="session")
+def _prepared_on_postgresql(tmp_path_factory, _provider, postgresql):
+    installation = Installation(tmp_path_factory.mktemp("prepared"))
+    installation.use(database=postgresql.new_database())
+    return prepared(installation, _provider.url)
 
 
 @pytest.fixture
-def installed(fresh, _prepared, provider):
-    """With the provider lab, the admin ada and the member mel."""
-    shutil.copytree(_prepared.home, fresh.home)
-    fresh.tokens = _prepared.tokens
+def clustered(redis, fresh, _prepared_on_postgresql, postgresql, provider):
+    """As `installed`, on PostgreSQL and Redis."""
+    template = _prepared_on_postgresql.environment["MEETINGROOM_DATABASE_URL"].rpartition("/")[2]
+    shutil.copytree(_prepared_on_postgresql.home, fresh.home)
+    fresh.tokens = _prepared_on_postgresql.tokens
+    fresh.use(database=postgresql.new_database(f"TEMPLATE {template}"), redis=redis.url)
+    return fresh
+
+
+@pytest.fixture
+def installed(request, provider):
+    if django_settings.TESTS_IN_CLUSTER:
+        return request.getfixturevalue("clustered")
+    original, fresh = request.getfixturevalue("_prepared"), request.getfixturevalue("fresh")
+    shutil.copytree(original.home, fresh.home)
+    fresh.tokens = original.tokens
     return fresh
 
 
 @pytest.fixture
 def server(installed):
+    worker = installed.start("worker") if django_settings.TESTS_IN_CLUSTER else None
     installed.serve(env={"MEETINGROOM_MODEL": "lab:alpha"})
+    if worker:
+        worker.ready()
     return installed

@@ -1,5 +1,6 @@
 """The product as its users run it: the real command, in a home of its own."""
 
+import json
 import os
 import re
 import subprocess
@@ -13,6 +14,34 @@ from tests.waiting import eventually
 PASSWORD = "a long enough phrase"
 
 
+class Node:
+    """A server or a worker."""
+
+    def __init__(self, process, log_path):
+        self.process, self._log_path = process, log_path
+
+    def ready(self):
+        eventually(lambda: "Ctrl-C" in self.log or self.process.poll() is not None, 90)
+        assert self.process.poll() is None, self.log
+        return self
+
+    def end(self, how):
+        self.process.send_signal(how)
+        return self.process.wait(30)
+
+    @property
+    def log(self):
+        return self._log_path.read_text()
+
+    @property
+    def url(self):
+        return re.search(r"running at (\S+)/", self.log)[1]
+
+    def entries(self, event=None):
+        entries = [json.loads(line) for line in re.findall(r"^\{.*\}$", self.log, re.MULTILINE)]
+        return [entry for entry in entries if event in (None, entry["event"])]
+
+
 class Installation:
     def __init__(self, folder, command=(sys.executable, "-m", "meetingroom")):
         self.folder, self.command, self.home = folder, command, folder / "home"
@@ -20,7 +49,7 @@ class Installation:
         for name in ("DJANGO_SETTINGS_MODULE", "FORCE_COLOR", "NO_COLOR"):
             self.environment.pop(name, None)
         self.tokens, self.server, self.url = {}, None, ""
-        self._processes = []
+        self._processes, self._nodes = [], []
         self.http = httpx.Client(timeout=30, trust_env=False)
 
     def spawn(self, *arguments, env=None, **options):
@@ -40,21 +69,27 @@ class Installation:
 
     def serve(self, *arguments, env=None):
         """Starts the server, and returns what it printed. Unless told a port, it takes a free one."""
-        log = self.folder / "server.log"
-        with log.open("w") as file:
-            self.server = self.spawn("serve", "--port", "0", *arguments, env=env, stdout=file, stderr=file)
-        eventually(lambda: "Ctrl-C" in log.read_text() or self.server.poll() is not None, 60)
-        assert self.server.poll() is None, log.read_text()
-        self.url = re.search(r"running at (\S+)/", log.read_text())[1]
-        return log.read_text()
+        self.server = self.start("serve", "--port", "0", *arguments, env=env).ready()
+        self.url = self.server.url
+        return self.server.log
+
+    def start(self, *arguments, env=None):
+        path = self.folder / f"{arguments[0]}-{len(self._nodes)}.log"
+        with path.open("w") as file:
+            self._nodes.append(Node(self.spawn(*arguments, env=env, stdout=file, stderr=file), path))
+        return self._nodes[-1]
+
+    def use(self, *, database=None, redis=None):
+        urls = {"MEETINGROOM_DATABASE_URL": database, "MEETINGROOM_REDIS_URL": redis}
+        self.environment |= {name: url for name, url in urls.items() if url}
 
     @property
     def port(self):
         return self.url.rpartition(":")[2]
 
-    def api(self, name="ada"):
+    def api(self, name="ada", node=None):
         def send(method, path, body, headers):
-            return self.http.request(method, self.url + path, json=body, headers=headers)
+            return self.http.request(method, (node or self).url + path, json=body, headers=headers)
 
         return Rest(send, self.tokens[name])
 
@@ -63,5 +98,5 @@ class Installation:
         for process in self._processes:
             process.kill()
             process.wait()
-        log = self.folder / "server.log"
-        assert not log.exists() or "Traceback" not in log.read_text(), log.read_text()
+        for node in self._nodes:
+            assert "Traceback" not in node.log, node.log

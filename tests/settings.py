@@ -3,15 +3,22 @@
 import os
 import tempfile
 
+from tests.servers import free_port
+
 for _name in list(os.environ):
     if _name.startswith(("MEETINGROOM_", "OLLAMA_")) or _name.endswith(("_API_KEY", "_BASE_URL")):
         del os.environ[_name]
 _home = tempfile.TemporaryDirectory(prefix="meetingroom-tests-")
 os.environ["MEETINGROOM_HOME"] = _home.name
+TESTS_IN_CLUSTER = os.environ.get("TEST_MODE") == "cluster"
+if TESTS_IN_CLUSTER:
+    os.environ["MEETINGROOM_DATABASE_URL"] = f"postgresql://tests@127.0.0.1:{free_port()}/meetingroom"
 
 from meetingroom.settings import *  # noqa: E402, F403
 from meetingroom.settings import DATABASES  # noqa: E402
 
-# A file, since the engine reaches it from another thread.
-DATABASES["default"]["TEST"] = {"NAME": f"{_home.name}/test.sqlite3"}
+os.environ.pop("MEETINGROOM_DATABASE_URL", None)
+if not TESTS_IN_CLUSTER:
+    # A file, since the engine reaches it from another thread.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_home.name}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

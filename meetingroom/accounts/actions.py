@@ -5,6 +5,7 @@ from django.db import transaction
 from meetingroom.accounts.models import Role, User
 from meetingroom.accounts.signals import admin_saved
 from meetingroom.lib.errors import Invalid, NotFound, unknown
+from meetingroom.lib.locks import lock_until_commit
 
 
 def first_admin() -> User | None:
@@ -23,6 +24,7 @@ def add_user(*, name: str, role: str, password: str | None) -> User:
     user = User(username=name, role=role)
     user.set_password(password)
     with transaction.atomic():
+        lock_until_commit("users")
         try:
             user.full_clean()
         except ValidationError as error:
@@ -38,6 +40,7 @@ def add_user(*, name: str, role: str, password: str | None) -> User:
 
 @transaction.atomic
 def add_first_admin(*, name: str, password: str) -> User:
+    lock_until_commit("users")
     if first_admin():
         raise NotFound
     return add_user(name=name, role=Role.ADMIN, password=password)

@@ -66,3 +66,12 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return f"{self.hint}…"
+
+
+class SecretMark(models.Model):
+    """One row, by which a node can tell whether it has the same secret key as the others."""
+
+    fingerprint = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.fingerprint

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from meetingroom.cli import manage, provider, run, serve, token, user
+from meetingroom.cli import manage, provider, run, serve, token, user, worker
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Refusal
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(serve.serve)
+app.command()(worker.worker)
 app.command()(run.run)
 app.add_typer(provider.app, name="provider")
 app.add_typer(user.app, name="user")

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from meetingroom.cli.terminal import say
-from meetingroom.home import prepare_home
+from meetingroom.home import prepare_home, require_the_shared_secret
 from personas.providers.types import Endpoint, Kind
 
 app = typer.Typer(help="Endpoints that serve models.", no_args_is_help=True)
@@ -23,6 +23,7 @@ def add(
 ) -> None:
     """Add a provider, whose models are then named NAME:MODEL."""
     prepare_home()
+    require_the_shared_secret()
     from personas.actions import add_provider
 
     provider = add_provider(

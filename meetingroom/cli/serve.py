@@ -1,18 +1,20 @@
 from typing import Annotated
 
 import typer
+from django.db import connection
 
 from meetingroom.cli.terminal import say
 from meetingroom.config import DEFAULT_HOST, DEFAULT_PORT, read_config
-from meetingroom.home import prepare_home
+from meetingroom.home import prepare_node
+from meetingroom.lib.service import settle_in
 
 
 def serve(
     host: Annotated[str, typer.Option(help="0.0.0.0 lets others in; set MEETINGROOM_URL too.")] = DEFAULT_HOST,
     port: Annotated[int, typer.Option(min=0, max=65535)] = DEFAULT_PORT,
 ) -> None:
-    """Start the server, and the engine that runs its sessions."""
-    prepare_home()
+    """Start the server. It also runs the sessions, unless a cluster's workers do."""
+    prepare_node()
     from meetingroom.lib.links import LOOPBACK_NAMES
     from meetingroom.pages.setup import setup_path
     from meetingroom.server import CannotListen, run_server
@@ -25,10 +27,14 @@ def serve(
         print(f"Meeting Room is running at {url}/", flush=True)
         if setup:
             print(f"Create the first admin with this one-time link:\n{url}{setup}", flush=True)
-        say(f"Its data is in {config.home}. Ctrl-C stops it.", "dim")
+        data = "in PostgreSQL" if config.database_url else f"in {config.home}"
+        workers = " Its sessions run on `meetingroom worker`." if config.redis_url else ""
+        print(f"Its data is {data}.{workers} Ctrl-C stops it.", flush=True)
         if host not in LOOPBACK_NAMES and not config.url:
             say("Other computers are refused until MEETINGROOM_URL is set to the address that they use.", "yellow")
 
+    connection.close()  # back to the pool: this thread runs the loop from now on
+    settle_in(config.log_level)
     try:
         run_server(host, port, on_listening=announce)
     except CannotListen as error:

@@ -7,12 +7,16 @@ from typing import ParamSpec, TypeVar
 
 from django.db import Error, connection
 
+from meetingroom.lib import outages
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# One thread: SQLite has one writer, so more would only add lock stalls, and calls run in the order they were made.
-# It is not the views' thread, so a slow page cannot delay a turn.
-_thread = ThreadPoolExecutor(1, thread_name_prefix="database")
+RETRY_SECONDS = 0.5
+
+# SQLite has one writer, so more threads would only add lock stalls. On PostgreSQL they overlap their round trips.
+# They are not the views' threads, so a slow page cannot delay a turn.
+_threads = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, thread_name_prefix="database")
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -23,4 +27,19 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
             connection.close()  # it may be broken; the next call reconnects
             raise
 
-    return await asyncio.get_running_loop().run_in_executor(_thread, call)
+    try:
+        result = await asyncio.get_running_loop().run_in_executor(_threads, call)
+    except outages.DATABASE_DOWN as error:
+        outages.database.noticed(error)
+        raise
+    outages.database.over()
+    return result
+
+
+async def patiently(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Waits out an outage. The function must be safe to repeat: a commit can succeed and its answer be lost."""
+    while True:
+        try:
+            return await in_database(function, *args, **kwargs)
+        except outages.DATABASE_DOWN:
+            await asyncio.sleep(RETRY_SECONDS)

@@ -49,6 +49,13 @@ class Invalid(Refusal):
         self.field = field
 
 
+class Unavailable(Refusal):
+    status = 503
+
+    def __init__(self) -> None:
+        super().__init__("The database does not answer. Try again in a moment.")
+
+
 def unknown(what: str, given: str, choices: Iterable[str]) -> str:
     """Says that `given` does not exist and lists what does: the nearest, if there are too many to read."""
     names = sorted(choices)

@@ -3,17 +3,26 @@
 from base64 import urlsafe_b64encode
 
 from cryptography.fernet import Fernet
+from django.db import models
 from django.utils.crypto import salted_hmac
 
 
+class EncryptedField(models.TextField):  # type: ignore[type-arg]
+    """Holds what `encrypt` gives. A restore finds these by their class, to put them under its own secret key."""
+
+
 def encrypt(secret: str) -> str:
-    return _fernet().encrypt(secret.encode()).decode()
+    return _fernet(None).encrypt(secret.encode()).decode()
 
 
-def decrypt(stored: str) -> str:
-    """Raises `cryptography.fernet.InvalidToken` if the secret key has changed since."""
-    return _fernet().decrypt(stored).decode()
+def decrypt(stored: str, secret_key: str | None = None) -> str:
+    """Raises `cryptography.fernet.InvalidToken` if it was stored under another secret key."""
+    return _fernet(secret_key).decrypt(stored).decode()
 
 
-def _fernet() -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("stored secrets", "key", algorithm="sha256").digest()))
+def fingerprint() -> str:
+    return salted_hmac("fingerprint", "key", algorithm="sha256").hexdigest()
+
+
+def _fernet(secret_key: str | None) -> Fernet:
+    return Fernet(urlsafe_b64encode(salted_hmac("stored secrets", "key", secret_key, algorithm="sha256").digest()))

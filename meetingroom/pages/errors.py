@@ -4,11 +4,13 @@ from http import HTTPStatus
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
+from django.db import DataError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from meetingroom.lib.errors import NotFound, Refusal
+from meetingroom.lib import outages
+from meetingroom.lib.errors import Invalid, NotFound, Refusal, Unavailable
 
 
 class RefusalMiddleware(MiddlewareMixin):
@@ -19,6 +21,11 @@ class RefusalMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, outages.DATABASE_DOWN):
+            outages.database.noticed(exception)
+            exception = Unavailable()
+        elif isinstance(exception, DataError):  # PostgreSQL refuses what SQLite would merely not find
+            exception = Invalid("The request holds a NUL character, or a value too large to store.")
         return _error(request, exception.status, str(exception)) if isinstance(exception, Refusal) else None
 
 

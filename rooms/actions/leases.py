@@ -15,6 +15,7 @@ from meetingroom.lib.errors import NotFound
 from rooms.actions.log import locked
 from rooms.actions.progress import abandon_attempts
 from rooms.models import Session, Status
+from rooms.record import Record, read_record
 
 LEASE_TIME = timedelta(seconds=10)
 _FREE = Q(lease_until=None) | Q(lease_until__lte=Now())
@@ -25,9 +26,26 @@ class LeaseLost(Exception):
 
 
 @dataclass(frozen=True)
+class Snapshot:
+    session: Session
+    record: Record
+
+
+@dataclass
 class Lease:
     session_id: UUID
     token: UUID
+    # Spares each turn reading the whole transcript again. Any other write raises the revision, and so outdates it.
+    snapshot: Snapshot | None = None
+
+    def record_of(self, session: Session) -> Record:
+        """Call it before changing anything."""
+        kept = self.snapshot
+        return kept.record if kept and kept.session.revision == session.revision else read_record(session)
+
+    def keep(self, session: Session, record: Record) -> None:
+        """`record` is as this transaction will leave it."""
+        transaction.on_commit(lambda: setattr(self, "snapshot", Snapshot(session, record)))
 
 
 def due_sessions() -> list[UUID]:
@@ -37,13 +55,27 @@ def due_sessions() -> list[UUID]:
 
 @transaction.atomic
 def claim(session_id: UUID) -> Lease | None:
-    lease = Lease(session_id, uuid4())
     free = Session.objects.filter(_FREE, pk=session_id, status=Status.RUNNING)
-    if not free.update(lease_token=lease.token, lease_until=Now() + LEASE_TIME):
+    # A row that a frozen process has locked is left for a later sweep, since waiting would hold up other sessions.
+    if not list(free.select_for_update(no_key=True, skip_locked=True).values_list("pk")):
         return None
+    lease = Lease(session_id, uuid4())
+    free.update(lease_token=lease.token, lease_until=Now() + LEASE_TIME)
     with locked(session_id) as session:
         abandon_attempts(session, "The process that ran this turn went away.")
     return lease
+
+
+def look(lease: Lease) -> Snapshot:
+    """The session as it is now."""
+    row, kept = Session.objects.filter(pk=lease.session_id, lease_token=lease.token), lease.snapshot
+    if kept and list(row.values_list("revision", flat=True)) == [kept.session.revision]:
+        return kept
+    session = row.defer("scenario_source").first()
+    if session is None:
+        raise LeaseLost
+    lease.snapshot = snapshot = Snapshot(session, read_record(session))
+    return snapshot
 
 
 def renew(lease: Lease) -> None:
@@ -60,7 +92,7 @@ def release(lease: Lease) -> None:
 @contextmanager
 def under(lease: Lease) -> Iterator[Session]:
     try:
-        with locked(lease.session_id) as session:
+        with locked(lease.session_id, kept.session if (kept := lease.snapshot) else None) as session:
             if session.lease_token != lease.token:
                 raise LeaseLost
             yield session

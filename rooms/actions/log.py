@@ -1,7 +1,11 @@
 """The two things that every write to a session does: lock its row, and append to its events."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from functools import partial
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -9,31 +13,50 @@ from django.utils import timezone
 
 from meetingroom.lib.errors import NotFound
 from rooms.live.hub import hub
-from rooms.models import Session, Status
+from rooms.models import Event, Session, Status
 from rooms.signals import work_due
 
-_NEVER_REWRITTEN = {"id", "brief", "scenario_source"}
-_REWRITTEN = [field.name for field in Session._meta.concrete_fields if field.name not in _NEVER_REWRITTEN]
+_COLUMNS = [field.attname for field in Session._meta.concrete_fields]
+# Nothing that was said: whoever reads the logs may not be allowed into the room.
+_LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
+_ROUTINE_EVENTS = ("turn.started", "turn.held", "message.posted", "artifact.created")
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def locked(session_id: UUID) -> Iterator[Session]:
-    """A transaction with the session to itself. Changes to the row are saved at its end."""
+def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
+    """A transaction with the session to itself. The fields that were assigned to are saved at its end.
+
+    `known` spares reading the row, if nobody has written since.
+    """
     with transaction.atomic():
-        session = Session.objects.select_for_update().defer("scenario_source").filter(pk=session_id).first()
-        if session is None:
+        row = Session.objects.filter(pk=session_id)
+        lock = row.select_for_update(no_key=True)
+        if known and list(lock.values_list("revision", flat=True)) == [known.revision]:
+            session = copy(known)
+        elif found := lock.defer("scenario_source").first():
+            session = found
+        else:
             raise NotFound
-        status = session.status
+        before = dict(vars(session))
         yield session
+        session.revision += 1
         session.wake_at = timezone.now() if session.status == Status.RUNNING else None
-        session.save(update_fields=_REWRITTEN)
-        if session.status != status:
-            transaction.on_commit(lambda: work_due.send(Session))
+        after = vars(session)
+        row.update(**{name: after[name] for name in _COLUMNS if after.get(name) != before.get(name)})
+        if session.status != before["status"]:
+            transaction.on_commit(partial(work_due.send, Session, session=session))
 
 
 def emit(session: Session, type_: str, **data: object) -> None:
     """Call it on a locked session: that is what keeps the numbers free of gaps."""
     session.last_seq += 1
-    frame = session.events.create(seq=session.last_seq, type=type_, data=data).as_frame()
-    session_id = session.pk
-    transaction.on_commit(lambda: hub.hint(session_id, frame))
+    event = Event.objects.create(session_id=session.pk, seq=session.last_seq, type=type_, data=data)
+    transaction.on_commit(partial(_announce, session.pk, event.as_frame()))
+
+
+def _announce(session_id: UUID, event: dict[str, Any]) -> None:
+    hub.hint(session_id, event)
+    level = logging.DEBUG if event["type"] in _ROUTINE_EVENTS else logging.INFO
+    details = {name: event[name] for name in _LOGGED_FIELDS if name in event}
+    logger.log(level, event["type"], extra={"session": session_id, **details})

@@ -4,7 +4,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from rooms.actions.log import emit
-from rooms.models import Attempt, Seat, Session, Status
+from rooms.models import Attempt, Message, Seat, Session, Status
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
@@ -13,31 +13,25 @@ from rooms.schemas import MessageOut, ObjectionOut
 from rooms.signals import session_finishing
 
 
-def settle(session: Session) -> None:
+def settle(session: Session, record: Record) -> Record:
     """Call it after any change to the transcript."""
-    record = read_record(session)
     if isinstance(record.step, Reveal):
-        record = reveal(session)
+        record = _reveal(session)
+    _list_objections(session, record)
     if isinstance(record.step, Finish):
         nothing_left = "The seats that could have given a result were skipped."
         _finish(session, record, record.step, nothing_left if record.step.reason is EndReason.FAILED else "")
-
-
-def reveal(session: Session) -> Record:
-    """Numbers and posts the withheld replies, in seat order."""
-    last = session.messages.aggregate(last=Max("number", default=0))["last"]
-    withheld = session.messages.filter(number=None).select_related("seat", "attempt").order_by("seat__position")
-    for number, message in enumerate(withheld, last + 1):
-        message.number = number
-        message.save(update_fields=["number"])
-        emit(session, "message.posted", message=MessageOut.of(message).model_dump(mode="json"))
-    record = read_record(session)
-    session.objections = [ObjectionOut.of(objection).model_dump() for objection in list_objections(record.transcript)]
     return record
 
 
+def announce(session: Session, message: Message) -> None:
+    emit(session, "message.posted", message=MessageOut.of(message).model_dump(mode="json"))
+
+
 def cut_short(session: Session, end_reason: EndReason, reason: str) -> None:
-    _finish(session, reveal(session), Finish(end_reason), reason)
+    record = _reveal(session)
+    _list_objections(session, record)
+    _finish(session, record, Finish(end_reason), reason)
 
 
 def halt(session: Session, reason: str) -> None:
@@ -52,13 +46,9 @@ def halt(session: Session, reason: str) -> None:
 def abandon_attempts(session: Session, why: str, *, seat: Seat | None = None) -> None:
     attempts = session.attempts.filter(state=Attempt.State.OPEN)
     for attempt in attempts.filter(seat=seat) if seat else attempts:
-        close_attempt(attempt, Attempt.State.ABANDONED)
+        attempt.state, attempt.ended_at = Attempt.State.ABANDONED, timezone.now()
+        attempt.save(update_fields=["state", "ended_at"])
         emit(session, "turn.failed", **describe(attempt), error=why, retry_at=None)
-
-
-def close_attempt(attempt: Attempt, state: Attempt.State) -> None:
-    attempt.state, attempt.ended_at = state, timezone.now()
-    attempt.save()
 
 
 def describe(attempt: Attempt) -> dict[str, object]:
@@ -71,6 +61,21 @@ def describe(attempt: Attempt) -> dict[str, object]:
         "reask": attempt.reask,
         "model": attempt.model,
     }
+
+
+def _reveal(session: Session) -> Record:
+    """Numbers and posts the withheld replies, in seat order."""
+    last = session.messages.aggregate(last=Max("number", default=0))["last"]
+    withheld = session.messages.filter(number=None).select_related("seat", "attempt").order_by("seat__position")
+    for number, message in enumerate(withheld, last + 1):
+        message.number = number
+        message.save(update_fields=["number"])
+        announce(session, message)
+    return read_record(session)
+
+
+def _list_objections(session: Session, record: Record) -> None:
+    session.objections = [ObjectionOut.of(objection).model_dump() for objection in list_objections(record.transcript)]
 
 
 def _finish(session: Session, record: Record, finish: Finish, reason: str) -> None:

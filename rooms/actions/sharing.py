@@ -1,10 +1,13 @@
 """Who owns a room, and who else may see it."""
 
+from contextlib import suppress
+
 from django.db import transaction
 
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Invalid
+from meetingroom.lib.errors import Conflict, Invalid
+from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop
 from rooms.models import Room, Session, Status, Visibility
 
@@ -31,8 +34,10 @@ def remove_member(room: Room, name: str) -> None:
 
 @transaction.atomic
 def delete_room(room: Room) -> None:
+    lock_queue()
     for session in room.sessions.exclude(status=Status.FINISHED):
-        stop(session.pk, by=room.owner)  # tells its driver and its watchers at once
+        with suppress(Conflict):  # it has just finished by itself
+            stop(session.pk, by=room.owner)  # tells its driver and its watchers at once
     room.delete()
 
 

@@ -9,13 +9,13 @@ from django.db import transaction
 
 from meetingroom.accounts.actions import first_admin
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Conflict, Invalid
+from meetingroom.lib.errors import Conflict, Invalid, NotFound
 from personas.directory import check_model, default_model, offered_models
 from personas.registry import persona_named
 from rooms.access import require_writer, room_to_steer
 from rooms.actions.leases import Lease, claim
 from rooms.actions.log import locked
-from rooms.actions.queue import admit, admit_queued
+from rooms.actions.queue import admit, admit_queued, lock_queue
 from rooms.cast import check_roles, grown_to_sides, name_seats, with_sides
 from rooms.models import Room, Seat, Session
 from rooms.protocol.sides import sides_in
@@ -45,6 +45,9 @@ def start_session(request: SessionRequest, *, user: User, idempotency_key: str =
         return repeat
     plan = plan_session(request, user=user)
     with transaction.atomic():
+        lock_queue()
+        if room and not Room.objects.filter(pk=room.pk).exists():
+            raise NotFound
         # The first try may have arrived while this one was being checked.
         session = _started_before(request, user, idempotency_key) or _create(plan, user, room, idempotency_key)
         admit_queued()

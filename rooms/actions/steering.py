@@ -11,7 +11,7 @@ from meetingroom.lib.errors import Conflict, Invalid
 from personas.directory import check_model
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import abandon_attempts, cut_short, settle
-from rooms.actions.queue import admit_queued
+from rooms.actions.queue import admit_queued, lock_queue
 from rooms.models import Seat, Session, Status
 from rooms.protocol.steps import EndReason
 from rooms.protocol.transcript import Replacement, Skip
@@ -28,6 +28,7 @@ def pause(session_id: UUID, *, by: User | None) -> None:
 
 @transaction.atomic
 def resume(session_id: UUID) -> None:
+    lock_queue()
     with _unfinished(session_id) as session:
         if session.status == Status.PAUSED:
             session.status, session.reason = Status.QUEUED, ""
@@ -38,6 +39,7 @@ def resume(session_id: UUID) -> None:
 @transaction.atomic
 def resume_if_mended(session_id: UUID) -> None:
     """After one failed seat was seen to: goes on, unless another still needs a decision."""
+    lock_queue()
     with locked(session_id) as session:
         mended = session.status == Status.PAUSED and not any(seat.stuck for seat in session.seats.all())
     if mended:
@@ -59,7 +61,7 @@ def skip_seat(seat: Seat, *, by: User | None) -> None:
         _forget_failures(seat)
         add_control(session, Skip(seat.pk, reason))
         emit(session, "seat.skipped", seat=seat.pk, reason=reason)
-        settle(session)
+        settle(session, read_record(session))
 
 
 def change_model(seat: Seat, model: str, *, by: User | None) -> None:

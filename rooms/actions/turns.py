@@ -1,19 +1,23 @@
 """A turn's life: an attempt opens, and then a reply is posted or the attempt fails."""
 
+from copy import copy
 from dataclasses import dataclass
 
-from django.db.models.functions import Now
+from django.utils import timezone
 
 from personas.providers.types import Usage
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
-from rooms.actions.progress import close_attempt, describe, reveal, settle
-from rooms.models import Attempt, Seat, Session, Spending, Status
+from rooms.actions.progress import abandon_attempts, announce, describe, settle
+from rooms.actions.slots import take_slot
+from rooms.models import Attempt, Message, Seat, Session, Spending, Status
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Reask
 from rooms.record import add_control, read_record, stored_marks
+
+_SET_AT_THE_END = ["state", "ended_at", *(field.name for field in Spending._meta.fields)]
 
 
 class NotDue(Exception):
@@ -37,21 +41,26 @@ class Answer:
 
 
 def open_attempt(lease: Lease, turn: Turn, *, model: str, concurrency: int) -> Opened | None:
-    """None while the provider has as many calls open as it may, in whichever process."""
+    """None while the provider has no slot for it."""
     provider = model.partition(":")[0]
     with under(lease) as session:
-        record = read_record(session)
-        if session.status != Status.RUNNING or turn not in record.due or record.seats[turn.seat.id].model != model:
+        record = lease.record_of(session)
+        seat = record.seats[turn.seat.id]
+        if session.status != Status.RUNNING or turn not in record.due or seat.model != model:
             raise NotDue
-        calls = Attempt.objects.filter(state=Attempt.State.OPEN, provider=provider, session__lease_until__gt=Now())
-        if calls.count() >= concurrency:
+        lease.keep(session, record)
+        earlier = Attempt.objects.filter(seat=seat.pk, phase=turn.phase, round=turn.round)
+        states = list(earlier.values_list("state", flat=True))
+        if Attempt.State.OPEN in states:  # this call is a repeat, of one whose commit was never confirmed
+            abandon_attempts(session, "The connection to the database was lost.", seat=seat)
+        if not take_slot(seat.pk, provider, concurrency):
             return None
-        earlier = Attempt.objects.filter(seat=turn.seat.id, phase=turn.phase, round=turn.round).count()
-        attempt = session.attempts.create(
-            seat_id=turn.seat.id,
+        attempt = Attempt.objects.create(
+            session_id=session.pk,
+            seat_id=seat.pk,
             phase=turn.phase,
             round=turn.round,
-            number=earlier + 1,
+            number=len(states) + 1,
             reask=turn.reask,
             provider=provider,
             model=model,
@@ -62,14 +71,21 @@ def open_attempt(lease: Lease, turn: Turn, *, model: str, concurrency: int) -> O
 
 def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> None:
     with under(lease) as session:
-        end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
-        Seat.objects.filter(pk=attempt.seat_id).update(failures=0, problem="", retry_at=None)
-        reply = answer.reply
+        record, reply = lease.record_of(session), answer.reply
+        seat = record.seats[turn.seat.id]
+        attempt = end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
+        if seat.problem:
+            Seat.objects.filter(pk=seat.pk).update(failures=0, problem="", retry_at=None)
+            record = read_record(session)
         if turn.reask:
-            add_control(session, Reask(turn.seat.id, turn.round, reply.marks.stance, reply.content))
+            add_control(session, Reask(seat.pk, turn.round, reply.marks.stance, reply.content))
+            record = read_record(session)
+            emit(session, "turn.held", **describe(attempt))
         else:
-            session.messages.create(
-                seat_id=turn.seat.id,
+            message = Message.objects.create(
+                session_id=session.pk,
+                number=None if turn.withheld else len(record.transcript.posted) + 1,
+                seat=seat,
                 phase=turn.phase,
                 round=turn.round,
                 attempt=attempt,
@@ -82,21 +98,25 @@ def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> N
                 cut=reply.cut,
                 notes=answer.notes,
             )
-        if turn.withheld or turn.reask:
-            emit(session, "turn.held", **describe(attempt))
-        else:
-            reveal(session)
-        settle(session)
+            record = record.with_message(message)
+            if turn.withheld:
+                emit(session, "turn.held", **describe(attempt))
+            else:
+                announce(session, message)
+        lease.keep(session, settle(session, record))
 
 
-def end_attempt(session: Session, attempt: Attempt, state: Attempt.State, usage: Usage | None) -> None:
+def end_attempt(session: Session, attempt: Attempt, state: Attempt.State, usage: Usage | None) -> Attempt:
     """Whatever takes a turn away from a seat also closes its attempt, so an open attempt's turn is still due."""
-    if not session.attempts.filter(pk=attempt.pk, state=Attempt.State.OPEN).exists():
-        raise NotDue
+    ended = copy(attempt)  # the transaction may fail and be repeated
+    ended.state, ended.ended_at = state, timezone.now()
     if usage:
-        _add(attempt, usage)
+        _add(ended, usage)
         _add(session, usage)
-    close_attempt(attempt, state)
+    changes = {name: getattr(ended, name) for name in _SET_AT_THE_END}
+    if not Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.OPEN).update(**changes):
+        raise NotDue
+    return ended
 
 
 def _add(spending: Spending, usage: Usage) -> None:

@@ -6,20 +6,21 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.db import Error
 from django.utils import timezone
+from structlog.contextvars import bind_contextvars
 
-from meetingroom.lib.database import in_database
+from meetingroom.lib.database import in_database, patiently
+from meetingroom.lib.outages import DATABASE_DOWN
 from personas.providers.client import Client
 from rooms.actions.failures import record_crash
-from rooms.actions.leases import Lease, LeaseLost, claim, release, renew
+from rooms.actions.leases import Lease, LeaseLost, claim, look, release, renew
 from rooms.engine.turn import TurnRunner
 from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
-from rooms.models import Session, Status
+from rooms.models import Status
 from rooms.protocol.steps import Turn
-from rooms.record import Record, read_record
+from rooms.record import Record
 
 RENEW_SECONDS = 3
 logger = logging.getLogger(__name__)
@@ -27,23 +28,31 @@ logger = logging.getLogger(__name__)
 
 async def advance(session_id: UUID) -> None:
     """Runs the session until it must wait or ends. Does nothing if another driver has it."""
-    if lease := await in_database(claim, session_id):
+    claiming = asyncio.ensure_future(in_database(claim, session_id))
+    try:
+        lease = await asyncio.shield(claiming)
+    except asyncio.CancelledError:
+        if lease := await claiming:  # a claim cannot be called off, and its lease would hold the session up
+            await in_database(release, lease)
+        raise
+    if lease:
         await drive(lease)
 
 
 async def drive(lease: Lease, *, through_pauses: bool = False) -> None:
+    bind_contextvars(session=lease.session_id)
+    logger.info("Driving the session.")
     try:
         await _Driver(lease, through_pauses).run()
     except LeaseLost:
-        pass
-    except Error:
-        raise  # no fault of the session's, so it stays due
+        logger.info("Another driver has the session now, or it was deleted.")
     except Exception:
-        logger.exception("Session %s crashed.", lease.session_id)
+        logger.exception("The session's driver crashed.")
         with suppress(LeaseLost):
-            await in_database(record_crash, lease)
+            await patiently(record_crash, lease)
     finally:
-        await in_database(release, lease)
+        with suppress(*DATABASE_DOWN):  # the lease then runs out by itself
+            await in_database(release, lease)
 
 
 class _Driver:
@@ -55,7 +64,7 @@ class _Driver:
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self) -> None:
-        session, _ = await in_database(_read, self._lease)
+        session = (await patiently(look, self._lease)).session
         with hub.joined(session.pk, session.last_seq, Follower(Audience.DRIVER, self._notice)) as channel:
             async with Client() as client:
                 try:
@@ -69,7 +78,8 @@ class _Driver:
         self._tasks.add(asyncio.create_task(self._keep_lease()))
         while True:
             self._steered.clear()
-            session, record = await in_database(_read, self._lease)
+            now = await patiently(look, self._lease)
+            session, record = now.session, now.record
             if session.status == Status.FINISHED:
                 return
             next_retry = self._start_and_cancel_turns(runner, record, may_start=session.status == Status.RUNNING)
@@ -114,11 +124,4 @@ class _Driver:
     async def _keep_lease(self) -> None:
         while True:
             await asyncio.sleep(RENEW_SECONDS)
-            await in_database(renew, self._lease)
-
-
-def _read(lease: Lease) -> tuple[Session, Record]:
-    session = Session.objects.defer("scenario_source").filter(pk=lease.session_id, lease_token=lease.token).first()
-    if session is None:
-        raise LeaseLost
-    return session, read_record(session)
+            await patiently(renew, self._lease)

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
-from meetingroom.lib.database import in_database
+from meetingroom.lib.database import patiently
 from rooms.actions.leases import Lease
 from rooms.actions.turns import Opened, open_attempt
 from rooms.protocol.steps import Turn
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.2
 
 # The database holds the limit across processes. These only make this one's turns wait in order, without polling.
 _lines: WeakValueDictionary[tuple[str, int], asyncio.Semaphore] = WeakValueDictionary()
@@ -24,7 +24,7 @@ async def attempt_in_a_slot(
     if line.locked():
         on_wait()
     async with line:
-        while not (opened := await in_database(open_attempt, lease, turn, model=model, concurrency=concurrency)):
+        while not (opened := await patiently(open_attempt, lease, turn, model=model, concurrency=concurrency)):
             on_wait()
             await asyncio.sleep(POLL_SECONDS)
         yield opened

@@ -1,13 +1,13 @@
-"""The embedded engine: finds the sessions that are due and have no driver, and drives them on this event loop."""
+"""The engine of one process: it finds the sessions that are due and have no driver, and drives them on its loop."""
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from uuid import UUID
 
-from django.db import Error
-
 from meetingroom.lib.database import in_database
+from meetingroom.lib.outages import DATABASE_DOWN
 from rooms.actions.leases import due_sessions
 from rooms.actions.queue import admit_queued
 from rooms.engine.driver import advance
@@ -17,45 +17,73 @@ SWEEP_SECONDS = 2
 logger = logging.getLogger(__name__)
 
 
-async def run_engine() -> None:
-    """Runs until it is cancelled, and then hands its sessions back."""
-    loop, woken = asyncio.get_running_loop(), asyncio.Event()
-    drivers: dict[UUID, asyncio.Task[None]] = {}
+class Engine:
+    def __init__(self, offer: Callable[[UUID], None] | None = None) -> None:
+        """In a cluster, `offer` sends a session to whichever worker is next."""
+        self._offer = offer
+        self._offered: dict[UUID, float] = {}  # and when
+        self._drivers: dict[UUID, asyncio.Task[None]] = {}
+        self._woken = asyncio.Event()
+        self._stopped = False
 
-    def wake(**_: object) -> None:
-        loop.call_soon_threadsafe(woken.set)
+    @property
+    def load(self) -> int:
+        return len(self._drivers)
 
-    async def drive(session_id: UUID) -> None:
+    async def run(self) -> None:
+        """Runs until it is cancelled, and then hands its sessions back."""
+        loop = asyncio.get_running_loop()
+
+        def wake(**_: object) -> None:
+            loop.call_soon_threadsafe(self._woken.set)
+
+        work_due.connect(wake)
+        try:
+            while True:
+                self._woken.clear()
+                with suppress(*DATABASE_DOWN):
+                    self._place(await in_database(_sweep), loop.time())
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(SWEEP_SECONDS):
+                        await self._woken.wait()
+        finally:
+            work_due.disconnect(wake)
+            await self._hand_back()
+
+    def take(self, session_id: UUID) -> None:
+        if session_id not in self._drivers and not self._stopped:
+            self._drivers[session_id] = asyncio.create_task(self._drive(session_id))
+
+    def _place(self, due: list[UUID], now: float) -> None:
+        offered, self._offered = self._offered, {}
+        for session_id in due:
+            since = self._offered[session_id] = offered.get(session_id, now)
+            if self._offer and session_id not in offered:
+                self._offer(session_id)
+            elif not self._offer or now - since >= SWEEP_SECONDS:  # Redis lost the offer, or a frozen worker has it
+                self.take(session_id)
+
+    async def _drive(self, session_id: UUID) -> None:
         try:
             await advance(session_id)
-        except Error:
-            logger.exception("Session %s lost the database; a later sweep takes it up again.", session_id)
-        else:
-            woken.set()  # it may have been resumed just as its driver left
+            self._woken.set()  # it may have been resumed just as its driver left
+        except DATABASE_DOWN:
+            pass  # it stays due
+        except Exception:
+            logger.exception("Could not take the session up.", extra={"session": session_id})
         finally:
-            del drivers[session_id]
+            del self._drivers[session_id]
 
-    work_due.connect(wake)
-    try:
-        while True:
-            woken.clear()
-            for session_id in await _sweep():
-                if session_id not in drivers:
-                    drivers[session_id] = asyncio.create_task(drive(session_id))
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SWEEP_SECONDS):
-                    await woken.wait()
-    finally:
-        work_due.disconnect(wake)
+    async def _hand_back(self) -> None:
+        self._stopped, drivers = True, dict(self._drivers)
         for driver in drivers.values():
             driver.cancel()
         await asyncio.gather(*drivers.values(), return_exceptions=True)
+        if self._offer:
+            for session_id in drivers:
+                self._offer(session_id)
 
 
-async def _sweep() -> list[UUID]:
-    try:
-        await in_database(admit_queued)
-        return await in_database(due_sessions)
-    except Error:
-        logger.exception("Could not look for sessions to run; trying again.")
-        return []
+def _sweep() -> list[UUID]:
+    admit_queued()
+    return due_sessions()

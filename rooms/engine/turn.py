@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from meetingroom.lib.database import in_database
+from meetingroom.lib.database import patiently
 from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
 from personas.providers.client import Client
@@ -33,7 +33,7 @@ class TurnRunner:
         ref = record.seats[turn.seat.id].model
         model: Model | Invalid
         try:
-            model = await in_database(find_model, ref)
+            model = await patiently(find_model, ref)
         except Invalid as error:
             model = error  # the provider or its key has gone since the start, which fails the attempt like any fault
 
@@ -62,9 +62,9 @@ class TurnRunner:
             usage = completion.usage
             answer = _read(completion, fitted, turn, record)
         except ProviderError as error:
-            await in_database(record_failure, self.lease, attempt, error, size=size, usage=usage or error.usage)
+            await patiently(record_failure, self.lease, attempt, error, size=size, usage=usage or error.usage)
         else:
-            await in_database(post_answer, self.lease, attempt, turn, answer)
+            await patiently(post_answer, self.lease, attempt, turn, answer)
 
     def _draft(self, turn: Turn, since: int) -> Draft:
         if turn.reask:  # its reply is no message, and the review's own draft must stay

@@ -1,6 +1,7 @@
 """One session's live traffic within a process: its events in order, its drafts, and those who follow them."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from uuid import UUID
@@ -25,22 +26,34 @@ class Channel:
         self.session_id = session_id
         self.seq = seq  # the last event that was passed on
         self.followers: set[Follower] = set()
+        self.drafts: dict[int, Draft] = {}
         self.loop = asyncio.get_running_loop()
-        self._drafts: dict[int, Draft] = {}
+        self._audiences: Counter[Audience] = Counter()
         self._flush_timer: asyncio.TimerHandle | None = None
-        self._watching = 0
+        self._count_told = 0
+
+    @property
+    def watchers(self) -> int:
+        return len(self.followers) - self._audiences[Audience.DRIVER]
 
     def join(self, follower: Follower) -> None:
         """From now on the follower gets every event after `seq`; it starts with the drafts so far."""
+        if not self.watchers:
+            self._flush()
         self.followers.add(follower)
+        self._audiences[follower.audience] += 1
         if follower.audience is Audience.PAGE:
-            self._watching = 0  # so that the next count is sent, even if it has not changed
+            self._count_told = 0  # so that the next count is sent, even if it has not changed
             self._flush_soon()  # drafts that no page was watching have not been rendered
-        for draft in self._drafts.values():
+        for draft in self.drafts.values():
             _send(draft.so_far() if draft.since <= self.seq else (), [follower])
 
+    def leave(self, follower: Follower) -> None:
+        self.followers.remove(follower)
+        self._audiences[follower.audience] -= 1
+
     def new_draft(self, seat: int, since: int) -> Draft:
-        draft = self._drafts[seat] = Draft(seat, since, self._flush_soon)
+        draft = self.drafts[seat] = Draft(seat, since, self._flush_soon)
         return draft
 
     def pass_on(self, event: Frame) -> None:
@@ -49,40 +62,46 @@ class Channel:
             return
         self._flush()
         self.seq += 1
-        for seat in self._drafts_ended_by(event):
-            if seat in self._drafts and self._drafts[seat].since < self.seq:
-                del self._drafts[seat]
+        match event.data:
+            case {"type": "message.posted", "message": {"seat": seat}}:
+                self._end_draft(seat)
+            case {"type": "turn.failed", "seat": seat, "reask": False} | {"type": "seat.skipped", "seat": seat}:
+                self._end_draft(seat)
+            case {"type": "session.finished"}:
+                self._end_drafts()
         _send([event], self.followers)
         self._flush()
 
-    def tell_who_is_watching(self) -> None:
-        count = sum(follower.audience > Audience.DRIVER for follower in self.followers)
-        if count != self._watching:
-            self._watching = count
+    def tick(self) -> None:
+        """Called about once a second."""
+        self._tell_count(self.watchers)
+
+    def _tell_count(self, count: int) -> None:
+        if count != self._count_told:
+            self._count_told = count
             _send([Frame({"type": "watching", "count": count}, Audience.PAGE)], self.followers)
 
-    def _drafts_ended_by(self, event: Frame) -> list[int]:
-        match event.data:
-            case {"type": "message.posted", "message": {"seat": seat}}:
-                return [seat]
-            case {"type": "turn.failed", "seat": seat, "reask": False} | {"type": "seat.skipped", "seat": seat}:
-                return [seat]
-            case {"type": "session.finished"}:
-                return list(self._drafts)
-        return []
+    def _end_draft(self, seat: int) -> None:
+        if seat in self.drafts and self.drafts[seat].since < self.seq:
+            del self.drafts[seat]
+
+    def _end_drafts(self) -> None:
+        self.drafts.clear()
+
+    def _is_watched(self) -> bool:
+        return self.watchers > 0
 
     def _flush_soon(self) -> None:
-        if self._flush_timer is None:
+        if self._flush_timer is None and self._is_watched():
             self._flush_timer = self.loop.call_later(FLUSH_SECONDS, self._flush)
 
     def _flush(self) -> None:
         if self._flush_timer:
             self._flush_timer.cancel()
             self._flush_timer = None
-        with_html = any(follower.audience is Audience.PAGE for follower in self.followers)
-        for draft in self._drafts.values():
+        for draft in self.drafts.values():
             if draft.since <= self.seq:
-                _send(draft.news(with_html=with_html), self.followers)
+                _send(draft.news(with_html=self._audiences[Audience.PAGE] > 0), self.followers)
 
 
 def _send(frames: Iterable[Frame], followers: Iterable[Follower]) -> None:

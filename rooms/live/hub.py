@@ -5,64 +5,63 @@ import contextvars
 import logging
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.db import Error
+from django.conf import settings
+from pydantic import ValidationError
 
-from meetingroom.accounts.auth import Credential
-from meetingroom.lib.database import in_database
-from rooms.access import readable_sessions
+from meetingroom.accounts.auth import Credential, users_of
+from meetingroom.lib import pubsub
+from meetingroom.lib.database import in_database, patiently
+from meetingroom.lib.outages import DATABASE_DOWN
+from rooms.access import readable_pairs
 from rooms.live.channel import REVOKED, Channel, Follower
 from rooms.live.frames import Audience, Frame
+from rooms.live.shared_channel import NOTES, Committed, Note, Piece, SharedChannel, Watching
 from rooms.models import Event, Session
 
 POLL_SECONDS = 1
+RECHECK_SECONDS = 1.5
 EVENTS_AT_ONCE = 200
+TOPIC = "meetingroom:session:"
 logger = logging.getLogger(__name__)
 
 
 class Hub:
     def __init__(self) -> None:
         self._channels: dict[UUID, Channel] = {}
-        self._poller: asyncio.Task[None] | None = None
-        self._behind = asyncio.Event()
+        self._tasks: list[asyncio.Task[None]] = []
 
     def hint(self, session_id: UUID, event: dict[str, Any]) -> None:
         """Says that an event was committed. Safe from any thread."""
         if channel := self._channels.get(session_id):
             channel.loop.call_soon_threadsafe(self._take_hint, channel, Frame(event))
+        if settings.REDIS_URL:
+            _publish(session_id, Committed(event=event))
 
     @contextmanager
     def joined(self, session_id: UUID, seq: int, follower: Follower) -> Iterator[Channel]:
         """`seq` is an event that the caller knows to exist: a new channel starts from there."""
-        if self._poller is None:
-            self._behind = asyncio.Event()
-            # It outlives the request that happened to start it, so it must not inherit that one's context.
-            self._poller = asyncio.create_task(self._poll(), context=contextvars.Context())
-        if session_id not in self._channels:
-            self._channels[session_id] = Channel(session_id, seq)
-        channel = self._channels[session_id]
+        channel = self._channels.get(session_id) or self._open(session_id, seq)
         channel.join(follower)
         try:
             yield channel
         finally:
-            channel.followers.remove(follower)
+            channel.leave(follower)
             if not channel.followers:
-                del self._channels[session_id]
-            if not self._channels:
-                self._poller.cancel()
-                self._poller = None
+                self._close(session_id)
 
     async def follow(
         self, session_id: UUID, after: int, audience: Audience, credential: Credential | None = None
     ) -> AsyncGenerator[Frame, None]:
         """The events after `after`, the drafts so far, and then both as they come. Ends if access is lost."""
         inbox: asyncio.Queue[Frame] = asyncio.Queue()
-        last = (await in_database(_last_seqs, [session_id])).get(session_id, 0)
+        last = (await patiently(_last_seqs, [session_id])).get(session_id, 0)
         with self.joined(session_id, last, Follower(audience, inbox.put_nowait, credential)) as channel:
             joined_at = channel.seq
-            while after < joined_at and (backlog := await in_database(_events, session_id, after, joined_at)):
+            while after < joined_at and (backlog := await patiently(_events, session_id, after, joined_at)):
                 for frame in backlog:
                     yield frame
                 after += len(backlog)
@@ -70,44 +69,101 @@ class Hub:
                 if frame.seq is None or frame.seq > after:
                     yield frame
 
+    def _open(self, session_id: UUID, seq: int) -> Channel:
+        if not self._channels:
+            self._behind = asyncio.Event()
+            self._subscriber = pubsub.Subscriber(self._subscribed, self._hear)
+            jobs = [self._catch_up, self._tick, self._recheck_access]
+            jobs += [self._subscriber.run] if settings.REDIS_URL else []
+            # They outlive the request that happened to start them, so they must not inherit its context.
+            self._tasks = [asyncio.create_task(job(), context=contextvars.Context()) for job in jobs]
+        self._subscriber.add(f"{TOPIC}{session_id}")
+        if settings.REDIS_URL:
+            self._channels[session_id] = SharedChannel(session_id, seq, partial(_publish, session_id))
+        else:
+            self._channels[session_id] = Channel(session_id, seq)
+        return self._channels[session_id]
+
+    def _close(self, session_id: UUID) -> None:
+        del self._channels[session_id]
+        self._subscriber.remove(f"{TOPIC}{session_id}")
+        if not self._channels:
+            for task in self._tasks:
+                task.cancel()
+
     def _take_hint(self, channel: Channel, event: Frame) -> None:
         channel.pass_on(event)
         if event.data["seq"] > channel.seq:
             self._behind.set()
 
-    async def _poll(self) -> None:
+    def _subscribed(self, topic: str) -> None:
+        if channel := self._shared(topic):
+            channel.say_what_we_have()
+            self._behind.set()  # whatever was published until now went past us
+
+    def _hear(self, topic: str, process: str, text: str) -> None:
+        if channel := self._shared(topic):
+            with suppress(ValidationError):  # from a later release, during an upgrade
+                match note := NOTES.validate_json(text):
+                    case Committed():
+                        self._take_hint(channel, Frame(note.event))
+                    case Piece():
+                        channel.take_piece(note)
+                    case Watching():
+                        channel.hear_of_watchers(process, note)
+
+    def _shared(self, topic: str) -> SharedChannel | None:
+        channel = self._channels.get(UUID(topic.removeprefix(TOPIC)))
+        return channel if isinstance(channel, SharedChannel) else None
+
+    async def _tick(self) -> None:
+        """Apart from the jobs that need the database, so that drafts go on while it is down."""
         while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(POLL_SECONDS):
-                    await self._behind.wait()
-            self._behind.clear()
-            try:
-                await self._recheck_access()
-                await self._catch_up()
-            except Error:
-                logger.exception("Could not read the event log; trying again.")
+            await asyncio.sleep(POLL_SECONDS)
+            self._behind.set()
+            for channel in self._channels.values():
+                channel.tick()
 
     async def _catch_up(self) -> None:
-        channels = list(self._channels.values())
-        last_seqs = await in_database(_last_seqs, [channel.session_id for channel in channels])
-        for channel in channels:
-            last = last_seqs.get(channel.session_id, 0)
-            while channel.seq < last and (missed := await in_database(_events, channel.session_id, channel.seq, last)):
-                for event in missed:
-                    channel.pass_on(event)
-            channel.tell_who_is_watching()
+        while await self._behind.wait():
+            self._behind.clear()
+            channels = list(self._channels.values())
+            with _trying_again_later():
+                last_seqs = await in_database(_last_seqs, [channel.session_id for channel in channels])
+                for channel in channels:
+                    id_, last = channel.session_id, last_seqs.get(channel.session_id, 0)
+                    while channel.seq < last and (missed := await in_database(_events, id_, channel.seq, last)):
+                        for event in missed:
+                            channel.pass_on(event)
 
     async def _recheck_access(self) -> None:
-        watched: dict[Credential, list[tuple[UUID, Follower]]] = {}
-        for channel in self._channels.values():
-            for follower in channel.followers:
-                if follower.credential:
-                    watched.setdefault(follower.credential, []).append((channel.session_id, follower))
-        for credential, followers in watched.items():
-            readable = await in_database(_readable, credential, {session_id for session_id, _ in followers})
-            for session_id, follower in followers:
-                if session_id not in readable:
-                    follower.receive(REVOKED)
+        while True:
+            await asyncio.sleep(RECHECK_SECONDS)
+            watches = {
+                follower: (follower.credential, session_id)
+                for session_id, channel in self._channels.items()
+                for follower in channel.followers
+                if follower.credential
+            }
+            with _trying_again_later():
+                allowed = await in_database(_allowed, set(watches.values())) if watches else set()
+                for follower, watch in watches.items():
+                    if watch not in allowed:
+                        follower.receive(REVOKED)
+
+
+@contextmanager
+def _trying_again_later() -> Iterator[None]:
+    try:
+        yield
+    except DATABASE_DOWN:
+        pass
+    except Exception:
+        logger.exception("Could not bring the watchers up to date; trying again.")
+
+
+def _publish(session_id: UUID, note: Note) -> None:
+    pubsub.publish(f"{TOPIC}{session_id}", note.model_dump_json())
 
 
 def _last_seqs(session_ids: list[UUID]) -> dict[UUID, int]:
@@ -119,9 +175,11 @@ def _events(session_id: UUID, after: int, through: int) -> list[Frame]:
     return [Frame(event.as_frame()) for event in events[:EVENTS_AT_ONCE]]
 
 
-def _readable(credential: Credential, session_ids: set[UUID]) -> set[UUID]:
-    user = credential.user()
-    return set(readable_sessions(user).filter(pk__in=session_ids).values_list("pk", flat=True)) if user else set()
+def _allowed(watches: set[tuple[Credential, UUID]]) -> set[tuple[Credential, UUID]]:
+    users = users_of({credential for credential, _ in watches})
+    wanted = {watch: (users[watch[0]].pk, watch[1]) for watch in watches if watch[0] in users}
+    readable = readable_pairs(set(wanted.values()))
+    return {watch for watch, pair in wanted.items() if pair in readable}
 
 
 hub = Hub()

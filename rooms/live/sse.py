@@ -5,10 +5,12 @@ import json
 from contextlib import aclosing
 
 from meetingroom.lib.database import in_database
-from meetingroom.lib.errors import Refusal
+from meetingroom.lib.errors import Refusal, Unavailable
+from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
-from rooms.live.watching import Receive, Scope, Send, Watch, open_watch, until_one_ends
+from rooms.live.watching import Receive, Scope, Send, Watch, open_watch
 
 # Daphne buffers without bound for a client that stops reading, and this protocol has no acknowledgements.
 # So a connection ends after this much, and a live client resumes from its cursor.
@@ -24,6 +26,8 @@ async def event_stream(scope: Scope, receive: Receive, send: Send) -> None:
         watch = await in_database(open_watch, scope)
     except Refusal as refusal:
         return await _answer(send, refusal.status, str(refusal))
+    except DATABASE_DOWN:
+        return await _answer(send, Unavailable.status, str(Unavailable()))
     if watch.past_the_end:
         return await _answer(send, 204)
 

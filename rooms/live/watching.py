@@ -1,7 +1,6 @@
 """What the WebSocket and the event stream share. Both are raw ASGI: a Django view would hold a thread per watcher."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
@@ -45,15 +44,3 @@ def open_watch(scope: Scope) -> Watch:
         raise Invalid("Should be an event's seq: a whole number.", "after")
     past_the_end = session.events.filter(type="session.finished", seq__lte=int(cursor)).exists()
     return Watch(session.pk, int(cursor), credential, "page" in request.GET, past_the_end)
-
-
-async def until_one_ends(*jobs: Coroutine[Any, Any, None]) -> None:
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        for task in done:
-            task.result()
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)

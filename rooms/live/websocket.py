@@ -8,9 +8,11 @@ from pydantic import BaseModel, ValidationError
 
 from meetingroom.lib.database import in_database
 from meetingroom.lib.errors import Refusal
+from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
-from rooms.live.watching import Receive, Scope, Send, Watch, open_watch, until_one_ends
+from rooms.live.watching import Receive, Scope, Send, Watch, open_watch
 
 WINDOW_BYTES = 1024 * 1024  # sent but not acknowledged
 PING_BYTES = WINDOW_BYTES // 4
@@ -27,7 +29,7 @@ async def watch_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await receive()  # websocket.connect
     try:
         watch = await in_database(open_watch, scope)
-    except Refusal:
+    except (Refusal, *DATABASE_DOWN):
         return await refuse_socket(scope, receive, send)
     await send({"type": "websocket.accept"})
     connection = _Connection(receive, send)

@@ -1,3 +1,6 @@
+import signal
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.scripted import Fail, Gate, Say
@@ -32,13 +35,13 @@ def test_two_tabs_follow_a_debate_and_a_reload_in_mid_turn_loses_and_repeats_not
         expect(posted(tab)).to_have_text(["Tabs.", "🙂 Spaces so far good."])
 
 
+@pytest.mark.embedded
 def test_a_page_heals_by_itself_when_the_server_restarts(server, provider, visit):
     provider.queue = ["One.", Say("Lost wor", Gate()), Say("Two", gate := Gate(), ".")]
     page = visit(server.api().start(rounds=1)["url"], "ada")
     expect(draft(page)).to_have_text("Lost wor")
-    server.server.terminate()
+    assert server.server.end(signal.SIGTERM) == 0
     expect(page.get_by_role("alert")).to_contain_text("Reconnecting")
-    server.server.wait()
     server.serve("--port", server.port)
     expect(draft(page)).to_have_text("Two")
     gate.open()

@@ -5,14 +5,13 @@ import pytest
 from tests.scripted import Gate, Say
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_a_session_finishes_by_itself_after_the_server_dies_in_mid_turn(server, provider, how):
     provider.queue = ["One.", "Two.", Say("Half of thr", gate := Gate()), "Three.", "Four."]
     session = server.api().start(rounds=2)
     gate.wait_until_reached()
-    server.server.send_signal(how)
-    assert server.server.wait(30) == (-how if how == signal.SIGKILL else 0)
-    assert "Traceback" not in (server.folder / "server.log").read_text()
+    assert server.server.end(how) == (-how if how == signal.SIGKILL else 0)
     server.serve()
 
     api = server.api()

@@ -1,0 +1,13 @@
+from typing import Any
+
+from django.core.management import call_command
+from django.db import migrations
+
+
+def create_cache_table(_apps: Any, _editor: Any) -> None:
+    call_command("createcachetable", verbosity=0)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("accounts", "0002_cluster")]
+    operations = [migrations.RunPython(create_cache_table, migrations.RunPython.noop)]

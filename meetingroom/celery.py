@@ -1,0 +1,53 @@
+"""Celery, which hands a cluster's sessions to its workers. A task is only a hint: the sweep makes up for a lost one."""
+
+from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
+
+from celery import Celery
+from celery.schedules import crontab
+from django.conf import settings
+from kombu.exceptions import OperationalError
+
+from meetingroom.lib import outages
+from rooms.models import Session, Status
+
+ADVANCE, TIDY_UP = "meetingroom.advance", "meetingroom.tidy_up"
+
+app = Celery("meetingroom", fixups=[])  # Django's fixup is for forked pools, and would close the engine's connections
+app.conf.update(
+    broker_read_url=settings.REDIS_URL,  # unlike broker_url, these two do not yield to a stray CELERY_BROKER_URL
+    broker_write_url=settings.REDIS_URL,
+    broker_transport_options={
+        "global_keyprefix": "meetingroom:",  # Redis may be shared with other programs
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+        "max_retries": 0,
+    },
+    broker_connection_max_retries=None,
+    task_publish_retry=False,
+    task_ignore_result=True,
+    worker_prefetch_multiplier=0,  # a task takes no time, so there is nothing to hold back
+    worker_hijack_root_logger=False,
+    worker_redirect_stdouts=False,
+    beat_scheduler="celery.beat:Scheduler",  # keeps no file
+    beat_schedule={"tidy up": {"task": TIDY_UP, "schedule": crontab(hour=3, minute=17)}},
+)
+
+# So that neither a request nor the engine's loop waits for Redis.
+_sender = ThreadPoolExecutor(1, thread_name_prefix="offers")
+
+
+def offer(session_id: UUID) -> None:
+    _sender.submit(_send, session_id)
+
+
+def offer_if_running(*, session: Session, **_: object) -> None:
+    if session.status == Status.RUNNING:
+        offer(session.pk)
+
+
+def _send(session_id: UUID) -> None:
+    try:
+        app.send_task(ADVANCE, [str(session_id)], ignore_result=True)
+    except OperationalError as error:
+        outages.redis.noticed(error)

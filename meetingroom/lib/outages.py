@@ -1,0 +1,38 @@
+"""A service that does not answer, told in one line that names its variable, and once for as long as it lasts."""
+
+import logging
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
+
+from meetingroom.lib.errors import Invalid
+
+DATABASE_DOWN = (OperationalError, InterfaceError)
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Outage:
+    service: str
+    variable: str
+    lasting: bool = False
+
+    def refusal(self, error: BaseException) -> Invalid:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
+        return Invalid(f"{self.service} cannot be used: {' '.join(cause.split())}.", self.variable)
+
+    def noticed(self, error: BaseException) -> None:
+        if not self.lasting:
+            self.lasting = True
+            logger.warning("%s Trying again.", self.refusal(error))
+
+    def over(self) -> None:
+        if self.lasting:
+            self.lasting = False
+            logger.warning("%s answers again.", self.service)
+
+
+_on_sqlite = "sqlite" in settings.DATABASES["default"]["ENGINE"]
+database = Outage("The database", "MEETINGROOM_HOME" if _on_sqlite else "MEETINGROOM_DATABASE_URL")
+redis = Outage("Redis", "MEETINGROOM_REDIS_URL")

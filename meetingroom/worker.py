@@ -1,0 +1,84 @@
+"""A Celery worker. Its tasks hand sessions to one event loop and return, so a few threads carry hundreds of them."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from uuid import UUID
+
+from celery import signals
+from celery.beat import Service
+from celery.worker.control import inspect_command
+from django.db import connection
+
+from meetingroom import housekeeping
+from meetingroom.celery import ADVANCE, TIDY_UP, app, offer
+from meetingroom.lib.secrets import fingerprint
+from personas.providers import local
+from rooms.engine.sweep import Engine
+
+THREADS = 4
+logger = logging.getLogger(__name__)
+
+
+def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
+    """Runs until it is told to stop. False if it crashed instead."""
+    name = f"worker-{os.getpid()}@{socket.gethostname()}"
+    loop, engine = asyncio.new_event_loop(), Engine(offer)
+    running = loop.create_task(engine.run())
+
+    @app.task(name=ADVANCE)
+    def advance(session_id: str) -> None:
+        loop.call_soon_threadsafe(engine.take, UUID(session_id))
+
+    @app.task(name=TIDY_UP)
+    def tidy_up() -> None:
+        try:
+            housekeeping.tidy_up()
+        finally:
+            connection.close()
+
+    @inspect_command()
+    def describe(_state: object) -> dict[str, Any]:
+        """For `meetingroom doctor`."""
+        return {"beat": beat, "secret": fingerprint(), "sessions": engine.load}
+
+    def run_engine() -> None:
+        try:
+            loop.run_until_complete(running)
+        except asyncio.CancelledError:
+            pass
+        except Exception:
+            logger.critical("The engine crashed, so the worker stops.", exc_info=True)
+            signal.raise_signal(signal.SIGTERM)
+
+    def hand_sessions_back(**_: object) -> None:
+        loop.call_soon_threadsafe(lambda: running.cancelling() or running.cancel())
+
+    thread = threading.Thread(target=run_engine, name="engine", daemon=True)
+
+    def start_engine(**_: object) -> None:
+        if beat:
+            # On a thread: Celery's own --beat is a process, which would outlive a killed worker.
+            threading.Thread(target=Service(app).start, name="beat", daemon=True).start()
+        thread.start()
+        on_ready(name)
+
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # or Celery would replace ours
+    signals.worker_ready.connect(start_engine)
+    signals.worker_shutting_down.connect(hand_sessions_back)
+    # Gossip, mingling and heartbeats tell workers of each other, and these need not know.
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    try:
+        app.Worker(hostname=name, pool="threads", concurrency=THREADS, quiet=True, **alone).start()
+    finally:
+        hand_sessions_back()
+        with suppress(RuntimeError):  # it was never started
+            thread.join()
+        local.stop()
+    return running.cancelled() or not running.done()

@@ -1,0 +1,27 @@
+"""A provider's limit of concurrent calls, over all processes: its open attempts under live leases are counted."""
+
+from datetime import timedelta
+
+from django.db.models.functions import Now
+
+from meetingroom.lib.locks import lock_until_commit
+from rooms.models import Attempt, Waiter
+
+PLACE_KEPT = timedelta(seconds=2)
+
+
+def take_slot(seat_id: int, provider: str, concurrency: int) -> bool:
+    """If true, open the attempt in this transaction. If false, the seat is in line and should ask again soon.
+
+    Without the line, a busy worker would pass each slot straight to its own next turn, and starve the others.
+    """
+    lock_until_commit(f"provider {provider}")
+    calls = Attempt.objects.filter(state=Attempt.State.OPEN, provider=provider, session__lease_until__gt=Now())
+    line = list(Waiter.objects.filter(provider=provider, until__gt=Now()).order_by("pk").values_list("seat", flat=True))
+    ahead = line.index(seat_id) if seat_id in line else len(line)
+    if calls.count() + ahead >= concurrency:
+        Waiter.objects.update_or_create(seat_id=seat_id, defaults={"provider": provider, "until": Now() + PLACE_KEPT})
+        return False
+    if seat_id in line:
+        Waiter.objects.filter(seat=seat_id).delete()
+    return True
