@@ -4,7 +4,7 @@ import re
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from meetingroom.lib.errors import Invalid
+from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.secrets import encrypt
 from personas.models import Provider
@@ -29,6 +29,12 @@ def add_provider(
         provider.full_clean()
     except ValidationError as error:
         field, problems = next(iter(error.message_dict.items()))
-        raise Invalid(problems[0], field) from None
+        option = f"--{field.replace('_', '-')}"
+        raise Invalid(problems[0], {"name": "NAME", "key_variable": "--api-key-env"}.get(field, option)) from None
     provider.save()
     return provider
+
+
+def remove_provider(name: str) -> None:
+    if not Provider.objects.filter(name=name).delete()[0]:
+        raise Invalid(unknown("provider", name, Provider.objects.values_list("name", flat=True)))

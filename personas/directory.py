@@ -90,27 +90,46 @@ def local_notice(ref: str) -> str:
     return " ".join(filter(None, [local.download_notice(name), local.BETTER_CHOICES if local.is_small(name) else ""]))
 
 
-def offered_models() -> tuple[list[str], list[str]]:
-    """Every model that the providers list, and why any of them gave no list."""
-    endpoints, problems = [], []
+@dataclass(frozen=True)
+class Listing:
+    """What a provider answered when asked for its models."""
+
+    provider: str
+    models: tuple[str, ...] = ()
+    problem: str = ""
+
+
+def providers_in_use() -> list[str]:
     added = Provider.objects.values_list("name", flat=True)
-    for name in dict.fromkeys([*added, *(preset.name for preset in presets.configured(os.environ))]):
+    return list(dict.fromkeys([*added, *(preset.name for preset in presets.configured(os.environ))]))
+
+
+def ask_for_models(providers: Iterable[str]) -> list[Listing]:
+    endpoints, unusable = [], []
+    for name in providers:
         try:
             endpoints.append(_endpoint_named(name))
         except Invalid as error:
-            problems.append(str(error))
+            unusable.append(Listing(name, problem=str(error)))
 
-    async def listed(endpoint: Endpoint) -> list[str]:
+    async def ask(endpoint: Endpoint) -> Listing:
         try:
-            return [f"{endpoint.name}:{model.name}" for model in await catalog.list_models(endpoint) if model.for_chat]
+            listed = await catalog.list_models(endpoint)
         except ProviderError as error:
-            problems.append(f"{endpoint.name} did not list its models: {error}")
-            return []
+            return Listing(endpoint.name, problem=f"{endpoint.name} did not list its models: {error}")
+        return Listing(endpoint.name, tuple(f"{endpoint.name}:{model.name}" for model in listed if model.for_chat))
 
-    async def all_listed() -> list[str]:
-        return [ref for refs in await asyncio.gather(*map(listed, endpoints)) for ref in refs]
+    async def ask_all() -> list[Listing]:
+        return await asyncio.gather(*map(ask, endpoints))
 
-    return [*async_to_sync(all_listed)(), *_registered_local_models()], problems
+    return [*async_to_sync(ask_all)(), *unusable]
+
+
+def offered_models() -> tuple[list[str], list[str]]:
+    """Every model that the providers list, and why any of them gave no list."""
+    listings = ask_for_models(providers_in_use())
+    models = [model for listing in listings for model in listing.models]
+    return [*models, *_registered_local_models()], [listing.problem for listing in listings if listing.problem]
 
 
 def _registered_local_models() -> list[str]:

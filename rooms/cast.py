@@ -7,8 +7,8 @@ from itertools import count, cycle
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.protocol.course import Format
 from rooms.protocol.replies import RESERVED_NAMES
-from rooms.protocol.sides import sides_in
-from rooms.specs import SeatSpec
+from rooms.protocol.sides import FOR_AND_AGAINST, sides_in
+from rooms.specs import LONGEST_TOPIC, SeatSpec
 
 
 def usual_cast(format_: Format) -> list[SeatSpec]:
@@ -58,9 +58,15 @@ def with_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides:
 
     chosen = {index: cast[index].side for index in debaters} | dict(zip(debaters, sides, strict=False))
     taken = {side.casefold() for side in chosen.values()}
+    if options == FOR_AND_AGAINST and (
+        named := [side for side in chosen.values() if side and side.title() not in options]
+    ):
+        options = (f"Anything but {' or '.join(named)}"[:LONGEST_TOPIC],)
     spare = cycle([option for option in options if option.casefold() not in taken] or options)
     for index, side in chosen.items():
         cast[index] = cast[index].model_copy(update={"side": side or next(spare)})
+    if len({cast[index].side.casefold() for index in debaters}) == 1:
+        raise Invalid(f"A {format_.name} takes at least two different sides.", "sides")
     return cast
 
 

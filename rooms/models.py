@@ -91,6 +91,7 @@ class Session(Spending):
 
     # The set-up, fixed at the start.
     scenario = models.CharField(max_length=80)
+    scenario_title = models.CharField(max_length=100, blank=True)
     scenario_source = models.TextField()
     format = models.CharField(max_length=40)
     topic = models.CharField(max_length=500)

@@ -1,5 +1,7 @@
 from typing import Any
 
+from allauth.account import admin as _registers_addresses  # noqa: F401
+from allauth.account.models import EmailAddress
 from django import forms
 from django.contrib import admin
 from django.contrib.auth import forms as auth_forms
@@ -10,7 +12,7 @@ from django.http import HttpRequest
 from meetingroom.accounts.actions import save_user
 from meetingroom.accounts.models import ApiToken, Role, User
 
-admin.site.unregister(Group)
+admin.site.unregister([Group, EmailAddress])
 
 
 class UserChangeForm(auth_forms.UserChangeForm[User]):

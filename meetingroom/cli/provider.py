@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from meetingroom.cli.terminal import say
+from meetingroom.cli.terminal import harmless, say
 from meetingroom.home import prepare_home, require_the_shared_secret
 from personas.providers.types import Endpoint, Kind
 
@@ -25,6 +25,7 @@ def add(
     prepare_home()
     require_the_shared_secret()
     from personas.actions import add_provider
+    from personas.directory import ask_for_models
 
     provider = add_provider(
         name=name,
@@ -38,3 +39,30 @@ def add(
     say(f"Added {name}. Its models are named {name}:MODEL.")
     if api_key_env and not provider.encrypted_key:
         say(f"{api_key_env} is not set here, so it must be set wherever Meeting Room runs.", "yellow")
+    elif (listing := ask_for_models([name])[0]).problem:
+        say(listing.problem, "yellow")
+    elif listing.models:
+        say(f"It lists {len(listing.models)}, such as {', '.join(listing.models[:3])}.")
+
+
+@app.command("list")
+def list_() -> None:
+    """Print the models of every provider that was added or has a key."""
+    prepare_home()
+    from personas.directory import offered_models
+
+    models, problems = offered_models()
+    for model in models:
+        print(harmless(model))
+    for problem in problems:
+        say(problem, "yellow")
+
+
+@app.command()
+def remove(name: str) -> None:
+    """Remove a provider, with its key and prices. Sessions that still use it pause."""
+    prepare_home()
+    from personas.actions import remove_provider
+
+    remove_provider(name)
+    say(f"Removed {name}.")

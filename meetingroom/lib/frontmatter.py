@@ -23,14 +23,14 @@ class Document:
     lines: dict[FieldPath, int] = field(default_factory=dict)
 
     @contextmanager
-    def naming_lines(self) -> Iterator[None]:
+    def naming_lines(self, prefix: str = "") -> Iterator[None]:
         """Adds the line to a refusal that is about one of these fields."""
         try:
             yield
         except Invalid as error:
             paths = (error.field[:length] for length in range(len(error.field), 0, -1))
             line = next((self.lines[path] for path in paths if path in self.lines), None)
-            raise Invalid(f"Line {line}: {error}" if line else str(error)) from None
+            raise Invalid(f"{prefix}Line {line}: {error}" if line else str(error)) from None
 
 
 def read_file(path: Path) -> str:

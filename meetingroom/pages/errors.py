@@ -5,7 +5,7 @@ from http import HTTPStatus
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.db import DataError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
@@ -19,6 +19,13 @@ class RefusalMiddleware(MiddlewareMixin):
         if length.isdecimal() and int(length) > limit:
             return _error(request, 413, f"The request is too large: the limit is {limit // 2**20} MB.")
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if not isinstance(response, HttpResponseNotAllowed):
+            return response
+        refusal = _error(request, 405, f"This address takes {response['Allow']}, not {request.method}.")
+        refusal["Allow"] = response["Allow"]
+        return refusal
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if isinstance(exception, outages.DATABASE_DOWN):

@@ -67,7 +67,9 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
         where = f"in {endpoint.key_variable}" if endpoint.key_variable else f"of {endpoint.name} in the admin"
         return ProviderError(Fault.LASTING, said, remedy=f"Check the key {where}.")
     if status == 404 or 300 <= status < 400:
-        return ProviderError(Fault.LASTING, said, remedy="Check the model's name and the provider's base URL.")
+        return ProviderError(
+            Fault.LASTING, said, remedy="Check the model's name and the provider's base URL, which often ends in /v1."
+        )
     if status in (402, 408, 409, 425, 429, 498) or status >= 500 or (status == 200 and not _REJECTED.search(whole)):
         return ProviderError(Fault.PASSING, said, retry_after=wait)
     return ProviderError(Fault.LASTING, said, remedy="Use another model, or skip this seat.")

@@ -71,7 +71,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         scenario = read_scenario(request.scenario, request.scenario_source)
     else:
         scenario = scenario_named(request.scenario)
-    with scenario.document.naming_lines() if request.seats is None else nullcontext():
+    with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if request.seats is None else nullcontext():
         cast = request.seats
         if cast is None:
             cast = grown_to_sides(scenario.format, scenario.seats, request.sides or sides_in(request.topic))
@@ -141,6 +141,7 @@ def _create(plan: Plan, user: User | None, room: Room | None, idempotency_key: s
         idempotency_key=idempotency_key,
         request_digest=_digest(request),
         scenario=scenario.slug,
+        scenario_title=spec.title,
         scenario_source=scenario.source,
         format=spec.format,
         topic=request.topic,

@@ -1,5 +1,6 @@
 """A session, arranged for its page."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -91,6 +92,10 @@ class SessionView:
     @cached_property
     def stuck(self) -> list[Seat]:
         return [seat for seat in self.seats if seat.stuck] if self.session.status == Status.PAUSED else []
+
+    @property
+    def shared_models(self) -> set[str]:
+        return {model for model, seats in Counter(seat.model for seat in self.seats).items() if seats > 1}
 
     @property
     def round(self) -> int:

@@ -15,7 +15,7 @@ from personas import directory
 from personas.models import LOCAL, Persona
 from rooms.access import require_writer
 from rooms.actions.start import plan_session, start_session
-from rooms.models import Scenario, Seat
+from rooms.models import Attempt, Scenario, Seat
 from rooms.registry import read_scenario, scenario_named
 from rooms.specs import LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, SessionRequest
 
@@ -86,10 +86,11 @@ def _seats(data: QueryDict) -> list[dict[str, str]]:
 
 
 def _usual_model(user: User) -> str:
-    """The server's default, or else the model that this member used last."""
+    """The server's default, or else the last model that worked for this member."""
     if model := directory.default_model():
         return model
-    seats = Seat.objects.filter(session__started_by=user).exclude(model__startswith=f"{LOCAL}:")
+    seats = Seat.objects.filter(session__started_by=user, attempts__state=Attempt.State.ANSWERED)
+    seats = seats.exclude(model__startswith=f"{LOCAL}:")
     if last := seats.order_by("-session_id", "position").values_list("model", flat=True).first():
         with suppress(Invalid):  # its provider may be gone
             directory.find_model(last)

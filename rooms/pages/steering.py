@@ -38,7 +38,9 @@ def stop(request: UserRequest, session_id: UUID) -> HttpResponse:
 @require_POST
 def change_model(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
     seat = seat_to_steer(request.user, session_id, seat_id)
-    steering.change_model(seat, validate(SeatChange, {"model": request.POST.get("model")}).model, by=request.user)
+    model = validate(SeatChange, {"model": request.POST.get("model")}).model
+    for each in seat.session.seats.filter(model=seat.model) if "all" in request.POST else [seat]:
+        steering.change_model(each, model, by=request.user)
     steering.resume_if_mended(session_id)
     return HttpResponse(status=204)
 

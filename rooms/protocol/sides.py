@@ -13,12 +13,20 @@ _QUESTION = re.compile(
     r"|(?:which|what)(?:\s+is|'s)\s+(?:better|best),?\s+)",
     re.IGNORECASE,
 )
+_PREAMBLE = re.compile(
+    r"(?:(?:for|in|on|as|at|with|without|when|if|given|since|after|before|assuming|considering|so|well|overall|today"
+    r"|für|pour|для|если)\b(?!-)[^,]*,\s+(?!(?:or|vs)\b)(?=.*\s(?:or|vs\.?|versus|oder|ou|или)\s))+"
+    r"|.*,\s+(?=(?:should|shall|do|would|is|are|which|what)\s)",
+    re.IGNORECASE,
+)
 _CIRCUMSTANCE = re.compile(r"(?:,|\s+(?:for|in|on|as|when|at|with|für|pour|для)\s).*", re.IGNORECASE)
 
 
 def sides_in(topic: str) -> tuple[str, ...]:
     """The options that the topic names ("Tabs or spaces?"), else for and against."""
     clause = next((part for part in _LEAD_IN.split(topic) if _OR.search(part)), "").strip("¿?？.!。 ")
+    if preamble := _PREAMBLE.match(clause):
+        clause = clause[preamble.end() :]
     if question := _QUESTION.match(clause):
         clause = clause[question.end() :]
     elif re.match(r"(?:is|are|should|can|does|do|will|would)\s", clause, re.IGNORECASE):

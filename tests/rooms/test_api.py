@@ -131,3 +131,28 @@ def test_health_and_the_schema_need_no_token_and_the_rest_does(db):
     for headers in ({}, {"Authorization": "Bearer mr_wrong"}):
         response = Client().get("/api/v1/sessions", headers=headers)
         assert (response.status_code, list(response.json())) == (401, ["detail"])
+
+
+def test_a_lone_side_gets_a_real_opponent(api):
+    def sides(topic, *given):
+        return [seat["side"] for seat in api.start(topic=topic, sides=given)["seats"]]
+
+    assert sides("Which database?", "Postgres") == ["Postgres", "Anything but Postgres"]
+    assert sides("Should we shard?", "for") == ["for", "Against"]
+    same = api.call(
+        "POST", "/sessions", {"scenario": "debate", "topic": "x", "model": "lab:alpha", "sides": ["a", "A"]}
+    )
+    assert same.json() == {"detail": "sides: A debate takes at least two different sides."}
+
+
+def test_a_wrong_method_gets_a_detail_too(api):
+    response = api.call("PUT", "/sessions")
+
+    assert (response.status_code, "GET" in response.json()["detail"]) == (405, True)
+
+
+def test_a_scenario_file_is_shown_by_its_title(api, pages_of):
+    session = api.start(scenario="mine", scenario_source="---\ntitle: Design review\nformat: debate\n---")
+
+    for path in ("/", f"/rooms/{session['room']}/"):
+        assert "Design review ·" in pages_of("mel").get(path).text

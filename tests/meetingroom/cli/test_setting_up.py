@@ -37,3 +37,12 @@ def test_bad_input_exits_with_2(installed, arguments, message):
 
 def test_no_migration_is_missing(installed):
     assert "No changes" in installed.run("manage", "makemigrations", "--check", "--dry-run").stdout
+
+
+def test_a_wrong_address_is_noticed_on_adding_and_can_be_removed(installed, provider):
+    assert "/v1" in installed.run("provider", "add", "wrong", "--base-url", provider.root).stderr
+    assert "wrong did not list" in installed.run("provider", "list").stderr
+    installed.run("provider", "remove", "wrong")
+    listed = installed.run("provider", "list")
+
+    assert (listed.stdout.split(), listed.stderr) == (["lab:alpha", "lab:beta", "lab:gamma"], "")

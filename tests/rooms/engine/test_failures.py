@@ -112,3 +112,20 @@ def test_a_brief_too_long_for_the_window_pauses_before_any_call(api, lab, provid
 
     assert "larger window" in session["pause_reason"]
     assert not provider.calls
+
+
+def test_a_failed_model_is_replaced_on_all_its_seats_at_once_and_is_not_suggested_again(
+    api, provider, engine, pages_of
+):
+    provider.script = lambda call: Fail(401) if call.model == "beta" else None
+    api.run(rounds=1)
+    session, pages = (
+        api.until(api.start(topic="Go, Rust or Zig?", model="lab:beta", rounds=1), "paused"),
+        pages_of("mel"),
+    )
+    assert pages.get("/").context["form"]["usual_model"] == "lab:alpha"
+    pages.post(
+        f"/sessions/{session['id']}/seats/{session['seats'][0]['id']}/model/", {"model": "lab:gamma", "all": "on"}
+    )
+
+    assert [seat["model"] for seat in api.until(session, "finished")["seats"]] == ["lab:gamma"] * 3

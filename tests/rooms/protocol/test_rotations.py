@@ -91,6 +91,11 @@ def test_a_position_cannot_swallow_the_next_with_its_headings_or_an_open_fence()
         ("Should we rewrite it in Rust?", ("For", "Against")),
         ("Rewrite it or not?", ("For", "Against")),
         ("or", ("For", "Against")),
+        ("For a small team, Go or Rust?", ("Go", "Rust")),
+        ("In 2027, with two engineers, Postgres, MySQL or SQLite?", ("Postgres", "MySQL", "SQLite")),
+        ("Given our budget, should we build or buy?", ("Build", "Buy")),
+        ("Our API is slow, should we cache or shard?", ("Cache", "Shard")),
+        ("On-premises, hybrid or cloud?", ("On-premises", "Hybrid", "Cloud")),
     ],
 )
 def test_the_sides_are_the_options_that_the_topic_names(topic, sides):
