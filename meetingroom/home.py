@@ -57,13 +57,13 @@ def alone() -> Iterator[None]:
 
 def require_the_shared_secret() -> None:
     """A node with a secret key of its own would log everyone out, and could read no provider's key."""
-    from meetingroom.accounts.models import SecretMark
+    from meetingroom.accounts.models import Installation
     from meetingroom.lib.secrets import fingerprint
 
-    config, ours = read_config(), {"fingerprint": fingerprint()}
+    config, ours = read_config(), {"secret_fingerprint": fingerprint()}
     if config.secret_key or not config.database_url:  # a key that was given is the operator's word
-        SecretMark.objects.update_or_create(pk=1, defaults=ours)
-    elif SecretMark.objects.get_or_create(pk=1, defaults=ours)[0].fingerprint != ours["fingerprint"]:
+        Installation.objects.update_or_create(pk=1, defaults=ours)
+    elif Installation.objects.get_or_create(pk=1, defaults=ours)[0].secret_fingerprint != fingerprint():
         raise Invalid(
             "This database is in use under another secret key. Give every node the same one. If none was ever set, "
             "it is in the file secret.key in the first node's data folder.",

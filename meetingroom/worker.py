@@ -17,6 +17,7 @@ from celery.worker.control import inspect_command
 from django.db import connection
 
 from meetingroom import housekeeping
+from meetingroom.accounts.models import Installation
 from meetingroom.celery import ADVANCE, TIDY_UP, app, offer
 from meetingroom.lib.secrets import fingerprint
 from personas.providers import local
@@ -29,6 +30,8 @@ logger = logging.getLogger(__name__)
 def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
     """Runs until it is told to stop. False if it crashed instead."""
     name = f"worker-{os.getpid()}@{socket.gethostname()}"
+    database = str(Installation.objects.get())
+    connection.close()
     loop, engine = asyncio.new_event_loop(), Engine(offer)
     running = loop.create_task(engine.run())
 
@@ -46,7 +49,7 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
     @inspect_command()
     def describe(_state: object) -> dict[str, Any]:
         """For `meetingroom doctor`."""
-        return {"beat": beat, "secret": fingerprint(), "sessions": engine.load}
+        return {"beat": beat, "database": database, "secret": fingerprint(), "sessions": engine.load}
 
     def run_engine() -> None:
         try:

@@ -13,6 +13,8 @@ LOCAL = "local"
 
 
 class Persona(Shipped):
+    SHIPPED_FIELDS = ("name", "summary", "group", "tags", "prompt")
+
     name = models.CharField(max_length=60)
     summary = models.CharField(max_length=200, blank=True)
     group = models.CharField(max_length=60, blank=True)

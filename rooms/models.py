@@ -16,6 +16,8 @@ def new_id() -> UUID:
 
 
 class Scenario(Shipped):
+    SHIPPED_FIELDS = ("source",)
+
     source = models.TextField(help_text="Markdown with YAML frontmatter. Sessions keep their own copy.")
 
     class Meta:

@@ -1,4 +1,5 @@
 from typing import ClassVar, Self
+from uuid import uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
@@ -68,10 +69,11 @@ class ApiToken(models.Model):
         return f"{self.hint}…"
 
 
-class SecretMark(models.Model):
-    """One row, by which a node can tell whether it has the same secret key as the others."""
+class Installation(models.Model):
+    """One row, by which nodes can tell whether they share a database and a secret key."""
 
-    fingerprint = models.CharField(max_length=64)
+    identity = models.UUIDField(default=uuid4)
+    secret_fingerprint = models.CharField(max_length=64)
 
     def __str__(self) -> str:
-        return self.fingerprint
+        return str(self.identity)

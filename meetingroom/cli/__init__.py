@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from meetingroom.cli import manage, provider, run, serve, token, user, worker
+from meetingroom.cli import backup, doctor, manage, provider, run, serve, token, user, worker
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Refusal
 
@@ -22,6 +22,9 @@ app.command()(run.run)
 app.add_typer(provider.app, name="provider")
 app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")
+app.command()(doctor.doctor)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False)(
     manage.manage
 )

@@ -2,12 +2,14 @@
 
 import json
 from hashlib import sha256
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 
 
 class Shipped(models.Model):
+    SHIPPED_FIELDS: ClassVar[tuple[str, ...]]
+
     slug = models.SlugField(max_length=80, unique=True)
     retired = models.BooleanField(default=False, help_text="Kept for the record, but not offered for new sessions.")
     shipped_digest = models.CharField(max_length=64, blank=True, editable=False)
@@ -18,13 +20,16 @@ class Shipped(models.Model):
     @classmethod
     def ship(cls, slug: str, **fields: Any) -> Self:
         row = cls._default_manager.filter(slug=slug).first() or cls(slug=slug)
-        edited = row.pk and row.shipped_digest != _digest({name: getattr(row, name) for name in fields})
-        if not edited and row.shipped_digest != _digest(fields):
+        if (not row.pk or row.is_as_shipped) and row.shipped_digest != _digest(fields):
             for name, value in fields.items():
                 setattr(row, name, value)
             row.shipped_digest = _digest(fields)
             row.save()
         return row
+
+    @property
+    def is_as_shipped(self) -> bool:
+        return self.shipped_digest == _digest({name: getattr(self, name) for name in self.SHIPPED_FIELDS})
 
 
 def _digest(fields: dict[str, Any]) -> str:

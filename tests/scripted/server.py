@@ -80,7 +80,7 @@ class ScriptedProvider:
 
 
 class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
+    request_queue_size = 512
 
 
 class _Handler(BaseHTTPRequestHandler):

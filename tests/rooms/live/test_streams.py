@@ -1,61 +1,17 @@
 """The WebSocket and the event stream, on a real server."""
 
 import json
-from contextlib import contextmanager
 from itertools import count
 from uuid import uuid4
 
 import httpx
 import pytest
-from httpx_sse import connect_sse
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from tests.installation import PASSWORD
 from tests.scripted import Gate, Say
-
-
-def bearer(api):
-    return {"Authorization": f"Bearer {api.token}"}
-
-
-@contextmanager
-def over_socket(server, session, headers, after=0):
-    def frames():
-        try:
-            while True:
-                frame = json.loads(connection.recv(timeout=30))
-                if frame["type"] == "ping":
-                    connection.send(json.dumps({"type": "pong", "n": frame["n"]}))
-                else:
-                    yield frame
-        except ConnectionClosed:
-            return
-
-    url = f"ws://127.0.0.1:{server.port}/ws/sessions/{session['id']}/?after={after}"
-    with connect(url, additional_headers=headers, proxy=None) as connection:
-        yield frames()
-
-
-@contextmanager
-def over_sse(server, session, headers, after=0):
-    url = f"{server.url}/api/v1/sessions/{session['id']}/stream?after={after}"
-    with connect_sse(server.http, "GET", url, headers=dict(headers)) as source:
-        yield (event.json() for event in source.iter_sse() if event.data)
-
-
-def through(frames, type_):
-    seen = []
-    for frame in frames:
-        seen.append(frame)
-        if frame["type"] == type_:
-            return seen
-    raise AssertionError(f"the stream ended without {type_}: {seen}")
-
-
-def stored(frames):
-    return [frame for frame in frames if "seq" in frame]
-
+from tests.watching import bearer, over_socket, over_sse, stored, through
 
 either_way = pytest.mark.parametrize("watch", [over_socket, over_sse])
 

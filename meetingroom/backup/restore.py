@@ -1,0 +1,111 @@
+"""Restoring takes the empty database back to the backup's schema, and fills it. The usual migrations do the rest."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from cryptography.fernet import InvalidToken
+from django.apps import apps
+from django.core.exceptions import ValidationError
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import DateField, Model
+
+from meetingroom.backup.archive import Archive, from_a_later_release
+from meetingroom.backup.tables import lasting_models
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.locks import allow_slow_transaction
+from meetingroom.lib.secrets import EncryptedField, decrypt, encrypt
+from meetingroom.lib.shipped import Shipped
+
+ROWS_AT_ONCE = 200
+_MADE_BY_MIGRATING = ("auth.permission", "contenttypes.contenttype")
+
+
+def restore_rows(archive: Archive, *, without_keys: bool) -> None:
+    """All of them or none."""
+    executor = MigrationExecutor(connection)
+    graph, latest = executor.loader.graph, archive.manifest.migrations
+    if not all(node in graph.nodes for node in latest.items()):
+        raise from_a_later_release()
+    try:
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            allow_slow_transaction()
+            _refuse_if_in_use()
+            executor.migrate([(app, latest.get(app)) for app, _ in graph.leaf_nodes()])
+            models = lasting_models(executor.loader.project_state(list(latest.items())).apps)
+            if models.keys() != archive.manifest.rows.keys():
+                raise ValidationError("its tables are not those of its release")
+            tables = [model._meta.db_table for model in models.values()]
+            _execute(connection.ops.sql_flush(no_style(), tables, allow_cascade=True))
+            for label, model in models.items():
+                rows = _instances(model, archive, label, without_keys)
+                while batch := list(islice(rows, ROWS_AT_ONCE)):
+                    model._base_manager.bulk_create(batch)
+            connection.check_constraints()
+            _execute(connection.ops.sequence_reset_sql(no_style(), list(models.values())))
+    except (ValidationError, KeyError, DataError, IntegrityError) as error:
+        cause = error.messages[0] if isinstance(error, ValidationError) else repr(error)
+        raise Invalid(f"The backup is damaged: {cause.rstrip('.')}. Nothing was restored.") from None
+
+
+def restore_files(archive: Archive, home: Path) -> list[str]:
+    """Returns those that the home already had in another version, which is kept."""
+    kept = []
+    for name in archive.manifest.files:
+        path, content = home / name, archive.home_file(name)
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            path.write_bytes(content)
+        elif path.read_bytes() != content:
+            kept.append(name)
+    return kept
+
+
+def _refuse_if_in_use() -> None:
+    for label, model in lasting_models(apps).items():
+        if issubclass(model, Shipped):
+            in_use = any(not row.is_as_shipped for row in model._default_manager.all())
+        else:
+            in_use = label not in _MADE_BY_MIGRATING and model._base_manager.exists()
+        if in_use:
+            where = "MEETINGROOM_HOME to a new folder"
+            if connection.vendor == "postgresql":
+                where = "MEETINGROOM_DATABASE_URL to a new database"
+            what = model._meta.verbose_name_plural
+            raise Invalid(f"This installation already holds data, such as {what}. Nothing was changed. Set {where}.")
+
+
+def _instances(model: type[Model], archive: Archive, label: str, without_keys: bool) -> Iterator[Model]:
+    fields = model._meta.concrete_fields
+    for field in fields:
+        if isinstance(field, DateField):
+            field.auto_now = field.auto_now_add = False  # on the migration's copy of the model, not on the real one
+    encrypted = [field.attname for field in fields if isinstance(field, EncryptedField)]
+    for row in archive.rows(label):
+        values: dict[str, Any] = {field.attname: field.to_python(row[field.attname]) for field in fields}
+        for name in encrypted:
+            values[name] = values[name] and _under_our_key(values[name], archive.manifest.secret_key, without_keys)
+        yield model(**values)
+
+
+def _under_our_key(stored: str, their_key: str, without_keys: bool) -> str:
+    try:
+        return encrypt(decrypt(stored, their_key or None))
+    except InvalidToken:
+        if without_keys:
+            return ""
+        raise Invalid(
+            "The backup's provider keys were stored under another secret key. Set that one, or restore with "
+            "--without-keys and enter them again. Nothing was restored.",
+            "MEETINGROOM_SECRET_KEY",
+        ) from None
+
+
+def _execute(statements: list[str]) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)

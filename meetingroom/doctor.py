@@ -1,0 +1,124 @@
+"""Checks each part that sessions depend on, and says how to mend it. It calls no model, so it costs nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from django.conf import settings
+from django.db import connection
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from meetingroom.accounts.models import Installation
+from meetingroom.celery import app
+from meetingroom.home import prepare_home
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.pubsub import check_redis
+from meetingroom.lib.secrets import fingerprint
+from personas import directory
+from personas.models import Provider
+from rooms.actions.leases import LEASE_TIME
+from rooms.models import Session
+
+WORKER_REPLY_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Finding:
+    grade: Literal["ok", "note", "fault"]
+    part: str
+    text: str
+    remedy: str = ""
+
+
+def examine() -> Iterator[Finding]:
+    yield (database := _database())
+    installation = Installation.objects.first() if database.grade == "ok" else None
+    if settings.REDIS_URL:
+        yield (redis := _redis())
+        if redis.grade == "ok":
+            yield from _workers(installation, compare=database.grade == "ok")
+    else:
+        yield Finding("ok", "Workers", "None are needed: without MEETINGROOM_REDIS_URL, `serve` runs the sessions.")
+    if database.grade == "ok":
+        yield from _secret(installation)
+        yield from _neglected_sessions()
+        yield from _providers()
+
+
+def _database() -> Finding:
+    on_postgresql = connection.vendor == "postgresql"
+    try:
+        prepare_home()
+    except Invalid as error:
+        remedy = "Check the folder's permissions and free space. If the file is damaged, restore a backup."
+        if on_postgresql:
+            remedy = "Start PostgreSQL, and check the host, the port, the password and that the database exists."
+        return Finding("fault", "Database", str(error), remedy)
+    version = ".".join(map(str, connection.get_database_version()))
+    return Finding("ok", "Database", f"{connection.display_name} {version}, {connection.settings_dict['NAME']}.")
+
+
+def _redis() -> Finding:
+    try:
+        check_redis()
+    except Invalid as error:
+        return Finding("fault", "Redis", str(error), "Start Redis, and check the host, the port and the password.")
+    return Finding("ok", "Redis", "It answers.")
+
+
+def _workers(installation: Installation | None, *, compare: bool) -> Iterator[Finding]:
+    replies = app.control.broadcast("describe", reply=True, timeout=WORKER_REPLY_SECONDS) or []
+    workers = {name: facts for reply in replies for name, facts in reply.items()}
+    if not workers:
+        remedy = "Start one with `meetingroom worker --beat`, with the same variables as here."
+        yield Finding("fault", "Workers", "None answers, so no session will run.", remedy)
+    for name, facts in sorted(workers.items()):
+        if compare and facts["database"] != str(installation):
+            remedy = "Give every node the same MEETINGROOM_DATABASE_URL, or on SQLite the same MEETINGROOM_HOME."
+            yield Finding("fault", "Workers", f"{name} uses another database.", remedy)
+        elif facts["secret"] != fingerprint():
+            remedy = "Give every node the same MEETINGROOM_SECRET_KEY."
+            yield Finding("fault", "Workers", f"{name} has another secret key.", remedy)
+        else:
+            yield Finding("ok", "Workers", f"{name} runs {facts['sessions']} session{pluralize(facts['sessions'])}.")
+    if workers and not any(facts["beat"] for facts in workers.values()):
+        yield Finding("note", "Workers", "None schedules the daily chores.", "Start one of them with --beat.")
+
+
+def _secret(installation: Installation | None) -> Iterator[Finding]:
+    if installation and installation.secret_fingerprint != fingerprint():
+        text = "The node that started last has another secret key than this command."
+        yield Finding("fault", "Secret", text, "Give every node the same MEETINGROOM_SECRET_KEY.")
+
+
+def _neglected_sessions() -> Iterator[Finding]:
+    a_while_ago = timezone.now() - LEASE_TIME - timedelta(seconds=5)
+    if count := Session.objects.filter(wake_at__lt=a_while_ago).exclude(lease_until__gt=a_while_ago).count():
+        remedy = f"Start `meetingroom {'worker' if settings.REDIS_URL else 'serve'}`, or read its log if it is running."
+        yield Finding("fault", "Sessions", f"Nothing is running {count} session{pluralize(count)}.", remedy)
+
+
+def _providers() -> Iterator[Finding]:
+    without_a_list = set(Provider.objects.filter(check_models=False).values_list("name", flat=True))
+    for listing in directory.ask_for_models(directory.providers_in_use()):
+        if listing.problem:
+            remedy = f"To change it, use Admin, Providers, or `meetingroom provider add {listing.provider} --replace`."
+            yield Finding(
+                "note" if listing.provider in without_a_list else "fault", "Providers", listing.problem, remedy
+            )
+        else:
+            count = len(listing.models)
+            yield Finding("ok", "Providers", f"{listing.provider} lists {count} model{pluralize(count)}.")
+    model = directory.default_model()
+    if model == directory.BUILT_IN:
+        remedy = "Set a key such as OPENAI_API_KEY, or run `meetingroom provider add`."
+        yield Finding(
+            "note", "Providers", "Sessions run on the built-in model, which is only for a first look.", remedy
+        )
+    elif model:
+        try:
+            directory.check_model(model, user=None)
+        except Invalid as error:
+            yield Finding("fault", "Providers", f"MEETINGROOM_MODEL: {error}", "Set it to a model that exists.")
