@@ -1,15 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python $(PIP)
 
-.PHONY: run test lint
+.PHONY: run run-cluster test test-cluster lint bench
 
 run: $(VENV)/.run
 	@$(BIN)/meetingroom serve $(ARGS)
 
+# When the web node ends, or never starts, the worker is ended too.
+run-cluster: $(VENV)/.run
+	@test -n "$$MEETINGROOM_REDIS_URL" || { echo "Set MEETINGROOM_REDIS_URL, as in redis://127.0.0.1:6379/0" >&2; exit 2; }
+	@$(BIN)/meetingroom worker --beat & worker=$$!; $(BIN)/meetingroom serve $(ARGS) & web=$$!; \
+	trap 'kill $$web $$worker 2>/dev/null; wait' EXIT; trap 'exit 0' INT TERM HUP; wait $$web
+
 test: $(VENV)/.test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 $(ARGS)
+
+test-cluster: $(VENV)/.test
+	TEST_MODE=cluster $(BIN)/pytest --numprocesses 3 $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -17,16 +27,25 @@ lint: $(VENV)/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: .venv-bench/.ready
+	.venv-bench/bin/python -m tests.benchmarks $(ARGS)
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Meeting Room into $(VENV). This takes a minute or two, once."
-	@$(INSTALL) --editable '.[local]'
+	@$(INSTALL) --editable '.[local,postgres]'
 	@touch $@
 
 $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Meeting Room and its test tools into $(VENV)."
 	@$(INSTALL) --editable '.[local,postgres,dev]'
 	@touch $@ $(VENV)/.run
+
+.venv-bench/.ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-bench
+	@.venv-bench/bin/python $(PIP) 'pip>=25.1'
+	@.venv-bench/bin/python $(PIP) --editable '.[postgres,dev]' --group bench
+	@touch $@

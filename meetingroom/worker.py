@@ -20,6 +20,7 @@ from meetingroom import housekeeping
 from meetingroom.accounts.models import Installation
 from meetingroom.celery import ADVANCE, TIDY_UP, app, offer
 from meetingroom.lib.secrets import fingerprint
+from meetingroom.lib.tasks import cancel_all
 from personas.providers import local
 from rooms.engine.sweep import Engine
 
@@ -59,6 +60,7 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
         except Exception:
             logger.critical("The engine crashed, so the worker stops.", exc_info=True)
             signal.raise_signal(signal.SIGTERM)
+        loop.run_until_complete(cancel_all(asyncio.all_tasks(loop)))
 
     def hand_sessions_back(**_: object) -> None:
         loop.call_soon_threadsafe(lambda: running.cancelling() or running.cancel())

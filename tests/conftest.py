@@ -31,6 +31,11 @@ def pytest_addoption(parser):
     parser.addoption("--faults", type=int, default=1, metavar="N", help="Runs the fault suite with N seeds.")
 
 
+def pytest_generate_tests(metafunc):
+    if "fault_seed" in metafunc.fixturenames:
+        metafunc.parametrize("fault_seed", range(metafunc.config.getoption("faults")))
+
+
 def pytest_collection_modifyitems(config, items):
     """With TEST_MODE=cluster, the tests of the database or of a server run on PostgreSQL, Redis and a worker."""
     if django_settings.TESTS_IN_CLUSTER:

@@ -14,6 +14,11 @@ from tests.waiting import eventually
 PASSWORD = "a long enough phrase"
 
 
+def is_own_set_up(variable):
+    """The developer's settings and keys, which no test may use."""
+    return variable.startswith(("MEETINGROOM_", "OLLAMA_")) or variable.endswith(("_API_KEY", "_BASE_URL"))
+
+
 class Node:
     """A server or a worker."""
 
@@ -45,7 +50,8 @@ class Node:
 class Installation:
     def __init__(self, folder, command=(sys.executable, "-m", "meetingroom")):
         self.folder, self.command, self.home = folder, command, folder / "home"
-        self.environment = {**os.environ, "MEETINGROOM_HOME": str(self.home)}
+        self.environment = {name: value for name, value in os.environ.items() if not is_own_set_up(name)}
+        self.environment["MEETINGROOM_HOME"] = str(self.home)
         for name in ("DJANGO_SETTINGS_MODULE", "FORCE_COLOR", "NO_COLOR"):
             self.environment.pop(name, None)
         self.tokens, self.server, self.url = {}, None, ""
@@ -99,4 +105,4 @@ class Installation:
             process.kill()
             process.wait()
         for node in self._nodes:
-            assert "Traceback" not in node.log, node.log
+            assert [line for line in node.log.splitlines() if "Traceback" in line or "never awaited" in line] == []

@@ -73,7 +73,8 @@ class Redis(_Service):
 class PostgreSQL(_Service):
     stop_signal = getattr(signal, "SIGQUIT", None)  # like a crash: it must then recover from its log
 
-    def __init__(self, port=None):
+    def __init__(self, port=None, durable=False):
+        self._fsync = "on" if durable else "off"
         # Debian keeps the server's programs off PATH.
         folders = [*os.get_exec_path(), *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)]
         initdb = shutil.which("initdb", path=os.pathsep.join(map(str, folders)))
@@ -88,7 +89,7 @@ class PostgreSQL(_Service):
         subprocess.run([initdb, "data", *options], cwd=self.folder, check=True, capture_output=True, **self._as)
 
     def start(self):
-        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", "fsync=off"]
+        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", f"fsync={self._fsync}"]
         self._start([self._programs / "postgres", "-D", "data", *options], **self._as)
 
     def url(self, name):

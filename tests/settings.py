@@ -3,11 +3,11 @@
 import os
 import tempfile
 
+from tests.installation import is_own_set_up
 from tests.servers import free_port
 
-for _name in list(os.environ):
-    if _name.startswith(("MEETINGROOM_", "OLLAMA_")) or _name.endswith(("_API_KEY", "_BASE_URL")):
-        del os.environ[_name]
+for _name in list(filter(is_own_set_up, os.environ)):
+    del os.environ[_name]
 _home = tempfile.TemporaryDirectory(prefix="meetingroom-tests-")
 os.environ["MEETINGROOM_HOME"] = _home.name
 TESTS_IN_CLUSTER = os.environ.get("TEST_MODE") == "cluster"

@@ -4,11 +4,12 @@ import logging
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 
 from meetingroom.lib.errors import Invalid
 
-DATABASE_DOWN = (OperationalError, InterfaceError)
+# InternalError is how PostgreSQL ends the transaction of a process that froze, and how a demoted primary refuses one.
+DATABASE_DOWN = (OperationalError, InterfaceError, InternalError)
 logger = logging.getLogger(__name__)
 
 

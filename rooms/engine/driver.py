@@ -11,6 +11,7 @@ from structlog.contextvars import bind_contextvars
 
 from meetingroom.lib.database import in_database, patiently
 from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.tasks import cancel_all
 from personas.providers.client import Client
 from rooms.actions.failures import record_crash
 from rooms.actions.leases import Lease, LeaseLost, claim, look, release, renew
@@ -70,9 +71,7 @@ class _Driver:
                 try:
                     await self._run_turns(TurnRunner(self._lease, channel, client))
                 finally:
-                    for task in self._tasks:
-                        task.cancel()
-                    await asyncio.gather(*self._tasks, return_exceptions=True)
+                    await cancel_all(self._tasks)
 
     async def _run_turns(self, runner: TurnRunner) -> None:
         self._tasks.add(asyncio.create_task(self._keep_lease()))

@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from math import inf
 from typing import Any
 from uuid import UUID
 
@@ -16,15 +17,17 @@ from meetingroom.accounts.auth import Credential, users_of
 from meetingroom.lib import pubsub
 from meetingroom.lib.database import in_database, patiently
 from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.tasks import until_one_ends
 from rooms.access import readable_pairs
 from rooms.live.channel import REVOKED, Channel, Follower
 from rooms.live.frames import Audience, Frame
+from rooms.live.inbox import Inbox
 from rooms.live.shared_channel import NOTES, Committed, Note, Piece, SharedChannel, Watching
 from rooms.models import Event, Session
 
 POLL_SECONDS = 1
 RECHECK_SECONDS = 1.5
-EVENTS_AT_ONCE = 200
+EVENTS_AT_ONCE, BYTES_AT_ONCE = 100, 512 * 1024
 TOPIC = "meetingroom:session:"
 logger = logging.getLogger(__name__)
 
@@ -32,7 +35,7 @@ logger = logging.getLogger(__name__)
 class Hub:
     def __init__(self) -> None:
         self._channels: dict[UUID, Channel] = {}
-        self._tasks: list[asyncio.Task[None]] = []
+        self._jobs: set[asyncio.Task[None]] = set()  # the loop itself would not keep them from being collected
 
     def hint(self, session_id: UUID, event: dict[str, Any]) -> None:
         """Says that an event was committed. Safe from any thread."""
@@ -54,12 +57,20 @@ class Hub:
                 self._close(session_id)
 
     async def follow(
-        self, session_id: UUID, after: int, audience: Audience, credential: Credential | None = None
+        self,
+        session_id: UUID,
+        after: int,
+        audience: Audience,
+        credential: Credential | None = None,
+        most_waiting: float = inf,
     ) -> AsyncGenerator[Frame, None]:
-        """The events after `after`, the drafts so far, and then both as they come. Ends if access is lost."""
-        inbox: asyncio.Queue[Frame] = asyncio.Queue()
+        """The events after `after`, the drafts so far, and then both as they come. Ends if access is lost.
+
+        Raises `FellBehind` once more than `most_waiting` bytes have waited to be taken.
+        """
+        inbox = Inbox(most_waiting)
         last = (await patiently(_last_seqs, [session_id])).get(session_id, 0)
-        with self.joined(session_id, last, Follower(audience, inbox.put_nowait, credential)) as channel:
+        with self.joined(session_id, last, Follower(audience, inbox.put, credential)) as channel:
             joined_at = channel.seq
             while after < joined_at and (backlog := await patiently(_events, session_id, after, joined_at)):
                 for frame in backlog:
@@ -71,12 +82,12 @@ class Hub:
 
     def _open(self, session_id: UUID, seq: int) -> Channel:
         if not self._channels:
-            self._behind = asyncio.Event()
+            self._behind, self._emptied = asyncio.Event(), asyncio.Event()
             self._subscriber = pubsub.Subscriber(self._subscribed, self._hear)
-            jobs = [self._catch_up, self._tick, self._recheck_access]
-            jobs += [self._subscriber.run] if settings.REDIS_URL else []
-            # They outlive the request that happened to start them, so they must not inherit its context.
-            self._tasks = [asyncio.create_task(job(), context=contextvars.Context()) for job in jobs]
+            # It outlives the request that happened to start it, so it must not inherit that one's context.
+            jobs = asyncio.create_task(self._run_jobs(self._subscriber, self._emptied), context=contextvars.Context())
+            self._jobs.add(jobs)
+            jobs.add_done_callback(self._jobs.discard)
         self._subscriber.add(f"{TOPIC}{session_id}")
         if settings.REDIS_URL:
             self._channels[session_id] = SharedChannel(session_id, seq, partial(_publish, session_id))
@@ -88,8 +99,11 @@ class Hub:
         del self._channels[session_id]
         self._subscriber.remove(f"{TOPIC}{session_id}")
         if not self._channels:
-            for task in self._tasks:
-                task.cancel()
+            self._emptied.set()
+
+    async def _run_jobs(self, subscriber: pubsub.Subscriber, emptied: asyncio.Event) -> None:
+        listening = [subscriber.run()] if settings.REDIS_URL else []
+        await until_one_ends(emptied.wait(), self._catch_up(), self._tick(), self._recheck_access(), *listening)
 
     def _take_hint(self, channel: Channel, event: Frame) -> None:
         channel.pass_on(event)
@@ -172,7 +186,13 @@ def _last_seqs(session_ids: list[UUID]) -> dict[UUID, int]:
 
 def _events(session_id: UUID, after: int, through: int) -> list[Frame]:
     events = Event.objects.filter(session=session_id, seq__gt=after, seq__lte=through).order_by("seq")
-    return [Frame(event.as_frame()) for event in events[:EVENTS_AT_ONCE]]
+    frames, size = [], 0
+    for event in events[:EVENTS_AT_ONCE]:
+        frames.append(Frame(event.as_frame()))
+        size += len(frames[-1].text)
+        if size > BYTES_AT_ONCE:  # a watcher who stops reading keeps these in memory
+            break
+    return frames
 
 
 def _allowed(watches: set[tuple[Credential, UUID]]) -> set[tuple[Credential, UUID]]:

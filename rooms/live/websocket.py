@@ -12,6 +12,7 @@ from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
+from rooms.live.inbox import FellBehind
 from rooms.live.watching import Receive, Scope, Send, Watch, open_watch
 
 WINDOW_BYTES = 1024 * 1024  # sent but not acknowledged
@@ -52,14 +53,15 @@ class _Connection:
         audience = Audience.PAGE if watch.from_page else Audience.PROGRAM
         code = ACCESS_LOST
         try:
-            async with aclosing(hub.follow(watch.session_id, watch.after, audience, watch.credential)) as frames:
+            frames = hub.follow(watch.session_id, watch.after, audience, watch.credential, WINDOW_BYTES)
+            async with aclosing(frames):
                 async for frame in frames:
                     await self._write(frame.text)
                     if self._sent - self._pinged >= PING_BYTES:
                         await self._ping()
                     if self._sent - self._acknowledged > WINDOW_BYTES:
                         await self._wait_for_room()
-        except TimeoutError:
+        except (TimeoutError, FellBehind):
             code = FELL_BEHIND
         await self._send({"type": "websocket.close", "code": code})
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.scripted.replies import Gate
+from tests.scripted.replies import Gate, Pause
 
 OVERLOADED = "The upstream is overloaded"
 
@@ -16,7 +16,7 @@ def _named(type_, **data):
 
 
 def _pieces(say, write):
-    return (piece if isinstance(piece, Gate) else write(piece) for piece in say.pieces)
+    return (piece if isinstance(piece, Gate | Pause) else write(piece) for piece in say.pieces)
 
 
 def _text(content):

@@ -16,6 +16,11 @@ class Gate:
         self.opened.set()
 
 
+@dataclass
+class Pause:
+    seconds: float
+
+
 class Say:
     """A well-formed reply, in whichever protocol was asked. `end` is stop, length, refusal, error or None."""
 

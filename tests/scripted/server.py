@@ -3,13 +3,14 @@ import re
 import secrets
 import select
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 from tests.scripted.protocols import BY_PATH
-from tests.scripted.replies import Fail, Gate, Raw, Say
+from tests.scripted.replies import Fail, Gate, Pause, Raw, Say
 
 MODELS = ("alpha", "beta", "gamma")
 
@@ -116,7 +117,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream(self, reply, call):
         self._begin(200, {"Content-Type": reply.content_type, "Transfer-Encoding": "chunked"})
         for piece in reply.pieces:
-            if not isinstance(piece, Gate):
+            if isinstance(piece, Pause):
+                time.sleep(piece.seconds)
+            elif not isinstance(piece, Gate):
                 self._write(piece.encode() if isinstance(piece, str) else piece)
             elif not self._wait_at(piece, keep_alive=reply.content_type == "text/event-stream"):
                 call.hung_up.set()

@@ -1,24 +1,33 @@
 import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from uuid import UUID
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
+from meetingroom.lib.database import patiently
 from personas.providers.types import Usage
-from rooms.actions.leases import LeaseLost, claim, due_sessions
-from rooms.actions.turns import Answer, open_attempt, post_answer
+from rooms.actions.leases import LeaseLost, claim, due_sessions, look, under
+from rooms.actions.turns import Answer, NotDue, open_attempt, post_answer
 from rooms.engine.driver import advance
-from rooms.models import Session
+from rooms.models import Session, Waiter
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply
 from rooms.protocol.transcript import Marks
 from rooms.record import read_record
 from tests.scripted import Gate, Say
+from tests.waiting import eventually
 
 
 def first_turn(session):
     return read_record(Session.objects.get(pk=session["id"])).due[0]
+
+
+def answer(text):
+    return Answer(Reply(text, Marks()), Prompt("", (), "", 0), Usage(output_tokens=7), "", [], False)
 
 
 def expire(session):
@@ -53,9 +62,7 @@ def test_a_driver_that_lost_its_lease_cannot_post(api):
     assert claim(session["id"])
 
     with pytest.raises(LeaseLost):
-        post_answer(
-            stale, opened.attempt, turn, Answer(Reply("Late", Marks()), Prompt("", (), "", 0), Usage(), "", [], False)
-        )
+        post_answer(stale, opened.attempt, turn, answer("Late"))
     assert api.messages(session) == []
 
 
@@ -76,3 +83,66 @@ def test_a_crash_of_our_own_pauses_the_session_instead_of_looping(api, monkeypat
 
     assert "Meeting Room itself failed" in api.read(session)["pause_reason"]
     assert due_sessions() == []
+
+
+def test_a_slot_goes_to_whoever_has_waited_longest_unless_they_have_gone(api):
+    busy, waiting, gone = sessions = [api.start() for _ in range(3)]
+    leases = {session["id"]: claim(session["id"]) for session in sessions}
+
+    def ask(session):
+        return open_attempt(leases[session["id"]], first_turn(session), model="lab:alpha", concurrency=1)
+
+    opened, turn = ask(busy), first_turn(busy)
+    assert (ask(gone), ask(waiting)) == (None, None)
+    post_answer(leases[busy["id"]], opened.attempt, turn, answer("Said."))
+    assert (ask(busy), ask(waiting)) == (None, None)
+    Waiter.objects.filter(seat=gone["seats"][0]["id"]).update(until=timezone.now() - timedelta(seconds=1))
+
+    assert (ask(busy), bool(ask(waiting))) == (None, True)
+
+
+def test_repeating_a_write_whose_commit_was_not_confirmed_doubles_nothing(api):
+    session = api.start()
+    lease, turn = claim(session["id"]), first_turn(session)
+    open_attempt(lease, turn, model="lab:alpha", concurrency=1)
+    opened = open_attempt(lease, turn, model="lab:alpha", concurrency=1)
+    post_answer(lease, opened.attempt, turn, answer("Once."))
+    with pytest.raises(NotDue):
+        post_answer(lease, opened.attempt, turn, answer("Once."))
+
+    assert (len(api.messages(session)), api.read(session)["usage"]["output_tokens"]) == (1, 7)
+
+
+@pytest.mark.parametrize("scenario", ["roundtable", "debate", "deliberation"])
+def test_the_record_that_a_driver_keeps_is_the_one_that_is_stored(api, scenario):
+    session = api.start(scenario, rounds=2)
+    lease = claim(session["id"])
+    while due := look(lease).record.due:
+        opened = open_attempt(lease, due[-1], model="lab:alpha", concurrency=8)
+        post_answer(lease, opened.attempt, due[-1], answer(f"Point {opened.seq}."))
+        if opened.seq == 4 and scenario == "roundtable":
+            api.ok("POST", f"/sessions/{session['id']}/seats/{session['seats'][1]['id']}/skip")
+        assert look(lease).record == read_record(Session.objects.get(pk=session["id"]))
+
+    assert api.read(session)["end_reason"] == "completed"
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite cannot take a lock away.")
+def test_a_driver_that_freezes_inside_a_transaction_loses_its_lock_and_then_its_lease(api):
+    session = api.start()
+    lease, frozen, thawed = claim(session["id"]), threading.Event(), threading.Event()
+    expire(session)
+
+    def write():
+        with under(lease):
+            frozen.set()
+            thawed.wait(60)
+
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(asyncio.run, patiently(write))
+        frozen.wait(30)
+        assert claim(session["id"]) is None
+        eventually(lambda: claim(session["id"]))
+        thawed.set()
+        with pytest.raises(LeaseLost):
+            writing.result(30)

@@ -1,0 +1,24 @@
+"""Runs the benchmarks that are named, or all, and prints the table of docs/performance.md. Linux only."""
+
+import resource
+import sys
+
+from tests.benchmarks.rig import model_server
+from tests.benchmarks.turns import cpu, growth, load
+from tests.benchmarks.watchers import crowd, stalls
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (cpu, load, crowd, stalls, growth)}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+_, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+missed = False
+print("| Measure | Figure | Target | Met |\n|---|--:|---|---|")
+with model_server() as url:
+    for name in sys.argv[1:] or BENCHMARKS:
+        for row in BENCHMARKS[name](url):
+            missed |= row.met is False
+            verdict = {True: "yes", False: "**no**", None: ""}[row.met]
+            print(f"| {row.what} | {row.figure} | {row.target} | {verdict} |", flush=True)
+sys.exit(missed)

@@ -1,0 +1,74 @@
+"""An OpenAI-compatible stream that costs little to serve. A model's name is its workload. It prints its port."""
+
+import asyncio
+import json
+import random
+import time
+from typing import NamedTuple
+
+CHUNKS, PACE = 200, 50
+
+
+class Workload(NamedTuple):
+    chunks: int
+    per_second: int = 0  # 0 is as fast as possible
+    padding: str = ""  # with any, a chunk begins with the time at which it was sent
+
+
+WORKLOADS = {
+    "unpaced": Workload(CHUNKS),
+    "paced": Workload(CHUNKS, PACE),
+    "brief": Workload(5),
+    "stamped": Workload(1500, PACE, "x" * 10),  # a tenth of a second of these makes a frame of 200 bytes
+    "bulky": Workload(50, PACE, "é" * 950),
+}
+_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\nTransfer-Encoding: chunked\r\n\r\n"
+_CHUNK = (
+    'data: {"id":"c","object":"chat.completion.chunk","created":1,"model":"m",'
+    '"choices":[{"index":0,"delta":%s,"finish_reason":%s}]}\n\n'
+)
+_USAGE = (
+    'data: {"id":"c","object":"chat.completion.chunk","created":1,"model":"m","choices":[],'
+    '"usage":{"prompt_tokens":100,"completion_tokens":200,"total_tokens":300}}\n\ndata: [DONE]\n\n'
+)
+
+
+def _framed(text):
+    data = text.encode()
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+async def _reply(writer, workload):
+    writer.write(_HEAD % b"text/event-stream" + _framed(_CHUNK % ('{"role":"assistant","content":""}', "null")))
+    began = time.monotonic()
+    for number in range(1, workload.chunks + 1):
+        if workload.per_second:
+            await asyncio.sleep(began + number / workload.per_second - time.monotonic())
+        if writer.is_closing():
+            return
+        word = f"@{time.time():.4f};{workload.padding} " if workload.padding else f"w{random.getrandbits(14):x} "
+        writer.write(_framed(_CHUNK % (f'{{"content":"{word}"}}', "null")))
+    writer.write(_framed(_CHUNK % ("{}", '"stop"') + _USAGE) + _framed(""))
+
+
+async def _serve(reader, writer):
+    try:
+        while head := await reader.readuntil(b"\r\n\r\n"):
+            if head.startswith(b"GET"):
+                models = [{"id": name, "context_length": 1_000_000} for name in WORKLOADS]
+                writer.write(_HEAD % b"application/json" + _framed(json.dumps({"data": models})) + _framed(""))
+            else:
+                length = int(head.lower().partition(b"content-length:")[2].split()[0])
+                await _reply(writer, WORKLOADS[json.loads(await reader.readexactly(length))["model"]])
+    except (asyncio.IncompleteReadError, ConnectionError):
+        writer.close()
+
+
+async def main():
+    server = await asyncio.start_server(_serve, "127.0.0.1", 0, backlog=1024)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,109 @@
+"""The real server, and the means to load it and to read what that cost."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from tests.installation import Installation
+from tests.servers import PostgreSQL, Redis
+
+HERE = Path(__file__).parent
+
+
+class Row(NamedTuple):
+    what: str
+    figure: str
+    target: str = ""
+    met: bool | None = None
+
+
+def cpu_seconds(*pids):
+    return sum(sum(psutil.Process(pid).cpu_times()[:2]) for pid in pids)
+
+
+def peak_megabytes(pid):
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen([sys.executable, *command], text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def model_server():
+    with running(HERE / "model_server.py", stdout=subprocess.PIPE) as process:
+        yield f"http://127.0.0.1:{process.stdout.readline().strip()}/v1"
+
+
+def run_peer(patience=None, **workload):
+    """None if it takes longer than `patience`."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, HERE / "peers.py", json.dumps(workload)]
+        environment = {"HOME": folder, "PATH": os.defpath}  # no keys, and no tracing
+        try:
+            return json.loads(subprocess.check_output(command, cwd=folder, env=environment, timeout=patience))
+        except subprocess.TimeoutExpired:
+            return None
+
+
+class Product:
+    def __init__(self, installation, nodes):
+        self.installation, self.api, self.web, self._engine = installation, installation.api(), nodes[0], nodes[-1]
+        self.pids = [node.process.pid for node in nodes]
+        self._started = 0
+
+    def start(self, model, turns):
+        seats = 3 if turns == 3 else 4
+        self._started += 1
+        return self.api.start(model=f"lab:{model}", sides=list("ABCD"[:seats]), rounds=turns // seats)
+
+    def wait(self):
+        """By the log, since asking the server would add to its load."""
+        while (log := self._engine.log).count('"end_reason"') < self._started:
+            assert not any(trouble in log for trouble in ("turn.failed", "Traceback")), log
+            time.sleep(0.02)
+
+    def cpu_per_turn(self, turns, rooms):
+        before = cpu_seconds(*self.pids)
+        for _ in range(rooms):
+            session = self.start("unpaced", turns)
+            self.wait()
+        cpu = cpu_seconds(*self.pids) - before
+        assert len(self.api.messages(session)) == turns
+        return cpu / (turns * rooms)
+
+    def shell(self, code):
+        return json.loads(self.installation.run("manage", "shell", "-v", "0", "-c", code).stdout)
+
+
+@contextmanager
+def product(url, cluster=False):
+    with ExitStack() as stack:
+        installation = Installation(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        if cluster:
+            database, redis = stack.enter_context(PostgreSQL(durable=True)), stack.enter_context(Redis())
+            installation.use(database=database.new_database(), redis=redis.url)
+        stack.callback(installation.close)
+        installation.environment["MEETINGROOM_MAX_RUNNING_PER_MEMBER"] = "500"
+        installation.run("provider", "add", "lab", "--base-url", url, "--concurrency", "1000")
+        installation.run("user", "add", "ada")
+        installation.tokens["ada"] = installation.run("token", "create", "ada").stdout.strip()
+        installation.serve()
+        ours = Product(
+            installation, [installation.server, *([installation.start("worker").ready()] if cluster else [])]
+        )
+        ours.cpu_per_turn(12, 1)  # warms up
+        yield ours

@@ -1,0 +1,86 @@
+"""What a turn costs, and how that changes with load, length and history."""
+
+import time
+from datetime import datetime
+from statistics import median
+
+from tests.benchmarks.model_server import CHUNKS, PACE
+from tests.benchmarks.peers import PEERS
+from tests.benchmarks.rig import Row, peak_megabytes, product, run_peer
+
+COUNT_QUERIES = """
+import json
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from meetingroom.accounts.models import User
+
+client, counts = Client(headers={"Host": "localhost", "Authorization": "Bearer %s"}), []
+client.force_login(User.objects.get())
+for path in %r:
+    with CaptureQueriesContext(connection) as queries:
+        assert client.get(path).status_code == 200
+    counts.append(len(queries))
+print(json.dumps(counts))
+"""
+
+
+def cpu(url):
+    turns, rooms, samples = 12, 10, {}
+    with product(url) as embedded, product(url, cluster=True) as cluster:
+        for _ in range(3):  # in rotation, so that a noisy minute harms all alike
+            samples.setdefault("embedded", []).append(embedded.cpu_per_turn(turns, rooms))
+            samples.setdefault("cluster", []).append(cluster.cpu_per_turn(turns, rooms))
+            for peer in PEERS:
+                cost = run_peer(peer=peer, url=url, model="unpaced", turns=turns, rooms=rooms, at_once=False)
+                samples.setdefault(peer, []).append(cost["cpu"] / (turns * rooms))
+    cost = {name: median(values) for name, values in samples.items()}
+    yield Row("CPU per turn", f"{cost['embedded'] * 1000:.1f} ms")
+    for peer in PEERS:
+        ratio = cost["embedded"] / cost[peer]
+        target = ("at most 0.4", ratio <= 0.4) if peer != "httpx alone" else ()
+        yield Row(f"… against {peer}, at {cost[peer] * 1000:.1f} ms", f"{ratio:.2f}", *target)
+    yield Row("… on a web node and a worker, without PostgreSQL's and Redis's own", f"{cost['cluster'] * 1000:.1f} ms")
+
+
+def load(url):
+    turns, rooms = 3, 200
+    ideal = turns * CHUNKS / PACE
+    with product(url) as ours:
+        began = time.monotonic()
+        for _ in range(rooms):
+            ours.start("paced", turns)
+        ours.wait()
+        stretch, memory = (time.monotonic() - began) / ideal, peak_megabytes(ours.pids[0])
+        sessions = ours.api.ok("GET", f"/sessions?limit={rooms}")["items"]
+    yield Row("200 paced sessions: stretch, from the first request", f"{stretch:.2f}", "at most 1.5", stretch <= 1.5)
+    each = [(datetime.fromisoformat(s["finished_at"]) - datetime.fromisoformat(s["created_at"])) for s in sessions]
+    yield Row("… of the slowest session, from its own request", f"{max(each).total_seconds() / ideal:.2f}")
+    yield Row("… peak memory", f"{memory:.0f} MB", "under 300 MB", memory < 300)
+    for peer in PEERS:
+        cost = run_peer(ideal * 10, peer=peer, url=url, model="paced", turns=turns, rooms=rooms, at_once=True)
+        yield Row(f"… stretch of {peer}", f"{cost['seconds'] / ideal:.2f}" if cost else "over 9")
+
+
+def growth(url):
+    with product(url) as ours:
+        pairs = [(ours.cpu_per_turn(12, 10), ours.cpu_per_turn(120, 1)) for _ in range(3)]
+        ratio = median(long / short for short, long in pairs)
+        yield Row("CPU per turn, 120 turns against 12", f"{ratio:.2f}", "at most 2", ratio <= 2)
+
+    costs, queries = [], []
+    with product(url) as ours:
+        for more in (200, 1800):
+            for number in range(more):
+                session = ours.start("brief", 4)
+                if number % 20 == 19:
+                    ours.wait()
+            costs.append(median(ours.cpu_per_turn(12, 5) for _ in range(3)))
+            api = f"/api/v1/sessions/{session['id']}"
+            pages = ["/", f"/rooms/{session['room']}/", "/api/v1/sessions", "/api/v1/rooms", api, f"{api}/messages"]
+            queries.append(ours.shell(COUNT_QUERIES % (ours.api.token, pages)))
+    ratio = costs[1] / costs[0]
+    yield Row("CPU per turn, 2,000 stored sessions against 200", f"{ratio:.2f}", "at most 2", ratio <= 2)
+    yield Row(
+        "… queries of six pages and routes", f"{queries[1]} against {queries[0]}", "the same", queries[0] == queries[1]
+    )
