@@ -1,12 +1,17 @@
 import os
 from typing import Any
 
+import django
 from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.asgi import get_asgi_application
+from django.conf import settings
+from django.contrib.staticfiles import finders
 from django.urls import path, re_path
+from servestatic import ServeStaticASGI
+
+from meetingroom.lib.handler import Handler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "meetingroom.settings")
-views = get_asgi_application()
+django.setup(set_prefix=False)
 
 # These import models, which needs the line above to have run.
 from rooms.live.sse import event_stream  # noqa: E402
@@ -17,9 +22,18 @@ def _route(pattern: str, matched: Any, otherwise: Any) -> URLRouter:
     return URLRouter([path(pattern, matched), re_path("", otherwise)])
 
 
+def _with_static_files(views: Any) -> Any:
+    """Straight from the apps' folders, so there is no collectstatic step."""
+    files = ServeStaticASGI(views)
+    folders = dict.fromkeys(storage.location for finder in finders.get_finders() for _, storage in finder.list([]))
+    for folder in reversed(folders):  # the first to have a file wins, as in Django
+        files.add_files(folder, settings.STATIC_URL)
+    return files
+
+
 application = ProtocolTypeRouter(
     {
-        "http": _route("api/v1/sessions/<session_id>/stream", event_stream, views),
+        "http": _route("api/v1/sessions/<session_id>/stream", event_stream, _with_static_files(Handler())),
         "websocket": _route("ws/sessions/<session_id>/", watch_socket, refuse_socket),
     }
 )

@@ -15,6 +15,7 @@ from twisted.python.failure import Failure
 from meetingroom.asgi import application
 from meetingroom.housekeeping import tidy_up_daily
 from meetingroom.lib.tasks import until_one_ends
+from meetingroom.lib.transport import EagerTransport
 from personas.providers import local
 from rooms.engine.sweep import Engine
 from rooms.signals import work_due
@@ -28,6 +29,10 @@ class CannotListen(Exception):
 
 class _Server(Server):  # type: ignore[misc]
     listen_failure = ""
+
+    def listen_success(self, port: Any) -> None:
+        port.transport = EagerTransport
+        super().listen_success(port)
 
     def listen_error(self, failure: Failure) -> None:
         self.listen_failure = failure.getErrorMessage()

@@ -61,7 +61,6 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "ninja",
-    "servestatic",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -74,7 +73,6 @@ MIDDLEWARE = [
     "meetingroom.pages.health.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
     "meetingroom.pages.errors.RefusalMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -101,12 +99,12 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
-SERVESTATIC_USE_FINDERS = True  # no collectstatic step
 
 DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": _config.home / "meetingroom.sqlite3",
+        "CONN_MAX_AGE": None,
         "OPTIONS": {
             # A writer that waits for the lock up front cannot deadlock on upgrading to it.
             "transaction_mode": "IMMEDIATE",
@@ -126,7 +124,7 @@ if _config.database_url:
         "keepalives_idle": 5,
         "keepalives_interval": 2,
         # Giving up soon makes the next request try afresh, where a pause would double with each failure.
-        "pool": {"min_size": 1, "max_size": 12, "timeout": 10, "reconnect_timeout": 2},
+        "pool": {"min_size": 1, "max_size": 15, "timeout": 5, "reconnect_timeout": 2},
         **_given,
         # A frozen process must lose its locks well before anyone else's lease runs out.
         "options": f"-c idle_in_transaction_session_timeout=5s {_given.get('options', '')}",

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from django.conf import settings
 from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
+from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session as Login
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja.security import HttpBearer
 
 from meetingroom.accounts.models import User
-from meetingroom.accounts.tokens import users_by_token
+from meetingroom.accounts.tokens import user_for_token, user_ids_by_token
 
 
 class UserRequest(HttpRequest):
@@ -22,7 +24,7 @@ class UserRequest(HttpRequest):
 
 class BearerAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if user := users_by_token([token]).get(token):
+        if user := user_for_token(token):
             request.user = user
         return user
 
@@ -44,23 +46,34 @@ class Credential:
         return cls(login=request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""))
 
     def user(self) -> User | None:
-        return users_of([self]).get(self)
+        return User.objects.filter(pk__in=user_ids_of([self]).values()).first()
 
 
-def users_of(credentials: Collection[Credential]) -> dict[Credential, User]:
-    """Those that are still good, in a few queries however many there are."""
-    by_token = users_by_token([each.token for each in credentials if each.token])
-    by_login = _users_by_login([each.login for each in credentials if each.login.isalnum()])
+def user_ids_of(credentials: Collection[Credential]) -> dict[Credential, int]:
+    """Of those that are still good, in a few queries however many there are."""
+    by_token = user_ids_by_token([each.token for each in credentials if each.token])
+    by_login = _user_ids_by_login([each.login for each in credentials if each.login.isalnum()])
     return {each: user for each in credentials if (user := by_token.get(each.token) or by_login.get(each.login))}
 
 
-def _users_by_login(keys: list[str]) -> dict[str, User]:
+def _user_ids_by_login(keys: list[str]) -> dict[str, int]:
     """By the rules of Django's `get_user`: a new password ends a user's other logins."""
-    rows = Login.objects.filter(pk__in=keys, expire_date__gt=timezone.now()) if keys else ()
-    logins = {row.pk: data for row in rows if SESSION_KEY in (data := row.get_decoded())}
-    users = User.objects.filter(is_active=True).in_bulk({data[SESSION_KEY] for data in logins.values()})
-    return {
-        key: user
-        for key, data in logins.items()
-        if (user := users.get(int(data[SESSION_KEY]))) and data.get(HASH_SESSION_KEY) == user.get_session_auth_hash()
-    }
+    if not keys:
+        return {}
+    rows = Login.objects.filter(pk__in=keys, expire_date__gt=timezone.now()).values_list("pk", "session_data")
+    logins = {key: _read_login(stored) for key, stored in rows}
+    users = User.objects.filter(is_active=True, pk__in={user for user, _ in logins.values()})
+    good = {(user, _login_hash(password)) for user, password in users.values_list("pk", "password")}
+    return {key: login[0] for key, login in logins.items() if login in good}
+
+
+# Each of these two checks a signature, and would be asked the same for every open page every second or so.
+@lru_cache(maxsize=4096)
+def _read_login(stored: str) -> tuple[int, str]:
+    data = SessionStore().decode(stored)
+    return int(data.get(SESSION_KEY, 0)), data.get(HASH_SESSION_KEY, "")
+
+
+@lru_cache(maxsize=4096)
+def _login_hash(stored_password: str) -> str:
+    return User(password=stored_password).get_session_auth_hash()

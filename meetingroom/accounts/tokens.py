@@ -12,12 +12,16 @@ def create_token(user: User) -> str:
     return token
 
 
-def users_by_token(tokens: list[str]) -> dict[str, User]:
+def user_for_token(token: str) -> User | None:
+    return User.objects.filter(api_tokens__digest=_digest(token), is_active=True).first()
+
+
+def user_ids_by_token(tokens: list[str]) -> dict[str, int]:
     if not tokens:
         return {}
     by_digest = {_digest(token): token for token in tokens}
-    known = ApiToken.objects.filter(digest__in=by_digest, user__is_active=True).select_related("user")
-    return {by_digest[row.digest]: row.user for row in known}
+    known = ApiToken.objects.filter(digest__in=by_digest, user__is_active=True)
+    return {by_digest[digest]: user for digest, user in known.values_list("digest", "user")}
 
 
 def _digest(token: str) -> str:

@@ -85,7 +85,7 @@ class Subscriber:
             client = redis.asyncio.Redis.from_url(settings.REDIS_URL, decode_responses=True, **_OPTIONS)
             try:
                 async with client, client.pubsub() as pubsub:
-                    await pubsub.connect()  # type: ignore[no-untyped-call]
+                    await pubsub.connect()
                     outages.redis.over()
                     await until_one_ends(self._keep_subscribed(pubsub), self._read(pubsub))
             except (redis.RedisError, OSError) as error:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import httpx
+from aiohttp import ClientSession
 
 from meetingroom.lib.errors import Invalid, unknown
 from personas.providers import pricing
@@ -74,7 +74,7 @@ def _listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
 
 
 async def _ask(
-    endpoint: Endpoint, about: str, question: Callable[[httpx.AsyncClient], Awaitable[T]], *, afresh: bool = False
+    endpoint: Endpoint, about: str, question: Callable[[ClientSession], Awaitable[T]], *, afresh: bool = False
 ) -> T:
     key = (endpoint.name, endpoint.kind, endpoint.base_url, endpoint.api_key, about)
     answer: T | ProviderError

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
+from math import inf
 
 from personas.providers.connections import Connections
 from personas.providers.errors import Fault, ProviderError
@@ -41,7 +42,9 @@ class Client(Connections):
 
     async def _read(self, endpoint: Endpoint, request: ChatRequest, reply: Reply) -> None:
         now = asyncio.get_running_loop().time
-        begun = False
+        begun, moved = False, -inf
+        # Moving the deadline costs more than reading a token, so it is moved now and then, and that much further.
+        slack = endpoint.silence_seconds / 20
         try:
             async with (
                 asyncio.timeout(endpoint.first_token_seconds) as deadline,
@@ -51,11 +54,12 @@ class Client(Connections):
                     reply.add(part)
                     if reply.is_full:
                         return
-                    if isinstance(part, Ending):
+                    if isinstance(part, (Text, Reasoning)):
+                        if part.text and now() - moved > slack:
+                            begun, moved = True, now()
+                            deadline.reschedule(moved + slack + endpoint.silence_seconds)
+                    elif isinstance(part, Ending):
                         deadline.reschedule(now() + min(USAGE_SECONDS, endpoint.silence_seconds))
-                    elif isinstance(part, Text | Reasoning) and part.text:
-                        begun = True
-                        deadline.reschedule(now() + endpoint.silence_seconds)
         except TimeoutError:
             if begun:
                 problem = f"{endpoint.name} fell silent for {endpoint.silence_seconds:g} s in the middle of a reply."

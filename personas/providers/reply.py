@@ -7,7 +7,7 @@ from dataclasses import replace
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.thinking import ThinkTags
-from personas.providers.types import ChatRequest, Completion, Delta, Ending, Part, Reasoning, Retract, Text, Usage
+from personas.providers.types import ChatRequest, Completion, Delta, Ending, Part, Reasoning, Text, Usage
 
 LONGEST_MESSAGE = 50_000
 LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets this far
@@ -40,15 +40,14 @@ class Reply:
         )
 
     def add(self, part: Part) -> None:
-        match part:
-            case Text(text):
-                self._take(self._tags.feed(self._storable(text)))
-            case Reasoning(text):
-                self._take([Reasoning(self._storable(text))])
-            case Usage():
-                self._reported = part  # always a running total
-            case Ending():
-                self.ending = part
+        if isinstance(part, Text):
+            self._take(self._tags.feed(self._storable(part.text)))
+        elif isinstance(part, Reasoning):
+            self._take([Reasoning(self._storable(part.text))])
+        elif isinstance(part, Usage):
+            self._reported = part  # always a running total
+        else:
+            self.ending = part
 
     def complete(self, provider: str) -> Completion:
         self._take(self._tags.feed("", last=True))
@@ -71,11 +70,10 @@ class Reply:
 
     def _take(self, deltas: Iterable[Delta]) -> None:
         for delta in deltas:
-            match delta:
-                case Text(text):
-                    self._text += text
-                case Reasoning(text):
-                    self._reasoning += text
-                case Retract():
-                    self._reasoning, self._text = self._reasoning + self._text, ""
+            if isinstance(delta, Text):
+                self._text += delta.text
+            elif isinstance(delta, Reasoning):
+                self._reasoning += delta.text
+            else:
+                self._reasoning, self._text = self._reasoning + self._text, ""
             self._on_delta(delta)

@@ -21,7 +21,10 @@ class ThinkTags:
 
     def feed(self, chunk: str, *, last: bool = False) -> Iterator[Delta]:
         text = self._held + chunk
-        undecided = None if last or "<" not in text else _UNDECIDED.search(text)
+        if "<" not in text:
+            yield from self._pass(text)
+            return
+        undecided = None if last else _UNDECIDED.search(text)
         end = undecided.start() if undecided else len(text)
         self._held, start = text[end:], 0
         for tag in _TAG.finditer(text, 0, end):

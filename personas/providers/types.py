@@ -92,7 +92,7 @@ class Usage:
     estimated: bool = False  # the provider reported no counts
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # one is made for each token, and a frozen one takes thrice as long
 class Text:
     text: str
 

@@ -1,13 +1,13 @@
 """The lease that makes one driver the only one to post for a session's models. It runs by the database's clock."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -57,12 +57,15 @@ def due_sessions() -> list[UUID]:
 def claim(session_id: UUID) -> Lease | None:
     free = Session.objects.filter(_FREE, pk=session_id, status=Status.RUNNING)
     # A row that a frozen process has locked is left for a later sweep, since waiting would hold up other sessions.
-    if not list(free.select_for_update(no_key=True, skip_locked=True).values_list("pk")):
+    holders = list(free.select_for_update(no_key=True, skip_locked=True).values_list("lease_token", flat=True))
+    if not holders:
         return None
     lease = Lease(session_id, uuid4())
-    free.update(lease_token=lease.token, lease_until=Now() + LEASE_TIME)
-    with locked(session_id) as session:
-        abandon_attempts(session, "The process that ran this turn went away.")
+    row = Session.objects.filter(pk=session_id)
+    row.update(lease_token=lease.token, lease_until=Now() + LEASE_TIME, revision=F("revision") + 1)
+    if holders != [None]:
+        with locked(session_id) as session:
+            abandon_attempts(session, "The process that ran this turn went away.")
     return lease
 
 
@@ -78,9 +81,16 @@ def look(lease: Lease) -> Snapshot:
     return snapshot
 
 
-def renew(lease: Lease) -> None:
-    if not Session.objects.filter(pk=lease.session_id, lease_token=lease.token).update(lease_until=Now() + LEASE_TIME):
-        raise LeaseLost
+@transaction.atomic
+def renew(leases: Collection[Lease]) -> set[UUID]:
+    """Returns the tokens of those that are still held."""
+    rows = Session.objects.filter(
+        pk__in=[lease.session_id for lease in leases], lease_token__in=[lease.token for lease in leases]
+    )
+    # Waiting for one row would put every lease at risk. A locked row cannot be claimed, and is renewed next time.
+    unlocked = rows.select_for_update(no_key=True, skip_locked=True).values("pk")
+    Session.objects.filter(pk__in=unlocked).update(lease_until=Now() + LEASE_TIME)
+    return {token for token in rows.values_list("lease_token", flat=True) if token}
 
 
 def release(lease: Lease) -> None:

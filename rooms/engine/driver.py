@@ -14,7 +14,8 @@ from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import cancel_all
 from personas.providers.client import Client
 from rooms.actions.failures import record_crash
-from rooms.actions.leases import Lease, LeaseLost, claim, look, release, renew
+from rooms.actions.leases import Lease, LeaseLost, Snapshot, claim, look, release
+from rooms.engine.renewal import keep
 from rooms.engine.turn import TurnRunner
 from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
@@ -23,7 +24,6 @@ from rooms.models import Status
 from rooms.protocol.steps import Turn
 from rooms.record import Record
 
-RENEW_SECONDS = 3
 logger = logging.getLogger(__name__)
 
 
@@ -61,30 +61,33 @@ class _Driver:
         self._lease = lease
         self._through_pauses = through_pauses
         self._steered = asyncio.Event()
-        self._turns: dict[tuple[Turn, str], asyncio.Task[None]] = {}  # by the turn and the model that takes it
+        self._turns: dict[tuple[Turn, str], asyncio.Task[bool]] = {}  # by the turn and the model that takes it
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self) -> None:
-        session = (await patiently(look, self._lease)).session
-        with hub.joined(session.pk, session.last_seq, Follower(Audience.DRIVER, self._notice)) as channel:
+        now = await patiently(look, self._lease)
+        with hub.joined(now.session.pk, now.session.last_seq, Follower(Audience.DRIVER, self._notice)) as channel:
+            if channel.seq > now.session.last_seq:  # a watcher's channel has passed on events since
+                now = await patiently(look, self._lease)
             async with Client() as client:
                 try:
-                    await self._run_turns(TurnRunner(self._lease, channel, client))
+                    await self._run_turns(TurnRunner(self._lease, channel, client), now)
                 finally:
                     await cancel_all(self._tasks)
 
-    async def _run_turns(self, runner: TurnRunner) -> None:
-        self._tasks.add(asyncio.create_task(self._keep_lease()))
-        while True:
-            self._steered.clear()
-            now = await patiently(look, self._lease)
-            session, record = now.session, now.record
-            if session.status == Status.FINISHED:
+    async def _run_turns(self, runner: TurnRunner, now: Snapshot) -> None:
+        self._tasks.add(asyncio.create_task(keep(self._lease)))
+        while now.session.status != Status.FINISHED:
+            running = now.session.status == Status.RUNNING
+            next_retry = self._start_and_cancel_turns(runner, now.record, may_start=running)
+            if not running and not self._turns and not self._through_pauses:
                 return
-            next_retry = self._start_and_cancel_turns(runner, record, may_start=session.status == Status.RUNNING)
-            if session.status != Status.RUNNING and not self._turns and not self._through_pauses:
-                return
-            await self._wait_for_a_change(next_retry)
+            ended = await self._wait_for_a_change(next_retry)
+            if ended == [True] and not self._steered.is_set() and self._lease.snapshot:
+                now = self._lease.snapshot  # as that turn's post left it
+            else:
+                self._steered.clear()
+                now = await patiently(look, self._lease)
 
     def _start_and_cancel_turns(self, runner: TurnRunner, record: Record, *, may_start: bool) -> float | None:
         """Returns the seconds until a failed turn may be tried again."""
@@ -103,7 +106,8 @@ class _Driver:
                 self._tasks.add(self._turns[key])
         return min(waits, default=None)
 
-    async def _wait_for_a_change(self, seconds: float | None) -> None:
+    async def _wait_for_a_change(self, seconds: float | None) -> list[bool]:
+        """Returns, of each turn that has ended, whether it was posted."""
         steered = asyncio.create_task(self._steered.wait())
         try:
             await asyncio.wait([steered, *self._tasks], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
@@ -111,16 +115,10 @@ class _Driver:
             steered.cancel()
         # Only here, before the record is read again: a turn that is forgotten later could be started twice.
         self._turns = {key: task for key, task in self._turns.items() if not task.done()}
-        for task in [task for task in self._tasks if task.done()]:
-            self._tasks.remove(task)
-            if not task.cancelled():
-                task.result()
+        done = {task for task in self._tasks if task.done()}
+        self._tasks -= done
+        return [not task.cancelled() and task.result() for task in done]
 
     def _notice(self, event: Frame) -> None:
         if event.type.startswith(("session.", "seat.")):
             self._steered.set()
-
-    async def _keep_lease(self) -> None:
-        while True:
-            await asyncio.sleep(RENEW_SECONDS)
-            await patiently(renew, self._lease)

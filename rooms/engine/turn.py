@@ -9,7 +9,7 @@ from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
 from personas.providers.client import Client
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.types import Completion, Delta, Reasoning, Retract, Text
+from personas.providers.types import Completion, Delta, Reasoning, Text
 from rooms.actions.failures import record_failure
 from rooms.actions.leases import Lease
 from rooms.actions.turns import Answer, NotDue, post_answer
@@ -29,7 +29,8 @@ class TurnRunner:
     channel: Channel
     client: Client
 
-    async def take(self, turn: Turn, record: Record) -> None:
+    async def take(self, turn: Turn, record: Record) -> bool:
+        """True if a reply was posted."""
         ref = record.seats[turn.seat.id].model
         model: Model | Invalid
         try:
@@ -45,11 +46,12 @@ class TurnRunner:
             async with attempt_in_a_slot(
                 self.lease, turn, model=ref, concurrency=concurrency, on_wait=show_wait
             ) as opened:
-                await self._attempt(opened.attempt, turn, record, model, self._draft(turn, opened.seq))
+                return await self._attempt(opened.attempt, turn, record, model, self._draft(turn, opened.seq))
+        return False
 
     async def _attempt(
         self, attempt: Attempt, turn: Turn, record: Record, model: Model | Invalid, draft: Draft
-    ) -> None:
+    ) -> bool:
         size, usage = 0, None
         try:
             if isinstance(model, Invalid):
@@ -63,8 +65,9 @@ class TurnRunner:
             answer = _read(completion, fitted, turn, record)
         except ProviderError as error:
             await patiently(record_failure, self.lease, attempt, error, size=size, usage=usage or error.usage)
-        else:
-            await patiently(post_answer, self.lease, attempt, turn, answer)
+            return False
+        await patiently(post_answer, self.lease, attempt, turn, answer)
+        return True
 
     def _draft(self, turn: Turn, since: int) -> Draft:
         if turn.reask:  # its reply is no message, and the review's own draft must stay
@@ -73,13 +76,12 @@ class TurnRunner:
 
 
 def _show(draft: Draft, delta: Delta) -> None:
-    match delta:
-        case Text(text):
-            draft.write(text)
-        case Reasoning():
-            draft.show_activity("thinking")
-        case Retract():
-            draft.retract()
+    if isinstance(delta, Text):
+        draft.write(delta.text)
+    elif isinstance(delta, Reasoning):
+        draft.show_activity("thinking")
+    else:
+        draft.retract()
 
 
 def _read(completion: Completion, fitted: Fitted, turn: Turn, record: Record) -> Answer:

@@ -13,7 +13,7 @@ from uuid import UUID
 from django.conf import settings
 from pydantic import ValidationError
 
-from meetingroom.accounts.auth import Credential, users_of
+from meetingroom.accounts.auth import Credential, user_ids_of
 from meetingroom.lib import pubsub
 from meetingroom.lib.database import in_database, patiently
 from meetingroom.lib.outages import DATABASE_DOWN
@@ -196,8 +196,8 @@ def _events(session_id: UUID, after: int, through: int) -> list[Frame]:
 
 
 def _allowed(watches: set[tuple[Credential, UUID]]) -> set[tuple[Credential, UUID]]:
-    users = users_of({credential for credential, _ in watches})
-    wanted = {watch: (users[watch[0]].pk, watch[1]) for watch in watches if watch[0] in users}
+    users = user_ids_of({credential for credential, _ in watches})
+    wanted = {watch: (users[watch[0]], watch[1]) for watch in watches if watch[0] in users}
     readable = readable_pairs(set(wanted.values()))
     return {watch for watch, pair in wanted.items() if pair in readable}
 

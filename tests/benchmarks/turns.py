@@ -1,6 +1,7 @@
 """What a turn costs, and how that changes with load, length and history."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from statistics import median
 
@@ -48,8 +49,8 @@ def load(url):
     ideal = turns * CHUNKS / PACE
     with product(url) as ours:
         began = time.monotonic()
-        for _ in range(rooms):
-            ours.start("paced", turns)
+        with ThreadPoolExecutor(8) as clients:
+            list(clients.map(ours.start, ["paced"] * rooms, [turns] * rooms))
         ours.wait()
         stretch, memory = (time.monotonic() - began) / ideal, peak_megabytes(ours.pids[0])
         sessions = ours.api.ok("GET", f"/sessions?limit={rooms}")["items"]

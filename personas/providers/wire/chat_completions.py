@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-import httpx
+from aiohttp import ClientSession
 
 from personas.providers.connections import Connections
 from personas.providers.diagnosis import diagnose, refusal
@@ -52,6 +52,9 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
             async with aclosing(chunks):
                 async for chunk in chunks:
                     begun = True
+                    if text := _only_text_in(chunk):
+                        yield Text(text)
+                        continue
                     refused += _refusal_in(chunk)
                     for part in _parts(endpoint, chunk):
                         yield part
@@ -85,6 +88,20 @@ def _body(endpoint: Endpoint, request: ChatRequest, dialect: _Dialect) -> dict[s
         text = messages[-1]["content"]
         messages[-1]["content"] = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
     return body
+
+
+def _only_text_in(chunk: Any) -> str:
+    """Nearly every chunk is just a few characters of the reply, and need not be matched against each dialect."""
+    try:
+        (choice,) = chunk["choices"]
+        delta = choice["delta"]
+        if choice.get("finish_reason") or chunk.get("usage") or chunk.get("error") or "x_groq" in chunk:
+            return ""
+        if delta.get("reasoning_content") or delta.get("reasoning") or delta.get("refusal"):
+            return ""
+        return text if isinstance(text := delta["content"], str) else ""
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return ""
 
 
 def _parts(endpoint: Endpoint, chunk: object) -> Iterator[Part]:
@@ -153,7 +170,7 @@ def _dollars(endpoint: Endpoint, amount: object) -> Decimal | None:
     return None
 
 
-async def list_models(client: httpx.AsyncClient, endpoint: Endpoint) -> list[ModelInfo]:
+async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelInfo]:
     match await http.fetch(client, endpoint, _address(endpoint, "/models")):
         case {"data": list(entries)} | list(entries):
             named = [entry for entry in entries if isinstance(entry, dict) and isinstance(entry.get("id"), str)]
@@ -183,7 +200,7 @@ def _model(endpoint: Endpoint, entry: dict[str, Any]) -> ModelInfo:
     )
 
 
-async def _llama_cpp_window(client: httpx.AsyncClient, endpoint: Endpoint) -> int | None:
+async def _llama_cpp_window(client: ClientSession, endpoint: Endpoint) -> int | None:
     """Its list has the window that the model was trained to, not the one that it runs with."""
     with suppress(ProviderError):
         match await http.fetch(client, endpoint, http.address(endpoint.base_url, "/props", without=(PATH, "/v1"))):

@@ -1,17 +1,24 @@
 """JSON over plain HTTP: whole, as server-sent events, or a line at a time."""
 
+import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import Any
+from weakref import WeakSet
 
 import httpx
+from aiohttp import ClientError, ClientResponse, ClientSession
 
+from personas.providers.connections import proxy_for
 from personas.providers.diagnosis import diagnose, sentence
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import Endpoint
 
 LONGEST_LINE = 8 * 1024 * 1024
+FEW_STREAMS, REST_PER_STREAM, LONGEST_REST = 20, 0.001, 0.2
+
+_streams: WeakSet["_Reader"] = WeakSet()
 
 
 def address(base_url: str, path: str, *, without: tuple[str, ...] = ()) -> str:
@@ -46,50 +53,86 @@ def count(value: object) -> int:
     return int(value) if isinstance(value, int | float) and 0 < value < 2**31 else 0
 
 
-async def fetch(http: httpx.AsyncClient, endpoint: Endpoint, url: str, body: object = None, **headers: str) -> Any:
-    with _reaching(endpoint):
-        method = "POST" if body else "GET"
-        response = await http.request(method, url, json=body, headers={**key_headers(endpoint), **headers})
-    if not response.is_success:
-        raise diagnose(endpoint, response.text, response.status_code, response.headers)
-    return _parsed(endpoint, response.text)
+async def fetch(http: ClientSession, endpoint: Endpoint, url: str, body: object = None, **headers: str) -> Any:
+    async with _answer(http, endpoint, url, body, headers) as response:
+        return _parsed(endpoint, await response.text(errors="replace"))
 
 
-async def stream(http: httpx.AsyncClient, endpoint: Endpoint, url: str, body: object) -> AsyncGenerator[Any, None]:
+async def stream(http: ClientSession, endpoint: Endpoint, url: str, body: object) -> AsyncGenerator[Any, None]:
     """Each JSON value of the response. A standard reader of events would drop the errors that are not sent as one."""
-    with _reaching(endpoint):
-        async with http.stream("POST", url, json=body, headers=key_headers(endpoint)) as response:
-            if not response.is_success:
-                await response.aread()
-                raise diagnose(endpoint, response.text, response.status_code, response.headers)
-            pending = ""
-            async for line in _lines(endpoint, response):
-                if line.startswith("error:"):
-                    raise diagnose(endpoint, line.removeprefix("error:"))
-                if line.startswith((":", "event:", "id:", "retry:")):
-                    continue
-                pending += line.removeprefix("data:").strip()
-                if pending == "[DONE]":
-                    return
-                pending = pending.removeprefix("null")
-                if pending.endswith(("}", "]")):
-                    with suppress(json.JSONDecodeError):  # the value goes on in the next line
-                        value, pending = json.loads(pending), ""
-                        yield value
-            if pending and not pending.startswith("{"):  # one that does is a chunk, and the stream broke off in it
-                yield _parsed(endpoint, pending)
+    reader = _Reader(endpoint)
+    async with _answer(http, endpoint, url, body, {}) as response:
+        _streams.add(reader)
+        async for chunk in response.content.iter_any():
+            for value in reader.values_in(chunk):
+                yield value
+            if reader.done:
+                return
+            if len(_streams) > FEW_STREAMS:
+                await _rest(response)
+        for value in reader.last_values():
+            yield value
 
 
-async def _lines(endpoint: Endpoint, response: httpx.Response) -> AsyncIterator[str]:
-    """Split as bytes, on CR and LF only: text would also split on U+2028, which JSON may hold."""
-    rest = b""
-    async for chunk in response.aiter_bytes():
-        *lines, rest = (rest + chunk).replace(b"\r", b"\n").split(b"\n")
-        for line in filter(None, lines):
-            yield line.decode(errors="replace")
-        if len(rest) > LONGEST_LINE:
-            raise ProviderError(Fault.LASTING, f"{endpoint.name} sent megabytes without a line break.")
-    yield rest.decode(errors="replace")
+async def _rest(response: ClientResponse) -> None:
+    """Waking for a token costs more than reading it, so a busy process lets a few gather in the socket."""
+    if transport := response.connection and response.connection.transport:
+        transport.pause_reading()
+        await asyncio.sleep(min(len(_streams) * REST_PER_STREAM, LONGEST_REST))
+        transport.resume_reading()
+
+
+@asynccontextmanager
+async def _answer(
+    http: ClientSession, endpoint: Endpoint, url: str, body: object, headers: dict[str, str]
+) -> AsyncIterator[ClientResponse]:
+    method, headers = "POST" if body else "GET", {**key_headers(endpoint), **headers}
+    try:
+        # A redirect is not followed, since the key must go to no other address.
+        async with http.request(
+            method, url, json=body, headers=headers, proxy=proxy_for(url), allow_redirects=False
+        ) as response:
+            if response.status >= 300:
+                raise diagnose(endpoint, await response.text(errors="replace"), response.status, response.headers)
+            yield response
+    except ClientError as error:
+        raise unreachable(endpoint, error) from None
+
+
+class _Reader:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._rest = b""  # of a line
+        self._pending = ""  # of a value
+        self.done = False
+
+    def values_in(self, chunk: bytes) -> Iterator[Any]:
+        # Split as bytes, on CR and LF only: text would also split on U+2028, which JSON may hold.
+        *lines, self._rest = (self._rest + chunk).replace(b"\r", b"\n").split(b"\n")
+        for raw in filter(None, lines):
+            line = raw.decode(errors="replace")
+            if line.startswith("error:"):
+                raise diagnose(self._endpoint, line.removeprefix("error:"))
+            if line.startswith((":", "event:", "id:", "retry:")):
+                continue
+            text = self._pending = (self._pending + line.removeprefix("data:").strip()).removeprefix("null")
+            if text == "[DONE]":
+                self.done = True
+                return
+            if text.endswith(("}", "]")):
+                try:
+                    value, self._pending = json.loads(text), ""
+                except json.JSONDecodeError:
+                    continue  # the value goes on in the next line
+                yield value
+        if len(self._rest) > LONGEST_LINE:
+            raise ProviderError(Fault.LASTING, f"{self._endpoint.name} sent megabytes without a line break.")
+
+    def last_values(self) -> Iterator[Any]:
+        yield from self.values_in(b"\n")
+        # What begins with a brace is a chunk, and the stream broke off in it.
+        if self._pending and not self.done and not self._pending.startswith("{"):
+            yield _parsed(self._endpoint, self._pending)
 
 
 def _parsed(endpoint: Endpoint, text: str) -> Any:
@@ -98,11 +141,3 @@ def _parsed(endpoint: Endpoint, text: str) -> Any:
     except ValueError:
         said = diagnose(endpoint, text).message
         raise ProviderError(Fault.LASTING, said, remedy="That is not JSON. Check the provider's base URL.") from None
-
-
-@contextmanager
-def _reaching(endpoint: Endpoint) -> Iterator[None]:
-    try:
-        yield
-    except httpx.HTTPError as error:
-        raise unreachable(endpoint, error) from None

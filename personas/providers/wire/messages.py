@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator, Iterator
 from typing import Any
 
-import httpx
+from aiohttp import ClientSession
 
 from personas.providers.connections import Connections
 from personas.providers.diagnosis import refusal
@@ -71,7 +71,7 @@ def _parts(endpoint: Endpoint, event: dict[str, Any], counts: dict[str, int]) ->
             yield Ending(truncated=reason in ("max_tokens", "model_context_window_exceeded"))
 
 
-async def list_models(client: httpx.AsyncClient, endpoint: Endpoint) -> list[ModelInfo]:
+async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelInfo]:
     url = http.address(endpoint.base_url, "/v1/models", without=_NOT_THE_BASE)
     headers = {"anthropic-version": "2023-06-01", **_older_key_header(endpoint)}
     match await http.fetch(client, endpoint, f"{url}?limit=1000", **headers):

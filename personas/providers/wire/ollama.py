@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-import httpx
+from aiohttp import ClientSession
 
 from personas.providers.connections import Connections
 from personas.providers.diagnosis import diagnose
@@ -38,7 +38,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
                 yield Ending(truncated=line.get("done_reason") == "length")
 
 
-async def list_models(client: httpx.AsyncClient, endpoint: Endpoint) -> list[ModelInfo]:
+async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelInfo]:
     match await http.fetch(client, endpoint, _address(endpoint, "/api/tags")):
         case {"models": list(entries)}:
             names = [str(entry.get("name")) for entry in entries if isinstance(entry, dict)]
@@ -46,7 +46,7 @@ async def list_models(client: httpx.AsyncClient, endpoint: Endpoint) -> list[Mod
     return []
 
 
-async def describe(client: httpx.AsyncClient, endpoint: Endpoint, model: str) -> ModelInfo:
+async def describe(client: ClientSession, endpoint: Endpoint, model: str) -> ModelInfo:
     shown = await http.fetch(client, endpoint, _address(endpoint, "/api/show"), {"model": model})
     window = 0
     match shown:

@@ -36,7 +36,7 @@ def expire(session):
 
 def test_a_turn_that_outlasts_its_lease_is_run_once_however_many_drivers_try(api, provider, monkeypatch):
     monkeypatch.setattr("rooms.actions.leases.LEASE_TIME", timedelta(seconds=1))
-    monkeypatch.setattr("rooms.engine.driver.RENEW_SECONDS", 0.1)
+    monkeypatch.setattr("rooms.engine.renewal.RENEW_SECONDS", 0.1)
     provider.queue = [Say("Slow.", gate := Gate())]
     session = api.start(rounds=1)
 

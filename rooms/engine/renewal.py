@@ -1,0 +1,29 @@
+"""Keeps the leases of this process's drivers. They are renewed together, since each alone would cost a commit."""
+
+import asyncio
+from time import monotonic
+from uuid import UUID
+
+from meetingroom.lib.database import patiently
+from rooms.actions.leases import Lease, LeaseLost, renew
+
+RENEW_SECONDS = 3
+
+_held: dict[UUID, Lease] = {}  # by token
+_renewed_at = 0.0
+
+
+async def keep(lease: Lease) -> None:
+    """Runs until it is cancelled, or raises `LeaseLost`. Whichever driver wakes first renews for all."""
+    global _renewed_at
+    _held[lease.token] = lease
+    try:
+        while lease.token in _held:
+            await asyncio.sleep(RENEW_SECONDS / 3)
+            if monotonic() - _renewed_at >= RENEW_SECONDS * 0.9:
+                _renewed_at, leases = monotonic(), dict(_held)
+                for lost in leases.keys() - await patiently(renew, leases.values()):
+                    _held.pop(lost, None)
+    finally:
+        _held.pop(lease.token, None)
+    raise LeaseLost
