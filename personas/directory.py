@@ -8,16 +8,20 @@ from dataclasses import dataclass, replace
 from asgiref.sync import async_to_sync
 from cryptography.fernet import InvalidToken
 from django.conf import settings
+from django.db.models import CharField, IntegerField
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, unknown
+from meetingroom.lib.prepared import Argument, Prepared
 from meetingroom.lib.secrets import decrypt
-from personas.models import LOCAL, LocalModel, Provider
+from personas.models import LOCAL, LocalModel, ModelPrice, Provider
 from personas.providers import catalog, local, presets
 from personas.providers.errors import ProviderError
 from personas.providers.types import Endpoint, Kind, ModelInfo, Price
 
 BUILT_IN = f"{LOCAL}:{local.BUILT_IN}"
+_PROVIDER = Prepared(Provider.objects.filter(name=Argument("name", CharField)))
+_PRICES = Prepared(ModelPrice.objects.filter(provider=Argument("provider", IntegerField)))
 
 
 @dataclass(frozen=True)
@@ -142,8 +146,8 @@ def _provider_names() -> list[str]:
 
 
 def _endpoint_named(name: str) -> Endpoint:
-    provider = Provider.objects.filter(name=name).first()
-    endpoint = _endpoint_of(provider) if provider else presets.preset(name, os.environ)
+    added = _PROVIDER.instances(name=name)
+    endpoint = _endpoint_of(added[0]) if added else presets.preset(name, os.environ)
     if endpoint is None:
         raise Invalid(unknown("provider", name, _provider_names()))
     if endpoint.key_variable and not endpoint.api_key:
@@ -157,6 +161,7 @@ def _endpoint_of(provider: Provider) -> Endpoint:
         stored = decrypt(provider.encrypted_key) if provider.encrypted_key and not key else ""
     except InvalidToken:
         raise Invalid(f"The key of {provider.name!r} was stored under another secret key. Enter it again.") from None
+    prices = _PRICES.instances(provider=provider.pk)
     return Endpoint(
         name=provider.name,
         kind=Kind(provider.kind),
@@ -168,5 +173,5 @@ def _endpoint_of(provider: Provider) -> Endpoint:
         first_token_seconds=provider.first_token_seconds,
         silence_seconds=provider.silence_seconds,
         check_models=provider.check_models,
-        prices={price.model: Price(price.input, price.output, price.cached_input) for price in provider.prices.all()},
+        prices={price.model: Price(price.input, price.output, price.cached_input) for price in prices},
     )

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import inf
 
-from django.db.models import F
+from django.db.models import F, UUIDField
 from pydantic import TypeAdapter
 
+from meetingroom.lib.prepared import Argument, Prepared
 from rooms import models
 from rooms.protocol.formats import next_step
 from rooms.protocol.steps import Speak, Step, Turn
@@ -18,6 +19,15 @@ _MESSAGE_FIELDS = tuple(Message.__dataclass_fields__)
 # The keys are stored, so they must not change.
 _CONTROL_KINDS: dict[str, type[Control]] = {"skip": Skip, "replacement": Replacement, "reask": Reask}
 _CONTROLS = {kind: TypeAdapter(shape) for kind, shape in _CONTROL_KINDS.items()}
+
+_SESSION = Argument("session", UUIDField)
+_SEAT_ROWS = Prepared(models.Seat.objects.filter(session=_SESSION))
+_MESSAGE_ROWS = Prepared(
+    models.Message.objects.filter(session=_SESSION)
+    .order_by(F("number").asc(nulls_last=True), "seat__position")
+    .values_list(*_MESSAGE_FIELDS)
+)
+_CONTROL_ROWS = Prepared(models.Control.objects.filter(session=_SESSION).order_by("pk").values_list("kind", "data"))
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,7 @@ class Record:
 
 
 def read_record(session: models.Session) -> Record:
-    seats = {seat.pk: seat for seat in session.seats.all()}
+    seats = {seat.pk: seat for seat in _SEAT_ROWS.instances(session=session.pk)}
     setup = Setup(
         format=session.format,
         topic=session.topic,
@@ -55,10 +65,9 @@ def read_record(session: models.Session) -> Record:
         brief=session.brief,
         tone=session.tone,
     )
-    rows = session.messages.order_by(F("number").asc(nulls_last=True), "seat__position")
-    messages = _MESSAGES.validate_python(list(rows.values(*_MESSAGE_FIELDS)))
-    entries = session.controls.order_by("pk").values_list("kind", "data")
-    controls = tuple(_CONTROLS[kind].validate_python(data) for kind, data in entries)
+    rows = _MESSAGE_ROWS.rows(session=session.pk)
+    messages = _MESSAGES.validate_python([dict(zip(_MESSAGE_FIELDS, row, strict=True)) for row in rows])
+    controls = tuple(_CONTROLS[kind].validate_python(data) for kind, data in _CONTROL_ROWS.rows(session=session.pk))
     return Record(seats, setup, Transcript(messages, controls))
 
 

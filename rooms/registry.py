@@ -1,6 +1,7 @@
 """Scenarios: reading their files, and loading the built-in ones."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from meetingroom.lib import frontmatter
@@ -35,6 +36,7 @@ class ScenarioFile:
         return self.spec.seats or usual_cast(self.format)
 
 
+@lru_cache(maxsize=256)  # each start and each room list reads the same few
 def read_scenario(slug: str, source: str) -> ScenarioFile:
     document = frontmatter.parse(source)
     with document.naming_lines():

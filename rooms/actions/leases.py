@@ -7,11 +7,12 @@ from datetime import timedelta
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, UUIDField
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from meetingroom.lib.errors import NotFound
+from meetingroom.lib.prepared import Argument, Prepared
 from rooms.actions.log import locked
 from rooms.actions.progress import abandon_attempts
 from rooms.models import Session, Status
@@ -19,6 +20,14 @@ from rooms.record import Record, read_record
 
 LEASE_TIME = timedelta(seconds=10)
 _FREE = Q(lease_until=None) | Q(lease_until__lte=Now())
+_ID, _TOKEN = Argument("id", UUIDField), Argument("token", UUIDField)
+_HELD = Prepared(Session.objects.filter(pk=_ID, lease_token=_TOKEN).defer("scenario_source"))
+# A row that a frozen process has locked is left for a later sweep, since waiting would hold up other sessions.
+_LOCK_IF_FREE = Prepared(
+    Session.objects.filter(_FREE, pk=_ID, status=Status.RUNNING)
+    .select_for_update(no_key=True, skip_locked=True)
+    .values_list("lease_token")
+)
 
 
 class LeaseLost(Exception):
@@ -55,9 +64,7 @@ def due_sessions() -> list[UUID]:
 
 @transaction.atomic
 def claim(session_id: UUID) -> Lease | None:
-    free = Session.objects.filter(_FREE, pk=session_id, status=Status.RUNNING)
-    # A row that a frozen process has locked is left for a later sweep, since waiting would hold up other sessions.
-    holders = list(free.select_for_update(no_key=True, skip_locked=True).values_list("lease_token", flat=True))
+    holders = _LOCK_IF_FREE.column(id=session_id)
     if not holders:
         return None
     lease = Lease(session_id, uuid4())
@@ -71,13 +78,10 @@ def claim(session_id: UUID) -> Lease | None:
 
 def look(lease: Lease) -> Snapshot:
     """The session as it is now."""
-    row, kept = Session.objects.filter(pk=lease.session_id, lease_token=lease.token), lease.snapshot
-    if kept and list(row.values_list("revision", flat=True)) == [kept.session.revision]:
-        return kept
-    session = row.defer("scenario_source").first()
-    if session is None:
+    held = _HELD.instances(id=lease.session_id, token=lease.token)
+    if not held:
         raise LeaseLost
-    lease.snapshot = snapshot = Snapshot(session, read_record(session))
+    lease.snapshot = snapshot = Snapshot(held[0], lease.record_of(held[0]))
     return snapshot
 
 

@@ -9,13 +9,17 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import UUIDField
 from django.utils import timezone
 
 from meetingroom.lib.errors import NotFound
+from meetingroom.lib.prepared import Argument, Prepared
 from rooms.live.hub import hub
 from rooms.models import Event, Session, Status
 from rooms.signals import work_due
 
+_LOCKED = Session.objects.filter(pk=Argument("id", UUIDField)).select_for_update(no_key=True)
+_LOCK, _LOCK_AND_READ = Prepared(_LOCKED.values_list("revision")), Prepared(_LOCKED.defer("scenario_source"))
 _COLUMNS = [field.attname for field in Session._meta.concrete_fields]
 # Nothing that was said: whoever reads the logs may not be allowed into the room.
 _LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
@@ -30,12 +34,10 @@ def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
     `known` spares reading the row, if nobody has written since.
     """
     with transaction.atomic():
-        row = Session.objects.filter(pk=session_id)
-        lock = row.select_for_update(no_key=True)
-        if known and list(lock.values_list("revision", flat=True)) == [known.revision]:
+        if known and _LOCK.column(id=session_id) == [known.revision]:
             session = copy(known)
-        elif found := lock.defer("scenario_source").first():
-            session = found
+        elif found := _LOCK_AND_READ.instances(id=session_id):
+            (session,) = found
         else:
             raise NotFound
         before = dict(vars(session))
@@ -43,7 +45,8 @@ def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
         session.revision += 1
         session.wake_at = timezone.now() if session.status == Status.RUNNING else None
         after = vars(session)
-        row.update(**{name: after[name] for name in _COLUMNS if after.get(name) != before.get(name)})
+        changes = {name: after[name] for name in _COLUMNS if after.get(name) != before.get(name)}
+        Session.objects.filter(pk=session_id).update(**changes)
         if session.status != before["status"]:
             transaction.on_commit(partial(work_due.send, Session, session=session))
 

@@ -1,14 +1,20 @@
 """Which sessions may run. Those past a limit wait, oldest first."""
 
 from collections import Counter
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Count
 from django.utils import timezone
 
 from meetingroom.lib.locks import lock_until_commit
+from meetingroom.lib.prepared import Prepared
 from rooms.actions.log import emit, locked
 from rooms.models import Session, Status
+
+_QUEUED = Prepared(Session.objects.filter(status=Status.QUEUED).order_by("pk").values_list("pk", "started_by"))
+_RUNNING = Prepared(Session.objects.filter(status=Status.RUNNING).values_list("started_by").annotate(Count("pk")))
 
 
 def lock_queue() -> None:
@@ -16,21 +22,24 @@ def lock_queue() -> None:
     lock_until_commit("queue")
 
 
-def admit_queued() -> None:
-    queued = Session.objects.filter(status=Status.QUEUED)
-    if not queued.exists():  # spares an idle sweep the lock
-        return
-    with transaction.atomic():
+def admit_queued() -> dict[UUID, Session]:
+    """Returns those that it admitted."""
+    admitted: dict[UUID, Session] = {}
+    if not _QUEUED.rows():  # spares an idle sweep the lock
+        return admitted
+    with transaction.atomic(savepoint=False):
         lock_queue()
-        running = Counter(Session.objects.filter(status=Status.RUNNING).values_list("started_by", flat=True))
-        for session_id, member in queued.order_by("pk").values_list("pk", "started_by"):
+        running = Counter(dict(_RUNNING.rows()))
+        for session_id, member in _QUEUED.rows():
             if running.total() >= settings.MAX_RUNNING:
                 break
             if running[member] < settings.MAX_RUNNING_PER_MEMBER:
                 with locked(session_id) as session:
                     if session.status == Status.QUEUED:  # pausing and stopping do not wait for the queue
                         running[member] += 1
+                        admitted[session_id] = session
                         admit(session)
+    return admitted
 
 
 def admit(session: Session) -> None:

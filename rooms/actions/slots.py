@@ -2,12 +2,22 @@
 
 from datetime import timedelta
 
+from django.db.models import CharField, Count
 from django.db.models.functions import Now
 
 from meetingroom.lib.locks import lock_until_commit
+from meetingroom.lib.prepared import Argument, Prepared
 from rooms.models import Attempt, Waiter
 
 PLACE_KEPT = timedelta(seconds=2)
+_PROVIDER = Argument("provider", CharField)
+_CALLS = Prepared(
+    Attempt.objects.filter(state=Attempt.State.OPEN, provider=_PROVIDER, session__lease_until__gt=Now())
+    .values("provider")
+    .annotate(calls=Count("pk"))
+    .values_list("calls")
+)
+_LINE = Prepared(Waiter.objects.filter(provider=_PROVIDER, until__gt=Now()).order_by("pk").values_list("seat"))
 
 
 def take_slot(seat_id: int, provider: str, concurrency: int) -> bool:
@@ -16,10 +26,9 @@ def take_slot(seat_id: int, provider: str, concurrency: int) -> bool:
     Without the line, a busy worker would pass each slot straight to its own next turn, and starve the others.
     """
     lock_until_commit(f"provider {provider}")
-    calls = Attempt.objects.filter(state=Attempt.State.OPEN, provider=provider, session__lease_until__gt=Now())
-    line = list(Waiter.objects.filter(provider=provider, until__gt=Now()).order_by("pk").values_list("seat", flat=True))
+    line = _LINE.column(provider=provider)
     ahead = line.index(seat_id) if seat_id in line else len(line)
-    if calls.count() + ahead >= concurrency:
+    if sum(_CALLS.column(provider=provider)) + ahead >= concurrency:
         Waiter.objects.update_or_create(seat_id=seat_id, defaults={"provider": provider, "until": Now() + PLACE_KEPT})
         return False
     if seat_id in line:

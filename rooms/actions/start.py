@@ -50,9 +50,7 @@ def start_session(request: SessionRequest, *, user: User, idempotency_key: str =
             raise NotFound
         # The first try may have arrived while this one was being checked.
         session = _started_before(request, user, idempotency_key) or _create(plan, user, room, idempotency_key)
-        admit_queued()
-    session.refresh_from_db()
-    return session
+        return admit_queued().get(session.pk, session)
 
 
 @transaction.atomic
@@ -134,9 +132,9 @@ def _digest(request: SessionRequest) -> str:
 
 def _create(plan: Plan, user: User | None, room: Room | None, idempotency_key: str) -> Session:
     request, scenario, spec = plan.request, plan.scenario, plan.scenario.spec
-    room = room or Room.objects.create(owner=user, title=request.topic)
-    session = room.sessions.create(
-        position=room.sessions.count() + 1,
+    session = Session.objects.create(
+        room=room or Room.objects.create(owner=user, title=request.topic),
+        position=room.sessions.count() + 1 if room else 1,
         started_by=user,
         idempotency_key=idempotency_key,
         request_digest=_digest(request),

@@ -3,8 +3,10 @@
 from copy import copy
 from dataclasses import dataclass
 
+from django.db.models import CharField, IntegerField
 from django.utils import timezone
 
+from meetingroom.lib.prepared import Argument, Prepared
 from personas.providers.types import Usage
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
@@ -17,6 +19,11 @@ from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Reask
 from rooms.record import add_control, read_record, stored_marks
 
+_STATES_OF_A_TURN = Prepared(
+    Attempt.objects.filter(
+        seat=Argument("seat", IntegerField), phase=Argument("phase", CharField), round=Argument("round", IntegerField)
+    ).values_list("state")
+)
 _SET_AT_THE_END = ["state", "ended_at", *(field.name for field in Spending._meta.fields)]
 
 
@@ -49,8 +56,7 @@ def open_attempt(lease: Lease, turn: Turn, *, model: str, concurrency: int) -> O
         if session.status != Status.RUNNING or turn not in record.due or seat.model != model:
             raise NotDue
         lease.keep(session, record)
-        earlier = Attempt.objects.filter(seat=seat.pk, phase=turn.phase, round=turn.round)
-        states = list(earlier.values_list("state", flat=True))
+        states = _STATES_OF_A_TURN.column(seat=seat.pk, phase=turn.phase, round=turn.round)
         if Attempt.State.OPEN in states:  # this call is a repeat, of one whose commit was never confirmed
             abandon_attempts(session, "The connection to the database was lost.", seat=seat)
         if not take_slot(seat.pk, provider, concurrency):

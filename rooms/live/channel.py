@@ -30,6 +30,7 @@ class Channel:
         self.loop = asyncio.get_running_loop()
         self._audiences: Counter[Audience] = Counter()
         self._flush_timer: asyncio.TimerHandle | None = None
+        self._flushed_at = 0.0
         self._count_told = 0
 
     @property
@@ -93,9 +94,10 @@ class Channel:
 
     def _flush_soon(self) -> None:
         if self._flush_timer is None and self._is_watched():
-            self._flush_timer = self.loop.call_later(FLUSH_SECONDS, self._flush)
+            self._flush_timer = self.loop.call_at(self._flushed_at + FLUSH_SECONDS, self._flush)
 
     def _flush(self) -> None:
+        self._flushed_at = self.loop.time()
         if self._flush_timer:
             self._flush_timer.cancel()
             self._flush_timer = None

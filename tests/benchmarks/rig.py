@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -60,19 +61,29 @@ def run_peer(patience=None, **workload):
 
 
 class Product:
-    def __init__(self, installation, nodes):
-        self.installation, self.api, self.web, self._engine = installation, installation.api(), nodes[0], nodes[-1]
-        self.pids = [node.process.pid for node in nodes]
-        self._started = 0
+    def __init__(self, installation, workers):
+        self.installation, self.api, self._workers, self._started = installation, installation.api(), workers, 0
+
+    @property
+    def web(self):
+        return self.installation.server
+
+    @property
+    def pids(self):
+        return [node.process.pid for node in (self.web, *self._workers)]
+
+    def restart(self, **env):
+        self.web.end(signal.SIGTERM)
+        self.installation.serve(env=env)
 
     def start(self, model, turns):
         seats = 3 if turns == 3 else 4
         self._started += 1
         return self.api.start(model=f"lab:{model}", sides=list("ABCD"[:seats]), rounds=turns // seats)
 
-    def wait(self):
-        """By the log, since asking the server would add to its load."""
-        while (log := self._engine.log).count('"end_reason"') < self._started:
+    def wait(self, sessions=None):
+        """Until so many have completed, by default all. It reads the log, since asking would add to the load."""
+        while (log := [self.web, *self._workers][-1].log).count('"completed"') < (sessions or self._started):
             assert not any(trouble in log for trouble in ("turn.failed", "Traceback")), log
             time.sleep(0.02)
 
@@ -102,8 +113,6 @@ def product(url, cluster=False):
         installation.run("user", "add", "ada")
         installation.tokens["ada"] = installation.run("token", "create", "ada").stdout.strip()
         installation.serve()
-        ours = Product(
-            installation, [installation.server, *([installation.start("worker").ready()] if cluster else [])]
-        )
+        ours = Product(installation, [installation.start("worker").ready()] if cluster else [])
         ours.cpu_per_turn(12, 1)  # warms up
         yield ours

@@ -47,16 +47,28 @@ def cpu(url):
 def load(url):
     turns, rooms = 3, 200
     ideal = turns * CHUNKS / PACE
-    with product(url) as ours:
-        began = time.monotonic()
+
+    def send_requests():
         with ThreadPoolExecutor(8) as clients:
-            list(clients.map(ours.start, ["paced"] * rooms, [turns] * rooms))
-        ours.wait()
-        stretch, memory = (time.monotonic() - began) / ideal, peak_megabytes(ours.pids[0])
-        sessions = ours.api.ok("GET", f"/sessions?limit={rooms}")["items"]
-    yield Row("200 paced sessions: stretch, from the first request", f"{stretch:.2f}", "at most 1.5", stretch <= 1.5)
-    each = [(datetime.fromisoformat(s["finished_at"]) - datetime.fromisoformat(s["created_at"])) for s in sessions]
-    yield Row("… of the slowest session, from its own request", f"{max(each).total_seconds() / ideal:.2f}")
+            return list(clients.map(ours.start, ["paced"] * rooms, [turns] * rooms))
+
+    with product(url) as ours:
+        # As the peers' rooms do, these begin together: they wait in the queue until its limit is lifted.
+        ours.restart(MEETINGROOM_MAX_RUNNING="1")
+        ahead = ours.start("stamped", 200)
+        sessions = send_requests()
+        ours.restart()
+        ours.api.steer(ahead, "stop")
+        ours.wait(rooms)
+        times = [datetime.fromisoformat(event["at"]) for session in sessions for event in ours.api.events(session)]
+        stretch = (max(times) - min(times)).total_seconds() / ideal
+
+        began = time.monotonic()
+        send_requests()
+        ours.wait(2 * rooms)
+        with_requests, memory = (time.monotonic() - began) / ideal, peak_megabytes(ours.pids[0])
+    yield Row("200 paced sessions: stretch", f"{stretch:.2f}", "at most 1.5", stretch <= 1.5)
+    yield Row("… when the clock also covers the 200 requests that start them", f"{with_requests:.2f}")
     yield Row("… peak memory", f"{memory:.0f} MB", "under 300 MB", memory < 300)
     for peer in PEERS:
         cost = run_peer(ideal * 10, peer=peer, url=url, model="paced", turns=turns, rooms=rooms, at_once=True)

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import socket
 from contextlib import ExitStack, suppress
 
@@ -46,9 +45,8 @@ async def _gather(url, tokens):
 
 async def _watch_ours(ours, tokens):
     """Each watcher is a user of their own, whose access is rechecked. The session waits for them in the queue."""
-    ours.installation.server.end(signal.SIGTERM)
-    ours.installation.serve(env={"MEETINGROOM_MAX_RUNNING": "1"})
-    node = ours.installation.server
+    ours.restart(MEETINGROOM_MAX_RUNNING="1")
+    node = ours.web
     ahead, session = ours.start("stamped", 200), ours.start("stamped", 4)
     ours.api.ok("PATCH", f"/rooms/{session['room']}", {"visibility": "team"})
     watchers = await _gather(socket_url(node, session), tokens)

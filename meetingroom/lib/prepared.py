@@ -1,0 +1,49 @@
+"""Queries that are turned into SQL once. For those of every turn, that takes far longer than running them."""
+
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import Expression, Field, Model, QuerySet
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+
+class Argument(Expression):
+    """Stands for a value in a `Prepared` query's filter."""
+
+    def __init__(self, name: str, kind: "type[Field[Any, Any]]") -> None:
+        super().__init__(kind())
+        self.name = name
+
+    def as_sql(self, compiler: object, connection: object) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+
+class Prepared(Generic[ModelT]):
+    def __init__(self, query: QuerySet[ModelT, Any]) -> None:
+        self._query = query
+
+    def rows(self, **arguments: object) -> list[tuple[Any, ...]]:
+        compiler, sql, parameters = self._compiled
+        values = [
+            each.output_field.get_db_prep_value(arguments[each.name], connection)
+            if isinstance(each, Argument)
+            else each
+            for each in parameters
+        ]
+        with connection.cursor() as cursor:
+            cursor.execute(sql, values)
+            return list(compiler.results_iter([cursor.fetchall()], tuple_expected=True))
+
+    def column(self, **arguments: object) -> list[Any]:
+        return [value for (value,) in self.rows(**arguments)]
+
+    def instances(self, **arguments: object) -> list[ModelT]:
+        names = [column.target.attname for column, _, _ in self._compiled[0].select]
+        return [self._query.model.from_db(DEFAULT_DB_ALIAS, names, row) for row in self.rows(**arguments)]
+
+    @cached_property
+    def _compiled(self) -> tuple[Any, str, Any]:
+        compiler = self._query.query.clone().get_compiler(DEFAULT_DB_ALIAS)
+        return compiler, *compiler.as_sql()
