@@ -1,13 +1,17 @@
 """Every route that takes an id, found from the URL map, so that a new one cannot be forgotten."""
 
 import re
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 import pytest
 from django.test import Client
 
+from meetingroom.accounts.auth import Credential, user_ids_of
+from meetingroom.accounts.models import User
 from meetingroom.api import api as ninja_api
+from rooms.access import readable_pairs, readable_sessions
 from rooms.actions import sharing
+from rooms.actions.sharing import add_member
 from rooms.models import Room
 from rooms.pages.urls import urlpatterns
 
@@ -108,3 +112,25 @@ def test_a_deactivated_users_token_stops_working(api, team):
     team["mel"].save()
 
     assert api.call("GET", "/sessions").status_code == 401
+
+
+def test_open_streams_are_rechecked_by_the_same_rules(api, team):
+    sessions = [api.start() for _ in range(4)]
+    for session, visibility in zip(sessions, ["team", "public"], strict=False):
+        api.ok("PATCH", f"/rooms/{session['room']}", {"visibility": visibility})
+    add_member(Room.objects.get(pk=sessions[2]["room"]), "vic", steers=False)
+    every_pair = {(user.pk, UUID(session["id"])) for user in team.values() for session in sessions}
+
+    allowed = {(user.pk, session.pk) for user in team.values() for session in readable_sessions(user)}
+    assert (readable_pairs(every_pair), len(allowed)) == (allowed, 11)
+
+
+def test_a_login_stops_opening_streams_when_it_ends(team, pages_of):
+    clients = {name: pages_of(name) for name in team}
+    credentials = {name: Credential(login=client.session.session_key) for name, client in clients.items()}
+    assert len(user_ids_of(credentials.values())) == 4
+    clients["mel"].logout()
+    User.objects.filter(username="max").update(is_active=False)
+    User.objects.filter(username="vic").update(password="changed")
+
+    assert user_ids_of([*credentials.values(), Credential(login="\0")]) == {credentials["ada"]: team["ada"].pk}

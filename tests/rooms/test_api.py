@@ -1,5 +1,9 @@
+from functools import partial
+
 import pytest
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
 from personas.models import LocalModel, Provider
 from rooms.models import Room
@@ -156,3 +160,34 @@ def test_a_scenario_file_is_shown_by_its_title(api, pages_of):
 
     for path in ("/", f"/rooms/{session['room']}/"):
         assert "Design review ·" in pages_of("mel").get(path).text
+
+
+def test_pages_and_lists_make_as_many_queries_for_ten_times_the_rooms_and_turns(api, engine, pages_of):
+    def count_queries(session):
+        pages, path, counts = pages_of("mel"), f"/sessions/{session['id']}", []
+        visits = [partial(pages.get, page) for page in ("/", f"/rooms/{session['room']}/")]
+        visits += [partial(api.call, "GET", route) for route in ("/sessions", "/rooms", path, f"{path}/messages")]
+        for visit in visits:
+            with CaptureQueriesContext(connection) as queries:
+                assert visit().status_code == 200
+            counts.append(len(queries))
+        return counts
+
+    few = count_queries(api.run(rounds=1))
+    for _ in range(8):
+        api.start(rounds=1)
+
+    assert count_queries(api.run(rounds=10)) == few
+
+
+def test_a_nul_character_is_never_a_server_error_on_either_database(api, pages_of):
+    session, pages = api.start(), pages_of("mel")
+    responses = [
+        api.call("GET", "/sessions?q=%00"),
+        api.call("POST", f"/sessions/{session['id']}/seats/{10**30}/skip"),
+        pages.post(f"/rooms/{session['room']}/share/", {"add": "\0"}),
+        pages.post(f"/rooms/{session['room']}/share/", {"remove": "\0"}),
+        pages.post("/accounts/login/", {"login": "\0", "password": "\0"}),
+    ]
+
+    assert [response.status_code for response in responses if response.status_code >= 500] == []

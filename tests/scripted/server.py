@@ -45,11 +45,13 @@ def something_new(call):
 
 
 class ScriptedProvider:
-    def __init__(self):
+    def __init__(self, tls=None):
         self.reset()
         self._server = _Server(("127.0.0.1", 0), _Handler)
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self._server.provider = self
-        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self.root = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.root}/v1"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
 
