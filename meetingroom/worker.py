@@ -6,6 +6,8 @@ import os
 import signal
 import socket
 import threading
+import warnings
+from celery.exceptions import SecurityWarning
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -74,6 +76,8 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
         thread.start()
         on_ready(name)
 
+    # About running as root, with advice on options that this command lacks. Its danger is pickle, which is refused.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # or Celery would replace ours
     signals.worker_ready.connect(start_engine)
     signals.worker_shutting_down.connect(hand_sessions_back)
