@@ -9,11 +9,13 @@ INSTALL := $(BIN)/python $(PIP)
 run: $(VENV)/.run
 	@$(BIN)/meetingroom serve $(ARGS)
 
-# When the web node ends, or never starts, the worker is ended too.
+# When either ends, so does the other. Ctrl-C reaches the worker by itself.
 run-cluster: $(VENV)/.run
 	@test -n "$$MEETINGROOM_REDIS_URL" || { echo "Set MEETINGROOM_REDIS_URL, as in redis://127.0.0.1:6379/0" >&2; exit 2; }
 	@$(BIN)/meetingroom worker --beat & worker=$$!; $(BIN)/meetingroom serve $(ARGS) & web=$$!; \
-	trap 'kill $$web $$worker 2>/dev/null; wait' EXIT; trap 'exit 0' INT TERM HUP; wait $$web
+	trap 'kill $$web; wait; exit' INT; trap 'kill $$web $$worker; wait; exit' TERM HUP; \
+	while kill -0 $$web 2>/dev/null && kill -0 $$worker 2>/dev/null; do sleep 1; done; \
+	kill $$web $$worker 2>/dev/null; wait; echo "The web node or the worker ended, so both were stopped." >&2; exit 1
 
 test: $(VENV)/.test
 	$(BIN)/pytest --numprocesses 3 $(ARGS)

@@ -33,7 +33,7 @@ services:
     command: [worker, --beat]
 
   postgres:
-    image: postgres:17
+    image: postgres:15
     restart: unless-stopped
     environment:
       POSTGRES_USER: meetingroom
@@ -47,7 +47,7 @@ services:
       retries: 30
 
   redis:
-    image: redis:7
+    image: redis:7.0
     restart: unless-stopped
     command: [redis-server, --save, ""] # it holds nothing that must last
     healthcheck:

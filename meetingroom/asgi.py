@@ -1,4 +1,5 @@
 import os
+from itertools import starmap
 from typing import Any
 
 import django
@@ -14,12 +15,13 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "meetingroom.settings")
 django.setup(set_prefix=False)
 
 # These import models, which needs the line above to have run.
+from meetingroom.pages.health import healthz  # noqa: E402
 from rooms.live.sse import event_stream  # noqa: E402
 from rooms.live.websocket import refuse_socket, watch_socket  # noqa: E402
 
 
-def _route(pattern: str, matched: Any, otherwise: Any) -> URLRouter:
-    return URLRouter([path(pattern, matched), re_path("", otherwise)])
+def _routes(matched: dict[str, Any], otherwise: Any) -> URLRouter:
+    return URLRouter([*starmap(path, matched.items()), re_path("", otherwise)])
 
 
 def _with_static_files(views: Any) -> Any:
@@ -33,7 +35,9 @@ def _with_static_files(views: Any) -> Any:
 
 application = ProtocolTypeRouter(
     {
-        "http": _route("api/v1/sessions/<session_id>/stream", event_stream, _with_static_files(Handler())),
-        "websocket": _route("ws/sessions/<session_id>/", watch_socket, refuse_socket),
+        "http": _routes(
+            {"api/v1/sessions/<session_id>/stream": event_stream, "healthz": healthz}, _with_static_files(Handler())
+        ),
+        "websocket": _routes({"ws/sessions/<session_id>/": watch_socket}, refuse_socket),
     }
 )

@@ -29,7 +29,7 @@ app.conf.update(
     worker_prefetch_multiplier=0,  # a task takes no time, so there is nothing to hold back
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
-    beat_scheduler="celery.beat:Scheduler",  # keeps no file
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # there are none, but it warns until told
     beat_schedule={"tidy up": {"task": TIDY_UP, "schedule": crontab(hour=3, minute=17)}},
 )
 

@@ -90,21 +90,21 @@ def _workers(installation: Installation | None, *, compare: bool) -> Iterator[Fi
 def _secret(installation: Installation | None) -> Iterator[Finding]:
     if installation and installation.secret_fingerprint != fingerprint():
         text = "The node that started last has another secret key than this command."
-        yield Finding("fault", "Secret", text, "Give every node the same MEETINGROOM_SECRET_KEY.")
+        yield Finding("note", "Secret", text, "Give every node the same MEETINGROOM_SECRET_KEY, and restart one.")
 
 
 def _neglected_sessions() -> Iterator[Finding]:
     a_while_ago = timezone.now() - LEASE_TIME - timedelta(seconds=5)
     if count := Session.objects.filter(wake_at__lt=a_while_ago).exclude(lease_until__gt=a_while_ago).count():
         remedy = f"Start `meetingroom {'worker' if settings.REDIS_URL else 'serve'}`, or read its log if it is running."
-        yield Finding("fault", "Sessions", f"Nothing is running {count} session{pluralize(count)}.", remedy)
+        yield Finding("fault", "Sessions", f"Sessions that are due, but that no process runs: {count}.", remedy)
 
 
 def _providers() -> Iterator[Finding]:
     without_a_list = set(Provider.objects.filter(check_models=False).values_list("name", flat=True))
     for listing in directory.ask_for_models(directory.providers_in_use()):
         if listing.problem:
-            remedy = f"To change it, use Admin, Providers, or `meetingroom provider add {listing.provider} --replace`."
+            remedy = "Change it under Admin, Providers, or run its `meetingroom provider add` again with --replace."
             yield Finding(
                 "note" if listing.provider in without_a_list else "fault", "Providers", listing.problem, remedy
             )

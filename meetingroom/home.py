@@ -1,5 +1,6 @@
 """Makes a home ready for use. Every command that touches the database starts here."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from django.db.migrations.executor import MigrationExecutor
 from meetingroom.config import read_config
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.locks import lock_across_commits
+
+logger = logging.getLogger(__name__)
 
 
 def set_up_django() -> None:
@@ -42,10 +45,16 @@ def prepare_node() -> None:
     """For a web node or a worker."""
     prepare_home()
     from meetingroom.lib.pubsub import check_redis
+    from personas.directory import providers_with_unreadable_keys
 
     if read_config().redis_url:
         check_redis()
     require_the_shared_secret()
+    if _secret_differs():
+        if names := ", ".join(providers_with_unreadable_keys()):
+            raise _other_secret(f"To change it, first replace or remove these providers with the new one set: {names}.")
+        logger.warning("MEETINGROOM_SECRET_KEY is not the one that the last node to start had. All must share one.")
+    record_the_secret()
 
 
 @contextmanager
@@ -57,18 +66,28 @@ def alone() -> Iterator[None]:
 
 def require_the_shared_secret() -> None:
     """A node with a secret key of its own would log everyone out, and could read no provider's key."""
+    if _secret_differs() and not read_config().secret_key:
+        raise _other_secret("If none was ever set, it is in the file secret.key in the first node's data folder.")
+
+
+def record_the_secret() -> None:
     from meetingroom.accounts.models import Installation
     from meetingroom.lib.secrets import fingerprint
 
-    config, ours = read_config(), {"secret_fingerprint": fingerprint()}
-    if config.secret_key or not config.database_url:  # a key that was given is the operator's word
-        Installation.objects.update_or_create(pk=1, defaults=ours)
-    elif Installation.objects.get_or_create(pk=1, defaults=ours)[0].secret_fingerprint != fingerprint():
-        raise Invalid(
-            "This database is in use under another secret key. Give every node the same one. If none was ever set, "
-            "it is in the file secret.key in the first node's data folder.",
-            "MEETINGROOM_SECRET_KEY",
-        )
+    Installation.objects.update_or_create(pk=1, defaults={"secret_fingerprint": fingerprint()})
+
+
+def _secret_differs() -> bool:
+    from meetingroom.accounts.models import Installation
+    from meetingroom.lib.secrets import fingerprint
+
+    installation, _ = Installation.objects.get_or_create(pk=1, defaults={"secret_fingerprint": fingerprint()})
+    return bool(read_config().database_url) and installation.secret_fingerprint != fingerprint()
+
+
+def _other_secret(advice: str) -> Invalid:
+    problem = f"This database is in use under another secret key. Give every node the same one. {advice}"
+    return Invalid(problem, "MEETINGROOM_SECRET_KEY")
 
 
 def _check_postgresql() -> None:

@@ -7,14 +7,14 @@ import signal
 import socket
 import threading
 import warnings
-from celery.exceptions import SecurityWarning
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
 from celery import signals
-from celery.beat import Service
+from celery.beat import Scheduler, Service
+from celery.exceptions import SecurityWarning
 from celery.worker.control import inspect_command
 from django.db import connection
 
@@ -71,8 +71,8 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
 
     def start_engine(**_: object) -> None:
         if beat:
-            # On a thread: Celery's own --beat is a process, which would outlive a killed worker.
-            threading.Thread(target=Service(app).start, name="beat", daemon=True).start()
+            # On a thread: Celery's own --beat is a process, which would outlive a killed worker. This keeps no file.
+            threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, name="beat", daemon=True).start()
         thread.start()
         on_ready(name)
 

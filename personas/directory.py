@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from asgiref.sync import async_to_sync
@@ -134,6 +134,14 @@ def offered_models() -> tuple[list[str], list[str]]:
     listings = ask_for_models(providers_in_use())
     models = [model for listing in listings for model in listing.models]
     return [*models, *_registered_local_models()], [listing.problem for listing in listings if listing.problem]
+
+
+def providers_with_unreadable_keys() -> Iterator[str]:
+    for provider in Provider.objects.all():
+        try:
+            _endpoint_of(provider)
+        except Invalid:
+            yield provider.name
 
 
 def _registered_local_models() -> list[str]:

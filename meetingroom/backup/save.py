@@ -15,11 +15,13 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 from django.utils import timezone
 
+from meetingroom.accounts.models import User
 from meetingroom.backup.archive import HOME_FILES, MANIFEST, Manifest, home_name, table_name
 from meetingroom.backup.tables import lasting_models
 from meetingroom.config import Config
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.locks import allow_slow_transaction
+from rooms.models import Room
 
 
 def save_backup(path: Path, config: Config) -> Manifest:
@@ -98,5 +100,11 @@ def _refuse_to_replace_other_files(path: Path) -> None:
     if path.is_file():
         with suppress(BadZipFile), ZipFile(path) as file:
             if table_name("rooms.room") in file.namelist():
+                had_data = any(file.getinfo(table_name(label)).file_size for label in ("accounts.user", "rooms.room"))
+                if had_data and not (User.objects.exists() or Room.objects.exists()):
+                    raise Invalid(
+                        f"This installation is empty, so the backup in {path} was kept. "
+                        "Check MEETINGROOM_HOME and MEETINGROOM_DATABASE_URL."
+                    )
                 return
     raise Invalid(f"{path} exists, and is not an earlier backup. Name another file.")

@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 from meetingroom.backup.archive import Archive, Manifest
 from meetingroom.cli.terminal import say
 from meetingroom.config import read_config
-from meetingroom.home import alone, prepare_home
+from meetingroom.home import alone, prepare_home, record_the_secret
 
 
 def backup(file: Path) -> None:
@@ -16,7 +16,8 @@ def backup(file: Path) -> None:
     from meetingroom.backup.save import save_backup
 
     config = read_config()
-    say(f"Saved {_contents(save_backup(file, config))} to {file}.")
+    source = "PostgreSQL" if config.database_url else config.home
+    say(f"Saved {_contents(save_backup(file, config))} from {source} to {file}.")
     if config.secret_key:
         say("It holds every private room. Keep MEETINGROOM_SECRET_KEY too: the providers' keys need it.")
     else:
@@ -38,6 +39,7 @@ def restore(
         restore_rows(archive, without_keys=without_keys)
         kept = restore_files(archive, read_config().home)
     prepare_home()  # migrates what an earlier release had saved
+    record_the_secret()
     say(f"Restored {_contents(archive.manifest)}, as of {archive.manifest.created_at:%Y-%m-%d %H:%M} UTC.")
     for name in kept:
         say(f"{name} was here already, and was kept. The backup has another version, as home/{name}.", "yellow")

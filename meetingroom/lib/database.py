@@ -20,11 +20,16 @@ _threads = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, thread_
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """The function must be safe to repeat: a commit can succeed, and its answer be lost."""
+
     def call() -> T:
+        reused = connection.connection is not None
         try:
             return function(*args, **kwargs)
-        except Error:
+        except Error as error:
             connection.close()  # it may be broken; the next call reconnects
+            if reused and connection.vendor == "postgresql" and isinstance(error, outages.DATABASE_DOWN):
+                return call()  # it may only have died with a restart that is long over
             raise
 
     try:
@@ -37,7 +42,7 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 
 
 async def patiently(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Waits out an outage. The function must be safe to repeat: a commit can succeed and its answer be lost."""
+    """Waits out an outage."""
     while True:
         try:
             return await in_database(function, *args, **kwargs)

@@ -35,6 +35,7 @@ def logging_config(form: str | None) -> dict[str, Any]:
         "root": {"handlers": ["stderr"], "level": "WARNING"},
         "loggers": {
             "django": {"level": "ERROR"},
+            "django.request": {"filters": [lambda record: getattr(record, "status_code", 0) != 503]},
             # The page for an unknown host name gives the remedy; Django's log entry would give a wrong one.
             "django.security.DisallowedHost": {"level": "CRITICAL"},
             # These report each failed reconnection. `Outage` says it once, with the variable.

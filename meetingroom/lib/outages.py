@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from textwrap import shorten
 
 from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError
@@ -20,8 +21,8 @@ class Outage:
     lasting: bool = False
 
     def refusal(self, error: BaseException) -> Invalid:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0].rstrip(".")
-        return Invalid(f"{self.service} cannot be used: {' '.join(cause.split())}.", self.variable)
+        cause = shorten(str(error) or type(error).__name__, 300, placeholder="…").rstrip(".")
+        return Invalid(f"{self.service} cannot be used: {cause}{'' if cause.endswith('?') else '.'}", self.variable)
 
     def noticed(self, error: BaseException) -> None:
         if not self.lasting:

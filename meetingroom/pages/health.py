@@ -1,37 +1,35 @@
-"""`/healthz`. A load balancer asks under the node's own address and over plain HTTP, so this precedes those checks."""
+"""`/healthz`. It is apart from Django's views, whose checks of host and HTTPS a load balancer would not pass."""
+
+import asyncio
+import json
+from collections.abc import Awaitable
 
 from django.conf import settings
 from django.db import Error
-from django.http import HttpRequest, JsonResponse
-from django.utils.deprecation import MiddlewareMixin
 
+from meetingroom.lib.database import in_database
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.pubsub import check_redis
+from rooms.live.watching import Receive, Scope, Send
 from rooms.models import Session
 
-
-class HealthMiddleware(MiddlewareMixin):
-    def process_request(self, request: HttpRequest) -> JsonResponse | None:
-        if request.path != "/healthz":
-            return None
-        parts = {"database": _database(), **({"redis": _redis()} if settings.REDIS_URL else {})}
-        if parts["database"] != "ok":
-            return JsonResponse({"status": "down", **parts}, status=503)
-        # Without Redis a node lacks only drafts, so it should stay in service.
-        return JsonResponse({"status": "degraded" if "down" in parts.values() else "ok", **parts})
+PATIENCE_SECONDS = 6
 
 
-def _database() -> str:
+async def healthz(_scope: Scope, _receive: Receive, send: Send) -> None:
+    parts = {"database": await _state(in_database(Session.objects.exists))}
+    if settings.REDIS_URL:
+        parts["redis"] = await _state(asyncio.to_thread(check_redis))
+    # Without Redis a node lacks only drafts, so it should stay in service.
+    status = "down" if parts["database"] == "down" else "degraded" if "down" in parts.values() else "ok"
+    headers = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
+    await send({"type": "http.response.start", "status": 503 if status == "down" else 200, "headers": headers})
+    await send({"type": "http.response.body", "body": json.dumps({"status": status, **parts}).encode()})
+
+
+async def _state(check: Awaitable[object]) -> str:
     try:
-        Session.objects.exists()
-    except Error:
-        return "down"
-    return "ok"
-
-
-def _redis() -> str:
-    try:
-        check_redis()
-    except Invalid:
+        await asyncio.wait_for(check, PATIENCE_SECONDS)
+    except (Error, Invalid, TimeoutError):
         return "down"
     return "ok"

@@ -22,7 +22,7 @@ _LOCKED = Session.objects.filter(pk=Argument("id", UUIDField)).select_for_update
 _LOCK, _LOCK_AND_READ = Prepared(_LOCKED.values_list("revision")), Prepared(_LOCKED.defer("scenario_source"))
 _COLUMNS = [field.attname for field in Session._meta.concrete_fields]
 # Nothing that was said: whoever reads the logs may not be allowed into the room.
-_LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
+_LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "reason", "end_reason")
 _ROUTINE_EVENTS = ("turn.started", "turn.held", "message.posted", "artifact.created")
 logger = logging.getLogger(__name__)
 

@@ -129,8 +129,7 @@ def test_a_member_cannot_make_the_server_download_the_built_in_model(api, monkey
     assert "An admin must" in api.call("POST", "/sessions", {"scenario": "debate", "topic": "Why?"}).json()["detail"]
 
 
-def test_health_and_the_schema_need_no_token_and_the_rest_does(db):
-    assert Client().get("/healthz").status_code == 200
+def test_the_schema_needs_no_token_and_the_rest_does(db):
     assert "/api/v1/sessions" in Client().get("/api/v1/openapi.json").json()["paths"]
     for headers in ({}, {"Authorization": "Bearer mr_wrong"}):
         response = Client().get("/api/v1/sessions", headers=headers)

@@ -181,3 +181,29 @@ def test_limits_and_idempotency_hold_when_two_nodes_take_requests_at_once(cluste
 
     statuses = [session["status"] for session in apis[0].ok("GET", "/sessions")["items"]]
     assert sorted(statuses) == ["queued"] * 4 + ["running"] * 3
+
+
+def test_a_node_that_was_idle_through_a_restart_of_postgresql_answers_at_once(clustered, postgresql):
+    (web,) = nodes(clustered, SERVE)
+
+    def ask(_):
+        return clustered.http.get(f"{web.url}/healthz").status_code
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(ask, range(16)))
+        postgresql.stop()
+        postgresql.start()
+        assert set(pool.map(ask, range(16))) == {200}
+
+
+def test_beat_keeps_no_file_and_its_chore_clears_expired_logins(clustered, postgresql):
+    database = clustered.environment["MEETINGROOM_DATABASE_URL"]
+    postgresql.execute(
+        "INSERT INTO django_session VALUES ('old', '', '2020-01-01'), ('new', '', '2999-01-01')", database
+    )
+    nodes(clustered, ["worker", "--beat"])
+    send = "from meetingroom.celery import app; app.send_task(app.conf.beat_schedule['tidy up']['task'])"
+    clustered.run("manage", "shell", "-c", send)
+
+    eventually(lambda: postgresql.execute("SELECT session_key FROM django_session", database) == [("new",)])
+    assert sorted(path.name for path in clustered.folder.iterdir()) == ["home", "worker-0.log"]

@@ -184,9 +184,23 @@ def test_a_given_secret_key_stays_out_of_the_backup_and_is_asked_for(fresh, prov
     assert "keyed:alpha" in having.run("provider", "list", env=secret).stdout
 
 
-def test_backup_replaces_an_earlier_one_but_no_other_file(installed, backup):
+def test_backup_replaces_an_earlier_one_but_no_other_file(installed, backup, another):
     installed.run("backup", backup)
+    assert "is empty, so the backup" in another().run("backup", backup, status=2).stderr
 
     assert "not an earlier backup" in installed.run("backup", installed.home / "secret.key", status=2).stderr
     assert "No such file or directory" in installed.run("backup", "nowhere/team.zip", status=2).stderr
     assert sorted(path.name for path in installed.folder.iterdir()) == ["home", "team.zip"]
+
+
+def test_after_a_move_a_node_with_another_secret_key_is_refused(installed, provider, another, postgresql):
+    installed.run(*KEYED, provider.url, env={"LAB_KEY": "sk-very-secret"})
+    installed.run("backup", path := installed.folder / "team.zip")
+    database = postgresql.new_database()
+    another(database=database).run("restore", path)
+    stranger, given = another(database=database), {"MEETINGROOM_SECRET_KEY": "a new one"}
+
+    assert "secret.key" in stranger.run("serve", status=2).stderr
+    assert "these providers with the new one set: keyed" in stranger.run("serve", env=given, status=2).stderr
+    stranger.run(*KEYED, provider.url, "--replace", env={"LAB_KEY": "sk-very-secret", **given})
+    assert "MEETINGROOM_SECRET_KEY is not the one" in stranger.serve(env=given)

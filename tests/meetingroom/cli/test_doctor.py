@@ -31,7 +31,7 @@ def test_a_session_that_nothing_runs_is_found(installed):
         database.execute("UPDATE rooms_session SET status = 'running', wake_at = '2020-01-01 00:00:00'")
 
     (fault,) = faults(installed.run("doctor", status=1))
-    assert "Nothing is running 1 session. Start `meetingroom serve`" in fault
+    assert "no process runs: 1. Start `meetingroom serve`" in fault
 
 
 def test_every_unreachable_service_is_named_with_its_remedy(fresh):
