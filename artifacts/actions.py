@@ -13,7 +13,7 @@ def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
     if session.result:
         sources = [session.outcome["answer"], *session.outcome["positions"]]
         _create(session, Artifact.Kind.OUTCOME, session.result, sources)
-    if manifestos := record.transcript.posted_in(Phase.MANIFESTO):
+    if manifestos := record.transcript.last_words(Phase.MANIFESTO):
         content = "\n\n".join(signed(record.setup, manifesto) for manifesto in manifestos)
         _create(session, Artifact.Kind.MANIFESTOS, content, (manifesto.number for manifesto in manifestos))
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from kombu.exceptions import OperationalError
 
 from meetingroom.lib import outages
-from rooms.models import Session, Status
+from rooms.models import Session
 
 ADVANCE, TIDY_UP = "meetingroom.advance", "meetingroom.tidy_up"
 
@@ -42,7 +42,7 @@ def offer(session_id: UUID) -> None:
 
 
 def offer_if_running(*, session: Session, **_: object) -> None:
-    if session.status == Status.RUNNING:
+    if session.wake_at:
         offer(session.pk)
 
 

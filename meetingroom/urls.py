@@ -3,6 +3,7 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
+from artifacts.pages import download_manifestos
 from meetingroom.api import api
 from meetingroom.pages import errors, setup
 
@@ -13,6 +14,7 @@ admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-a
 
 urlpatterns = [
     path("", include("rooms.pages.urls")),
+    path("sessions/<uuid:session_id>/manifestos.md", download_manifestos, name="manifestos"),
     path("accounts/login/", account.login, name="account_login"),
     path("accounts/logout/", account.logout, name="account_logout"),
     path("accounts/inactive/", account.account_inactive, name="account_inactive"),

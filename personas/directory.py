@@ -15,9 +15,9 @@ from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.prepared import Argument, Prepared
 from meetingroom.lib.secrets import decrypt
 from personas.models import LOCAL, LocalModel, ModelPrice, Provider
-from personas.providers import catalog, local, presets
+from personas.providers import catalog, local, presets, pricing
 from personas.providers.errors import ProviderError
-from personas.providers.types import Endpoint, Kind, ModelInfo, Price
+from personas.providers.types import FREE, Endpoint, Kind, ModelInfo, Price
 
 BUILT_IN = f"{LOCAL}:{local.BUILT_IN}"
 _PROVIDER = Prepared(Provider.objects.filter(name=Argument("name", CharField)))
@@ -33,6 +33,13 @@ class Model:
     @property
     def concurrency(self) -> int:
         return self.endpoint.concurrency if self.endpoint else local.CONCURRENCY
+
+    async def describe(self) -> tuple[ModelInfo, Price | None]:
+        """As far as it is known without loading a local model."""
+        if self.endpoint is None:
+            return ModelInfo(self.name, price=FREE), FREE
+        info = await catalog.describe(self.endpoint, self.name)
+        return info, pricing.list_price(self.endpoint, info)
 
     async def reach(self, on_progress: Callable[[str, float | None], None]) -> tuple[Endpoint, ModelInfo]:
         if self.endpoint:
@@ -67,6 +74,10 @@ def check_model(ref: str, *, user: User | None) -> str:
             raise Invalid("The built-in model has not been downloaded yet. An admin must start its first session.")
     local.check(model.name)
     return f"{LOCAL}:{local.canonical(model.name)}"
+
+
+def price_of(ref: str) -> Price | None:
+    return async_to_sync(find_model(ref).describe)()[1]
 
 
 def default_model() -> str:

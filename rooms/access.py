@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, NotFound
-from rooms.models import Room, Seat, Session, Visibility
+from rooms.models import CSO, Notice, Room, Seat, Session, Visibility
 
 
 def readable_rooms(user: User) -> QuerySet[Room]:
@@ -77,7 +77,22 @@ def session_to_steer(user: User, session_id: UUID | str) -> Session:
 
 
 def seat_to_steer(user: User, session_id: UUID | str, seat_id: int | str) -> Seat:
-    session = session_to_steer(user, session_id)
+    return _seat(session_to_steer(user, session_id), seat_id)
+
+
+def seat_to_speak(user: User, session_id: UUID | str, seat_id: int | str) -> Seat:
+    seat = _seat(session_to_read(user, session_id), seat_id)
+    require_writer(user)
+    if seat.user_id != user.pk:
+        raise Forbidden("Only the member who holds a seat can write in it.")
+    return seat
+
+
+def readable_notices(user: User) -> QuerySet[Notice]:
+    return user.notices.filter(session__room__in=readable_rooms(user))
+
+
+def _seat(session: Session, seat_id: int | str) -> Seat:
     with suppress(ValueError, Seat.DoesNotExist):
-        return session.seats.get(pk=seat_id)
+        return session.seats.exclude(role=CSO).get(pk=seat_id)
     raise NotFound

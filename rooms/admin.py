@@ -1,11 +1,16 @@
-"""Only scenarios. Rooms and sessions are not here, since being an admin opens no room."""
+"""Scenarios and the team's defaults. Rooms and sessions are not here, since being an admin opens no room."""
+
+from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from meetingroom.lib.errors import Invalid
+from personas.directory import find_model
 from personas.registry import persona_named
-from rooms.models import Scenario
+from rooms.models import Defaults, MonthlyCap, Scenario
 from rooms.registry import read_scenario
 
 
@@ -39,3 +44,40 @@ class ScenarioAdmin(admin.ModelAdmin[Scenario]):
 
     def title(self, row: Scenario) -> str:
         return read_scenario(row.slug, row.source).title
+
+
+class DefaultsForm(forms.ModelForm[Defaults]):
+    def clean(self) -> dict[str, Any] | None:
+        for name in self.changed_data:
+            value = self.cleaned_data.get(name)
+            try:
+                if value and name.endswith("_persona"):
+                    persona_named(value)
+                elif value and name.endswith("_model"):
+                    find_model(value)
+            except Invalid as error:
+                self.add_error(name, str(error))
+        return super().clean()
+
+
+@admin.register(Defaults)
+class DefaultsAdmin(admin.ModelAdmin[Defaults]):
+    form = DefaultsForm
+    fieldsets = [
+        ("Budgets", {"fields": ["session_usd", "session_tokens", "monthly_usd"]}),
+        ("Ask's pair", {"fields": ["answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model"]}),
+    ]
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        if row := Defaults.objects.first():
+            return redirect("admin:rooms_defaults_change", row.pk)
+        return redirect("admin:rooms_defaults_add")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return not Defaults.objects.exists()
+
+    def has_delete_permission(self, request: HttpRequest, obj: Defaults | None = None) -> bool:
+        return False
+
+
+admin.site.register(MonthlyCap, list_display=["user", "usd"])

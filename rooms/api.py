@@ -7,16 +7,30 @@ from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
 from meetingroom.lib.validation import Line
 from rooms import access
-from rooms.actions import sharing, steering
-from rooms.actions.start import start_session
+from rooms.actions import direction, sharing, steering
+from rooms.actions.fork import fork_session
+from rooms.actions.start import plan_session, start_session
+from rooms.actions.turns import post_as_person
+from rooms.estimate import Estimate
 from rooms.models import Event, Message, Scenario
 from rooms.registry import read_scenario
 from rooms.schemas import MessageOut, RoomOut, ScenarioOut, SessionOut
-from rooms.specs import RoomChange, SeatChange, SessionRequest
+from rooms.specs import (
+    BossMessage,
+    CsoSpec,
+    ForkRequest,
+    MoreRounds,
+    Overruling,
+    RoomChange,
+    SeatChange,
+    SeatMessage,
+    SessionRequest,
+)
 
 sessions = Router(tags=["Sessions"])
 rooms = Router(tags=["Rooms"])
 scenarios = Router(tags=["Registries"])
+ONE_MORE_ROUND, USUAL_CSO, NO_REASON = MoreRounds(), CsoSpec(), Overruling()  # of bodies that may be left out
 
 
 class SessionSearch(IdPaging):
@@ -30,6 +44,13 @@ class StartHeaders(BaseModel):
 @sessions.post("", response={201: SessionOut})
 def create_session(request: UserRequest, body: SessionRequest, headers: Header[StartHeaders]) -> SessionOut:
     return SessionOut.of(start_session(body, user=request.user, idempotency_key=headers.key), absolute_url(request))
+
+
+@sessions.post("/estimate", response=Estimate)
+def estimate_session(request: UserRequest, body: SessionRequest) -> Estimate:
+    """Checks a request as starting would, and says what it may cost. It starts nothing."""
+    access.require_writer(request.user)
+    return Estimate.of(plan_session(body, user=request.user))
 
 
 @sessions.get("", response=Page[SessionOut])
@@ -78,6 +99,59 @@ def resume_session(request: UserRequest, session_id: str) -> SessionOut:
 def stop_session(request: UserRequest, session_id: str) -> SessionOut:
     """Ends the session at once, with no result."""
     steering.stop(access.session_to_steer(request.user, session_id).pk, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/step", response=SessionOut)
+def step_session(request: UserRequest, session_id: str) -> SessionOut:
+    """Runs one turn, or one blind round, and then pauses."""
+    steering.resume(access.session_to_steer(request.user, session_id).pk, for_one_turn=True)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/wrap-up", response=SessionOut)
+def wrap_up_session(request: UserRequest, session_id: str) -> SessionOut:
+    """Skips to the result, after the turns in progress."""
+    steering.wrap_up(access.session_to_steer(request.user, session_id).pk, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/rounds", response=SessionOut)
+def add_rounds(request: UserRequest, session_id: str, body: MoreRounds = ONE_MORE_ROUND) -> SessionOut:
+    steering.add_rounds(access.session_to_steer(request.user, session_id).pk, body.rounds, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/boss", response=MessageOut)
+def send_boss_message(request: UserRequest, session_id: str, body: BossMessage) -> MessageOut:
+    session = access.session_to_steer(request.user, session_id)
+    return MessageOut.of(direction.send_boss_message(session.pk, body, by=request.user))
+
+
+@sessions.post("/{session_id}/cso", response=SessionOut)
+def call_cso(request: UserRequest, session_id: str, body: CsoSpec = USUAL_CSO) -> SessionOut:
+    """The body's model and persona matter only if the session has no CSO yet."""
+    direction.call_cso(access.session_to_steer(request.user, session_id).pk, body, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/objections/{objection_id}/overrule", response=SessionOut)
+def overrule(request: UserRequest, session_id: str, objection_id: str, body: Overruling = NO_REASON) -> SessionOut:
+    steering.overrule(access.session_to_steer(request.user, session_id).pk, objection_id, body.reason, by=request.user)
+    return get_session(request, session_id)
+
+
+@sessions.post("/{session_id}/fork", response={201: SessionOut})
+def fork(request: UserRequest, session_id: str, body: ForkRequest) -> SessionOut:
+    origin = access.session_to_steer(request.user, session_id)
+    return SessionOut.of(fork_session(origin, body, user=request.user), absolute_url(request))
+
+
+@sessions.post("/{session_id}/seats/{seat_id}/messages", response=SessionOut)
+def speak(request: UserRequest, session_id: str, seat_id: str, body: SeatMessage) -> SessionOut:
+    """Takes your turn in a human seat."""
+    seat = access.seat_to_speak(request.user, session_id, seat_id)
+    post_as_person(seat, body.content, by=request.user, turn_id=body.turn)
     return get_session(request, session_id)
 
 

@@ -1,5 +1,6 @@
 """The bridge between a session's rows and the pure protocol."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -11,13 +12,40 @@ from meetingroom.lib.prepared import Argument, Prepared
 from rooms import models
 from rooms.protocol.formats import next_step
 from rooms.protocol.steps import Speak, Step, Turn
-from rooms.protocol.transcript import Control, Marks, Message, Reask, Replacement, Seat, Setup, Skip, Transcript
+from rooms.protocol.transcript import (
+    Control,
+    CsoCall,
+    CsoPass,
+    Earlier,
+    Exhausted,
+    Marks,
+    Message,
+    Overrule,
+    Reask,
+    Replacement,
+    Seat,
+    Setup,
+    Skip,
+    Transcript,
+    TurnKey,
+    WrapUp,
+)
 
+MOST_EARLIER = 100
 _MARKS = TypeAdapter(Marks)
 _MESSAGES = TypeAdapter(tuple[Message, ...])
 _MESSAGE_FIELDS = tuple(Message.__dataclass_fields__)
 # The keys are stored, so they must not change.
-_CONTROL_KINDS: dict[str, type[Control]] = {"skip": Skip, "replacement": Replacement, "reask": Reask}
+_CONTROL_KINDS: dict[str, type[Control]] = {
+    "skip": Skip,
+    "replacement": Replacement,
+    "reask": Reask,
+    "overrule": Overrule,
+    "wrap_up": WrapUp,
+    "exhausted": Exhausted,
+    "cso_call": CsoCall,
+    "cso_pass": CsoPass,
+}
 _CONTROLS = {kind: TypeAdapter(shape) for kind, shape in _CONTROL_KINDS.items()}
 
 _SESSION = Argument("session", UUIDField)
@@ -44,37 +72,72 @@ class Record:
     def due(self) -> tuple[Turn, ...]:
         return self.step.turns if isinstance(self.step, Speak) else ()
 
+    @property
+    def is_ending(self) -> bool:
+        return isinstance(self.step, Speak) and self.step.final
+
+    def turn_named(self, name: tuple[TurnKey, bool]) -> Turn | None:
+        return next((turn for turn in self.due if turn.name == name), None)
+
     def with_message(self, row: models.Message) -> "Record":
         """As `read_record` would give it after this row was added."""
-        added = _MESSAGES.validate_python([{name: row.serializable_value(name) for name in _MESSAGE_FIELDS}])
+        added = _messages([[row.serializable_value(name) for name in _MESSAGE_FIELDS]])
         messages = sorted(
-            self.transcript.messages + added, key=lambda each: (each.number or inf, self.seats[each.seat].position)
+            self.transcript.messages + added,
+            key=lambda each: (each.number, 0) if each.number else (inf, self.seats[each.seat].position),
         )
         return Record(self.seats, self.setup, Transcript(tuple(messages), self.transcript.controls))
 
 
 def read_record(session: models.Session) -> Record:
     seats = {seat.pk: seat for seat in _SEAT_ROWS.instances(session=session.pk)}
-    setup = Setup(
+    messages = _messages(_MESSAGE_ROWS.rows(session=session.pk))
+    controls = tuple(read_control(kind, data) for kind, data in _CONTROL_ROWS.rows(session=session.pk))
+    return Record(seats, setup_of(session, seats), Transcript(messages, controls))
+
+
+def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
+    seats = [Seat(id_, row.name, row.role, row.persona_prompt, row.side, row.kind) for id_, row in rows.items()]
+    return Setup(
         format=session.format,
         topic=session.topic,
-        seats=tuple(Seat(seat.pk, seat.name, seat.role, seat.persona_prompt, seat.side) for seat in seats.values()),
+        seats=tuple(seat for seat in seats if seat.role != models.CSO),
         rounds=session.rounds,
         max_words=session.max_words,
         blind_first=session.blind_first,
         brief=session.brief,
         tone=session.tone,
+        sections=tuple(session.sections),
+        seed=session.seed,
+        earlier=_earlier(session),
+        cso=next((seat for seat in seats if seat.role == models.CSO), None),
+        cso_each_round=session.cso_each_round,
     )
-    rows = _MESSAGE_ROWS.rows(session=session.pk)
-    messages = _MESSAGES.validate_python([dict(zip(_MESSAGE_FIELDS, row, strict=True)) for row in rows])
-    controls = tuple(_CONTROLS[kind].validate_python(data) for kind, data in _CONTROL_ROWS.rows(session=session.pk))
-    return Record(seats, setup, Transcript(messages, controls))
 
 
 def stored_marks(marks: Marks) -> object:
     return _MARKS.dump_python(marks, mode="json", exclude_defaults=True)
 
 
-def add_control(session: models.Session, control: Control) -> None:
+def read_control(kind: str, data: object) -> Control:
+    return _CONTROLS[kind].validate_python(data)
+
+
+def add_control(session: models.Session, control: Control, after: int | None = None) -> None:
     kind = next(kind for kind, shape in _CONTROL_KINDS.items() if isinstance(control, shape))
-    session.controls.create(kind=kind, data=_CONTROLS[kind].dump_python(control, mode="json"))
+    after = session.messages.exclude(number=None).count() if after is None else after
+    session.controls.create(kind=kind, after=after, data=_CONTROLS[kind].dump_python(control, mode="json"))
+
+
+def _messages(rows: Iterable[Sequence[object]]) -> tuple[Message, ...]:
+    fields = (dict(zip(_MESSAGE_FIELDS, row, strict=True)) for row in rows)
+    return _MESSAGES.validate_python([{**each, "seat": each["seat"] or 0} for each in fields])
+
+
+def _earlier(session: models.Session) -> tuple[Earlier, ...]:
+    """A finished session never changes, so its result need not be copied."""
+    if session.knows_until is None:
+        return ()
+    finished = models.Session.objects.filter(room=session.room_id, finished_at__lte=session.knows_until)
+    latest = finished.exclude(result="").order_by("-position").values_list("topic", "brief", "result")
+    return tuple(Earlier(*row) for row in list(latest[:MOST_EARLIER])[::-1])

@@ -11,6 +11,7 @@ from rooms.cast import check_roles, usual_cast
 from rooms.models import Scenario
 from rooms.protocol.course import Format
 from rooms.protocol.formats import FORMATS
+from rooms.protocol.formats.collaboration import COLLABORATION
 from rooms.specs import LONGEST_BRIEF, ScenarioSpec, SeatSpec
 
 BUILTIN = Path(__file__).parent / "scenarios"
@@ -32,6 +33,10 @@ class ScenarioFile:
         return FORMATS[self.spec.format]
 
     @property
+    def rounds(self) -> int:
+        return self.format.fixed_rounds or self.spec.rounds
+
+    @property
     def seats(self) -> list[SeatSpec]:
         return self.spec.seats or usual_cast(self.format)
 
@@ -46,6 +51,8 @@ def read_scenario(slug: str, source: str) -> ScenarioFile:
         spec = validate(ScenarioSpec, document.fields)
         if spec.format not in FORMATS:
             raise Invalid(unknown("format", spec.format, FORMATS), "format")
+        if spec.sections and FORMATS[spec.format] is not COLLABORATION:
+            raise Invalid(f"A {spec.format} has no sections. A collaboration does.", "sections")
         if len(document.body) > LONGEST_BRIEF:
             raise Invalid(f"Too long: the limit is {LONGEST_BRIEF:,} characters.", "brief")
         scenario = ScenarioFile(slug, source, document, spec)

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rooms.models import Message, Room, Seat, Session, Spending, Status
+from rooms.models import CSO, Message, Room, Seat, Session, Spending, Status
 from rooms.protocol.objections import Objection
 from rooms.registry import ScenarioFile
 from rooms.specs import SeatSpec
@@ -26,13 +26,23 @@ class UsageOut(BaseModel):
         return cls.model_validate(spending)
 
 
+class BudgetOut(BaseModel):
+    usd: float | None
+    tokens: int | None
+    minutes: float | None
+
+    @classmethod
+    def of(cls, session: Session) -> Self:
+        return cls(usd=session.max_usd, tokens=session.max_tokens, minutes=session.max_minutes)
+
+
 class SeatOut(BaseModel):
     id: int
     name: str
     role: str
     kind: str
     persona: str | None
-    model: str
+    model: str | None
     fallback: str | None
     side: str | None
     problem: str | None = Field(description="Why its last call failed, until one succeeds.")
@@ -45,7 +55,7 @@ class SeatOut(BaseModel):
             role=seat.role,
             kind=seat.kind,
             persona=seat.persona or None,
-            model=seat.model,
+            model=seat.model or None,
             fallback=seat.fallback or None,
             side=seat.side or None,
             problem=seat.problem or None,
@@ -82,8 +92,9 @@ class MessageOut(BaseModel):
     round: int
     content: str
     created_at: datetime
-    model: str
-    usage: UsageOut
+    to: int | None = Field(description="The seat to which the Boss spoke.")
+    model: str | None
+    usage: UsageOut | None
     notes: list[str] = Field(description="What was cut from the reply, or left out of its prompt.")
 
     @classmethod
@@ -92,15 +103,16 @@ class MessageOut(BaseModel):
         return cls(
             number=message.number,
             kind=message.kind,
-            seat=message.seat_id,
-            author=message.seat.name,
-            role=message.seat.role,
+            seat=message.seat_id if message.kind == "turn" else None,
+            author=message.author,
+            role=message.seat.role if message.seat else message.kind,
             phase=message.phase,
             round=message.round,
             content=message.content,
             created_at=message.created_at,
-            model=message.attempt.model,
-            usage=UsageOut.of(message.attempt),
+            to=message.marks.get("order", {}).get("to"),
+            model=(message.attempt.model or None) if message.attempt else None,
+            usage=UsageOut.of(message.attempt) if message.attempt else None,
             notes=message.notes,
         )
 
@@ -120,13 +132,18 @@ class SessionOut(BaseModel):
     verdict: str | None
     result: str | None = Field(description="Markdown.")
     seats: list[SeatOut]
+    cso: SeatOut | None
     objections: list[ObjectionOut]
     usage: UsageOut
+    budget: BudgetOut
+    forked_from: UUID | None
+    forked_after: int | None
     created_at: datetime
     finished_at: datetime | None
 
     @classmethod
     def of(cls, session: Session, server_url: str) -> Self:
+        seats = [SeatOut.of(seat) for seat in session.seats.all()]
         return cls(
             id=session.pk,
             room=session.room_id,
@@ -141,7 +158,11 @@ class SessionOut(BaseModel):
             error=session.reason if session.end_reason == "failed" else None,
             verdict=session.verdict or None,
             result=session.result or None,
-            seats=[SeatOut.of(seat) for seat in session.seats.all()],
+            seats=[seat for seat in seats if seat.role != CSO],
+            cso=next((seat for seat in seats if seat.role == CSO), None),
+            budget=BudgetOut.of(session),
+            forked_from=session.forked_from_id,
+            forked_after=session.forked_after,
             objections=session.objections,
             usage=UsageOut.of(session),
             created_at=session.created_at,
@@ -175,6 +196,7 @@ class ScenarioOut(BaseModel):
     slug: str
     title: str
     summary: str
+    goal: str
     format: str
     rounds: int
     seats: list[SeatSpec]
@@ -186,8 +208,9 @@ class ScenarioOut(BaseModel):
             slug=scenario.slug,
             title=scenario.title,
             summary=scenario.spec.summary,
+            goal=scenario.spec.goal,
             format=scenario.spec.format,
-            rounds=scenario.spec.rounds,
+            rounds=scenario.rounds,
             seats=scenario.seats,
             source=scenario.source,
         )

@@ -1,10 +1,12 @@
 """What a scenario file or a request may say, and within which limits."""
 
-from typing import Annotated, Literal
+from decimal import Decimal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints
 
 from meetingroom.lib.validation import Input, Line, Text
+from personas.providers.reply import LONGEST_MESSAGE
 from rooms.models import Visibility
 
 MOST_SEATS = 8
@@ -14,6 +16,7 @@ LONGEST_BRIEF = 200_000
 
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 Brief = Annotated[Text, Field(max_length=LONGEST_BRIEF)]
+Content = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_MESSAGE)]
 Phrase = Annotated[Line, StringConstraints(max_length=500)]
 
 
@@ -21,10 +24,29 @@ class SeatSpec(Input):
     role: Phrase
     persona: Phrase = ""
     name: Line = Field("", max_length=60)
-    kind: Literal["model"] = "model"
+    kind: Literal["model", "human"] = "model"
+    user: Phrase = Field("", description="Who takes a human seat. By default, whoever starts the session.")
     model: Phrase = ""
     fallback: Phrase = ""
     side: Phrase = ""
+
+
+class _Layer(Input):
+    def over(self, other: Self | None) -> Self:
+        """The other's fields, where this gives none."""
+        return other.model_copy(update=self.model_dump(exclude_unset=True)) if other else self
+
+
+class BudgetSpec(_Layer):
+    usd: Annotated[Decimal, Field(ge=Decimal("0.000001"), lt=10**6)] | None = None
+    tokens: Annotated[int, Field(gt=0, lt=10**12)] | None = None
+    minutes: Annotated[float, Field(gt=0, lt=10**6)] | None = Field(None, description="While it is running.")
+
+
+class CsoSpec(_Layer):
+    model: Phrase = Field("", description="By default, the first seat's.")
+    persona: Phrase = "cso"
+    each_round: bool = False
 
 
 class ScenarioSpec(Input):
@@ -33,10 +55,14 @@ class ScenarioSpec(Input):
     format: Phrase
     title: Line = Field("", max_length=100)
     summary: Phrase = ""
+    goal: Line = Field("", max_length=80)
     rounds: Rounds = 3
+    sections: list[Annotated[Line, StringConstraints(min_length=1, max_length=60)]] = Field([], max_length=12)
     tone: Phrase = ""
     max_words: int = Field(250, ge=10, le=5000)
     blind_first: bool | None = None
+    cso: CsoSpec | None = None
+    budget: BudgetSpec | None = None
     seats: list[SeatSpec] = Field(default_factory=list, max_length=MOST_SEATS)
 
 
@@ -54,6 +80,35 @@ class SessionRequest(Input):
     room: Phrase = Field("", description="An existing room's id. By default, a new private room.")
     scenario_source: Text = Field("", description="A scenario file's text, to run in place of a stored scenario.")
     on_failure: Literal["pause", "fail"] = "pause"
+    cso: CsoSpec | None = None
+    budget: BudgetSpec | None = None
+
+
+class ForkRequest(Input):
+    after: int = Field(ge=0, description="The number of the last message to share.")
+    seats: Annotated[list[SeatSpec], Field(max_length=MOST_SEATS)] | None = Field(
+        None, description="The same roles in the same order. What a seat leaves out stays as it was."
+    )
+    budget: BudgetSpec | None = None
+
+
+class BossMessage(Input):
+    content: Content
+    to: int | None = Field(None, description="The id of a seat, which then speaks next.")
+    interrupt: bool = Field(False, description="Cancels the turns in progress, which then start over.")
+
+
+class SeatMessage(Input):
+    content: Content
+    turn: int | None = Field(None, description="From `turn.started`. With it, a repeat cannot post twice.")
+
+
+class MoreRounds(Input):
+    rounds: Rounds = 1
+
+
+class Overruling(Input):
+    reason: Phrase = ""
 
 
 class SeatChange(Input):

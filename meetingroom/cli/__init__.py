@@ -1,5 +1,6 @@
 """The `meetingroom` command. Each command imports models inside itself, since they need a prepared home."""
 
+import gc
 import io
 import sys
 
@@ -31,6 +32,7 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # a command is mostly imports, which leave no garbage to look for
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise refuse most scripts
     try:
@@ -38,3 +40,5 @@ def main() -> None:
     except Refusal as refusal:
         say(f"Error: {refusal}", "red")
         sys.exit(2)
+    finally:
+        gc.freeze()  # nor need the interpreter walk them all on its way out

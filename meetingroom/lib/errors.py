@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import ClassVar
 
-MOST_CHOICES_SHOWN = 20
+MOST_CHOICES_SHOWN = 40
 
 
 class Refusal(Exception):
@@ -47,6 +47,10 @@ class Invalid(Refusal):
         super().__init__(f"{path}: {problem}" if path else problem)
         self.problem = problem
         self.field = field
+
+
+class OverQuota(Refusal):
+    status = 429
 
 
 class Unavailable(Refusal):

@@ -22,6 +22,13 @@ def priced(usage: Usage, endpoint: Endpoint, model: ModelInfo) -> Usage:
     return replace(usage, usd=bundled.total_price) if bundled else usage
 
 
+def list_price(endpoint: Endpoint, model: ModelInfo) -> Price | None:
+    """Per million tokens, for a call that has not been made yet."""
+    sample = 100_000  # below the sizes at which some prices rise
+    costs = [priced(usage, endpoint, model).usd for usage in (Usage(input_tokens=sample), Usage(output_tokens=sample))]
+    return None if None in costs else Price(*(cost * 10**6 / sample for cost in costs if cost is not None))
+
+
 def bundled_window(endpoint: Endpoint, model: str) -> int | None:
     bundled = _bundled(endpoint, model, Usage())
     return bundled.model.context_window if bundled else None

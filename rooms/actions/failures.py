@@ -7,14 +7,17 @@ from django.utils import timezone
 
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import Usage
+from rooms.actions.attempts import describe, end_attempt
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
-from rooms.actions.progress import describe, halt
+from rooms.actions.progress import halt, settle
 from rooms.actions.steering import replace_model
-from rooms.actions.turns import end_attempt
 from rooms.models import Attempt, Seat, Status
+from rooms.protocol.transcript import CsoPass, Phase
+from rooms.record import add_control, read_record
 
 BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 16)
+CSO_PATIENCE_SECONDS = 2  # the session waits for it, so it gets one quick retry
 LONGEST_WAIT_SECONDS = 300  # a provider that asks for more is not passing through a bad moment
 
 
@@ -24,6 +27,12 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
         end_attempt(session, attempt, Attempt.State.FAILED, usage)
         seat = session.seats.get(pk=attempt.seat_id)
         wait = _wait_before_retry(seat, error)
+        if attempt.phase == Phase.CSO and (wait is None or seat.failures or wait > CSO_PATIENCE_SECONDS):
+            Seat.objects.filter(pk=seat.pk).update(failures=0, problem="", retry_at=None)
+            add_control(session, CsoPass(attempt.take, attempt.round, error.message))
+            emit(session, "cso.passed", seat=seat.pk, error=str(error))
+            settle(session, read_record(session))
+            return
         seat.problem = str(error)
         seat.retry_at = None if wait is None else timezone.now() + timedelta(seconds=wait)
         if error.fault is Fault.OVERFLOW:

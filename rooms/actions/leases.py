@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from meetingroom.lib.errors import NotFound
 from meetingroom.lib.prepared import Argument, Prepared
+from rooms.actions.attempts import abandon_attempts
 from rooms.actions.log import locked
-from rooms.actions.progress import abandon_attempts
-from rooms.models import Session, Status
+from rooms.models import Session
 from rooms.record import Record, read_record
 
 LEASE_TIME = timedelta(seconds=10)
@@ -24,7 +24,7 @@ _ID, _TOKEN = Argument("id", UUIDField), Argument("token", UUIDField)
 _HELD = Prepared(Session.objects.filter(pk=_ID, lease_token=_TOKEN).defer("scenario_source"))
 # A row that a frozen process has locked is left for a later sweep, since waiting would hold up other sessions.
 _LOCK_IF_FREE = Prepared(
-    Session.objects.filter(_FREE, pk=_ID, status=Status.RUNNING)
+    Session.objects.filter(_FREE, pk=_ID, wake_at__isnull=False)
     .select_for_update(no_key=True, skip_locked=True)
     .values_list("lease_token")
 )
@@ -67,12 +67,17 @@ def claim(session_id: UUID) -> Lease | None:
     holders = _LOCK_IF_FREE.column(id=session_id)
     if not holders:
         return None
-    lease = Lease(session_id, uuid4())
-    row = Session.objects.filter(pk=session_id)
-    row.update(lease_token=lease.token, lease_until=Now() + LEASE_TIME, revision=F("revision") + 1)
+    lease = grant(session_id)
     if holders != [None]:
         with locked(session_id) as session:
             abandon_attempts(session, "The process that ran this turn went away.")
+    return lease
+
+
+def grant(session_id: UUID) -> Lease:
+    lease = Lease(session_id, uuid4())
+    row = Session.objects.filter(pk=session_id)
+    row.update(lease_token=lease.token, lease_until=Now() + LEASE_TIME, revision=F("revision") + 1)
     return lease
 
 

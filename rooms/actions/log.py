@@ -22,7 +22,7 @@ _LOCKED = Session.objects.filter(pk=Argument("id", UUIDField)).select_for_update
 _LOCK, _LOCK_AND_READ = Prepared(_LOCKED.values_list("revision")), Prepared(_LOCKED.defer("scenario_source"))
 _COLUMNS = [field.attname for field in Session._meta.concrete_fields]
 # Nothing that was said: whoever reads the logs may not be allowed into the room.
-_LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "reason", "end_reason")
+_LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
 _ROUTINE_EVENTS = ("turn.started", "turn.held", "message.posted", "artifact.created")
 logger = logging.getLogger(__name__)
 
@@ -43,11 +43,12 @@ def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
         before = dict(vars(session))
         yield session
         session.revision += 1
-        session.wake_at = timezone.now() if session.status == Status.RUNNING else None
+        session.seconds_run = session.seconds_used()
+        session.wake_at = timezone.now() if session.status == Status.RUNNING and not session.awaits_people else None
         after = vars(session)
         changes = {name: after[name] for name in _COLUMNS if after.get(name) != before.get(name)}
         Session.objects.filter(pk=session_id).update(**changes)
-        if session.status != before["status"]:
+        if (session.status, session.awaits_people) != (before["status"], before["awaits_people"]):
             transaction.on_commit(partial(work_due.send, Session, session=session))
 
 
@@ -62,4 +63,6 @@ def _announce(session_id: UUID, event: dict[str, Any]) -> None:
     hub.hint(session_id, event)
     level = logging.DEBUG if event["type"] in _ROUTINE_EVENTS else logging.INFO
     details = {name: event[name] for name in _LOGGED_FIELDS if name in event}
+    if event["type"] == "session.paused":
+        details["reason"] = event["reason"]
     logger.log(level, event["type"], extra={"session": session_id, **details})

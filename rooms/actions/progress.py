@@ -1,10 +1,13 @@
-"""What follows from the transcript without anyone speaking: a blind round closes, or the session ends."""
+"""What follows from the transcript without anyone speaking: a blind round closes, a person is called, or it ends."""
 
 from django.db.models import Max
 from django.utils import timezone
 
+from meetingroom.accounts.models import User
+from rooms.actions.attempts import abandon_attempts, begin_attempt, earlier_states, end_attempt, open_attempts
 from rooms.actions.log import emit
-from rooms.models import Attempt, Message, Seat, Session, Status
+from rooms.actions.notices import notify
+from rooms.models import HUMAN, Attempt, Message, Notice, Session, Status
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
@@ -21,46 +24,40 @@ def settle(session: Session, record: Record) -> Record:
     if isinstance(record.step, Finish):
         nothing_left = "The seats that could have given a result were skipped."
         _finish(session, record, record.step, nothing_left if record.step.reason is EndReason.FAILED else "")
+    else:
+        _call_people(session, record)
     return record
 
 
+def settle_after_steering(session: Session, why: str) -> None:
+    """Also ends the attempts at turns that are no longer due."""
+    record = read_record(session)
+    abandon_attempts(session, why, lambda attempt: not record.turn_named((attempt.key, attempt.reask)))
+    settle(session, record)
+
+
 def announce(session: Session, message: Message) -> None:
-    emit(session, "message.posted", message=MessageOut.of(message).model_dump(mode="json"))
+    emit(session, "message.posted", seat=message.seat_id, message=MessageOut.of(message).model_dump(mode="json"))
 
 
-def cut_short(session: Session, end_reason: EndReason, reason: str) -> None:
+def cut_short(session: Session, end_reason: EndReason, reason: str, by: User | None = None) -> None:
     record = _reveal(session)
     _list_objections(session, record)
-    _finish(session, record, Finish(end_reason), reason)
+    _finish(session, record, Finish(end_reason), reason, by)
+
+
+def pause(session: Session, reason: str, by: User | None = None) -> None:
+    session.status, session.reason, session.pauses_after_a_turn = Status.PAUSED, reason, False
+    emit(session, "session.paused", reason=reason)
+    notify(session, Notice.Kind.PAUSED, [session.started_by_id], but=by)
 
 
 def halt(session: Session, reason: str) -> None:
     """The session cannot go on by itself."""
-    if not session.pauses_on_failure:
-        cut_short(session, EndReason.FAILED, reason)
+    if session.pauses_on_failure:
+        pause(session, reason)
     else:
-        session.status, session.reason = Status.PAUSED, reason
-        emit(session, "session.paused", reason=reason)
-
-
-def abandon_attempts(session: Session, why: str, *, seat: Seat | None = None) -> None:
-    attempts = session.attempts.filter(state=Attempt.State.OPEN)
-    for attempt in attempts.filter(seat=seat) if seat else attempts:
-        attempt.state, attempt.ended_at = Attempt.State.ABANDONED, timezone.now()
-        attempt.save(update_fields=["state", "ended_at"])
-        emit(session, "turn.failed", **describe(attempt), error=why, retry_at=None)
-
-
-def describe(attempt: Attempt) -> dict[str, object]:
-    """The fields that all `turn.*` events share."""
-    return {
-        "seat": attempt.seat_id,
-        "phase": attempt.phase,
-        "round": attempt.round,
-        "attempt": attempt.number,
-        "reask": attempt.reask,
-        "model": attempt.model,
-    }
+        cut_short(session, EndReason.FAILED, reason)
 
 
 def _reveal(session: Session) -> Record:
@@ -78,12 +75,25 @@ def _list_objections(session: Session, record: Record) -> None:
     session.objections = [ObjectionOut.of(objection).model_dump() for objection in list_objections(record.transcript)]
 
 
-def _finish(session: Session, record: Record, finish: Finish, reason: str) -> None:
+def _call_people(session: Session, record: Record) -> None:
+    turns = [turn for turn in record.due if turn.seat.kind == HUMAN]
+    session.awaits_people = len(turns) == len(record.due)
+    for turn in turns if session.status == Status.RUNNING else ():
+        if Attempt.State.OPEN not in (states := earlier_states(turn)):
+            seat = record.seats[turn.seat.id]
+            begin_attempt(session, seat, turn, len(states) + 1)
+            notify(session, Notice.Kind.TURN, [seat.user_id])
+
+
+def _finish(session: Session, record: Record, finish: Finish, reason: str, by: User | None = None) -> None:
     outcome = write_outcome(record.setup, record.transcript, finish)
-    session.attempts.filter(state=Attempt.State.OPEN).update(state=Attempt.State.ABANDONED, ended_at=timezone.now())
+    for attempt in open_attempts(session):
+        end_attempt(session, attempt, Attempt.State.ABANDONED, None)
     session.status, session.end_reason, session.reason = Status.FINISHED, finish.reason, reason
     session.verdict, session.result = finish.conclusion.verdict or "", outcome.result
     session.outcome = {"answer": outcome.answer, "positions": outcome.positions, "notices": outcome.notices}
     session.finished_at = timezone.now()
     session_finishing.send(Session, session=session, record=record)
     emit(session, "session.finished", end_reason=finish.reason, verdict=finish.conclusion.verdict)
+    people = [session.started_by_id, *(seat.user_id for seat in record.seats.values())]
+    notify(session, Notice.Kind.FINISHED, people, but=by)

@@ -11,10 +11,14 @@ from django.utils import timezone
 from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.prepared import Prepared
 from rooms.actions.log import emit, locked
+from rooms.actions.progress import settle
 from rooms.models import Session, Status
+from rooms.record import read_record
 
 _QUEUED = Prepared(Session.objects.filter(status=Status.QUEUED).order_by("pk").values_list("pk", "started_by"))
-_RUNNING = Prepared(Session.objects.filter(status=Status.RUNNING).values_list("started_by").annotate(Count("pk")))
+_RUNNING = Prepared(
+    Session.objects.filter(status=Status.RUNNING, awaits_people=False).values_list("started_by").annotate(Count("pk"))
+)
 
 
 def lock_queue() -> None:
@@ -46,3 +50,4 @@ def admit(session: Session) -> None:
     session.status = Status.RUNNING
     emit(session, "session.resumed" if session.started_at else "session.started")
     session.started_at = session.started_at or timezone.now()
+    settle(session, read_record(session))

@@ -7,29 +7,37 @@ from uuid import UUID
 from django.db import transaction
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Conflict, Invalid
-from personas.directory import check_model
+from meetingroom.lib.errors import Conflict, Invalid, unknown
+from personas.directory import check_model, price_of
+from rooms.actions import progress
+from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit, locked
-from rooms.actions.progress import abandon_attempts, cut_short, settle
+from rooms.actions.progress import cut_short, settle_after_steering
 from rooms.actions.queue import admit_queued, lock_queue
-from rooms.models import Seat, Session, Status
+from rooms.caps import cover_unpriced
+from rooms.models import MODEL, Seat, Session, Status
+from rooms.protocol.course import FINAL_PHASES
+from rooms.protocol.formats import FORMATS
+from rooms.protocol.objections import list_objections
 from rooms.protocol.steps import EndReason
-from rooms.protocol.transcript import Replacement, Skip
+from rooms.protocol.transcript import Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_record
+from rooms.specs import MOST_ROUNDS
 
 
 def pause(session_id: UUID, *, by: User | None) -> None:
     """Turns in progress are finished and posted, since they are paid for; no other starts."""
-    with _unfinished(session_id) as session:
+    with unfinished(session_id) as session:
         if session.status != Status.PAUSED:
-            session.status, session.reason = Status.PAUSED, f"Paused {_by(by)}."
-            emit(session, "session.paused", reason=session.reason)
+            progress.pause(session, f"Paused {by_whom(by)}.", by)
 
 
 @transaction.atomic
-def resume(session_id: UUID) -> None:
+def resume(session_id: UUID, *, for_one_turn: bool = False) -> None:
+    """A blind round counts as one turn."""
     lock_queue()
-    with _unfinished(session_id) as session:
+    with unfinished(session_id) as session:
+        session.pauses_after_a_turn = for_one_turn
         if session.status == Status.PAUSED:
             session.status, session.reason = Status.QUEUED, ""
             session.seats.filter(retry_at=None).update(failures=0, problem="", window=None)
@@ -47,35 +55,81 @@ def resume_if_mended(session_id: UUID) -> None:
 
 
 def stop(session_id: UUID, *, by: User | None) -> None:
-    with _unfinished(session_id) as session:
-        cut_short(session, EndReason.STOPPED, f"Stopped {_by(by)}.")
+    with unfinished(session_id) as session:
+        cut_short(session, EndReason.STOPPED, f"Stopped {by_whom(by)}.", by)
+
+
+@transaction.atomic
+def wrap_up(session_id: UUID, *, by: User | None) -> None:
+    """The models' turns in progress are finished, and then the result is written. A paused session goes on for it."""
+    lock_queue()
+    with unfinished(session_id) as session:
+        record = read_record(session)
+        if not (record.is_ending or record.transcript.entries(WrapUp)):
+            reason = f"Wrapped up early, {by_whom(by)}."
+            add_control(session, WrapUp(reason, tuple(each.key for each in open_attempts(session) if each.model)))
+            emit(session, "session.wrapping_up", reason=reason)
+            settle_after_steering(session, reason)
+    if session.status != Status.FINISHED:
+        resume(session_id)
+
+
+def add_rounds(session_id: UUID, count: int, *, by: User | None) -> None:
+    with unfinished(session_id) as session:
+        if FORMATS[session.format].fixed_rounds:
+            raise Invalid(f"A {session.format} has a fixed course, so no rounds can be added.", "rounds")
+        if session.rounds + count > MOST_ROUNDS:
+            raise Invalid(f"It has {session.rounds} rounds, and the limit is {MOST_ROUNDS}.", "rounds")
+        session.rounds += count
+        record = read_record(session)
+        if record.is_ending or any(each.phase in FINAL_PHASES for each in record.transcript.messages):
+            raise Conflict("The discussion is over, and its result is being written. Ask a follow-up, or fork it.")
+        emit(session, "session.rounds_added", rounds=session.rounds)
+        settle_after_steering(session, f"Rounds were added {by_whom(by)}.")
+
+
+def overrule(session_id: UUID, objection_id: str, reason: str, *, by: User | None) -> None:
+    with unfinished(session_id) as session:
+        objections = {each.id: each for each in list_objections(read_record(session).transcript)}
+        objection = objections.get(objection_id.upper())
+        if objection is None:
+            raise Invalid(unknown("objection", objection_id, objections))
+        if objection.status != "open":
+            raise Conflict(f"{objection.id} is {objection.status} already.")
+        add_control(session, Overrule(objection.number, name_of(by), reason))
+        emit(session, "objection.overruled", objection=objection.id, by=name_of(by), reason=reason)
+        settle_after_steering(session, "An objection was overruled.")
 
 
 def skip_seat(seat: Seat, *, by: User | None) -> None:
-    with _unfinished(seat.session_id) as session:
+    with unfinished(seat.session_id) as session:
         if seat.pk in read_record(session).transcript.skipped:
             return
         seat.refresh_from_db()
         reason = _why(seat, by)
-        abandon_attempts(session, "The seat was skipped.", seat=seat)
         _forget_failures(seat)
         add_control(session, Skip(seat.pk, reason))
         emit(session, "seat.skipped", seat=seat.pk, reason=reason)
-        settle(session, read_record(session))
+        settle_after_steering(session, "The seat was skipped.")
 
 
 def change_model(seat: Seat, model: str, *, by: User | None) -> None:
+    if seat.kind != MODEL:
+        raise Invalid(f"{seat.name} is a person, and has no model.", "model")
     try:
         model = check_model(model, user=by)
     except Invalid as error:
         raise Invalid(error.problem, "model") from None
-    with _unfinished(seat.session_id) as session:
+    price = price_of(model)
+    with unfinished(seat.session_id) as session:
         seat.refresh_from_db()
         if model == seat.model:
-            _forget_failures(seat)
-        else:
-            abandon_attempts(session, "The seat's model was changed.", seat=seat)
-            replace_model(session, seat, model, _why(seat, by))
+            return _forget_failures(seat)
+        if price is None:
+            cover_unpriced(session, [model])
+        seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
+        abandon_attempts(session, "The seat's model was changed.", lambda each: each.seat_id == seat.pk)
+        return replace_model(session, seat, model, _why(seat, by))
 
 
 def replace_model(session: Session, seat: Seat, model: str, reason: str) -> None:
@@ -85,22 +139,26 @@ def replace_model(session: Session, seat: Seat, model: str, reason: str) -> None
     _forget_failures(seat)
 
 
-def _forget_failures(seat: Seat) -> None:
-    seat.failures, seat.problem, seat.retry_at = 0, "", None
-    seat.save()
-
-
 @contextmanager
-def _unfinished(session_id: UUID) -> Iterator[Session]:
+def unfinished(session_id: UUID) -> Iterator[Session]:
     with locked(session_id) as session:
         if session.status == Status.FINISHED:
             raise Conflict("This session has finished.")
         yield session
 
 
-def _by(user: User | None) -> str:
+def name_of(user: User | None) -> str:
+    return user.username if user else "The operator"
+
+
+def by_whom(user: User | None) -> str:
     return f"by {user.username}" if user else "from the command line"
 
 
+def _forget_failures(seat: Seat) -> None:
+    seat.failures, seat.problem, seat.retry_at = 0, "", None
+    seat.save()
+
+
 def _why(seat: Seat, user: User | None) -> str:
-    return f"Its model had failed: {seat.problem}" if seat.problem else f"This was decided {_by(user)}."
+    return f"Its model had failed: {seat.problem}" if seat.problem else f"This was decided {by_whom(user)}."

@@ -1,34 +1,44 @@
-"""A turn's life: an attempt opens, and then a reply is posted or the attempt fails."""
+"""A turn's life: an attempt opens, and then a reply is posted. Models and people post the same way."""
 
-from copy import copy
 from dataclasses import dataclass
 
-from django.db.models import CharField, IntegerField
-from django.utils import timezone
-
-from meetingroom.lib.prepared import Argument, Prepared
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Conflict, Invalid
 from personas.providers.types import Usage
-from rooms.actions.leases import Lease, under
-from rooms.actions.log import emit
-from rooms.actions.progress import abandon_attempts, announce, describe, settle
-from rooms.actions.slots import take_slot
-from rooms.models import Attempt, Message, Seat, Session, Spending, Status
-from rooms.protocol.prompts import Prompt
-from rooms.protocol.replies import Reply
-from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Reask
-from rooms.record import add_control, read_record, stored_marks
-
-_STATES_OF_A_TURN = Prepared(
-    Attempt.objects.filter(
-        seat=Argument("seat", IntegerField), phase=Argument("phase", CharField), round=Argument("round", IntegerField)
-    ).values_list("state")
+from rooms.actions.attempts import (
+    NotDue,
+    abandon_attempts,
+    begin_attempt,
+    describe,
+    earlier_states,
+    end_attempt,
+    open_attempts,
 )
-_SET_AT_THE_END = ["state", "ended_at", *(field.name for field in Spending._meta.fields)]
+from rooms.actions.budget import Quote, reservation
+from rooms.actions.leases import Lease, under
+from rooms.actions.log import emit, locked
+from rooms.actions.notices import mark_read
+from rooms.actions.progress import announce, pause, settle
+from rooms.actions.slots import take_slot
+from rooms.models import Attempt, Message, Seat, Session, Status
+from rooms.protocol.prompts import Prompt
+from rooms.protocol.replies import Reply, is_pass, read_reply
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import CsoPass, Phase, Reask
+from rooms.record import Record, add_control, read_record, stored_marks
+
+CUT = "Cut where it began to write as someone else."
 
 
-class NotDue(Exception):
-    """The session has moved on since this turn was planned."""
+@dataclass(frozen=True)
+class Call:
+    """A call to a model, as it was planned."""
+
+    turn: Turn
+    model: str
+    concurrency: int
+    seen: int  # the last message in its prompt
+    quote: Quote
 
 
 @dataclass(frozen=True)
@@ -41,93 +51,98 @@ class Opened:
 class Answer:
     reply: Reply
     prompt: Prompt
-    usage: Usage
+    usage: Usage | None
     reasoning: str
     notes: list[str]
     small_model: bool
 
 
-def open_attempt(lease: Lease, turn: Turn, *, model: str, concurrency: int) -> Opened | None:
-    """None while the provider has no slot for it."""
-    provider = model.partition(":")[0]
+def open_attempt(lease: Lease, call: Call) -> Opened | None:
+    """None while the provider has no slot for it, or the budget no room."""
+    turn = call.turn
     with under(lease) as session:
         record = lease.record_of(session)
         seat = record.seats[turn.seat.id]
-        if session.status != Status.RUNNING or turn not in record.due or seat.model != model:
+        as_planned = turn in record.due and seat.model == call.model and len(record.transcript.posted) == call.seen
+        if session.status != Status.RUNNING or not as_planned:
             raise NotDue
-        lease.keep(session, record)
-        states = _STATES_OF_A_TURN.column(seat=seat.pk, phase=turn.phase, round=turn.round)
+        states = earlier_states(turn)
         if Attempt.State.OPEN in states:  # this call is a repeat, of one whose commit was never confirmed
-            abandon_attempts(session, "The connection to the database was lost.", seat=seat)
-        if not take_slot(seat.pk, provider, concurrency):
+            abandon_attempts(session, "The connection to the database was lost.", lambda each: each.seat_id == seat.pk)
+        if (reserved := reservation(session, record, call.quote)) is None:
             return None
-        attempt = Attempt.objects.create(
-            session_id=session.pk,
-            seat_id=seat.pk,
-            phase=turn.phase,
-            round=turn.round,
-            number=len(states) + 1,
-            reask=turn.reask,
-            provider=provider,
-            model=model,
-        )
-        emit(session, "turn.started", **describe(attempt))
+        lease.keep(session, record)
+        if not take_slot(seat.pk, call.model.partition(":")[0], call.concurrency):
+            return None
+        attempt = begin_attempt(session, seat, turn, len(states) + 1, **reserved)
         return Opened(attempt, session.last_seq)
 
 
 def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> None:
     with under(lease) as session:
-        record, reply = lease.record_of(session), answer.reply
-        seat = record.seats[turn.seat.id]
-        attempt = end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
-        if seat.problem:
-            Seat.objects.filter(pk=seat.pk).update(failures=0, problem="", retry_at=None)
-            record = read_record(session)
-        if turn.reask:
-            add_control(session, Reask(seat.pk, turn.round, reply.marks.stance, reply.content))
-            record = read_record(session)
+        lease.keep(session, _post(session, lease.record_of(session), attempt, turn, answer))
+
+
+def post_as_person(seat: Seat, content: str, *, by: User, turn_id: int | None = None) -> None:
+    """With `turn_id`, a repeated or late post cannot be taken for the seat's next turn."""
+    with locked(seat.session_id) as session:
+        record = read_record(session)
+        attempt = next((each for each in open_attempts(session) if each.seat_id == seat.pk), None)
+        turn = record.turn_named((attempt.key, attempt.reask)) if attempt else None
+        if attempt is None or turn is None or turn_id not in (None, attempt.pk):
+            raise Conflict("This session has finished." if session.finished_at else "It is not your turn.")
+        reply = read_reply(content, turn.seat, record.setup, record.transcript, phase=turn.phase)
+        if not reply.content:
+            raise Invalid("It begins with another seat's name and a colon. Write it in your own name.", "content")
+        prompt = Prompt("", (), turn.task, len(record.transcript.posted))
+        mark_read(by.notices.filter(session=session.pk))
+        _post(session, record, attempt, turn, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
+
+
+def _post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer: Answer) -> Record:
+    reply, seat, posted = answer.reply, record.seats[turn.seat.id], len(record.transcript.posted)
+    attempt = end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
+    if seat.problem:
+        Seat.objects.filter(pk=seat.pk).update(failures=0, problem="", retry_at=None)
+        record = read_record(session)
+    if turn.phase is Phase.CSO and is_pass(reply.content):
+        add_control(session, CsoPass(turn.take, turn.round))
+        emit(session, "cso.passed", seat=seat.pk, error=None)
+        record = read_record(session)
+    elif turn.reask:
+        add_control(session, Reask(seat.pk, turn.round, reply.marks.stance, reply.content, reply.marks.ranking))
+        emit(session, "turn.held", **describe(attempt))
+        record = read_record(session)
+    else:
+        message = _store(seat, attempt, answer, None if turn.withheld else posted + 1)
+        record = record.with_message(message)
+        if turn.withheld:
             emit(session, "turn.held", **describe(attempt))
         else:
-            message = Message.objects.create(
-                session_id=session.pk,
-                number=None if turn.withheld else len(record.transcript.posted) + 1,
-                seat=seat,
-                phase=turn.phase,
-                round=turn.round,
-                attempt=attempt,
-                content=reply.content,
-                marks=stored_marks(reply.marks),
-                task=answer.prompt.task,
-                seen=answer.prompt.seen,
-                small_model=answer.small_model,
-                reasoning=answer.reasoning,
-                cut=reply.cut,
-                notes=answer.notes,
-            )
-            record = record.with_message(message)
-            if turn.withheld:
-                emit(session, "turn.held", **describe(attempt))
-            else:
-                announce(session, message)
-        lease.keep(session, settle(session, record))
+            announce(session, message)
+    record = settle(session, record)
+    if session.pauses_after_a_turn and session.status == Status.RUNNING and len(record.transcript.posted) > posted:
+        pause(session, "Paused after one turn.", session.started_by)
+    return record
 
 
-def end_attempt(session: Session, attempt: Attempt, state: Attempt.State, usage: Usage | None) -> Attempt:
-    """Whatever takes a turn away from a seat also closes its attempt, so an open attempt's turn is still due."""
-    ended = copy(attempt)  # the transaction may fail and be repeated
-    ended.state, ended.ended_at = state, timezone.now()
-    if usage:
-        _add(ended, usage)
-        _add(session, usage)
-    changes = {name: getattr(ended, name) for name in _SET_AT_THE_END}
-    if not Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.OPEN).update(**changes):
-        raise NotDue
-    return ended
-
-
-def _add(spending: Spending, usage: Usage) -> None:
-    spending.input_tokens += usage.input_tokens
-    spending.output_tokens += usage.output_tokens
-    spending.cached_tokens += usage.cached_tokens
-    spending.estimated |= usage.estimated
-    spending.usd = None if spending.usd is None or usage.usd is None else spending.usd + usage.usd
+def _store(seat: Seat, attempt: Attempt, answer: Answer, number: int | None) -> Message:
+    return Message.objects.create(
+        session_id=seat.session_id,
+        number=number,
+        kind="cso" if attempt.phase == Phase.CSO else "turn",
+        seat=seat,
+        author=seat.name,
+        phase=attempt.phase,
+        round=attempt.round,
+        take=attempt.take,
+        attempt=attempt,
+        content=answer.reply.content,
+        marks=stored_marks(answer.reply.marks),
+        task=answer.prompt.task,
+        seen=answer.prompt.seen,
+        small_model=answer.small_model,
+        reasoning=answer.reasoning,
+        cut=answer.reply.cut,
+        notes=answer.notes,
+    )

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -13,6 +14,7 @@ from meetingroom.lib.database import in_database, patiently
 from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import cancel_all
 from personas.providers.client import Client
+from rooms.actions.budget import run_out_of_time, seconds_left
 from rooms.actions.failures import record_crash
 from rooms.actions.leases import Lease, LeaseLost, Snapshot, claim, look, release
 from rooms.engine.renewal import keep
@@ -20,9 +22,7 @@ from rooms.engine.turn import TurnRunner
 from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
-from rooms.models import Status
-from rooms.protocol.steps import Turn
-from rooms.record import Record
+from rooms.models import MODEL, Status
 
 logger = logging.getLogger(__name__)
 
@@ -61,11 +61,13 @@ class _Driver:
         self._lease = lease
         self._through_pauses = through_pauses
         self._steered = asyncio.Event()
-        self._turns: dict[tuple[Turn, str], asyncio.Task[bool]] = {}  # by the turn and the model that takes it
+        self._turns: dict[Hashable, asyncio.Task[bool]] = {}  # by what, if it changes, calls the turn off
+        self._models: set[int] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self) -> None:
         now = await patiently(look, self._lease)
+        self._models = {seat.id for seat in now.record.setup.seats if seat.kind == MODEL}
         with hub.joined(now.session.pk, now.session.last_seq, Follower(Audience.DRIVER, self._notice)) as channel:
             if channel.seq > now.session.last_seq:  # a watcher's channel has passed on events since
                 now = await patiently(look, self._lease)
@@ -78,33 +80,42 @@ class _Driver:
     async def _run_turns(self, runner: TurnRunner, now: Snapshot) -> None:
         self._tasks.add(asyncio.create_task(keep(self._lease)))
         while now.session.status != Status.FINISHED:
-            running = now.session.status == Status.RUNNING
-            next_retry = self._start_and_cancel_turns(runner, now.record, may_start=running)
-            if not running and not self._turns and not self._through_pauses:
-                return
-            ended = await self._wait_for_a_change(next_retry)
+            running, time_left = now.session.wake_at is not None, seconds_left(now.session, now.record)
+            ended = []
+            if time_left is not None and time_left <= 0:
+                await patiently(run_out_of_time, self._lease)
+            else:
+                waits = self._start_and_cancel_turns(runner, now, may_start=running)
+                if not running and not self._turns and not self._through_pauses:
+                    return
+                ended = await self._wait_for_a_change(min(filter(None, [*waits, time_left]), default=None))
             if ended == [True] and not self._steered.is_set() and self._lease.snapshot:
                 now = self._lease.snapshot  # as that turn's post left it
             else:
                 self._steered.clear()
                 now = await patiently(look, self._lease)
 
-    def _start_and_cancel_turns(self, runner: TurnRunner, record: Record, *, may_start: bool) -> float | None:
-        """Returns the seconds until a failed turn may be tried again."""
-        due = {(turn, record.seats[turn.seat.id].model): turn for turn in record.due}
+    def _start_and_cancel_turns(self, runner: TurnRunner, now: Snapshot, *, may_start: bool) -> list[float]:
+        """Returns the seconds until each failed turn may be tried again."""
+        record = now.record
+        due = {
+            (turn.name, record.seats[turn.seat.id].model, now.session.interruptions): turn
+            for turn in record.due
+            if turn.seat.kind == MODEL
+        }
         for key in self._turns.keys() - due.keys():
             self._turns.pop(key).cancel()
         waits = []
         for key, turn in due.items():
             if key in self._turns or not may_start:
                 continue
-            retry_at, now = record.seats[turn.seat.id].retry_at, timezone.now()
-            if retry_at and retry_at > now:
-                waits.append((retry_at - now).total_seconds())
+            retry_at = record.seats[turn.seat.id].retry_at
+            if retry_at and (wait := (retry_at - timezone.now()).total_seconds()) > 0:
+                waits.append(wait)
             else:
                 self._turns[key] = asyncio.create_task(runner.take(turn, record))
                 self._tasks.add(self._turns[key])
-        return min(waits, default=None)
+        return waits
 
     async def _wait_for_a_change(self, seconds: float | None) -> list[bool]:
         """Returns, of each turn that has ended, whether it was posted."""
@@ -120,5 +131,6 @@ class _Driver:
         return [not task.cancelled() and task.result() for task in done]
 
     def _notice(self, event: Frame) -> None:
-        if event.type.startswith(("session.", "seat.")):
+        own = event.type in ("turn.started", "turn.held", "message.posted") and event.data["seat"] in self._models
+        if not own:
             self._steered.set()

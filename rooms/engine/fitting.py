@@ -27,6 +27,11 @@ class Fitted:
 
     @property
     def notes(self) -> list[str]:
+        forgotten = self.prompt.forgotten
+        earlier = [f"The oldest {forgotten} of the room's earlier results did not fit, and were left out."]
+        return [*(earlier if forgotten else []), *self._lost_messages()]
+
+    def _lost_messages(self) -> list[str]:
         if self.small_model and self.prompt.dropped:
             return [f"To keep a small model on course, it was not shown {_ranges(self.prompt.dropped)}."]
         fates = [(self.prompt.dropped, "were left out"), (self.prompt.condensed, "were shortened")]

@@ -7,8 +7,7 @@ from weakref import WeakValueDictionary
 
 from meetingroom.lib.database import patiently
 from rooms.actions.leases import Lease
-from rooms.actions.turns import Opened, open_attempt
-from rooms.protocol.steps import Turn
+from rooms.actions.turns import Call, Opened, open_attempt
 
 POLL_SECONDS = 0.2
 
@@ -17,14 +16,12 @@ _lines: WeakValueDictionary[tuple[str, int], asyncio.Semaphore] = WeakValueDicti
 
 
 @asynccontextmanager
-async def attempt_in_a_slot(
-    lease: Lease, turn: Turn, *, model: str, concurrency: int, on_wait: Callable[[], None]
-) -> AsyncIterator[Opened]:
-    line = _lines.setdefault((model.partition(":")[0], concurrency), asyncio.Semaphore(concurrency))
+async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], None]) -> AsyncIterator[Opened]:
+    line = _lines.setdefault((call.model.partition(":")[0], call.concurrency), asyncio.Semaphore(call.concurrency))
     if line.locked():
         on_wait()
     async with line:
-        while not (opened := await patiently(open_attempt, lease, turn, model=model, concurrency=concurrency)):
+        while not (opened := await patiently(open_attempt, lease, call)):
             on_wait()
             await asyncio.sleep(POLL_SECONDS)
         yield opened

@@ -64,7 +64,7 @@ class Channel:
         self._flush()
         self.seq += 1
         match event.data:
-            case {"type": "message.posted", "message": {"seat": seat}}:
+            case {"type": "message.posted" | "cso.passed", "seat": int(seat)}:
                 self._end_draft(seat)
             case {"type": "turn.failed", "seat": seat, "reask": False} | {"type": "seat.skipped", "seat": seat}:
                 self._end_draft(seat)

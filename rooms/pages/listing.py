@@ -16,7 +16,10 @@ ROOMS_PER_PAGE = 30
 def room_list(request: UserRequest) -> HttpResponse:
     """Each room, by its latest session."""
     later = Session.objects.filter(room=OuterRef("room"), position__gt=OuterRef("position"))
-    latest = readable_sessions(request.user).filter(~Exists(later)).defer("brief", "scenario_source", "result")
+    latest = (
+        readable_sessions(request.user).filter(~Exists(later)).exclude(room__is_chat=True, room__owner=request.user)
+    )
+    latest = latest.defer("brief", "scenario_source", "result")
     rows = latest.select_related("room__owner").prefetch_related("seats").order_by("-pk")
     page = Paginator(rows, ROOMS_PER_PAGE).get_page(request.GET.get("page"))
     form = start_form(request.user) if request.user.can_write else None

@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.errors import NotFound
 from rooms import access
+from rooms.actions.notices import mark_read
 from rooms.models import Session
 from rooms.pages.session_view import SessionView
 
@@ -19,7 +20,8 @@ def room_page(request: UserRequest, room_id: UUID) -> HttpResponse:
     session = room.sessions.filter(position=_number(request, "session", 1)).first()
     if session is None:
         raise NotFound
-    thread = room.sessions.order_by("position").only("room", "position", "topic")
+    mark_read(request.user.notices.filter(session=session))
+    thread = room.sessions.order_by("position").only("room", "position", "topic", "forked_after")
     return render(request, "rooms/room.html", {**_context(request, session, after=0), "thread": thread})
 
 
@@ -31,10 +33,17 @@ def changes(request: UserRequest, session_id: UUID) -> HttpResponse:
     return render(request, "rooms/changes.html", _context(request, session, after=_number(request, "after", 0)))
 
 
+@login_required
+def compare(request: UserRequest, session_id: UUID, other_id: UUID) -> HttpResponse:
+    sessions = [access.session_to_read(request.user, each) for each in (session_id, other_id)]
+    return render(request, "rooms/compare.html", {"views": [SessionView(each, request.user) for each in sessions]})
+
+
 def _context(request: UserRequest, session: Session, after: int) -> dict[str, object]:
     return {
         "session": session,
-        "view": SessionView(session, after),
+        "in_chat": "chat" in request.GET,
+        "view": SessionView(session, request.user, after),
         "may_steer": access.may_steer(request.user, session.room),
         "may_manage": access.may_manage(request.user, session.room),
     }

@@ -8,15 +8,27 @@ from typing import Any
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
+from meetingroom.accounts.models import User
 from meetingroom.lib.markdown import render
-from personas.directory import is_small
-from rooms.models import Attempt, Message, Seat, Session, Status
+from rooms.actions.attempts import open_attempts
+from rooms.models import CSO, HUMAN, Attempt, Message, Seat, Session, Status
 from rooms.pages.message_html import message_html
+from rooms.pages.panels import Panels
+from rooms.protocol.ballots import Candidate
 from rooms.protocol.formats import FORMATS
-from rooms.protocol.objections import agrees, list_objections, open_objections
+from rooms.protocol.objections import agrees, list_objections
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Phase, Reask
+from rooms.protocol.transcript import CsoPass, Phase, Reask, WrapUp
 from rooms.record import read_record
+
+_ASIDES = (Phase.BOSS, Phase.REPLY, Phase.CSO)
+_PARTS = {
+    Phase.OPENING: "Opening",
+    Phase.MERGE: "Merging",
+    Phase.BALLOT: "Secret ballot",
+    Phase.CLOSING: "Closing",
+    Phase.MANIFESTO: "Manifestos",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,10 @@ class Entry:
     divider: str  # the heading above it, if it opens a part of the session
     agrees: bool | None  # of a review
     reask: Reask | None
+    to: Seat | None  # of a Boss message
+    missed: int | None  # a Boss message that came while it was being written
+    changes: SafeString | None  # of a revised answer
+    ranking: tuple[Candidate, ...] | None  # of a ballot, as it was counted
 
 
 @dataclass(frozen=True)
@@ -37,27 +53,22 @@ class Pending:
     attempt: Attempt | None
 
 
-@dataclass(frozen=True)
-class Cell:
-    """Where a reviewer stood on one version."""
-
-    number: int | None
-    agrees: bool
-    open: int
-
-
 class SessionView:
-    def __init__(self, session: Session, after: int) -> None:
+    def __init__(self, session: Session, user: User, after: int = 0) -> None:
         self.session = session
         self.finished = session.status == Status.FINISHED
         self.now = timezone.now()
-        self._after = after
+        self._user, self._after = user, after
         self._record = read_record(session)
         self._transcript = self._record.transcript
         self._objections = list_objections(self._transcript)
-        self.has_verdict = FORMATS[session.format].has_verdict
+        self.format = FORMATS[session.format]
+        self.panels = Panels(self._record)
+        self.has_ledger = self.format.has_verdict or session.format in ("brainstorm", "council")
         self.skipped = self._transcript.skipped
-        self.seats = list(self._record.seats.values())
+        self.seats = [seat for seat in self._record.seats.values() if seat.role != CSO]
+        self.cso = next((seat for seat in self._record.seats.values() if seat.role == CSO), None)
+        self.hides_blind_turns = any(seat.kind == HUMAN for seat in self.seats)
 
     @property
     def entries(self) -> list[Entry]:
@@ -66,23 +77,32 @@ class SessionView:
     @cached_property
     def withheld(self) -> list[Entry]:
         # By the record, not by the rows: one that has been posted since must not show twice.
-        turns = {(each.seat, each.phase, each.round) for each in self._transcript.messages if each.number is None}
+        turns = {each.key for each in self._transcript.messages if each.number is None}
         rows = self.session.messages.filter(number=None).select_related("seat", "attempt").order_by("seat__position")
-        return [self._entry(row) for row in rows if (row.seat_id, row.phase, row.round) in turns]
+        return [self._entry(row) for row in rows if row.key in turns]
 
     @cached_property
     def pending(self) -> list[Pending]:
-        attempts = {each.seat_id: each for each in self.session.attempts.filter(state=Attempt.State.OPEN)}
+        attempts = {each.seat_id: each for each in open_attempts(self.session)}
         running = self.session.status == Status.RUNNING
         due = [Pending(self._record.seats[turn.seat.id], turn, attempts.get(turn.seat.id)) for turn in self._record.due]
         return [each for each in due if running or each.attempt]
+
+    @property
+    def own_turn(self) -> Pending | None:
+        mine = (each for each in self.pending if each.attempt and each.seat.user_id == self._user.pk)
+        return next(mine, None) if self._user.can_write else None
+
+    @property
+    def own_task(self) -> SafeString:
+        return render(own.turn.task if (own := self.own_turn) else "")
 
     @property
     def pending_divider(self) -> str:
         if not self.pending:
             return ""
         turn = self.pending[0].turn
-        blind = turn.phase is Phase.DISCUSSION and turn.withheld
+        blind = turn.withheld and turn.phase is not Phase.REVIEW
         return self._divider(turn.phase, turn.round, len(self._transcript.posted), blind=blind)
 
     @cached_property
@@ -98,9 +118,20 @@ class SessionView:
         return {model for model, seats in Counter(seat.model for seat in self.seats).items() if seats > 1}
 
     @property
+    def wrapping_up(self) -> str:
+        return next((entry.reason for entry in self._transcript.entries(WrapUp)), "")
+
+    @property
+    def may_go_on(self) -> bool:
+        return not (self._record.is_ending or self.wrapping_up)
+
+    @property
+    def cso_passes(self) -> list[CsoPass]:
+        return self._transcript.entries(CsoPass)
+
+    @property
     def round(self) -> int:
-        rounds = [each.turn.round for each in self.pending] + [each.round for each in self._transcript.messages]
-        return max(rounds, default=0)
+        return max([self._transcript.last_round, *(each.turn.round for each in self.pending)])
 
     @property
     def seconds(self) -> float:
@@ -113,29 +144,11 @@ class SessionView:
 
     @property
     def objections_standing_first(self) -> list[dict[str, Any]]:
-        return sorted(self.objections, key=lambda row: bool(row["objection"].closed))
+        return sorted(self.objections, key=lambda row: row["objection"].status != "open")
 
     @property
     def open_count(self) -> int:
-        return sum(not each.closed for each in self._objections)
-
-    @cached_property
-    def versions(self) -> list[int | None]:
-        return [answer.number for answer in self._transcript.posted_in(Phase.ANSWER)]
-
-    @cached_property
-    def agreement(self) -> list[tuple[Seat, list[Cell | None]]]:
-        reviewers = self._record.setup.having("reviewer")
-        rounds = range(1, len(self.versions) + 1)
-        return [(self._record.seats[seat.id], [self._cell(seat.id, round_) for round_ in rounds]) for seat in reviewers]
-
-    @property
-    def agreeing(self) -> int:
-        return sum(bool(cells and cells[-1] and cells[-1].agrees) for _, cells in self.agreement)
-
-    @property
-    def small_reviewer(self) -> bool:
-        return any(is_small(seat.model) for seat, _ in self.agreement)
+        return sum(each.status == "open" for each in self._objections)
 
     @property
     def brief(self) -> SafeString:
@@ -159,35 +172,35 @@ class SessionView:
         return [self._entry(row) for row in rows]
 
     def _entry(self, row: Message) -> Entry:
-        message = self._transcript.by_turn[row.seat_id, Phase(row.phase), row.round]
-        divider = ""
-        if row.number:
-            following = self._transcript.posted.get(row.number + 1)
-            blind = message.phase is Phase.DISCUSSION and following is not None and following.seen == message.seen
-            divider = self._divider(message.phase, message.round, row.number - 1, blind=blind)
-        reviewed = message.phase is Phase.REVIEW and row.number is not None
+        message, number = self._transcript.by_turn[row.key], row.number or 0
+        following = self._transcript.posted.get(number + 1)
+        blind = following is not None and following.phase is message.phase and following.seen < number
+        reviewed, voted = (bool(number) and message.phase is phase for phase in (Phase.REVIEW, Phase.BALLOT))
+        tally = self.panels.tallies.get(message.round) if voted else None
+        missed = [each for each in self._transcript.from_boss if message.seat and message.seen < each < number]
         return Entry(
-            row,
-            message_html(row.content, row.number, self._objections),
-            divider,
-            agrees(message, self._transcript) if reviewed else None,
-            self._transcript.reasks.get((row.seat_id, row.round)) if reviewed else None,
+            message=row,
+            html=message_html(row.content, row.number, self._objections),
+            divider=self._divider(message.phase, message.round, number - 1, blind=blind and not reviewed),
+            agrees=agrees(message, self._transcript) if reviewed else None,
+            reask=self._transcript.reasks.get((message.seat, row.round)) if reviewed or voted else None,
+            to=self._record.seats.get(message.marks.order.to or 0),
+            missed=missed[0] if missed else None,
+            changes=self.panels.changes_in(number),
+            ranking=tally.rankings.get(message.seat) if tally else None,
         )
 
     def _divider(self, phase: Phase, round_: int, previous_number: int, *, blind: bool) -> str:
-        previous = self._transcript.posted.get(previous_number)
-        if previous and _part(previous.phase, previous.round) == _part(phase, round_):
+        earlier = (self._transcript.posted[number] for number in range(previous_number, 0, -1))
+        previous = next((each for each in earlier if each.phase not in _ASIDES), None)
+        if (
+            phase in _ASIDES
+            or len(self.seats) == 1
+            or (previous and _part(previous.phase, previous.round) == _part(phase, round_))
+        ):
             return ""
-        return _part(phase, round_) + (" · written without seeing each other" if blind else "")
-
-    def _cell(self, seat: int, round_: int) -> Cell | None:
-        review = self._transcript.by_turn.get((seat, Phase.REVIEW, round_))
-        if review is None or review.number is None:
-            return None
-        standing = open_objections(self._transcript, through_round=round_)
-        return Cell(review.number, agrees(review, self._transcript), sum(each.seat == seat for each in standing))
+        return _part(phase, round_) + (" · written without seeing each other" if blind and phase not in _PARTS else "")
 
 
 def _part(phase: Phase, round_: int) -> str:
-    named = {Phase.OPENING: "Opening", Phase.CLOSING: "Closing", Phase.MANIFESTO: "Manifestos"}
-    return named.get(phase, f"Round {round_}")
+    return _PARTS.get(phase, f"Round {round_}")

@@ -1,27 +1,39 @@
-"""The new-room form. It only gathers fields: the checks are those of every other way to start a session."""
+"""The forms for a new room, a follow-up and a fork. They only gather fields: the checks are the actions'."""
 
 from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
-from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Invalid
+from meetingroom.accounts.models import Role, User
+from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.validation import validate
 from personas import directory
 from personas.models import LOCAL, Persona
-from rooms.access import require_writer
+from rooms.access import require_writer, session_to_steer
+from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
-from rooms.models import Attempt, Scenario, Seat
-from rooms.registry import read_scenario, scenario_named
-from rooms.specs import LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, SessionRequest
+from rooms.estimate import Estimate
+from rooms.models import HUMAN, MODEL, Attempt, Scenario, Seat, Session
+from rooms.protocol.formats import FORMATS
+from rooms.registry import ScenarioFile, read_scenario, scenario_named
+from rooms.specs import LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
 
-USUAL_SCENARIO = "roundtable"
-SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model")
-SEAT_FIELDS = ("role", "name", "persona", "side", "model", "fallback")
+SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room")
+BUDGET_FIELDS = ("usd", "tokens", "minutes")
+SEAT_FIELDS = ("role", "name", "persona", "side", "model", "fallback", "user")
+# The formats, by what they give. Within a group, a format's own scenario comes first.
+GROUPS = {
+    "Talk it through": ("roundtable", "debate", "podcast", "single"),
+    "Put it to a vote": ("brainstorm", "council"),
+    "Get an answer that was checked": ("deliberation",),
+    "Leave with a document": ("collaboration",),
+}
 
 
 @login_required
@@ -29,15 +41,45 @@ def new_room(request: UserRequest) -> HttpResponse:
     user, data = request.user, request.POST
     require_writer(user)
     if request.method != "POST":
-        return render(request, "rooms/new.html", {"form": start_form(user)})
+        earlier = session_to_steer(user, after) if (after := request.GET.get("after")) else None
+        return render(request, "rooms/new.html", {"form": start_form(user, _like(earlier) if earlier else None)})
     try:
         wanted = _session_request(data, user)
         downloads = directory.downloads(plan_session(wanted, user=user).models)
         if set(downloads) <= set(data.getlist("told_of")):
             return redirect(start_session(wanted, user=user))
-    except Invalid as error:
-        return render(request, "rooms/new.html", {"form": start_form(user, data), "error": error}, status=422)
+    except (Invalid, OverQuota) as error:
+        return render(request, "rooms/new.html", {"form": start_form(user, data), "error": error}, status=error.status)
     return render(request, "rooms/new.html", {"form": start_form(user, data, downloads)})
+
+
+@login_required
+@require_POST
+def estimate(request: UserRequest) -> HttpResponse:
+    require_writer(request.user)
+    data = request.POST.copy()
+    data["topic"] = data.get("topic") or "?"
+    try:
+        detail = Estimate.of(plan_session(_session_request(data, request.user), user=request.user)).text
+    except (Invalid, OverQuota) as refusal:  # the form is only half filled in, which is no failed request
+        detail = str(refusal)
+    return JsonResponse({"detail": detail})
+
+
+@login_required
+def fork(request: UserRequest, session_id: UUID, after: int) -> HttpResponse:
+    origin, error = session_to_steer(request.user, session_id), None
+    if request.method == "POST":
+        try:
+            changes = [_change(seat, row) for seat, row in zip(origin.cast, _seats(request.POST), strict=False)]
+            wanted = validate(ForkRequest, {"after": after, "seats": changes})
+            return redirect(fork_session(origin, wanted, user=request.user))
+        except (Invalid, OverQuota) as refusal:
+            error = refusal
+    form = {**_cast_choices(), "seats": _seats(request.POST or _like(origin))}
+    last = origin.messages.filter(number=after).first()
+    context = {"session": origin, "last": last, "form": form, "format": FORMATS[origin.format], "error": error}
+    return render(request, "rooms/fork.html", context, status=error.status if error else 200)
 
 
 @login_required
@@ -50,19 +92,21 @@ def model_choices(request: UserRequest) -> HttpResponse:
 
 def start_form(user: User, data: QueryDict | None = None, downloads: list[str] | None = None) -> dict[str, Any]:
     """What the form's template needs; with `data`, filled in as it was sent."""
-    rows = Scenario.objects.filter(retired=False)
-    scenarios = [read_scenario(row.slug, row.source) for row in rows]
-    scenarios.sort(key=lambda scenario: scenario.slug != USUAL_SCENARIO)
-    values = {name: data.get(name, "") if data else "" for name in SESSION_FIELDS}
+    offered = [read_scenario(row.slug, row.source) for row in Scenario.objects.filter(retired=False)]
+    groups = {name: _in_order(offered, formats) for name, formats in GROUPS.items()}
+    scenarios = [scenario for group in groups.values() for scenario in group]
+    values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, "cso")}
     chosen = next((each for each in scenarios if each.slug == values["scenario"]), next(iter(scenarios), None))
-    model = _usual_model(user)
+    typed = _seats(data) if data and chosen and chosen.slug == values["scenario"] else []
+    model = usual_model(user)
     models, problems = ([], []) if model else directory.offered_models()
     return {
         **values,
+        **_cast_choices(),
+        "groups": groups,
         "scenarios": scenarios,
         "chosen": chosen,
-        "seats": (_seats(data) if data else []) or (chosen.seats if chosen else []),
-        "personas": Persona.objects.filter(retired=False).values("slug", "name"),
+        "seats": typed or (chosen.seats if chosen else []),
         "usual_model": model,
         "models": models,
         "problems": problems,
@@ -71,9 +115,37 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
     }
 
 
+def usual_model(user: User) -> str:
+    """The server's default, or else the last model that worked for this member."""
+    if model := directory.default_model():
+        return model
+    seats = Seat.objects.filter(session__started_by=user, kind=MODEL, attempts__state=Attempt.State.ANSWERED)
+    seats = seats.exclude(model__startswith=f"{LOCAL}:")
+    if last := seats.order_by("-session_id", "position").values_list("model", flat=True).first():
+        with suppress(Invalid):  # its provider may be gone
+            directory.find_model(last)
+            return last
+    return ""
+
+
+def _in_order(scenarios: list[ScenarioFile], formats: tuple[str, ...]) -> list[ScenarioFile]:
+    found = [each for each in scenarios if each.format.name in formats]
+    return sorted(found, key=lambda each: (formats.index(each.format.name), each.slug != each.format.name))
+
+
+def _cast_choices() -> dict[str, Any]:
+    members = User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
+    return {
+        "personas": Persona.objects.filter(retired=False).values("slug", "name"),
+        "members": members.values_list("username", flat=True),
+    }
+
+
 def _session_request(data: QueryDict, user: User) -> SessionRequest:
     fields: dict[str, Any] = {name: data.get(name) or None for name in SESSION_FIELDS}
-    fields["model"] = fields["model"] or _usual_model(user)
+    fields["model"] = fields["model"] or usual_model(user)
+    fields["budget"] = {name: data.get(name) or None for name in BUDGET_FIELDS}
+    fields["cso"] = {"persona": data["cso"], "each_round": True} if data.get("cso") else None
     wanted = validate(SessionRequest, {**fields, "seats": _seats(data) or None})
     untouched = wanted.seats == scenario_named(wanted.scenario).seats
     # A scenario's own cast may still grow to the sides that the topic names.
@@ -82,17 +154,21 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
 
 def _seats(data: QueryDict) -> list[dict[str, str]]:
     columns = [data.getlist(f"seat_{name}") for name in SEAT_FIELDS]
-    return [dict(zip(SEAT_FIELDS, row, strict=True)) for row in zip(*columns, strict=False)]
+    rows = [dict(zip(SEAT_FIELDS, row, strict=True)) for row in zip(*columns, strict=False)]
+    return [row | ({"kind": HUMAN, "model": "", "fallback": ""} if row["user"] else {"kind": MODEL}) for row in rows]
 
 
-def _usual_model(user: User) -> str:
-    """The server's default, or else the last model that worked for this member."""
-    if model := directory.default_model():
-        return model
-    seats = Seat.objects.filter(session__started_by=user, attempts__state=Attempt.State.ANSWERED)
-    seats = seats.exclude(model__startswith=f"{LOCAL}:")
-    if last := seats.order_by("-session_id", "position").values_list("model", flat=True).first():
-        with suppress(Invalid):  # its provider may be gone
-            directory.find_model(last)
-            return last
-    return ""
+def _like(session: Session) -> QueryDict:
+    """The form as it would be filled in for the same room, scenario and cast."""
+    data = QueryDict(mutable=True)
+    data.update({"room": str(session.room_id), "scenario": session.scenario})
+    for seat in session.cast:
+        row = {name: getattr(seat, name) for name in ("role", "persona", "model", "fallback")}
+        for name, value in {**row, "name": "", "side": "", "user": seat.user.username if seat.user else ""}.items():
+            data.appendlist(f"seat_{name}", value)
+    return data
+
+
+def _change(seat: Seat, row: dict[str, str]) -> dict[str, str]:
+    unchanged = {"name", *(["side"] * (not row["side"])), *(["persona"] * (row["persona"] == seat.persona))}
+    return {name: value for name, value in row.items() if name not in unchanged}

@@ -1,5 +1,7 @@
 """The room page's buttons. The page posts here and hears of the effect as events, like every other watcher."""
 
+from collections.abc import Callable
+from typing import TypeVar
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -7,30 +9,36 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
-from meetingroom.lib.validation import validate
-from rooms.access import seat_to_steer, session_to_steer
-from rooms.actions import steering
-from rooms.specs import SeatChange
+from meetingroom.lib.errors import NotFound
+from meetingroom.lib.validation import Input, validate
+from rooms.access import seat_to_speak, seat_to_steer, session_to_steer
+from rooms.actions import direction, steering
+from rooms.actions.turns import post_as_person
+from rooms.specs import BossMessage, CsoSpec, Overruling, SeatChange, SeatMessage
+
+InputT = TypeVar("InputT", bound=Input)
 
 
 @login_required
 @require_POST
-def pause(request: UserRequest, session_id: UUID) -> HttpResponse:
-    steering.pause(session_to_steer(request.user, session_id).pk, by=request.user)
-    return HttpResponse(status=204)
-
-
-@login_required
-@require_POST
-def resume(request: UserRequest, session_id: UUID) -> HttpResponse:
-    steering.resume(session_to_steer(request.user, session_id).pk)
-    return HttpResponse(status=204)
-
-
-@login_required
-@require_POST
-def stop(request: UserRequest, session_id: UUID) -> HttpResponse:
-    steering.stop(session_to_steer(request.user, session_id).pk, by=request.user)
+def steer(request: UserRequest, session_id: UUID, action: str) -> HttpResponse:
+    by, id_ = request.user, session_to_steer(request.user, session_id).pk
+    actions: dict[str, Callable[[], object]] = {
+        "pause": lambda: steering.pause(id_, by=by),
+        "resume": lambda: steering.resume(id_),
+        "step": lambda: steering.resume(id_, for_one_turn=True),
+        "wrap-up": lambda: steering.wrap_up(id_, by=by),
+        "round": lambda: steering.add_rounds(id_, 1, by=by),
+        "stop": lambda: steering.stop(id_, by=by),
+        "boss": lambda: direction.send_boss_message(id_, _posted(request, BossMessage), by=by),
+        "cso": lambda: direction.call_cso(id_, CsoSpec(), by=by),
+        "overrule": lambda: steering.overrule(
+            id_, request.POST.get("objection", ""), _posted(request, Overruling).reason, by=by
+        ),
+    }
+    if action not in actions:
+        raise NotFound
+    actions[action]()
     return HttpResponse(status=204)
 
 
@@ -38,16 +46,32 @@ def stop(request: UserRequest, session_id: UUID) -> HttpResponse:
 @require_POST
 def change_model(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
     seat = seat_to_steer(request.user, session_id, seat_id)
-    model = validate(SeatChange, {"model": request.POST.get("model")}).model
+    model = _posted(request, SeatChange).model
     for each in seat.session.seats.filter(model=seat.model) if "all" in request.POST else [seat]:
         steering.change_model(each, model, by=request.user)
-    steering.resume_if_mended(session_id)
+    if seat.stuck:
+        steering.resume_if_mended(session_id)
     return HttpResponse(status=204)
 
 
 @login_required
 @require_POST
 def skip_seat(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
-    steering.skip_seat(seat_to_steer(request.user, session_id, seat_id), by=request.user)
-    steering.resume_if_mended(session_id)
+    seat = seat_to_steer(request.user, session_id, seat_id)
+    was_stuck = seat.stuck
+    steering.skip_seat(seat, by=request.user)
+    if was_stuck:
+        steering.resume_if_mended(session_id)
     return HttpResponse(status=204)
+
+
+@login_required
+@require_POST
+def speak(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
+    seat, said = seat_to_speak(request.user, session_id, seat_id), _posted(request, SeatMessage)
+    post_as_person(seat, said.content, by=request.user, turn_id=said.turn)
+    return HttpResponse(status=204)
+
+
+def _posted(request: UserRequest, shape: type[InputT]) -> InputT:
+    return validate(shape, {name: request.POST.get(name) or None for name in shape.model_fields})

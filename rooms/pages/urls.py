@@ -1,19 +1,26 @@
 from django.urls import path
 
-from rooms.pages import listing, room, sharing, starting, steering
+from rooms.pages import ask, inbox, listing, room, sharing, starting, steering, usage
 
 urlpatterns = [
     path("", listing.room_list, name="room_list"),
+    path("ask/", ask.ask_page, name="ask"),
+    path("ask/<uuid:room_id>/", ask.ask_page, name="chat"),
+    path("inbox/", inbox.inbox, name="inbox"),
+    path("inbox/unread/", inbox.unread, name="unread"),
+    path("usage/", usage.usage_page, name="usage"),
     path("rooms/", listing.room_list),
     path("rooms/new/", starting.new_room, name="new_room"),
     path("rooms/new/models/", starting.model_choices, name="model_choices"),
+    path("rooms/new/estimate/", starting.estimate, name="estimate"),
     path("rooms/<uuid:room_id>/", room.room_page, name="room"),
     path("rooms/<uuid:room_id>/share/", sharing.share_page, name="share_room"),
     path("rooms/<uuid:room_id>/delete/", sharing.delete_room, name="delete_room"),
     path("sessions/<uuid:session_id>/changes/", room.changes, name="session_changes"),
-    path("sessions/<uuid:session_id>/pause/", steering.pause, name="pause_session"),
-    path("sessions/<uuid:session_id>/resume/", steering.resume, name="resume_session"),
-    path("sessions/<uuid:session_id>/stop/", steering.stop, name="stop_session"),
+    path("sessions/<uuid:session_id>/compare/<uuid:other_id>/", room.compare, name="compare"),
+    path("sessions/<uuid:session_id>/fork/<int:after>/", starting.fork, name="fork"),
     path("sessions/<uuid:session_id>/seats/<int:seat_id>/model/", steering.change_model, name="change_model"),
     path("sessions/<uuid:session_id>/seats/<int:seat_id>/skip/", steering.skip_seat, name="skip_seat"),
+    path("sessions/<uuid:session_id>/seats/<int:seat_id>/speak/", steering.speak, name="speak"),
+    path("sessions/<uuid:session_id>/<slug:action>/", steering.steer, name="steer"),
 ]

@@ -5,10 +5,12 @@ message; the first that has not stops the replay, and is the next step.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from rooms.protocol.asides import cso_turn, with_asides
 from rooms.protocol.steps import Conclusion, EndReason, Finish, Reveal, Speak, Step, Turn
-from rooms.protocol.transcript import Message, Phase, Setup, Signal, Transcript
+from rooms.protocol.transcript import Exhausted, Message, Phase, Seat, Setup, Signal, Transcript, WrapUp
 
 # Nothing follows these, so BLOCKED has nothing left to stop.
 FINAL_PHASES = (Phase.CLOSING, Phase.MANIFESTO)
@@ -24,15 +26,39 @@ class _Blocked(Exception):
         self.message = message
 
 
+class _CutShort(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    duty: str
+    fewest: int = 1
+    most: int = 1
+    usual: int = 1  # in the cast of a scenario that lists no seats
+    persona: str = ""  # likewise
+    takes_side: bool = False
+    closes: bool = False  # its last turn is the result, so a budget keeps enough back for it
+
+
 @dataclass(frozen=True)
 class Course:
     setup: Setup
     transcript: Transcript
+    final: bool = False  # in the format's ending
+
+    def lead(self, role: Role) -> Seat | None:
+        return next(iter(self.setup.having(role.name)), None)
 
     def say(self, turn: Turn) -> Message | None:
         """One seat speaks. None if it was skipped."""
         replies = self.reveal(self._take([turn]))
         return replies[0] if replies else None
+
+    def close(self, lead: Seat | None, task: str, take: int = 0) -> Message | None:
+        round_ = self.transcript.last_round
+        return self.say(Turn(lead, Phase.CLOSING, round_, task, long_form=True, take=take)) if lead else None
 
     def in_turn(self, turns: Iterable[Turn]) -> list[Message]:
         return [reply for turn in turns if (reply := self.say(turn))]
@@ -42,7 +68,10 @@ class Course:
 
     def withhold(self, turns: Iterable[Turn]) -> list[Message]:
         """The seats write at the same time, and their replies stay hidden until `reveal`."""
-        return self._take([replace(turn, withheld=True) for turn in turns])
+        turns = list(turns)
+        taken = (self.transcript.by_turn.get(turn.key) for turn in turns)
+        hidden = tuple(reply.number for reply in taken if reply and reply.number)
+        return self._take([replace(turn, withheld=True, hidden=hidden) for turn in turns])
 
     def reask(self, turns: Iterable[Turn]) -> None:
         self._await(
@@ -57,25 +86,29 @@ class Course:
                 raise _Blocked(reply)
         return replies
 
+    def end_round(self, round_: int) -> None:
+        if self.setup.cso_each_round and (turn := cso_turn(self.setup, self.transcript, round_, take=0)):
+            self._await([turn])
+
     def _take(self, turns: Sequence[Turn]) -> list[Message]:
-        replies = [self.transcript.by_turn.get((turn.seat.id, turn.phase, turn.round)) for turn in turns]
+        replies = [self.transcript.by_turn.get(turn.key) for turn in turns]
         self._await(turn for turn, reply in zip(turns, replies, strict=True) if reply is None)
         return [reply for reply in replies if reply]
 
     def _await(self, turns: Iterable[Turn]) -> None:
-        if due := tuple(turn for turn in turns if turn.seat.id not in self.transcript.skipped):
-            raise _Due(Speak(due))
-
-
-@dataclass(frozen=True)
-class Role:
-    name: str
-    duty: str
-    fewest: int = 1
-    most: int = 1
-    usual: int = 1  # in the cast of a scenario that lists no seats
-    persona: str = ""  # likewise
-    takes_side: bool = False
+        transcript = self.transcript
+        due = tuple(turn for turn in turns if turn.seat.id not in transcript.skipped)
+        if not due:
+            return
+        if transcript.entries(Exhausted):
+            due = ()
+        elif not self.final and (wrap_ups := transcript.entries(WrapUp)):
+            due = tuple(turn for turn in due if turn.key in wrap_ups[-1].waits_for and not turn.reask)
+        if due:
+            raise _Due(Speak(due, self.final))
+        if any(each.number is None and self.final == (each.phase in FINAL_PHASES) for each in transcript.messages):
+            raise _Due(Reveal())
+        raise _CutShort
 
 
 @dataclass(frozen=True)
@@ -83,9 +116,11 @@ class Format:
     name: str
     roles: tuple[Role, ...]  # the lead first
     script: Callable[[Course], None]
-    conclude: Callable[[Transcript], Conclusion]
+    ending: Callable[[Course], None]  # the turns that write the result, however the script came to an end
+    conclude: Callable[[Course], Conclusion]
     blind_first: bool
     has_verdict: bool = False
+    fixed_rounds: int | None = None  # of a course that the session's rounds do not change
     fewest_seats: int = 2
 
     @property
@@ -96,13 +131,21 @@ class Format:
         return next(role for role in self.roles if role.name == name)
 
     def next_step(self, setup: Setup, transcript: Transcript) -> Step:
+        return with_asides(setup, transcript, self._own_step(Course(setup, transcript)))
+
+    def _own_step(self, course: Course) -> Step:
         try:
-            self.script(Course(setup, transcript))
+            with suppress(_CutShort):
+                self.script(course)
+            with suppress(_CutShort):
+                self.ending(replace(course, final=True))
         except _Due as due:
             return due.step
         except _Blocked as blocked:
-            return Finish(EndReason.BLOCKED, self.conclude(transcript), blocked.message)
-        conclusion = self.conclude(transcript)
-        if conclusion.answer or conclusion.positions:
+            return Finish(EndReason.BLOCKED, self.conclude(course), blocked.message)
+        conclusion, transcript = self.conclude(course), course.transcript
+        if transcript.entries(Exhausted) or any(entry.for_budget for entry in transcript.entries(WrapUp)):
+            return Finish(EndReason.BUDGET, conclusion)
+        if conclusion.answer or conclusion.positions or conclusion.appendix:
             return Finish(EndReason.COMPLETED, conclusion)
         return Finish(EndReason.FAILED)  # the seats that could have given a result were all skipped

@@ -1,4 +1,4 @@
-"""Reads the marker lines of a reply: objections, a verdict, and a closing signal."""
+"""Reads the marker lines of a reply: objections, a verdict, ideas, a ranking, and a closing signal."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,10 @@ _RESOLVED_IDS = re.compile(r"(?:[*_`\s,;&]*+(?:and\s+)?O\d{1,4}(?!\d)(?:\s*\([^(
 _AGREED = re.compile(rf"{_START}(?P<label>{_VERDICT})?agreed{_EMPHASIS}[.。]?{_EMPHASIS}", re.I)
 _NOT_AGREED = re.compile(rf"{_START}(?:{_VERDICT})?not[*_\s-]+agreed(?![^\W_])", re.I)
 _NOTHING = re.compile(rf"{_EMPHASIS}(?:none|n/a){_EMPHASIS}\.?{_EMPHASIS}", re.I)
+_IDEA = re.compile(rf"{_START}idea(?:\s*[#I]?\d{{1,3}})?{_EMPHASIS}[:：](?:[*_]+(?=\s|$))?\s*", re.I)
+_LIST_ITEM = re.compile(_BULLET)
+_MERGE = re.compile(rf"{_START}merged?{_EMPHASIS}[:：](?P<ids>(?:[*_`\s,;&+=]*+(?:and\s+)?I\d{{1,3}}(?!\d))+)", re.I)
+_RANKING = re.compile(rf"{_START}(?:(?:final|my)\s+)?ranking{_EMPHASIS}[:：](?P<letters>.*)", re.I)
 # Capitals only: "Done." and "Blocked: legal" also end ordinary replies, and must not end a session.
 DONE = re.compile(rf"{_EMPHASIS}DONE{_EMPHASIS}\.?{_EMPHASIS}")
 _BLOCKED = re.compile(rf"{_EMPHASIS}BLOCKED{_EMPHASIS}[:：]{_EMPHASIS}(?P<reason>.*)")
@@ -47,7 +51,7 @@ def split_lines(reply: str) -> list[Line]:
 
 
 def is_marker(text: str) -> bool:
-    opens = any(marker.match(text) for marker in (OBJECTION, _RESOLVED, _NOT_AGREED, _BLOCKED))
+    opens = any(marker.match(text) for marker in (OBJECTION, _RESOLVED, _NOT_AGREED, _BLOCKED, _IDEA, _RANKING))
     return opens or _says_agreed(text) or bool(DONE.fullmatch(text))
 
 
@@ -68,8 +72,36 @@ def read_marks(lines: Sequence[Line]) -> Marks:
 
 def find_objections(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
     """Each objection's line, and its text, which runs to the end of the paragraph."""
+    for index, text in _marked_paragraphs(lines, OBJECTION):
+        if not _NOTHING.fullmatch(text):
+            yield index, text or "(no reason given)"
+
+
+def find_ideas(lines: Sequence[Line]) -> tuple[str, ...]:
+    """An idea must not vanish for lack of our marker: then each item of a list is one, or else the whole reply."""
+    own = [line.text for line in lines if line.own and not is_marker(line.text)]
+    items = [text[bullet.end() :].strip() for text in own if (bullet := _LIST_ITEM.match(text))]
+    found = [text for _, text in _marked_paragraphs(lines, _IDEA)] or items or [" ".join(" ".join(own).split())]
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
+def find_merges(lines: Sequence[Line]) -> tuple[tuple[int, ...], ...]:
+    merges = (_MERGE.match(line.text) for line in lines if line.own)
+    return tuple(tuple(map(int, re.findall(r"\d+", merge["ids"]))) for merge in merges if merge)
+
+
+def find_ranking(lines: Sequence[Line]) -> tuple[str, ...]:
+    """The words of the last ranking line, for the ballot to judge."""
+    written = [ranking["letters"] for line in lines if line.own and (ranking := _RANKING.match(line.text))]
+    if not written or "=" in written[-1]:  # a tie is no ranking
+        return ()
+    words = re.findall(r"[^\W_]+", re.sub(r"\([^()]{3,}\)", "", written[-1]).upper())
+    return tuple(word for word in words if word not in ("CANDIDATE", "AND", "THEN") and not word.isdecimal())
+
+
+def _marked_paragraphs(lines: Sequence[Line], pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
     for index, line in enumerate(lines):
-        if not (line.own and (marker := OBJECTION.match(line.text))):
+        if not (line.own and (marker := pattern.match(line.text))):
             continue
         text = line.text[marker.end() :].strip()
         if marker[0].count("**") % 2:
@@ -78,8 +110,7 @@ def find_objections(lines: Sequence[Line]) -> Iterator[tuple[int, str]]:
             if not following.own or is_marker(following.text) or (text and not following.text.strip()):
                 break
             text = f"{text} {following.text.strip()}".strip()
-        if not _NOTHING.fullmatch(text):
-            yield index, text or "(no reason given)"
+        yield index, text
 
 
 def _says_agreed(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from rooms.protocol.transcript import Marks, Message, Phase, Stance, Transcript
+from rooms.protocol.transcript import Marks, Message, Overrule, Phase, Stance, Transcript
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Objection:
     text: str
     raised: Message
     closed: Message | None = None
+    overruled: Overrule | None = None
 
     @property
     def id(self) -> str:
@@ -22,7 +23,7 @@ class Objection:
 
     @property
     def status(self) -> str:
-        return "resolved" if self.closed else "open"
+        return "overruled" if self.overruled else "resolved" if self.closed else "open"
 
 
 def agrees(review: Message, transcript: Transcript) -> bool:
@@ -32,24 +33,26 @@ def agrees(review: Message, transcript: Transcript) -> bool:
 
 def list_objections(transcript: Transcript, *, through_round: int | None = None) -> list[Objection]:
     objections: list[Objection] = []
+    overrules = {entry.objection: entry for entry in transcript.entries(Overrule)}
     for review in transcript.posted_in(Phase.REVIEW):
         if through_round is not None and review.round > through_round:
             break
         agreed = agrees(review, transcript)
-        standing = set()
+        known = set()
         for objection in [each for each in objections if each.seat == review.seat and not each.closed]:
-            if agreed or objection.number in review.marks.resolved:
+            if not objection.overruled and (agreed or objection.number in review.marks.resolved):
                 objections[objection.number - 1] = replace(objection, closed=review)
             else:
-                standing.add(objection.text)
+                known.add(objection.text)
         for text in () if agreed else _raised_by(review):
-            if text not in standing:
-                objections.append(Objection(len(objections) + 1, text, review))
+            if text not in known:
+                number = len(objections) + 1
+                objections.append(Objection(number, text, review, overruled=overrules.get(number)))
     return objections
 
 
 def open_objections(transcript: Transcript, *, through_round: int | None = None) -> list[Objection]:
-    return [each for each in list_objections(transcript, through_round=through_round) if not each.closed]
+    return [each for each in list_objections(transcript, through_round=through_round) if each.status == "open"]
 
 
 def _raised_by(review: Message) -> tuple[str, ...]:

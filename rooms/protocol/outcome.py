@@ -1,10 +1,21 @@
-"""Writes up how a session ended. Every word comes from the record; no model sums it up."""
+"""Writes up how a session ended. Every word comes from the record."""
 
 from dataclasses import dataclass
 
 from rooms.protocol.objections import agrees, open_objections
-from rooms.protocol.steps import Finish, Verdict
-from rooms.protocol.transcript import Message, Phase, Replacement, Setup, Skip, Transcript
+from rooms.protocol.steps import EndReason, Finish, Verdict
+from rooms.protocol.transcript import (
+    CsoPass,
+    Exhausted,
+    Message,
+    Overrule,
+    Phase,
+    Replacement,
+    Setup,
+    Skip,
+    Transcript,
+    WrapUp,
+)
 
 
 @dataclass(frozen=True)
@@ -22,7 +33,8 @@ def write_outcome(setup: Setup, transcript: Transcript, finish: Finish) -> Outco
     if finish.conclusion.verdict is Verdict.NO_AGREEMENT and (standing := open_objections(transcript)):
         lines = (f"- **{each.id}** ({setup.seat(each.seat).name}): {' '.join(each.text.split())}" for each in standing)
         body.append("## Objections that stand\n\n" + "\n".join(lines))
-    if body or finish.blocked_by:
+    body += filter(None, [finish.conclusion.appendix])
+    if body or finish.reason in (EndReason.BLOCKED, EndReason.BUDGET):
         body = [f"> {notice}" for notice in notices] + body
     return Outcome(
         result="\n\n".join(body),
@@ -49,14 +61,21 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
         reason = blocker.marks.blocked_because or "no reason given"
         notices.append(f"{setup.seat(blocker.seat).name} could not go on (#{blocker.number}): {reason}")
     for entry in transcript.controls:
-        name = setup.seat(entry.seat).name
-        if isinstance(entry, Skip):
-            notices.append(f"{name} was skipped. {entry.reason}")
-        elif isinstance(entry, Replacement):
-            notices.append(f"{name} moved from {entry.old} to {entry.new}. {entry.reason}")
+        match entry:
+            case Skip():
+                notices.append(f"{setup.seat(entry.seat).name} was skipped. {entry.reason}")
+            case Replacement():
+                notices.append(f"{setup.seat(entry.seat).name} moved from {entry.old} to {entry.new}. {entry.reason}")
+            case Overrule():
+                notices.append(f"{entry.by} overruled objection O{entry.objection}. {entry.reason}")
+            case WrapUp() | Exhausted():
+                notices.append(entry.reason)
+            case CsoPass() if entry.problem:
+                notices.append(f"The CSO could not be heard: {entry.problem}")
+    notices += finish.conclusion.notices
     notices += [
         f"{setup.seat(review.seat).name} ran on a model too small to review anything. Its agreement proves nothing."
         for review in transcript.last_words(Phase.REVIEW)
         if review.small_model and agrees(review, transcript)
     ]
-    return tuple(" ".join(notice.split()) for notice in notices)
+    return tuple(dict.fromkeys(" ".join(notice.split()) for notice in notices))

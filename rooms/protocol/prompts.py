@@ -4,13 +4,13 @@ A seat's prompt is its previous prompt, then its reply, then what is new. Provid
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from meetingroom.lib.tokens import estimate_tokens
-from rooms.protocol.briefing import introduce, question, system_prompt
-from rooms.protocol.outcome import quote
+from rooms.protocol.briefing import question, recalled, shown, system_prompt
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Message, Setup, Transcript
+from rooms.protocol.transcript import Phase, Setup, Transcript
 
 GIST_CHARACTERS = 160
 TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
@@ -29,6 +29,7 @@ class Prompt:
     seen: int
     condensed: tuple[int, ...] = ()  # messages shown only by their first words
     dropped: tuple[int, ...] = ()  # messages not shown at all
+    forgotten: int = 0  # how many of the room's earlier results were left out
 
     @property
     def tokens(self) -> int:
@@ -37,11 +38,33 @@ class Prompt:
 
 def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int) -> Prompt:
     """The fullest prompt of at most `room` tokens."""
+    remembered = remembering(setup, room // 2)
+    if turn.sealed:
+        return sealed_prompt(remembered, transcript, turn, system_prompt(setup, turn.seat), room)
     for condense_through, drop_through in _cuts(transcript, room):
-        prompt = _lay_out(setup, transcript, turn, condense_through, drop_through)
+        prompt = _lay_out(remembered, transcript, turn, condense_through, drop_through)
         if prompt.tokens <= room:
-            return prompt
+            return replace(prompt, forgotten=len(setup.earlier) - len(remembered.earlier))
     raise DoesNotFit(prompt.tokens)
+
+
+def remembering(setup: Setup, room: int) -> Setup:
+    """With as many of the latest earlier results as fit beside the brief."""
+    if not setup.earlier:
+        return setup
+    sizes = accumulate(estimate_tokens(recalled(each)) for each in reversed(setup.earlier))
+    count = sum(size <= room - estimate_tokens(setup.brief) for size in sizes)
+    return replace(setup, earlier=setup.earlier[len(setup.earlier) - count :])
+
+
+def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str, room: int) -> Prompt:
+    task, earlier = _task(setup, turn), transcript.by_turn.get(turn.key)
+    first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
+    opening = [question(setup), *(shown(setup, message) for message in transcript.from_boss.values()), first]
+    prompt = Prompt(system, ("\n\n".join(opening), *rest), task, len(transcript.posted))
+    if prompt.tokens > room:
+        raise DoesNotFit(prompt.tokens)
+    return prompt
 
 
 def _cuts(transcript: Transcript, room: int) -> Iterator[tuple[int, int]]:
@@ -63,12 +86,12 @@ def _cuts(transcript: Transcript, room: int) -> Iterator[tuple[int, int]]:
 
 def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through: int, drop_through: int) -> Prompt:
     posted, seat = transcript.posted, turn.seat
-    old = [number for number in range(1, condense_through + 1) if number not in turn.pinned]
+    # A ballot's letters mean something only on its voter's paper. Whoever needs the result is given the tally.
+    unseen = {*turn.hidden, *(number for number, message in posted.items() if message.phase is Phase.BALLOT)}
+    pinned = {*filter(None, turn.pinned), *transcript.from_boss}
+    old = [number for number in range(1, condense_through + 1) if number not in pinned and number not in unseen]
     dropped = tuple(number for number in old if number <= drop_through)
     condensed = tuple(old[len(dropped) :])
-
-    def whole(message: Message) -> str:
-        return f"[#{message.number}] {introduce(setup.seat(message.seat))}:\n{quote(message.content)}"
 
     def gist(number: int) -> str:
         words = " ".join(posted[number].content.split())[:GIST_CHARACTERS]
@@ -76,18 +99,22 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
 
     def others(after: int, through: int) -> list[str]:
         numbers = range(max(after, condense_through) + 1, through + 1)
-        return [whole(posted[number]) for number in numbers if posted[number].seat != seat.id]
+        return [shown(setup, posted[n]) for n in numbers if posted[n].seat != seat.id and n not in unseen]
 
     pending = [question(setup)]
     if old:
         heading = f"To save space, most messages up to #{condense_through} are shortened or left out."
         pending.append("\n".join([heading, *map(gist, condensed)]))
-    pending += [whole(posted[number]) for number in turn.pinned if number and number <= condense_through]
+    pending += [shown(setup, posted[number]) for number in sorted(pinned) if number <= condense_through]
 
     chat: list[str] = []
     seen = 0
     for own in transcript.messages:
-        if own.seat == seat.id and (own.number is None or own.number > condense_through):
+        if (
+            own.seat == seat.id
+            and own.phase is not Phase.BALLOT
+            and (own.number is None or own.number > condense_through)
+        ):
             chat += ["\n\n".join([*pending, *others(seen, own.seen), own.task]), own.content]
             pending, seen = [], own.seen
     task = _task(setup, turn)
@@ -98,5 +125,5 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
 def _task(setup: Setup, turn: Turn) -> str:
     if turn.reask:
         return turn.task
-    length = "" if turn.long_form else f" Use at most about {setup.max_words} words."
+    length = "" if turn.long_form or turn.phase is Phase.CSO else f" Use at most about {setup.max_words} words."
     return f"# Your task\n{turn.task}{length}"

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
-from rooms.protocol.markers import Line, is_marker, read_marks, split_lines
-from rooms.protocol.transcript import Marks, Seat, Setup, Signal, Stance, Transcript
+from rooms.protocol.markers import Line, find_ideas, find_merges, find_ranking, is_marker, read_marks, split_lines
+from rooms.protocol.transcript import Marks, Phase, Seat, Setup, Signal, Stance, Transcript
 
 RESERVED_NAMES = ("Boss", "CSO")
 NEAR_COPY = 0.85  # the share of word pairs that two messages have in common
@@ -22,14 +22,16 @@ class Reply:
     cut: str = ""  # what followed, from the first line written as someone else
 
 
-def read_reply(text: str, seat: Seat, setup: Setup, transcript: Transcript, *, truncated: bool = False) -> Reply:
+def read_reply(
+    text: str, seat: Seat, setup: Setup, transcript: Transcript, *, phase: Phase | None = None, truncated: bool = False
+) -> Reply:
     own_names = _names([seat])
     text = text.strip()
     if label := _speaker_label(own_names).match(text):
         text = text[label.end() :].strip()
 
     lines = split_lines(text)
-    other = _speaker_label(_names(setup.seats) - own_names | {name.casefold() for name in RESERVED_NAMES})
+    other = _speaker_label((_names(setup.seats) | {name.casefold() for name in RESERVED_NAMES}) - own_names)
     end = next(
         (index for index, line in enumerate(lines) if line.own and other.match(line.text) and not is_marker(line.text)),
         len(lines),
@@ -39,10 +41,20 @@ def read_reply(text: str, seat: Seat, setup: Setup, transcript: Transcript, *, t
         # "Agreed" may be the start of "Agreed, but", and what did not fit may have been an objection.
         stance = Stance.UNCLEAR if marks.stance is Stance.AGREED else marks.stance
         marks = Marks(stance, marks.objections, marks.resolved)
+    if phase is Phase.IDEAS:
+        marks = replace(marks, ideas=find_ideas(lines[:end]))
+    elif phase is Phase.MERGE:
+        marks = replace(marks, merges=find_merges(lines[:end]))
+    elif phase is Phase.BALLOT:
+        marks = replace(marks, ranking=find_ranking(lines[:end]))
     if marks.signal is Signal.DONE:
         content = content.rpartition("\n")[0].rstrip() or "DONE"
-    echo = any(_is_near_copy(content, earlier.content) for earlier in transcript.posted.values())
+    echo = any(_is_near_copy(content, earlier.content) for earlier in transcript.posted.values() if earlier.seat)
     return Reply(content, replace(marks, echo=echo), cut=_join(lines[end:]))
+
+
+def is_pass(content: str) -> bool:
+    return bool(re.fullmatch(r"[\W_]*pass[\W_]*", content, re.IGNORECASE) or re.match(r"[*_]*PASS\b", content))
 
 
 def _join(lines: Iterable[Line]) -> str:

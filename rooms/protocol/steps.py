@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rooms.protocol.transcript import Message, Phase, Seat
+from rooms.protocol.transcript import Message, Phase, Seat, TurnKey
 
 
 class EndReason(StrEnum):
     COMPLETED = "completed"
     BLOCKED = "blocked"
     STOPPED = "stopped"
+    BUDGET = "budget"
     FAILED = "failed"
 
 
@@ -25,9 +26,21 @@ class Turn:
     round: int
     task: str
     withheld: bool = False  # the reply waits, unnumbered, for a Reveal
-    reask: bool = False  # only the verdict is wanted, and the reply is no message
+    reask: bool = False  # only the verdict or the ranking is wanted, and the reply is no message
     long_form: bool = False  # not held to the session's max_words
     pinned: tuple[int | None, ...] = ()  # messages that the seat must be shown whole
+    sealed: bool = False  # the seat is shown its task without the transcript, which would give the authors away
+    hidden: tuple[int, ...] = ()  # replies of its own blind round, which a fork has already posted
+    take: int = 0
+
+    @property
+    def key(self) -> TurnKey:
+        return self.seat.id, self.phase, self.round, self.take
+
+    @property
+    def name(self) -> tuple[TurnKey, bool]:
+        """It stays the same turn while steering changes its task."""
+        return self.key, self.reask
 
 
 @dataclass(frozen=True)
@@ -35,6 +48,7 @@ class Speak:
     """These turns are due. Several at once are blind to each other."""
 
     turns: tuple[Turn, ...]
+    final: bool = False  # they write the result
 
 
 @dataclass(frozen=True)
@@ -49,6 +63,8 @@ class Conclusion:
     answer: Message | None = None
     positions: tuple[Message, ...] = ()
     verdict: Verdict | None = None
+    appendix: str = ""  # Markdown that code wrote, such as a tally
+    notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

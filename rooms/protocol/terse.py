@@ -1,7 +1,7 @@
 """The prompt of a very small model, which recites rules, imitates labels, and joins whichever side it has read most."""
 
-from rooms.protocol.formats import FORMATS
-from rooms.protocol.prompts import DoesNotFit, Prompt
+from rooms.protocol.briefing import duty, recalled
+from rooms.protocol.prompts import DoesNotFit, Prompt, remembering, sealed_prompt
 from rooms.protocol.sides import FOR_AND_AGAINST
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup, Transcript
@@ -9,28 +9,41 @@ from rooms.protocol.transcript import Phase, Setup, Transcript
 
 def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int) -> Prompt:
     """One message: the question, what each other seat said last, and the task."""
-    seat, posted = turn.seat, transcript.posted
-    latest = {message.seat: number for number, message in posted.items() if message.seat != seat.id}
+    seat, posted, remembered = turn.seat, transcript.posted, remembering(setup, room // 2)
+    system = f"You are the {seat.title} in a discussion. {duty(setup, seat).partition('. ')[0]}. {setup.tone}".strip()
+    if turn.sealed:
+        return sealed_prompt(remembered, transcript, turn, system, room)
+    talk = [(n, message) for n, message in posted.items() if message.phase is not Phase.BALLOT and n not in turn.hidden]
+    latest = {message.seat: number for number, message in talk if message.seat != seat.id}
     opens = seat.side and turn.phase is Phase.DISCUSSION and turn.round == 1
-    shown = sorted({*(() if opens else latest.values()), *filter(None, turn.pinned)})
+    shown = sorted({*(() if opens else latest.values()), *filter(None, turn.pinned), *transcript.from_boss})
     said = [f'{_speaker(setup, turn, posted[n].seat)} said: "{" ".join(posted[n].content.split())}"' for n in shown]
     task = turn.task if turn.reask else f"{turn.task} {_manner(turn)}"
-    text = "\n\n".join(filter(None, [f"The question: {setup.topic}", setup.brief, *said, task]))
-    duty = FORMATS[setup.format].role(seat.role).duty.partition(". ")[0]
-    system = f"You are the {seat.title} in a discussion. {duty}. {setup.tone}".strip()
-    prompt = Prompt(system, (text,), task, len(posted), dropped=tuple(n for n in posted if n not in shown))
+    parts = [*map(recalled, remembered.earlier), f"The question: {setup.topic}", setup.brief, *said, task]
+    prompt = Prompt(
+        system,
+        ("\n\n".join(filter(None, parts)),),
+        task,
+        len(posted),
+        dropped=tuple(number for number, _ in talk if number not in shown),
+        forgotten=len(setup.earlier) - len(remembered.earlier),
+    )
     if prompt.tokens > room:
         raise DoesNotFit(prompt.tokens)
     return prompt
 
 
 def _speaker(setup: Setup, turn: Turn, seat_id: int) -> str:
+    if not seat_id:
+        return "The Boss"
     if seat_id == turn.seat.id:
         return "You"
     return "Your opponent" if turn.seat.side and setup.seat(seat_id).side else f"The {setup.seat(seat_id).title}"
 
 
 def _manner(turn: Turn) -> str:
+    if turn.phase in (Phase.IDEAS, Phase.MERGE):
+        return "Be brief."
     length = "Reply in one paragraph." if turn.long_form else "Reply in two sentences."
     if not (side := turn.seat.side):
         return length

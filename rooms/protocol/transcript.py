@@ -1,8 +1,10 @@
 """What a session starts from, and what has happened in it since."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import TypeVar
 
 
 class Phase(StrEnum):
@@ -11,8 +13,18 @@ class Phase(StrEnum):
     MODERATION = "moderation"
     ANSWER = "answer"
     REVIEW = "review"
+    IDEAS = "ideas"
+    MERGE = "merge"
+    BALLOT = "ballot"
     MANIFESTO = "manifesto"
     CLOSING = "closing"
+    # Outside the rotation:
+    BOSS = "boss"
+    REPLY = "reply"  # to a Boss message
+    CSO = "cso"
+
+
+TurnKey = tuple[int, Phase, int, int]  # the seat, the phase, the round and the take
 
 
 class Stance(StrEnum):
@@ -33,10 +45,20 @@ class Seat:
     role: str
     persona: str = ""  # the persona's prompt
     side: str = ""
+    kind: str = "model"
 
     @property
     def title(self) -> str:
         return self.role.replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A finished session of the same room."""
+
+    topic: str
+    brief: str
+    result: str
 
 
 @dataclass(frozen=True)
@@ -49,12 +71,25 @@ class Setup:
     blind_first: bool
     brief: str = ""
     tone: str = ""
+    sections: tuple[str, ...] = ()  # the headings that a deliverable must have
+    seed: int = 0  # shuffles the ballots
+    earlier: tuple[Earlier, ...] = ()  # oldest first
+    cso: Seat | None = None  # it is none of `seats`
+    cso_each_round: bool = False
 
     def seat(self, seat_id: int) -> Seat:
-        return next(seat for seat in self.seats if seat.id == seat_id)
+        return next(seat for seat in (*self.seats, self.cso) if seat and seat.id == seat_id)
 
     def having(self, *roles: str) -> list[Seat]:
         return [seat for seat in self.seats if seat.role in roles]
+
+
+@dataclass(frozen=True)
+class Order:
+    """How a Boss message was sent."""
+
+    to: int | None = None  # the seat that is to speak next
+    waits_for: tuple[TurnKey, ...] = ()  # the turns that were in progress, and may finish first
 
 
 @dataclass(frozen=True)
@@ -67,12 +102,16 @@ class Marks:
     signal: Signal | None = None
     blocked_because: str = ""
     echo: bool = False  # a near copy of an earlier message
+    ideas: tuple[str, ...] = ()
+    merges: tuple[tuple[int, ...], ...] = ()  # the numbers of ideas that are the same
+    ranking: tuple[str, ...] = ()  # the letters as written, valid or not
+    order: Order = Order()
 
 
 @dataclass(frozen=True)
 class Message:
     number: int | None  # None while a blind round withholds it
-    seat: int
+    seat: int  # 0 for the Boss
     phase: Phase
     round: int
     content: str
@@ -80,6 +119,12 @@ class Message:
     task: str = ""  # what the seat was asked
     seen: int = 0  # the last message that it had been shown
     small_model: bool = False
+    take: int = 0  # tells apart a seat's turns in one phase of one round
+    author: str = ""
+
+    @property
+    def key(self) -> TurnKey:
+        return self.seat, self.phase, self.round, self.take
 
 
 @dataclass(frozen=True)
@@ -102,15 +147,54 @@ class Replacement:
 
 @dataclass(frozen=True)
 class Reask:
-    """What a reviewer said when asked for the verdict alone."""
+    """What a seat said when asked for its verdict or its ranking alone."""
 
     seat: int
     round: int
     stance: Stance
     content: str = ""
+    ranking: tuple[str, ...] = ()
 
 
-Control = Skip | Replacement | Reask
+@dataclass(frozen=True)
+class Overrule:
+    objection: int
+    by: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class WrapUp:
+    """Nothing more is said but the turns that write the result."""
+
+    reason: str
+    waits_for: tuple[TurnKey, ...] = ()
+    for_budget: bool = False
+
+
+@dataclass(frozen=True)
+class Exhausted:
+    """The budget does not even cover those."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class CsoCall:
+    take: int  # from 1; the call after each round is take 0
+    round: int
+    waits_for: tuple[TurnKey, ...] = ()
+
+
+@dataclass(frozen=True)
+class CsoPass:
+    take: int
+    round: int
+    problem: str = ""  # if it failed
+
+
+Control = Skip | Replacement | Reask | Overrule | WrapUp | Exhausted | CsoCall | CsoPass
+ControlT = TypeVar("ControlT", bound=Control)
 
 
 @dataclass(frozen=True)
@@ -123,8 +207,8 @@ class Transcript:
         return {message.number: message for message in self.messages if message.number is not None}
 
     @cached_property
-    def by_turn(self) -> dict[tuple[int, Phase, int], Message]:
-        return {(message.seat, message.phase, message.round): message for message in self.messages}
+    def by_turn(self) -> dict[TurnKey, Message]:
+        return {message.key: message for message in self.messages}
 
     @cached_property
     def reasks(self) -> dict[tuple[int, int], Reask]:
@@ -134,8 +218,28 @@ class Transcript:
     def skipped(self) -> frozenset[int]:
         return frozenset(entry.seat for entry in self.controls if isinstance(entry, Skip))
 
-    def posted_in(self, phase: Phase) -> list[Message]:
-        return [message for message in self.posted.values() if message.phase is phase]
+    @cached_property
+    def last_round(self) -> int:
+        return max((message.round for message in self.messages), default=0)
+
+    @cached_property
+    def from_boss(self) -> dict[int, Message]:
+        return {number: message for number, message in self.posted.items() if message.phase is Phase.BOSS}
+
+    @property
+    def withholds(self) -> bool:
+        return len(self.messages) > len(self.posted)
+
+    def entries(self, kind: type[ControlT]) -> list[ControlT]:
+        return [entry for entry in self.controls if isinstance(entry, kind)]
+
+    def unheard_by(self, replies: Iterable[Message]) -> list[int]:
+        """The Boss messages that came too late for all of these."""
+        seen = max((reply.seen for reply in replies), default=0)
+        return [number for number in self.from_boss if number > seen]
+
+    def posted_in(self, phase: Phase, round_: int | None = None) -> list[Message]:
+        return [each for each in self.posted.values() if each.phase is phase and round_ in (None, each.round)]
 
     def last_words(self, phase: Phase) -> tuple[Message, ...]:
         """Each seat's latest message in that phase."""

@@ -3,6 +3,8 @@ from pathlib import PureWindowsPath
 
 from django import template
 
+from rooms.models import Session
+
 register = template.Library()
 
 
@@ -13,6 +15,16 @@ def usd(amount: Decimal | float | None) -> str:
     if 0 < amount < Decimal("0.01"):
         return f"${amount:.4f}" if amount >= Decimal("0.0001") else "under $0.0001"
     return f"${amount:,.2f}"
+
+
+@register.filter
+def caps(session: Session, priced: bool = True) -> str:
+    limits = [
+        usd(session.max_usd) if session.max_usd is not None and priced else "",
+        f"{session.max_tokens:,} tokens" if session.max_tokens else "",
+        f"{session.max_minutes:g} min" if session.max_minutes else "",
+    ]
+    return " or ".join(filter(None, limits))
 
 
 @register.filter

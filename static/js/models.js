@@ -6,6 +6,8 @@ export function offerModels() {
   return loading;
 }
 
+document.addEventListener("focusin", ({ target }) => target.list && offerModels());
+
 async function load() {
   const list = document.getElementById("models");
   const { models, problems } = await (await fetch(list.dataset.from)).json();

@@ -15,7 +15,7 @@ function setUp() {
       const { content, dataset } = scenario();
       cast.replaceChildren(content.cloneNode(true));
       form.querySelector("[data-summary]").textContent = dataset.title;
-      form.rounds.placeholder = dataset.rounds;
+      Object.assign(form.rounds, { placeholder: dataset.rounds, disabled: "fixed" in dataset });
       form.tone.placeholder = dataset.tone;
       castChanged();
     } else if (target.name === "seat_role" && !("takesSide" in target.selectedOptions[0].dataset)) {
@@ -27,7 +27,7 @@ function setUp() {
 
   addSeat.addEventListener("click", () => {
     const row = scenario().content.lastElementChild.cloneNode(true);
-    for (const field of row.querySelectorAll("input, [name=seat_persona]")) field.value = "";
+    for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user]")) field.value = "";
     cast.append(row);
     row.querySelector("select").focus();
     castChanged();
@@ -46,10 +46,27 @@ function setUp() {
     document.getElementById("model-problems").replaceChildren(...notices);
   });
 
-  // A second click would start, and pay for, a second session.
-  document.addEventListener("submit", ({ target }) => setSending(target, true));
-  addEventListener("pageshow", () => { setSending(document.querySelector("main"), false); castChanged(); });
+  let timer, latest;
+  async function estimate() {
+    const request = latest = fetch(form.dataset.estimate, {
+      method: "POST", headers: { Accept: "application/json" }, body: new URLSearchParams(new FormData(form)),
+    });
+    const { detail } = await (await request).json();
+    if (request === latest) document.getElementById("estimate").textContent = detail;
+  }
+  for (const event of ["input", "click"]) {
+    form.addEventListener(event, () => {
+      clearTimeout(timer);
+      timer = setTimeout(estimate, 500);
+    });
+  }
+  form.addEventListener("submit", () => setTimeout(() => clearTimeout(timer)));
+  addEventListener("pageshow", () => setTimeout(castChanged));
 }
+
+// A second click would start, and pay for, a second session.
+document.addEventListener("submit", ({ target }) => setSending(target, true));
+addEventListener("pageshow", () => setSending(document.querySelector("main"), false));
 
 function setSending(within, sending) {
   for (const button of within.querySelectorAll("button")) button.disabled = sending;

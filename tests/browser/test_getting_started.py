@@ -34,18 +34,18 @@ def test_a_topic_and_enter_start_a_roundtable(server, visit):
 def test_the_fold_sets_the_cast_and_a_refusal_loses_nothing_typed(server, provider, visit):
     page = visit(server.url, "mel")
     page.get_by_label("What should the room settle?").fill("Tabs or spaces?")
-    page.get_by_text("change the scenario").click()
+    page.get_by_text("choose what you want").click()
     page.get_by_role("radio", name="Debate").check()
     page.get_by_role("button", name="Add a seat").click()
     seat = page.get_by_role("group", name="Seat", exact=True).last
     seat.get_by_label("Persona").select_option("Doctor")
     seat.get_by_label("Side").fill("Neither")
-    seat.get_by_label("Model").fill("lab:delta")
+    seat.get_by_label("Model", exact=True).fill("lab:delta")
     page.get_by_label("Tone").fill("Dry")
     page.get_by_label("Rounds").fill("1")
     page.get_by_role("button", name="Start the room").click()
     expect(page.get_by_role("alert")).to_contain_text("Choose from: lab:alpha")
-    seat.get_by_label("Model").fill("lab:beta")
+    seat.get_by_label("Model", exact=True).fill("lab:beta")
     page.get_by_role("button", name="Start the room").click()
 
     expect(page.locator("#outcome .position .side")).to_have_text(["Tabs", "Spaces", "Neither"])

@@ -25,7 +25,7 @@ def test_every_admin_page_opens_for_admins_alone_and_none_shows_a_room(admin, pa
         paths = [reverse(f"{name}_changelist"), reverse(f"{name}_add")]
         paths += [reverse(f"{name}_change", args=[row.pk]) for row in model.objects.all()]
         for path in paths:
-            response = admin.get(path)
+            response = admin.get(path, follow=True)
             assert (response.status_code, member.get(path).status_code) == (200, 302)
             assert "A private matter" not in response.text
 

@@ -15,7 +15,14 @@ from rooms.actions.sharing import add_member
 from rooms.models import Room
 from rooms.pages.urls import urlpatterns
 
-BODIES = {"/rooms/{room_id}": {"visibility": "team"}, "/sessions/{session_id}/seats/{seat_id}": {"model": "lab:beta"}}
+BODIES = {
+    "/rooms/{room_id}": {"visibility": "team"},
+    "/sessions/{session_id}/seats/{seat_id}": {"model": "lab:beta"},
+    "/sessions/{session_id}/seats/{seat_id}/messages": {"content": "Hello."},
+    "/sessions/{session_id}/boss": {"content": "Hello."},
+    "/sessions/{session_id}/fork": {"after": 0},
+}
+OTHER_PARTS = {"objection_id": "O1", "after": 0, "action": "pause"}
 REST = [
     (method.upper(), path.removeprefix("/api/v1"))
     for path, methods in ninja_api.get_openapi_schema(path_prefix="/api/v1/")["paths"].items()
@@ -23,13 +30,14 @@ REST = [
     if "{" in path
 ]
 PAGES = [re.sub(r"<\w+:(\w+)>", r"{\1}", f"/{each.pattern}") for each in urlpatterns if "<" in str(each.pattern)]
-READ_PAGES = ["/rooms/{room_id}/", "/sessions/{session_id}/changes/"]
+READ_PAGES = ["/rooms/{room_id}/", "/sessions/{session_id}/changes/", "/sessions/{session_id}/compare/{other_id}/"]
 
 
 @pytest.fixture
 def ids(api):
     session = api.start()
-    return {"room_id": session["room"], "session_id": session["id"], "seat_id": session["seats"][0]["id"]}
+    own = {"room_id": session["room"], "session_id": session["id"], "seat_id": session["seats"][0]["id"]}
+    return {**own, "other_id": session["id"], **OTHER_PARTS}
 
 
 @pytest.fixture
@@ -51,7 +59,7 @@ def visit(api_of, pages_of):
 @pytest.mark.parametrize("name", ["ada", "max", "vic"])
 def test_a_private_room_looks_like_one_that_is_not_there(visit, api_of, pages_of, ids, name):
     hidden = visit(name, ids)
-    missing = visit(name, {"room_id": str(uuid4()), "session_id": str(uuid4()), "seat_id": 999})
+    missing = visit(name, {**ids, "room_id": str(uuid4()), "session_id": str(uuid4()), "seat_id": 999})
 
     assert {response.status_code for response in hidden.values()} == {404}
     assert [each.content for each in hidden.values()] == [each.content for each in missing.values()]
@@ -79,6 +87,8 @@ def test_a_named_steerer_steers_but_does_not_share_or_delete(visit, ids):
         ("DELETE", "/rooms/{room_id}"),
         ("POST", "/rooms/{room_id}/share/"),
         ("POST", "/rooms/{room_id}/delete/"),
+        ("POST", "/sessions/{session_id}/seats/{seat_id}/messages"),
+        ("POST", "/sessions/{session_id}/seats/{seat_id}/speak/"),
     }
 
 
@@ -98,7 +108,7 @@ def test_a_seat_of_another_session_is_not_reached_through_ones_own(api_of, ids):
 def test_every_page_asks_a_stranger_to_log_in(ids):
     sharing.set_visibility(Room.objects.get(), "public")
 
-    for path in ["/", "/rooms/new/", "/rooms/new/models/", *PAGES]:
+    for path in ["/", "/rooms/new/", "/rooms/new/models/", "/ask/", "/inbox/", "/usage/", *PAGES]:
         assert Client().get(path.format(**ids)).url.startswith("/accounts/login/")
 
 

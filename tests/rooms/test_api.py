@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from personas.models import LocalModel, Provider
 from rooms.models import Room
+from rooms.protocol.formats import FORMATS
 
 DEBATER = {"role": "debater"}
 
@@ -14,7 +15,7 @@ DEBATER = {"role": "debater"}
 @pytest.mark.parametrize(
     ("fields", "detail"),
     [
-        ({"scenario": "duel"}, "scenario: Unknown scenario 'duel'. Choose from: debate, deliberation, roundtable."),
+        ({"scenario": "duel"}, "scenario: Unknown scenario 'duel'. Choose from: audit, brainstorm, collaboration,"),
         ({"topic": " \n"}, "topic: This is required."),
         ({"topic": None}, "topic: This is required."),
         ({"topic": "é" * 501}, "topic: Too long: the limit is 500 characters."),
@@ -108,10 +109,14 @@ def test_lists_page_newest_first_and_search(api, engine, provider):
 
 
 def test_the_registries_list_what_ships(api):
-    assert {item["slug"] for item in api.ok("GET", "/scenarios")["items"]} == {"debate", "deliberation", "roundtable"}
+    assert {item["slug"] for item in api.ok("GET", "/scenarios")["items"]} == {
+        *FORMATS,
+        *["shortlist", "plan", "decide", "root-cause", "review", "audit", "design", "validate"],
+        *["design-review", "security-audit", "product-decision", "open-question", "cross-domain"],
+    }
     assert {item["slug"] for item in api.ok("GET", "/personas")["items"]} == {
         *["moderator", "skeptic", "idea-generator", "analyst", "software-architect", "code-reviewer"],
-        *["security-engineer", "product-thinker", "socratic-questioner", "doctor", "space-engineer"],
+        *["security-engineer", "product-thinker", "socratic-questioner", "doctor", "space-engineer", "cso"],
     }
 
 

@@ -51,7 +51,7 @@ def test_only_the_format_is_required():
         ("Just a brief.", "A scenario begins with frontmatter"),
         ("---\nformat: debate\n", "Line 1: The frontmatter that opens here is never closed"),
         ("---\ntitle: x\n---", "format: This is required."),
-        ("---\nformat: duel\n---", "Line 2: format: Unknown format 'duel'. Choose from: debate, deliberation,"),
+        ("---\nformat: duel\n---", "Line 2: format: Unknown format 'duel'. Choose from: brainstorm, collaboration,"),
         ("---\nformat: debate\ntitle: a: b\n---", "Line 3: The frontmatter is not valid YAML"),
         ("---\nformat: debate\nrounds: many\n---", "Line 3: rounds: Input should be a valid integer"),
         ("---\nformat: debate\nround: 2\n---", "Line 3: round: Unknown field 'round'. Choose from: blind_first,"),

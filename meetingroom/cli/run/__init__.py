@@ -21,10 +21,14 @@ def run(
     rounds: Annotated[int | None, typer.Option(metavar="N")] = None,
     brief: Annotated[str, typer.Option(metavar="TEXT", help="What the seats should know.")] = "",
     fallback: Annotated[str, typer.Option(metavar="REF", help="Takes over a seat whose model keeps failing.")] = "",
+    budget_usd: Annotated[str, typer.Option(metavar="N", help="A hard cap in dollars.")] = "",
+    budget_tokens: Annotated[str, typer.Option(metavar="N", help="A hard cap in tokens.")] = "",
+    budget_minutes: Annotated[str, typer.Option(metavar="N", help="A hard cap in minutes.")] = "",
+    cso: Annotated[str, typer.Option(metavar="REF", help="A CSO on this model, after each round.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print the finished session as one JSON object.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless the verdict is agreed.")] = False,
 ) -> None:
-    """Run a session, and watch it here. Ctrl-C stops it."""
+    """Run a session, and watch it here. Type to steer it; Ctrl-C stops it."""
     prepare_home()
     from meetingroom.cli.run.here import Here
     from meetingroom.cli.run.remote import Remote, ServerTrouble
@@ -33,7 +37,16 @@ def run(
 
     config = read_config()
     host = Remote(config.server_url, config.token) if config.token else Here(config.server_url)
-    fields = {"topic": topic, "model": model, "sides": side, "tone": tone, "rounds": rounds, "brief": brief}
+    fields = {
+        "topic": topic,
+        "model": model,
+        "sides": side,
+        "tone": tone,
+        "rounds": rounds,
+        "brief": brief,
+        "budget": {"usd": budget_usd or None, "tokens": budget_tokens or None, "minutes": budget_minutes or None},
+        "cso": {"model": cso, "each_round": True} if cso else None,
+    }
     try:
         request = build_request(
             host, scenario, fields, models=seat or [], personas=persona or [], fallback=fallback, check=check

@@ -1,7 +1,5 @@
 """A session in a terminal: posted messages scroll by, and drafts move in a region below them. Piped, it is plain."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -12,8 +10,8 @@ from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.text import Text
 
-from meetingroom.cli.terminal import harmless, say
-from rooms.schemas import SessionOut
+from meetingroom.cli.terminal import harmless, say, stderr
+from rooms.schemas import SeatOut, SessionOut
 from rooms.templatetags.rooms import usd
 
 COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan", "hot_pink3", "chartreuse4")  # as the page's hues
@@ -29,6 +27,7 @@ class Display:
         self._drafts: dict[int, str] = {}
         self._activities: dict[int, str] = {}
         self._last_said: object = None
+        self._typing: str | None = None
         self._live = Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False)
 
     def __enter__(self) -> None:
@@ -44,17 +43,21 @@ class Display:
             self._live.update("")
             self._live.stop()
 
-    @contextmanager
-    def set_aside(self) -> Iterator[None]:
-        """Leaves the cursor alone while the user types."""
-        was_live = self._live.is_started
-        self.__exit__()
-        yield
-        if was_live:
-            self._live.start()
+    @property
+    def seats(self) -> list[SeatOut]:
+        return self._session.seats
+
+    def show_typing(self, line: str) -> None:
+        if not self._live.is_started:  # the transcript is going elsewhere, so the line is echoed by itself
+            stderr.file.write(f"\r\x1b[K{harmless(line)}" if line or self._typing else "")
+            stderr.file.flush()
+        self._typing = line
+        self._redraw()
 
     def show(self, frame: dict[str, Any]) -> None:
         match frame:
+            case {"type": "turn.started", "seat": seat, "model": None}:
+                self.tell(f"It is {self._name(seat)}'s turn, in the room's page: {self._session.url}")
             case {"type": "turn.started", "seat": seat, "reask": False}:
                 self._drafts[seat], self._activities[seat] = "", ""
             case {"type": "draft", "seat": seat, "offset": offset, "text": text}:
@@ -65,20 +68,36 @@ class Display:
                 self._say_activity(seat, text, fraction)
             case {"type": "turn.held", "seat": seat}:
                 self._activities[seat] = "written; posted when the round closes"
-            case {"type": "message.posted", "message": message}:
-                self._drafts.pop(message["seat"], None)
+            case {"type": "message.posted", "seat": seat, "message": message}:
+                self._drafts.pop(seat, None)
                 self._show_message(message)
+            case {"type": "cso.passed", "seat": seat, "error": error}:
+                self._drafts.pop(seat, None)
+                self.tell(f"The CSO could not be heard: {error}" if error else "The CSO has nothing to add.")
+            case {"type": "session.rounds_added", "rounds": rounds}:
+                self.tell(f"It now has {rounds} rounds.")
+            case {"type": "objection.overruled", "objection": objection, "by": by}:
+                self.tell(f"{by} overruled {objection}.")
+            case {"type": "seat.skipped", "seat": seat}:
+                self._drafts.pop(seat, None)
+                self.tell(f"{self._name(seat)} takes no more turns.")
             case {"type": "turn.failed", "seat": seat, "error": error, "retry_at": retry_at, "at": at}:
                 self._drafts.pop(seat, None)
                 if retry_at:
                     wait = (datetime.fromisoformat(retry_at) - datetime.fromisoformat(at)).total_seconds()
-                    self._say(f"{self._seats[seat].name}: {error} Trying again in {max(wait, 0):.1f} s.")
+                    self.tell(f"{self._name(seat)}: {error} Trying again in {max(wait, 0):.1f} s.")
             case {"type": "seat.replaced", "seat": seat, "model": model, "reason": reason}:
-                self._say(f"{self._seats[seat].name} goes on with {model}. {reason}")
-            case {"type": "session.paused", "reason": reason}:
-                self._say(reason)
+                self.tell(f"{self._name(seat)} goes on with {model}. {reason}")
+            case {"type": "session.paused" | "session.wrapping_up", "reason": reason}:
+                self.tell(reason)
+        self._redraw()
+
+    def _redraw(self) -> None:
         if self._live.is_started:
-            self._live.update(Group(*map(self._draft, sorted(self._drafts))), refresh=True)
+            hint = Text("Type to steer, or /help", "dim")
+            line = Text(harmless(self._typing)[-self._console.width + 3 :]) if self._typing else hint
+            prompt = [] if self._typing is None else [Text.assemble(("> ", "bold"), line)]
+            self._live.update(Group(*map(self._draft, sorted(self._drafts)), *prompt), refresh=True)
 
     def show_ending(self) -> None:
         session = self._session
@@ -95,17 +114,21 @@ class Display:
 
     def _show_message(self, message: dict[str, Any]) -> None:
         part = message["phase"] if message["phase"] != "discussion" else f"round {message['round']}"
-        self._print(self._heading(message["seat"], f"#{message['number']} · {part} · {message['model']}"))
+        detail = " · ".join(filter(None, [f"#{message['number']}", part, message["model"]]))
+        self._print(self._heading(message["seat"], detail, message["author"]))
         self._print_markdown(message["content"], message["notes"])
 
-    def _heading(self, seat_id: int, detail: str) -> Text:
-        seat = self._seats[seat_id]
-        name = harmless(f"{seat.name} ({seat.side})" if seat.side else seat.name)
-        return Text.assemble((name, f"bold {self._colours[seat_id]}"), " ", (harmless(detail), "dim"))
+    def _name(self, seat_id: int) -> str:
+        return self._seats[seat_id].name if seat_id in self._seats else "CSO"
+
+    def _heading(self, seat_id: int, detail: str, author: str = "") -> Text:
+        name, side = author or self._name(seat_id), self._seats[seat_id].side if seat_id in self._seats else ""
+        style = f"bold {self._colours.get(seat_id, 'reverse')}"
+        return Text.assemble((harmless(f"{name} ({side})" if side else name), style), " ", (harmless(detail), "dim"))
 
     def _draft(self, seat: int) -> RenderableType:
         """Only its last lines: a live region taller than the screen cannot be redrawn."""
-        height = max((self._console.height - 2) // len(self._drafts) - 2, 1)
+        height = max((self._console.height - 3) // len(self._drafts) - 2, 1)
         width = min(self._console.width, WIDEST) - 2
         lines = Text(harmless(self._drafts[seat][-height * width :].strip())).wrap(self._console, width)[-height:]
         heading = self._heading(seat, self._activities.get(seat) or "writing…")
@@ -127,13 +150,13 @@ class Display:
         step = text if fraction is None else int(fraction * 10)  # a log gets a download in ten lines
         if text and step != self._last_said and not self._live.is_started:
             self._last_said = step
-            say(f"{self._seats[seat].name}: {text}", "dim")
+            say(f"{self._name(seat)}: {text}", "dim")
 
-    def _say(self, text: str) -> None:
+    def tell(self, text: str, style: str = "yellow") -> None:
         if self._live.is_started:
-            self._print(Text(harmless(text), "yellow"))  # through the console that knows where the live region is
+            self._print(Text(harmless(text), style))  # through the console that knows where the live region is
         else:
-            say(text, "yellow")
+            say(text, style)
 
 
 def _markdown(text: str) -> Markdown:

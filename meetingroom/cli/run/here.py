@@ -1,24 +1,27 @@
 """A session that this process drives by itself, with no server."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from functools import partial
 from typing import Any
+from uuid import UUID
 
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from personas.directory import local_notice
 from personas.providers import local
-from rooms.actions import steering
+from rooms.actions import direction, steering
 from rooms.actions.start import plan_session, start_leased
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
+from rooms.estimate import Estimate
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.models import Message, Seat, Session
 from rooms.registry import ScenarioFile, scenario_named
 from rooms.schemas import MessageOut, SessionOut
-from rooms.specs import SessionRequest
+from rooms.specs import BossMessage, CsoSpec, SessionRequest
 
 
 class Here:
@@ -34,6 +37,7 @@ class Here:
             refuse_check_on_small_models(plan.models)
         for notice in filter(None, map(local_notice, plan.models)):
             say(notice, "yellow")
+        say(Estimate.of(plan).text, "dim")
         self._lease = start_leased(plan)
         self._id = self._lease.session_id
 
@@ -61,11 +65,25 @@ class Here:
         rows = Message.objects.filter(session=self._id).select_related("seat", "attempt").order_by("number")
         return [MessageOut.of(row).model_dump(mode="json") for row in rows]
 
-    def resume(self) -> None:
-        steering.resume(self._id)
+    def steer(self, action: str) -> None:
+        actions: dict[str, Callable[[UUID], None]] = {
+            "pause": partial(steering.pause, by=None),
+            "resume": steering.resume,
+            "step": partial(steering.resume, for_one_turn=True),
+            "wrap-up": partial(steering.wrap_up, by=None),
+            "stop": partial(steering.stop, by=None),
+            "cso": partial(direction.call_cso, spec=CsoSpec(), by=None),
+        }
+        actions[action](self._id)
 
-    def stop(self) -> None:
-        steering.stop(self._id, by=None)
+    def say(self, message: BossMessage) -> None:
+        direction.send_boss_message(self._id, message, by=None)
+
+    def add_rounds(self, count: int) -> None:
+        steering.add_rounds(self._id, count, by=None)
+
+    def overrule(self, objection: str, reason: str) -> None:
+        steering.overrule(self._id, objection, reason, by=None)
 
     def skip_seat(self, seat: int) -> None:
         steering.skip_seat(Seat.objects.get(pk=seat), by=None)

@@ -8,10 +8,11 @@ import httpx
 from httpx_sse import aconnect_sse
 
 from meetingroom.cli.run.host import refuse_check_on_small_models
+from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Conflict, Invalid, unknown
 from rooms.registry import ScenarioFile, read_scenario
 from rooms.schemas import SessionOut
-from rooms.specs import SessionRequest
+from rooms.specs import BossMessage, SessionRequest
 
 RECONNECTS = 60  # a second apart: enough for the server to be restarted
 
@@ -38,13 +39,15 @@ class Remote:
         return read_scenario(slug, sources[slug])
 
     def start(self, request: SessionRequest, *, check: bool) -> None:
-        session = self._call("POST", "/sessions", request.model_dump(exclude_defaults=True))
+        body = request.model_dump(mode="json", exclude_unset=True)
+        say(self._call("POST", "/sessions/estimate", body)["text"], "dim")
+        session = self._call("POST", "/sessions", body)
         self._path = f"/sessions/{session['id']}"
         try:
             # Only now is the server's default model known.
-            refuse_check_on_small_models(seat["model"] for seat in session["seats"] if check)
+            refuse_check_on_small_models(seat["model"] or "" for seat in session["seats"] if check)
         except Invalid:
-            self.stop()
+            self.steer("stop")
             raise
 
     async def frames(self) -> AsyncGenerator[dict[str, Any], None]:
@@ -73,11 +76,17 @@ class Remote:
     def messages(self) -> list[dict[str, Any]]:
         return list(self._items(f"{self._path}/messages"))
 
-    def resume(self) -> None:
-        self._call("POST", f"{self._path}/resume")
+    def steer(self, action: str) -> None:
+        self._call("POST", f"{self._path}/{action}")
 
-    def stop(self) -> None:
-        self._call("POST", f"{self._path}/stop")
+    def say(self, message: BossMessage) -> None:
+        self._call("POST", f"{self._path}/boss", message.model_dump())
+
+    def add_rounds(self, count: int) -> None:
+        self._call("POST", f"{self._path}/rounds", {"rounds": count})
+
+    def overrule(self, objection: str, reason: str) -> None:
+        self._call("POST", f"{self._path}/objections/{objection}/overrule", {"reason": reason})
 
     def skip_seat(self, seat: int) -> None:
         self._call("POST", f"{self._path}/seats/{seat}/skip")

@@ -39,7 +39,10 @@ def build_request(
     seats = [seat.model_dump() for seat in cast]
     _fill(seats, scenario.format, "model", "--seat", models)
     _fill(seats, scenario.format, "persona", "--persona", personas)
-    seats = [{**seat, "fallback": seat.get("fallback") or fallback} for seat in seats]
+    seats = [
+        {**seat, "fallback": seat.get("fallback") or fallback} if seat.get("kind") != "human" else seat
+        for seat in seats
+    ]
     return validate(SessionRequest, {**fields, "seats": seats})
 
 

@@ -3,14 +3,15 @@
 import asyncio
 import signal
 import sys
-import threading
-from concurrent.futures import Future
-from contextlib import aclosing, suppress
+from contextlib import aclosing, nullcontext, suppress
 
 from meetingroom.cli.run.display import Display
 from meetingroom.cli.run.host import Host
-from meetingroom.cli.terminal import say, stderr, stdout
-from meetingroom.lib.errors import Conflict, Invalid
+from meetingroom.cli.run.keyboard import Keyboard
+from meetingroom.cli.run.typed import obey
+from meetingroom.cli.terminal import stderr, stdout
+from meetingroom.lib.errors import Conflict, Refusal
+from meetingroom.lib.tasks import until_one_ends
 from rooms.schemas import SeatOut, SessionOut
 from rooms.specs import SessionRequest
 
@@ -32,7 +33,7 @@ def run_to_the_end(
         interrupted = True
     finally:
         with suppress(Conflict):
-            host.stop()
+            host.steer("stop")
     session = host.session()
     Display(session, stderr if keep_stdout_free else stdout).show_ending()
     return session, interrupted
@@ -46,48 +47,60 @@ async def _watch(host: Host, display: Display, can_ask: bool) -> None:
         loop.call_soon_threadsafe(watching.cancel)
 
     handlers = {number: signal.signal(number, interrupt) for number in STOP_SIGNALS}
+    keyboard = Keyboard(display.show_typing, interrupt)
     try:
-        with display:
-            async with aclosing(host.frames()) as frames:
-                async for frame in frames:
-                    display.show(frame)
-                    if frame["type"] == "session.finished":
-                        return
-                    if frame["type"] == "session.paused" and can_ask:
-                        with display.set_aside(), suppress(Conflict):
-                            await _mend(host)
+        with display, keyboard.listening() if can_ask else nullcontext():
+            failed: list[SeatOut] = []
+            typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
+            await until_one_ends(_show_frames(host, display, failed if can_ask else None), *typing)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
 
 
-async def _mend(host: Host) -> None:
-    session = await asyncio.to_thread(host.session)
-    failed = [seat for seat in session.seats if seat.problem and session.status == "paused"]
-    for seat in failed:
-        await _decide(host, seat)
-    if failed:
-        await asyncio.to_thread(host.resume)
+async def _show_frames(host: Host, display: Display, failed: list[SeatOut] | None) -> None:
+    async with aclosing(host.frames()) as frames:
+        async for frame in frames:
+            display.show(frame)
+            if frame["type"] == "session.finished":
+                return
+            if frame["type"] in ("session.paused", "session.resumed") and failed is not None:
+                session = await asyncio.to_thread(host.session)
+                failed[:] = [seat for seat in session.seats if seat.problem and session.status == "paused"]
+                _ask_about(failed, display)
 
 
-async def _decide(host: Host, seat: SeatOut) -> None:
-    while answer := await _ask(f"{seat.name}: {CHOICES}"):
+async def _obey_lines(host: Host, display: Display, keyboard: Keyboard, failed: list[SeatOut]) -> None:
+    """While a seat has failed, a line decides what becomes of it."""
+    display.show_typing("")
+    while True:
+        line = await keyboard.lines.get()
         try:
-            if answer == "stop":
-                await asyncio.to_thread(host.stop)
-                raise Conflict  # nothing is left to decide
-            if answer == "skip":
-                return await asyncio.to_thread(host.skip_seat, seat.id)
-            return await asyncio.to_thread(host.change_model, seat.id, answer)
-        except Invalid as error:
-            say(str(error), "red")
+            if failed and not line.startswith("/"):
+                await _decide(host, failed, line)
+                _ask_about(failed, display)
+            elif line and (answer := await asyncio.to_thread(obey, host, display.seats, line)):
+                display.tell(answer)
+        except Refusal as refusal:
+            display.tell(f"{refusal} You had typed: {line}", "red")
+
+
+async def _decide(host: Host, failed: list[SeatOut], answer: str) -> None:
+    seat = failed[0]
+    if answer == "stop":
+        failed.clear()
+        return await asyncio.to_thread(host.steer, "stop")
+    if answer == "skip":
+        await asyncio.to_thread(host.skip_seat, seat.id)
+    elif answer:
+        await asyncio.to_thread(host.change_model, seat.id, answer)
+    failed[:] = [each for each in failed if each.id != seat.id]
+    if not failed:
+        with suppress(Conflict):  # skipping it may have ended the session
+            await asyncio.to_thread(host.steer, "resume")
     return None
 
 
-async def _ask(question: str) -> str:
-    say(question, "bold")
-    line: Future[str] = Future()
-    line.set_running_or_notify_cancel()
-    # A daemon, so that Ctrl-C need not wait for a line. The loop must keep running meanwhile, to renew the lease.
-    threading.Thread(target=lambda: line.set_result(sys.stdin.readline() or "stop"), daemon=True).start()
-    return (await asyncio.wrap_future(line)).strip()
+def _ask_about(failed: list[SeatOut], display: Display) -> None:
+    if failed:
+        display.tell(f"{failed[0].name}: {CHOICES}", "bold")

@@ -3,13 +3,15 @@
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.rotation import closing_or_last_words, rotate
 from rooms.protocol.sides import FOR_AND_AGAINST
-from rooms.protocol.transcript import Seat
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Phase, Seat
 
 MODERATOR = Role(
     "moderator",
     "You keep the debaters to the question and make them answer each other. You take no side and name no winner.",
     fewest=0,
     usual=0,
+    closes=True,
 )
 DEBATER = Role(
     "debater",
@@ -39,26 +41,42 @@ def _position(seat: Seat) -> str:
     return f'"{seat.side}" is the right choice'
 
 
+def _closing_statement(seat: Seat) -> str:
+    return (
+        "Give your closing statement, for a reader who missed the debate. Answer the best point made against you, and "
+        f"say why {_position(seat)}."
+    )
+
+
 def _script(course: Course) -> None:
     def task(seat: Seat, round_: int) -> str:
         if round_ == 1:
             return f"Give your opening statement. Argue that {_position(seat)}, with your two best reasons."
         if round_ == course.setup.rounds:
-            return (
-                "Give your closing statement, for a reader who missed the debate. Answer the best point made "
-                f"against you, and say why {_position(seat)}."
-            )
+            return _closing_statement(seat)
         return f"Rebut the other side's last argument. Then give one new reason why {_position(seat)}."
 
     rotate(
         course,
-        lead=next(iter(course.setup.having(MODERATOR.name)), None),
+        lead=course.lead(MODERATOR),
         members=course.setup.having(DEBATER.name),
         opening=OPENING,
         task=task,
         between_rounds=BETWEEN_ROUNDS,
-        closing=CLOSING,
     )
 
 
-DEBATE = Format("debate", (MODERATOR, DEBATER), _script, closing_or_last_words, blind_first=False)
+def _ending(course: Course) -> None:
+    if course.close(course.lead(MODERATOR), CLOSING):
+        return
+    # The statements are the result, so each side must have made one, and in the light of what the Boss said.
+    transcript, debaters = course.transcript, course.setup.having(DEBATER.name)
+    course.in_turn(Turn(seat, Phase.DISCUSSION, 1, _closing_statement(seat)) for seat in debaters)
+    if late := transcript.unheard_by(each for each in transcript.posted_in(Phase.DISCUSSION) if not each.take):
+        round_ = transcript.last_round
+        course.in_turn(
+            Turn(seat, Phase.DISCUSSION, round_, _closing_statement(seat), take=late[0]) for seat in debaters
+        )
+
+
+DEBATE = Format("debate", (MODERATOR, DEBATER), _script, _ending, closing_or_last_words, blind_first=False)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from rooms.protocol.course import Course, Format, Role
-from rooms.protocol.objections import Objection, agrees, open_objections
+from rooms.protocol.objections import Objection, agrees, list_objections, open_objections
 from rooms.protocol.steps import Conclusion, Turn, Verdict
-from rooms.protocol.transcript import Message, Phase, Seat, Stance, Transcript
+from rooms.protocol.transcript import Message, Phase, Seat, Stance, Transcript, WrapUp
 
 ANSWERER = Role(
     "answerer",
@@ -38,6 +38,7 @@ HOW_TO_RESOLVE = (
     "Close those that this version meets or refutes with a line like RESOLVED: {example}. "
     "The rest stay open, so do not raise them again."
 )
+OVERRULED = "Do not raise those again, and do not withhold agreement because of them."
 LAST_REVIEW = "This is the last review. If you do not agree, also say what you would do instead: that is your position."
 REASK = "Your review gave no clear verdict. Do you accept that version as it stands? Reply only AGREED or NOT AGREED."
 MANIFESTO = (
@@ -60,14 +61,25 @@ def _script(course: Course) -> None:
         proposal = answer
         panels = [reviewers] if round_ > 1 or setup.blind_first else [[reviewer] for reviewer in reviewers]
         reviews = [review for panel in panels for review in _review(course, panel, proposal, standing)]
-        if all(agrees(review, transcript) for review in reviews):
+        course.end_round(round_)
+        if all(agrees(review, transcript) and not _missed_the_boss(review, transcript) for review in reviews):
             break
-    if proposal:
-        ending = "in agreement" if _conclude(transcript).verdict is Verdict.AGREED else "without agreement"
+
+
+def _ending(course: Course) -> None:
+    course.say(Turn(course.setup.having(ANSWERER.name)[0], Phase.ANSWER, 1, FIRST_ANSWER, long_form=True))
+    if any(entry.for_budget for entry in course.transcript.entries(WrapUp)):
+        return
+    for proposal in course.transcript.last_words(Phase.ANSWER):
+        ending = "in agreement" if _conclude(course).verdict is Verdict.AGREED else "without agreement"
         course.blind(
             Turn(seat, Phase.MANIFESTO, proposal.round, MANIFESTO.format(ending=ending), pinned=(proposal.number,))
-            for seat in setup.seats
+            for seat in course.setup.seats
         )
+
+
+def _missed_the_boss(review: Message, transcript: Transcript) -> bool:
+    return any(review.seen < number < (review.number or 0) for number in transcript.from_boss)
 
 
 def _review(course: Course, panel: Sequence[Seat], proposal: Message, standing: Sequence[Objection]) -> list[Message]:
@@ -78,6 +90,8 @@ def _review(course: Course, panel: Sequence[Seat], proposal: Message, standing: 
         parts = [f"Review version {proposal.round} of the answer, message #{proposal.number}."]
         if own := [objection for objection in standing if objection.seat == seat.id]:
             parts.append(_listed("Your open objections", own) + HOW_TO_RESOLVE.format(example=own[0].id))
+        if overruled := [each for each in list_objections(course.transcript) if each.overruled]:
+            parts.append(_listed("Objections that the Boss has overruled", overruled) + OVERRULED)
         if proposal.round == course.setup.rounds:
             parts.append(LAST_REVIEW)
         return "\n\n".join([*parts, HOW_TO_REVIEW])
@@ -94,7 +108,8 @@ def _listed(heading: str, objections: Sequence[Objection]) -> str:
     return f"{heading}:\n{lines}\n" if objections else ""
 
 
-def _conclude(transcript: Transcript) -> Conclusion:
+def _conclude(course: Course) -> Conclusion:
+    transcript = course.transcript
     answers = transcript.last_words(Phase.ANSWER)
     if not answers:
         return Conclusion()
@@ -105,4 +120,6 @@ def _conclude(transcript: Transcript) -> Conclusion:
     return Conclusion(positions=(*answers, *last_reviews), verdict=Verdict.NO_AGREEMENT)
 
 
-DELIBERATION = Format("deliberation", (ANSWERER, REVIEWER), _script, _conclude, blind_first=True, has_verdict=True)
+DELIBERATION = Format(
+    "deliberation", (ANSWERER, REVIEWER), _script, _ending, _conclude, blind_first=True, has_verdict=True
+)

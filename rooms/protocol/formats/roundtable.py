@@ -9,6 +9,7 @@ MODERATOR = Role(
     "You frame the question and, at the end, write the answer that the team takes away. You argue for nothing "
     "yourself, and you never smooth a disagreement into a consensus that was not reached.",
     persona="moderator",
+    closes=True,
 )
 MEMBERS = (
     Role(
@@ -62,14 +63,17 @@ def _script(course: Course) -> None:
 
     rotate(
         course,
-        lead=course.setup.having(MODERATOR.name)[0],
+        lead=course.lead(MODERATOR),
         members=course.setup.having(*(role.name for role in MEMBERS)),
         opening=OPENING,
         task=task,
-        closing=CLOSING,
     )
 
 
+def _ending(course: Course) -> None:
+    course.close(course.lead(MODERATOR), CLOSING)
+
+
 ROUNDTABLE = Format(
-    "roundtable", (MODERATOR, *MEMBERS), _script, closing_or_last_words, blind_first=True, fewest_seats=3
+    "roundtable", (MODERATOR, *MEMBERS), _script, _ending, closing_or_last_words, blind_first=True, fewest_seats=3
 )

@@ -98,6 +98,14 @@ def test_every_row_survives_a_trip_through_postgresql_and_back(backup, another, 
 def test_a_backup_with_an_earlier_schema_is_migrated(request, backup, another, on_postgresql):
     def make_older(members, manifest):
         manifest["migrations"]["rooms"] = "0001_initial"
+        state = MigrationLoader(None).project_state(("rooms", "0001_initial"))
+        later = [
+            label
+            for label in manifest["rows"]
+            if label.startswith("rooms.") and tuple(label.split(".")) not in state.models
+        ]
+        for label in later:
+            del manifest["rows"][label]
         rows = [json.loads(line) for line in members["tables/rooms.session.jsonl"].splitlines()]
         members["tables/rooms.session.jsonl"] = "".join(json.dumps(row | {"revision": None}) + "\n" for row in rows)
 
@@ -107,6 +115,10 @@ def test_a_backup_with_an_earlier_schema_is_migrated(request, backup, another, o
 
     (session,) = tables(later.folder / "again.zip")["tables/rooms.session.jsonl"]
     assert (session["topic"], session["revision"]) == ("Why?", 0)
+    assert [row["author"] for row in tables(later.folder / "again.zip")["tables/rooms.message.jsonl"]] == [
+        "Debater 1",
+        "Debater 2",
+    ]
 
 
 def test_every_migration_can_be_undone_as_restoring_needs():

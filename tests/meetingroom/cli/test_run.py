@@ -59,7 +59,7 @@ def test_a_terminal_shows_drafts_live_with_a_colour_per_seat(installed, provider
     terminal = Terminal(installed, *DEBATE)
     terminal.wait_for("Half a thought")
     gate.open()
-    terminal.wait_for("tokens")
+    terminal.wait_for("Result")
 
     assert len(set(re.findall(rb"\x1b\[([\d;]+)mDebater (\d) \(", terminal.shown))) == 2
     assert len(set(re.findall(rb"\x1b\[([\d;]+)mDebater \d \(", terminal.shown))) == 2
@@ -154,3 +154,17 @@ def test_a_room_made_before_there_was_an_admin_becomes_the_first_admins(fresh, p
     fresh.serve()
 
     assert [room["owner"] for room in fresh.api().ok("GET", "/rooms")["items"]] == ["ada"]
+
+
+def test_typing_steers_the_session(either, provider):
+    provider.queue = [Say("Half a thought", Gate()), "Because.", Say("Another", Gate())]
+    terminal = Terminal(either, *DEBATE)
+    terminal.wait_for("Half a thought")
+    terminal.type("/dance")
+    terminal.wait_for("Unknown command")
+    terminal.type("!@debater 2: Whx\x7fy spaces?")
+    terminal.wait_for("Another")
+    terminal.type("/stop")
+
+    assert terminal.process.wait(30) == 1
+    assert (provider.calls[1].seat, "to Debater 2:\nWhy spaces?" in provider.calls[1].prompt) == ("Debater 2", True)

@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from meetingroom.lib.database import patiently
 from personas.providers.types import Usage
+from rooms.actions.budget import Quote
 from rooms.actions.leases import LeaseLost, claim, due_sessions, look, under
-from rooms.actions.turns import Answer, NotDue, open_attempt, post_answer
+from rooms.actions.turns import Answer, Call, NotDue, open_attempt, post_answer
 from rooms.engine.driver import advance
-from rooms.models import Session, Waiter
+from rooms.models import Message, Session, Waiter
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply
 from rooms.protocol.transcript import Marks
@@ -24,6 +25,11 @@ from tests.waiting import eventually
 
 def first_turn(session):
     return read_record(Session.objects.get(pk=session["id"])).due[0]
+
+
+def open_turn(lease, turn, concurrency):
+    seen = Message.objects.filter(session=lease.session_id).exclude(number=None).count()
+    return open_attempt(lease, Call(turn, "lab:alpha", concurrency, seen, Quote(100, 1000, None)))
 
 
 def answer(text):
@@ -55,7 +61,7 @@ def test_a_turn_that_outlasts_its_lease_is_run_once_however_many_drivers_try(api
 def test_a_driver_that_lost_its_lease_cannot_post(api):
     session = api.start(rounds=1)
     stale, turn = claim(session["id"]), first_turn(session)
-    opened = open_attempt(stale, turn, model="lab:alpha", concurrency=1)
+    opened = open_turn(stale, turn, concurrency=1)
     assert due_sessions() == []
     expire(session)
     assert due_sessions() == [UUID(session["id"])]
@@ -69,11 +75,11 @@ def test_a_driver_that_lost_its_lease_cannot_post(api):
 def test_a_providers_slots_are_counted_from_open_turns_under_live_leases(api):
     first, second = api.start(), api.start()
     lease = claim(second["id"])
-    assert open_attempt(claim(first["id"]), first_turn(first), model="lab:alpha", concurrency=1)
-    assert not open_attempt(lease, first_turn(second), model="lab:alpha", concurrency=1)
+    assert open_turn(claim(first["id"]), first_turn(first), concurrency=1)
+    assert not open_turn(lease, first_turn(second), concurrency=1)
     expire(first)
 
-    assert open_attempt(lease, first_turn(second), model="lab:alpha", concurrency=1)
+    assert open_turn(lease, first_turn(second), concurrency=1)
 
 
 def test_a_crash_of_our_own_pauses_the_session_instead_of_looping(api, monkeypatch):
@@ -90,7 +96,7 @@ def test_a_slot_goes_to_whoever_has_waited_longest_unless_they_have_gone(api):
     leases = {session["id"]: claim(session["id"]) for session in sessions}
 
     def ask(session):
-        return open_attempt(leases[session["id"]], first_turn(session), model="lab:alpha", concurrency=1)
+        return open_turn(leases[session["id"]], first_turn(session), concurrency=1)
 
     opened, turn = ask(busy), first_turn(busy)
     assert (ask(gone), ask(waiting)) == (None, None)
@@ -104,8 +110,8 @@ def test_a_slot_goes_to_whoever_has_waited_longest_unless_they_have_gone(api):
 def test_repeating_a_write_whose_commit_was_not_confirmed_doubles_nothing(api):
     session = api.start()
     lease, turn = claim(session["id"]), first_turn(session)
-    open_attempt(lease, turn, model="lab:alpha", concurrency=1)
-    opened = open_attempt(lease, turn, model="lab:alpha", concurrency=1)
+    open_turn(lease, turn, concurrency=1)
+    opened = open_turn(lease, turn, concurrency=1)
     post_answer(lease, opened.attempt, turn, answer("Once."))
     with pytest.raises(NotDue):
         post_answer(lease, opened.attempt, turn, answer("Once."))
@@ -118,7 +124,7 @@ def test_the_record_that_a_driver_keeps_is_the_one_that_is_stored(api, scenario)
     session = api.start(scenario, rounds=2)
     lease = claim(session["id"])
     while due := look(lease).record.due:
-        opened = open_attempt(lease, due[-1], model="lab:alpha", concurrency=8)
+        opened = open_turn(lease, due[-1], concurrency=8)
         post_answer(lease, opened.attempt, due[-1], answer(f"Point {opened.seq}."))
         if opened.seq == 4 and scenario == "roundtable":
             api.ok("POST", f"/sessions/{session['id']}/seats/{session['seats'][1]['id']}/skip")

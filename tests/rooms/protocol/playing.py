@@ -5,15 +5,21 @@ from dataclasses import replace
 from rooms.protocol.formats import FORMATS, next_step
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.prompts import build_prompt
-from rooms.protocol.replies import read_reply
+from rooms.protocol.replies import is_pass, read_reply
 from rooms.protocol.steps import Finish, Reveal
-from rooms.protocol.transcript import Message, Reask, Seat, Setup, Skip, Transcript
+from rooms.protocol.transcript import CsoPass, Marks, Message, Order, Phase, Reask, Seat, Setup, Skip, Transcript
 
 SKIP = object()
+CSO = Seat(99, "CSO", "cso")
 CASTS = {
     "roundtable": ["moderator", "skeptic", "idea_generator", "analyst"],
     "debate": ["debater", "debater"],
     "deliberation": ["answerer", "reviewer"],
+    "podcast": ["host", "guest", "guest"],
+    "collaboration": ["facilitator", "collaborator", "collaborator"],
+    "brainstorm": ["facilitator", "ideator", "ideator", "ideator"],
+    "council": ["chair", "member", "member", "member"],
+    "single": ["assistant"],
 }
 
 
@@ -21,7 +27,7 @@ def set_up(format_, roles=None, **fields):
     seats = tuple(Seat(n, f"{role.capitalize()} {n}", role) for n, role in enumerate(roles or CASTS[format_], 1))
     usual = {
         "topic": "Polling or webhooks?",
-        "rounds": 3,
+        "rounds": FORMATS[format_].fixed_rounds or 3,
         "max_words": 250,
         "blind_first": FORMATS[format_].blind_first,
     }
@@ -29,9 +35,12 @@ def set_up(format_, roles=None, **fields):
 
 
 class Play:
-    """`reply(turn)` gives a seat's words, or SKIP; None is a remark unlike any other."""
+    """`reply(turn)` gives a seat's words, or SKIP; None is a remark unlike any other.
 
-    def __init__(self, setup, reply=lambda turn: None, *, room=1_000_000, pick=lambda turns: turns[0]):
+    `steer(play, turn)` comes before each turn, and returns true if it changed anything.
+    """
+
+    def __init__(self, setup, reply=lambda turn: None, *, room=1_000_000, pick=lambda turns: turns[0], steer=None):
         self.setup, self.transcript, self.prompts = setup, Transcript(), []
         for count in range(5000):
             step = next_step(setup, self.transcript)
@@ -40,7 +49,7 @@ class Play:
                 return
             if isinstance(step, Reveal):
                 self._reveal()
-            else:
+            elif not (steer and steer(self, step.turns[0])):
                 turn = pick(step.turns)
                 self._take(turn, reply(turn) or f"Remark {count} of many {count}.", room)
         raise AssertionError("the session never ended")
@@ -53,27 +62,35 @@ class Play:
     def verdict(self):
         return self.finish.conclusion.verdict
 
+    def boss(self, text, to=None, waits_for=()):
+        number, marks = len(self.transcript.posted) + 1, Marks(order=Order(to, waits_for))
+        self._add(Message(number, 0, Phase.BOSS, self.transcript.last_round, text, marks, take=number, author="ada"))
+        return True
+
+    def control(self, entry):
+        self.transcript = replace(self.transcript, controls=(*self.transcript.controls, entry))
+        return True
+
     def _take(self, turn, text, room):
+        if turn.phase is Phase.CSO and (text is SKIP or is_pass(text)):
+            return self.control(CsoPass(turn.take, turn.round))
         if text is SKIP:
-            return self._control(Skip(turn.seat.id, "It failed."))
+            return self.control(Skip(turn.seat.id, "It failed."))
         prompt = build_prompt(self.setup, self.transcript, turn, room=room)
         self.prompts.append((turn, prompt))
-        reply = read_reply(text, turn.seat, self.setup, self.transcript)
-        if not (reply.content or turn.reask):
-            return None  # the engine tries again
+        reply = read_reply(text, turn.seat, self.setup, self.transcript, phase=turn.phase)
         if turn.reask:
-            return self._control(Reask(turn.seat.id, turn.round, reply.marks.stance))
-        message = Message(
-            None, turn.seat.id, turn.phase, turn.round, reply.content, reply.marks, prompt.task, prompt.seen
-        )
-        self.transcript = replace(self.transcript, messages=(*self.transcript.messages, message))
-        return None if turn.withheld else self._reveal()
+            return self.control(Reask(turn.seat.id, turn.round, reply.marks.stance, reply.content, reply.marks.ranking))
+        if not reply.content:
+            return None  # the engine tries again
+        number = None if turn.withheld else len(self.transcript.posted) + 1
+        said = (reply.content, reply.marks, prompt.task, prompt.seen)
+        return self._add(Message(number, turn.seat.id, turn.phase, turn.round, *said, take=turn.take))
 
-    def _control(self, entry):
-        self.transcript = replace(self.transcript, controls=(*self.transcript.controls, entry))
+    def _add(self, message):
+        messages = sorted([*self.transcript.messages, message], key=lambda each: (each.number or 10**6, each.seat))
+        self.transcript = replace(self.transcript, messages=tuple(messages))
 
     def _reveal(self):
-        posted = list(self.transcript.posted.values())
-        withheld = sorted(self.transcript.messages[len(posted) :], key=lambda message: message.seat)
-        posted += [replace(message, number=number) for number, message in enumerate(withheld, len(posted) + 1)]
-        self.transcript = replace(self.transcript, messages=tuple(posted))
+        numbered = (replace(each, number=number) for number, each in enumerate(self.transcript.messages, 1))
+        self.transcript = replace(self.transcript, messages=tuple(numbered))

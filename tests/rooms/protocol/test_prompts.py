@@ -17,8 +17,8 @@ def extends(prompt, earlier):
 def test_each_prompt_of_a_seat_extends_its_last(name):
     last = {}
     for turn, prompt in Play(set_up(name)).prompts:
-        assert turn.reask or extends(prompt, last.get(turn.seat, prompt))
-        last |= {} if turn.reask else {turn.seat: prompt}
+        assert turn.reask or turn.sealed or extends(prompt, last.get(turn.seat, prompt))
+        last |= {} if turn.reask or turn.sealed else {turn.seat: prompt}
 
 
 def test_a_seat_that_has_room_sees_every_message_once():

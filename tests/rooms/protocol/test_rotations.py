@@ -100,3 +100,26 @@ def test_a_position_cannot_swallow_the_next_with_its_headings_or_an_open_fence()
 )
 def test_the_sides_are_the_options_that_the_topic_names(topic, sides):
     assert sides_in(topic) == sides
+
+
+def test_a_host_asks_before_every_guests_turn_and_signs_off():
+    play = Play(set_up("podcast", rounds=2))
+
+    assert [seat for seat, _, _ in play.course] == [1, 2, 1, 3, 1, 2, 1, 3, 1]
+    assert play.course[-1][1] == "closing"
+
+
+@pytest.mark.parametrize(
+    ("drafts", "closings", "notices"),
+    [
+        (["## 1. The choice\nA.\n\n**Criteria:** B."], 1, ()),
+        (["The choice is A, by our criteria.", "# Choice\n# Criteria"], 2, ()),
+        (["# Choice", "# Choice\n```\n# Criteria\n```"], 2, ("The deliverable lacks these sections: Criteria.",)),
+    ],
+)
+def test_a_deliverable_that_lacks_a_section_is_sent_back_once(drafts, closings, notices):
+    setup = set_up("collaboration", rounds=1, sections=("Choice", "Criteria"))
+    play = Play(setup, lambda turn: drafts[turn.take] if turn.phase == "closing" else None)
+
+    assert [phase for _, phase, _ in play.course].count("closing") == closings
+    assert (play.finish.conclusion.answer.content, play.outcome.notices) == (drafts[-1], notices)

@@ -1,0 +1,86 @@
+"""An attempt's row: opened for a model's call or a person's turn, and closed exactly once."""
+
+from collections.abc import Callable
+from copy import copy
+from decimal import Decimal
+
+from django.db.models import CharField, IntegerField
+from django.utils import timezone
+
+from meetingroom.lib.prepared import Argument, Prepared
+from personas.providers.types import Usage
+from rooms.actions import spending
+from rooms.actions.log import emit
+from rooms.models import Attempt, Seat, Session, Spending
+from rooms.protocol.steps import Turn
+
+_STATES_IN_A_ROUND = Prepared(
+    Attempt.objects.filter(
+        seat=Argument("seat", IntegerField), phase=Argument("phase", CharField), round=Argument("round", IntegerField)
+    ).values_list("state")
+)
+_SET_AT_THE_END = ["state", "ended_at", *(field.name for field in Spending._meta.fields)]
+
+
+class NotDue(Exception):
+    """The session has moved on since this turn was planned."""
+
+
+def earlier_states(turn: Turn) -> list[str]:
+    return _STATES_IN_A_ROUND.column(seat=turn.seat.id, phase=turn.phase, round=turn.round)
+
+
+def begin_attempt(session: Session, seat: Seat, turn: Turn, number: int, **reserved: int | Decimal) -> Attempt:
+    attempt = Attempt.objects.create(
+        session_id=session.pk,
+        seat_id=seat.pk,
+        phase=turn.phase,
+        round=turn.round,
+        take=turn.take,
+        number=number,
+        reask=turn.reask,
+        provider=seat.model.partition(":")[0],
+        model=seat.model,
+        **reserved,
+    )
+    spending.reserve(session, attempt)
+    # A person has no prompt, so their program needs the task.
+    emit(session, "turn.started", **describe(attempt), **({} if seat.model else {"task": turn.task}))
+    return attempt
+
+
+def end_attempt(session: Session, attempt: Attempt, state: Attempt.State, usage: Usage | None) -> Attempt:
+    """Whatever takes a turn away from a seat also closes its attempt, so an open attempt's turn is still due."""
+    ended = copy(attempt)  # the transaction may fail and be repeated
+    ended.state, ended.ended_at = state, timezone.now()
+    if usage:
+        spending.add(ended, usage)
+    changes = {name: getattr(ended, name) for name in _SET_AT_THE_END}
+    if not Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.OPEN).update(**changes):
+        raise NotDue
+    spending.charge(session, ended, usage)
+    return ended
+
+
+def open_attempts(session: Session) -> list[Attempt]:
+    return list(Attempt.objects.filter(session=session.pk, state=Attempt.State.OPEN))
+
+
+def abandon_attempts(session: Session, why: str, which: Callable[[Attempt], object] = lambda each: each.model) -> None:
+    """By default those of models, since a person's turn does not depend on any process."""
+    for attempt in filter(which, open_attempts(session)):
+        end_attempt(session, attempt, Attempt.State.ABANDONED, None)
+        emit(session, "turn.failed", **describe(attempt), error=why, retry_at=None)
+
+
+def describe(attempt: Attempt) -> dict[str, object]:
+    """The fields that all `turn.*` events share."""
+    return {
+        "seat": attempt.seat_id,
+        "phase": attempt.phase,
+        "round": attempt.round,
+        "attempt": attempt.number,
+        "turn": attempt.pk,
+        "reask": attempt.reask,
+        "model": attempt.model or None,
+    }

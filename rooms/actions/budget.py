@@ -1,0 +1,127 @@
+"""Hard caps. Each call first reserves its input and its output limit, and enough is kept back for the result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Sum
+from django.db.models.functions import Now
+
+from meetingroom.lib.locks import lock_until_commit
+from personas.providers.types import Price
+from rooms.actions.attempts import abandon_attempts
+from rooms.actions.leases import Lease, under
+from rooms.actions.log import emit
+from rooms.actions.progress import settle_after_steering
+from rooms.actions.spending import spent_this_month
+from rooms.models import MODEL, Attempt, Seat, Session, Status
+from rooms.protocol.budget import FREE, TOKENS, Rate, affordable_output
+from rooms.protocol.formats import FORMATS
+from rooms.protocol.transcript import Exhausted, WrapUp
+from rooms.record import Record, add_control
+from rooms.templatetags.rooms import usd
+
+SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT = 0.25, 180
+_SMALLEST = Decimal("1e-8")
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What a call would take."""
+
+    input_tokens: int
+    output_tokens: int
+    price: Price | None
+
+
+@dataclass(frozen=True)
+class _Cap:
+    name: str
+    left: Decimal
+    rate: Rate
+    closer: Rate
+
+
+def reservation(session: Session, record: Record, quote: Quote) -> dict[str, int | Decimal] | None:
+    """An attempt's reserved fields. None if it must wait for other calls, or if the session was cut short instead."""
+    if not quote.output_tokens:
+        return {}  # no call will be made
+    # A provider may count more than we estimate, so its last count is the floor.
+    taken, limit = max(quote.input_tokens, session.last_input_tokens), quote.output_tokens
+    rate = _rate(quote.price.input, quote.price.output) if quote.price else FREE
+    for cap in _caps(session, record, rate):
+        limits = (
+            affordable_output(cap.left, cap.rate, cap.closer, input_tokens=taken, wanted=limit, sharing=sharing)
+            for sharing in (sum(turn.seat.kind == MODEL for turn in record.due), 1)
+        )
+        if not (limit := next(filter(None, limits), 0)):
+            if not _others_hold_reservations(session):
+                _run_out(session, record, cap.name)
+            return None
+    return {
+        "reserved_input": taken,
+        "reserved_output": limit,
+        "reserved_input_usd": rate.cost(taken, 0).quantize(_SMALLEST),
+        "reserved_output_usd": rate.cost(0, limit).quantize(_SMALLEST),
+    }
+
+
+def seconds_left(session: Session, record: Record) -> float | None:
+    """Until the discussion must make way for the result or, after that, until the end."""
+    if session.max_minutes is None or session.wake_at is None:
+        return None
+    allowed = session.max_minutes * 60
+    kept = min(allowed * SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT) if _closer(record) else 0
+    return allowed - kept - session.seconds_used()
+
+
+def run_out_of_time(lease: Lease) -> None:
+    with under(lease) as session:
+        record = lease.record_of(session)
+        if (left := seconds_left(session, record)) is not None and left <= 0:
+            _run_out(session, record, f"budget of {session.max_minutes:g} min", wholly=not _closer(record))
+
+
+def _caps(session: Session, record: Record, rate: Rate) -> Iterator[_Cap]:
+    closer = _closer(record)
+    closer_rate = _rate(closer.input_price, closer.output_price) if closer else FREE
+    if session.max_tokens is not None:
+        left = Decimal(session.max_tokens - session.tokens - session.reserved_tokens)
+        yield _Cap(f"budget of {session.max_tokens:,} tokens", left, TOKENS, TOKENS if closer else FREE)
+    if session.max_usd is not None:
+        left = session.max_usd - session.priced_usd - session.reserved_usd
+        yield _Cap(f"budget of {usd(session.max_usd)}", left, rate, closer_rate)
+    if session.monthly_usd is not None and (member := session.started_by_id):
+        lock_until_commit(f"member {member}")
+        unfinished = Session.objects.filter(started_by=member).exclude(status=Status.FINISHED)
+        reserved = unfinished.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
+        left = session.monthly_usd - reserved - spent_this_month(member)
+        yield _Cap(f"member's monthly cap of {usd(session.monthly_usd)}", left, rate, closer_rate)
+
+
+def _closer(record: Record) -> Seat | None:
+    """The model that is yet to write the result, unless it is doing so now."""
+    role = FORMATS[record.setup.format].roles[0]
+    leads = record.setup.having(role.name) if role.closes and not record.is_ending else []
+    waiting = [lead for lead in leads if lead.kind == MODEL and lead.id not in record.transcript.skipped]
+    return record.seats[waiting[0].id] if waiting else None
+
+
+def _rate(input_price: Decimal | None, output_price: Decimal | None) -> Rate:
+    return Rate((input_price or Decimal(0)) / 10**6, (output_price or Decimal(0)) / 10**6)
+
+
+def _others_hold_reservations(session: Session) -> bool:
+    calls = Attempt.objects.filter(state=Attempt.State.OPEN, session__lease_until__gt=Now(), reserved_output__gt=0)
+    if session.monthly_usd is not None:
+        return calls.filter(session__started_by=session.started_by_id).exists()
+    return calls.filter(session=session.pk).exists()
+
+
+def _run_out(session: Session, record: Record, cap: str, *, wholly: bool = False) -> None:
+    reason = f"The {cap} was reached, so the session ended early."
+    add_control(session, Exhausted(reason) if wholly or record.is_ending else WrapUp(reason, for_budget=True))
+    abandon_attempts(session, reason)
+    session.interruptions += 1
+    emit(session, "session.wrapping_up", reason=reason)
+    settle_after_steering(session, reason)

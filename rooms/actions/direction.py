@@ -1,0 +1,68 @@
+"""Direction from outside the rotation: the Boss's messages, and calls to the CSO."""
+
+from uuid import UUID
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Conflict, Invalid, unknown
+from rooms.actions.attempts import abandon_attempts, open_attempts
+from rooms.actions.log import emit
+from rooms.actions.progress import announce, settle_after_steering
+from rooms.actions.steering import name_of, unfinished
+from rooms.caps import cover_unpriced
+from rooms.models import CSO, Message, Seat, Session
+from rooms.protocol.asides import cso_turn
+from rooms.protocol.transcript import CsoCall, Marks, Order, Phase, WrapUp
+from rooms.record import add_control, read_record, stored_marks
+from rooms.seating import Seater
+from rooms.specs import BossMessage, CsoSpec
+
+
+def send_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:
+    with unfinished(session_id) as session:
+        record = read_record(session)
+        present = {seat.id: seat.name for seat in record.setup.seats if seat.id not in record.transcript.skipped}
+        if said.to is not None and said.to not in present:
+            raise Invalid(unknown("seat", str(said.to), (f"{id_} ({name})" for id_, name in present.items())), "to")
+        # A result that was begun without this message would not have heard it.
+        if said.interrupt or record.is_ending:
+            abandon_attempts(session, f"{name_of(by)} interrupted. The seat starts over.")
+            session.interruptions += 1
+        in_progress = () if said.interrupt else tuple(attempt.key for attempt in open_attempts(session))
+        number = len(record.transcript.posted) + 1
+        message = session.messages.create(
+            number=number,
+            kind="boss",
+            author=name_of(by),
+            phase=Phase.BOSS,
+            round=record.transcript.last_round,
+            take=number,
+            content=said.content,
+            marks=stored_marks(Marks(order=Order(said.to, in_progress))),
+            seen=0,
+            small_model=False,
+        )
+        announce(session, message)
+        settle_after_steering(session, "The Boss gave another seat the floor.")
+    return message
+
+
+def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
+    """`spec` matters only if the session has no CSO yet."""
+    session = Session.objects.get(pk=session_id)
+    seater, seats = Seater(by), list(session.seats.all())
+    new = None if any(seat.role == CSO for seat in seats) else seater.cso(spec, seats)
+    with unfinished(session_id) as session:
+        if new and not session.seats.filter(role=CSO).exists():
+            cover_unpriced(session, seater.unpriced)
+            new.session = session
+            Seat.objects.bulk_create([new])
+        record = read_record(session)
+        if record.is_ending or record.transcript.entries(WrapUp):
+            raise Conflict("The discussion is over, and its result is being written.")
+        calls = record.transcript.entries(CsoCall)
+        if any(cso_turn(record.setup, record.transcript, call.round, call.take) for call in calls):
+            return  # it is about to speak
+        in_progress = tuple(attempt.key for attempt in open_attempts(session))
+        add_control(session, CsoCall(len(calls) + 1, record.transcript.last_round, in_progress))
+        emit(session, "cso.called", by=name_of(by))
+        settle_after_steering(session, "The CSO was called.")

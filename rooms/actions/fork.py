@@ -1,0 +1,115 @@
+"""A new session in the same room, which shares another's messages up to some number and goes on from there."""
+
+from copy import copy
+from dataclasses import replace
+
+from django.db import transaction
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Invalid
+from rooms.actions.log import locked
+from rooms.actions.progress import announce, settle_after_steering
+from rooms.actions.queue import admit_queued, lock_queue
+from rooms.actions.start import Plan, store
+from rooms.caps import set_caps
+from rooms.models import CSO, HUMAN, Attempt, Message, Seat, Session
+from rooms.protocol.course import FINAL_PHASES
+from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Phase, Reask, Replacement, Skip, WrapUp
+from rooms.record import add_control, read_control, read_record, stored_marks
+from rooms.seating import Seater
+from rooms.specs import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
+
+_SET_UP = (
+    *("scenario", "scenario_title", "scenario_source", "format", "topic", "brief", "tone", "rounds", "max_words"),
+    *("sections", "blind_first", "cso_each_round", "seed", "knows_until"),
+)
+
+
+def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Session:
+    if request.after > (posted := origin.messages.exclude(number=None).count()):
+        raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
+    seater, old_seats = Seater(user), list(origin.seats.select_related("user"))
+    seats = _seats(old_seats, request.seats, seater)
+    session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
+    session.forked_from, session.forked_after = origin, request.after
+    budget = BudgetSpec(
+        usd=origin.max_usd if origin.max_usd_given else None, tokens=origin.max_tokens, minutes=origin.max_minutes
+    )
+    set_caps(session, request.budget.over(budget) if request.budget else budget, user, seater.unpriced)
+    with transaction.atomic():
+        lock_queue()
+        store(Plan(session, seats), user, origin.room)
+        admit_queued()
+        with locked(session.pk) as session:
+            twins = {old.pk: new for old, new in zip(old_seats, seats, strict=True)}
+            _copy_transcript(origin, session, twins, request.after)
+            settle_after_steering(session, "The fork goes on from a later turn.")
+    return session
+
+
+def _seats(old_seats: list[Seat], changes: list[SeatSpec] | None, seater: Seater) -> list[Seat]:
+    """What a seat's change leaves out stays as it was, down to the version of its persona."""
+    cast = [seat for seat in old_seats if seat.role != CSO]
+    changes = [SeatSpec(role=seat.role) for seat in cast] if changes is None else changes
+    if [change.role for change in changes] != (roles := [seat.role for seat in cast]):
+        raise Invalid(f"A fork keeps the seats' roles, in this order: {', '.join(roles)}.", "seats")
+    seats = seater.cast([_changed(seat, change) for seat, change in zip(cast, changes, strict=True)], "")
+    for old, new, change in zip(cast, seats, changes, strict=True):
+        if "persona" not in change.model_fields_set:
+            new.persona, new.persona_version, new.persona_prompt = old.persona, old.persona_version, old.persona_prompt
+    observers = [CsoSpec(model=seat.model, persona=seat.persona) for seat in old_seats if seat.role == CSO]
+    return [*seats, *(seater.cso(spec, seats) for spec in observers)]
+
+
+def _changed(seat: Seat, change: SeatSpec) -> SeatSpec:
+    given = change.model_dump(exclude_unset=True)
+    kind = given.get("kind", "model" if given.get("model") else HUMAN if given.get("user") else seat.kind)
+    kept = {"side": seat.side, "kind": kind}
+    if kind == seat.kind:
+        kept |= {"model": seat.model, "fallback": seat.fallback, "user": seat.user.username if seat.user else ""}
+        if given.get("persona", seat.persona) == seat.persona and given.get("user", kept["user"]) == kept["user"]:
+            kept["name"] = seat.name
+    return SeatSpec.model_construct(**{**kept, **given})
+
+
+def _copy_transcript(origin: Session, fork: Session, twins: dict[int, Seat], after: int) -> None:
+    transcript = read_record(origin).transcript
+    for row in origin.messages.filter(number__lte=after).select_related("attempt").order_by("number"):
+        marks = transcript.posted[row.number or 0].marks
+        row.marks = stored_marks(replace(marks, order=Order(twins[marks.order.to].pk if marks.order.to else None)))
+        announce(fork, _copy_message(row, fork, twins))
+    judged = {
+        (each.seat, each.round)
+        for number, each in transcript.posted.items()
+        if number <= after and each.phase in (Phase.REVIEW, Phase.BALLOT)
+    }
+    for entry in origin.controls.filter(after__lte=after).order_by("pk"):
+        control: Control = read_control(entry.kind, entry.data)
+        # What steered the very next turn is left behind: doing that turn differently is what a fork is for.
+        shaped_what_is_kept = entry.after < after
+        match control:
+            case Reask() if (control.seat, control.round) in judged:
+                add_control(fork, replace(control, seat=twins[control.seat].pk), entry.after)
+            case Skip() | Replacement() if shaped_what_is_kept:
+                add_control(fork, replace(control, seat=twins[control.seat].pk), entry.after)
+            case WrapUp() if any(each.phase in FINAL_PHASES and n <= after for n, each in transcript.posted.items()):
+                add_control(fork, replace(control, waits_for=()), entry.after)
+            case Overrule() | CsoPass() if shaped_what_is_kept:
+                add_control(fork, control, entry.after)
+
+
+def _copy_message(row: Message, fork: Session, twins: dict[int, Seat]) -> Message:
+    """It keeps its author and its model. Its cost stays with the session that paid it."""
+    message, paid = copy(row), row.attempt
+    message.pk, message.session = None, fork
+    if row.seat_id and paid:
+        message.seat = seat = twins[row.seat_id]
+        message.attempt = Attempt.objects.create(
+            session=fork,
+            seat=seat,
+            number=seat.attempts.filter(phase=row.phase, round=row.round).count() + 1,
+            state=Attempt.State.ANSWERED,
+            **{name: getattr(paid, name) for name in ("phase", "round", "take", "provider", "model")},
+        )
+    message.save(force_insert=True)
+    return message

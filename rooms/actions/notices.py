@@ -1,0 +1,19 @@
+"""Tells members that it is their turn, or that their session has paused or finished."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from meetingroom.accounts.models import User
+from rooms.models import Notice, Session
+
+
+def notify(session: Session, kind: Notice.Kind, user_ids: Iterable[int | None], *, but: User | None = None) -> None:
+    """`but` did it, and so knows."""
+    recipients = {user_id for user_id in user_ids if user_id} - {but.pk if but else 0}
+    Notice.objects.bulk_create(Notice(session_id=session.pk, user_id=each, kind=kind) for each in recipients)
+
+
+def mark_read(notices: QuerySet[Notice]) -> None:
+    if (unread := notices.filter(read=False)).exists():  # spares a page that has none the write lock
+        unread.update(read=True)

@@ -1,0 +1,43 @@
+"""Which caps a session gets."""
+
+from collections.abc import Collection
+from decimal import Decimal
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Invalid, OverQuota
+from rooms.actions.spending import spent_this_month
+from rooms.models import Defaults, MonthlyCap, Session
+from rooms.specs import BudgetSpec
+from rooms.templatetags.rooms import usd
+
+
+def set_caps(session: Session, budget: BudgetSpec, user: User | None, unpriced: Collection[str]) -> None:
+    defaults = Defaults.current()
+    session.max_usd, session.max_usd_given = budget.usd or defaults.session_usd, budget.usd is not None
+    session.max_tokens, session.max_minutes = budget.tokens, budget.minutes
+    if user and (cap := monthly_cap(user, defaults)) is not None:
+        if (spent := spent_this_month(user.pk)) >= cap:
+            raise OverQuota(
+                f"You have spent {usd(spent)} this month, and your cap is {usd(cap)}. An admin can raise it."
+            )
+        session.monthly_usd = cap
+    cover_unpriced(session, unpriced, defaults)
+
+
+def cover_unpriced(session: Session, models: Collection[str], defaults: Defaults | None = None) -> None:
+    """A cap in money cannot hold these. The default one gives way to a cap in tokens; any other refuses them."""
+    if not models:
+        return
+    problem = f"The price of {', '.join(sorted(models))} is unknown, so"
+    remedy = "An admin can enter a price on the provider's page."
+    if session.max_usd_given:
+        raise Invalid(f"{problem} a cap in dollars cannot be kept. Cap the tokens instead. {remedy}", "budget", "usd")
+    if session.monthly_usd is not None:
+        raise Invalid(f"{problem} the member's monthly cap cannot be kept. {remedy}", "model")
+    session.max_tokens = session.max_tokens or (defaults or Defaults.current()).session_tokens
+
+
+def monthly_cap(user: User, defaults: Defaults) -> Decimal | None:
+    own = MonthlyCap.objects.filter(user=user).first()
+    cap: Decimal | None = own.usd if own else defaults.monthly_usd
+    return cap

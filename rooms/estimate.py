@@ -1,0 +1,38 @@
+from decimal import Decimal
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from rooms.actions.start import Plan
+from rooms.models import MODEL
+from rooms.protocol.forecast import forecast
+from rooms.record import setup_of
+from rooms.schemas import BudgetOut
+from rooms.templatetags.rooms import caps, usd
+
+
+class Estimate(BaseModel):
+    """If every turn is taken, at the length that is asked for. Reasoning adds to it, and caching takes from it."""
+
+    turns: int
+    tokens: int
+    usd: float | None = Field(description="Null when a price is unknown.")
+    budget: BudgetOut
+    text: str
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        seats = dict(enumerate(plan.seats, 1))
+        expected = forecast(setup_of(plan.session, seats))
+        tokens, cost = 0, Decimal(0)
+        models = {id_: seat for id_, seat in seats.items() if seat.kind == MODEL}
+        for id_, seat in models.items():
+            taken, given = expected.input_tokens[id_], expected.output_tokens[id_]
+            tokens += taken + given
+            cost += (taken * (seat.input_price or 0) + given * (seat.output_price or 0)) / Decimal(10**6)
+        dollars = float(cost) if all(seat.input_price is not None for seat in models.values()) else None
+        turns, tokens = expected.turns.total(), round(tokens, -2)
+        text = f"Up to {turns} turn{'s' * (turns != 1)}: about {tokens:,} tokens, {usd(dollars)}."
+        if limits := caps(plan.session, priced=dollars is not None):
+            text += f" It stops at {limits}."
+        return cls(turns=turns, tokens=tokens, usd=dollars, budget=BudgetOut.of(plan.session), text=text)

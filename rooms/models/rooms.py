@@ -1,0 +1,60 @@
+import secrets
+import time
+from uuid import UUID
+
+from django.db import models
+from django.urls import reverse
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.shipped import Shipped
+
+
+def new_id() -> UUID:
+    """Sorts by age, and cannot be guessed."""
+    return UUID(int=time.time_ns() << 64 | secrets.randbits(64))
+
+
+class Scenario(Shipped):
+    SHIPPED_FIELDS = ("source",)
+
+    source = models.TextField(help_text="Markdown with YAML frontmatter. Sessions keep their own copy.")
+
+    class Meta:
+        ordering = ["slug"]
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class Visibility(models.TextChoices):
+    PRIVATE = "private"
+    TEAM = "team"
+    PUBLIC = "public"
+
+
+class Room(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id)
+    # A room made from the command line has no owner until there is an admin.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="rooms")
+    title = models.CharField(max_length=500)
+    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
+    is_chat = models.BooleanField(default=False)  # begun on the Ask page
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("room", args=[self.pk])
+
+
+class Membership(models.Model):
+    room = models.ForeignKey(Room, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    steers = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["room", "user"], name="one_membership_per_room")]
+
+    def __str__(self) -> str:
+        return str(self.user)

@@ -1,0 +1,170 @@
+import secrets
+from decimal import Decimal
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from meetingroom.accounts.models import User
+from rooms.models.rooms import Room, new_id
+
+CSO = "cso"  # the role of the one seat that is outside the cast
+MODEL, HUMAN = "model", "human"
+
+
+def new_seed() -> int:
+    return secrets.randbits(63)
+
+
+def dollars(**options: Any) -> "models.DecimalField[Any, Any]":
+    return models.DecimalField(max_digits=15, decimal_places=8, **options)
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+
+
+class Spending(models.Model):
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0)
+    usd = dollars(null=True, default=Decimal(0))  # null: price unknown
+    estimated = models.BooleanField(default=False)  # the provider gave no counts
+
+    class Meta:
+        abstract = True
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class Session(Spending):
+    id = models.UUIDField(primary_key=True, default=new_id)
+    room = models.ForeignKey(Room, models.CASCADE, related_name="sessions")
+    position = models.PositiveIntegerField()  # in the room, from 1
+    started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    idempotency_key = models.CharField(max_length=255, blank=True)
+    request_digest = models.CharField(max_length=64)
+    published = models.BooleanField(default=False)
+
+    # The set-up, fixed at the start.
+    scenario = models.CharField(max_length=80)
+    scenario_title = models.CharField(max_length=100, blank=True)
+    scenario_source = models.TextField()
+    format = models.CharField(max_length=40)
+    topic = models.CharField(max_length=500)
+    brief = models.TextField(blank=True)
+    tone = models.TextField(blank=True)
+    rounds = models.PositiveSmallIntegerField()
+    max_words = models.PositiveIntegerField()
+    sections = models.JSONField(default=list)
+    blind_first = models.BooleanField()
+    pauses_on_failure = models.BooleanField()
+    cso_each_round = models.BooleanField(default=False)
+    seed = models.BigIntegerField(default=new_seed)
+    knows_until = models.DateTimeField(null=True)  # it is told the results that its room had by then
+    forked_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="forks")
+    forked_after = models.PositiveIntegerField(null=True)
+
+    # The budget. `usd` is unknown once one price is; the cap goes on counting the others.
+    max_usd = dollars(null=True)
+    max_usd_given = models.BooleanField(default=False)  # not merely the default, so every price must be known
+    max_tokens = models.PositiveBigIntegerField(null=True)
+    max_minutes = models.FloatField(null=True)
+    monthly_usd = dollars(null=True)  # the cap of whoever started it
+    priced_usd = dollars(default=Decimal(0))
+    reserved_usd = dollars(default=Decimal(0))  # by the calls in progress, and the input of those that were cancelled
+    reserved_tokens = models.PositiveBigIntegerField(default=0)
+    last_input_tokens = models.PositiveBigIntegerField(default=0)
+    seconds_run = models.FloatField(default=0)  # up to `wake_at`, which is set only while the clock runs
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    awaits_people = models.BooleanField(default=False)  # only they can go on, so it takes no slot and no driver
+    pauses_after_a_turn = models.BooleanField(default=False)
+    interruptions = models.PositiveIntegerField(default=0)  # a rise tells the driver to hang up on its calls
+    reason = models.TextField(blank=True)  # why it is paused, or failed, or who stopped it
+    end_reason = models.CharField(max_length=20, blank=True)
+    verdict = models.CharField(max_length=20, blank=True)
+    result = models.TextField(blank=True)
+    outcome = models.JSONField(default=dict)  # the messages and notices that the result is made of
+    objections = models.JSONField(default=list)  # follows from the transcript; kept here so that lists need not read it
+
+    revision = models.PositiveIntegerField(default=0)  # counts the writes to the session and to all that it holds
+    last_seq = models.PositiveIntegerField(default=0)
+    wake_at = models.DateTimeField(null=True, db_index=True)
+    lease_token = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["status", "started_by"])]
+        constraints = [
+            models.UniqueConstraint(fields=["room", "position"], name="one_session_per_position"),
+            models.UniqueConstraint(
+                fields=["started_by", "idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="one_session_per_key",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.topic
+
+    def get_absolute_url(self) -> str:
+        room = reverse("room", args=[self.room_id])
+        return room if self.position == 1 else f"{room}?session={self.position}"
+
+    @property
+    def page_url(self) -> str:
+        return reverse("chat", args=[self.room_id]) if self.room.is_chat else self.get_absolute_url()
+
+    @property
+    def cast(self) -> list["Seat"]:
+        return [seat for seat in self.seats.all() if seat.role != CSO]
+
+    def seconds_used(self) -> float:
+        """Without the time that it was paused, queued or waiting for a person."""
+        return self.seconds_run + ((timezone.now() - self.wake_at).total_seconds() if self.wake_at else 0)
+
+
+class Seat(models.Model):
+    session = models.ForeignKey(Session, models.CASCADE, related_name="seats")
+    position = models.PositiveSmallIntegerField()
+    name = models.CharField(max_length=80)
+    role = models.CharField(max_length=40)
+    kind = models.CharField(max_length=10, default=MODEL)
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="seats")  # who holds a human seat
+    side = models.CharField(max_length=500, blank=True)
+    persona = models.CharField(max_length=80, blank=True)
+    persona_version = models.PositiveIntegerField(null=True)
+    persona_prompt = models.TextField(blank=True)
+    model = models.CharField(max_length=500)
+    fallback = models.CharField(max_length=500, blank=True)
+    # Dollars per million tokens when it was last looked up, or null if that is unknown.
+    input_price = dollars(null=True)
+    output_price = dollars(null=True)
+
+    # How its model is faring.
+    window = models.PositiveIntegerField(null=True)  # learnt from an overflow
+    failures = models.PositiveSmallIntegerField(default=0)  # in a row
+    problem = models.TextField(blank=True)
+    retry_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def stuck(self) -> bool:
+        """It has failed, and will not be tried again until someone resumes the session."""
+        return bool(self.problem) and self.retry_at is None

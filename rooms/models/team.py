@@ -1,0 +1,96 @@
+"""What holds for a member, or for all of them, across rooms."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.core.validators import MinValueValidator
+from django.db import models
+
+from meetingroom.accounts.models import User
+from rooms.models.sessions import Session, dollars
+
+
+def cents(name: str, help_text: str, **options: Any) -> "models.DecimalField[Any, Any]":
+    options |= {"null": True, "blank": True, "validators": [MinValueValidator(0)], "help_text": help_text}
+    return models.DecimalField(name, max_digits=8, decimal_places=2, **options)
+
+
+class Defaults(models.Model):
+    """The admin's choices for the whole team. There is at most one row."""
+
+    session_usd = cents("dollars per session", "For a session that names no cap. Empty is no cap.", default=Decimal(2))
+    session_tokens = models.PositiveBigIntegerField(
+        "tokens per session",
+        null=True,
+        blank=True,
+        default=1_000_000,
+        help_text="Only where a model's price is unknown.",
+    )
+    monthly_usd = cents("dollars per member and month", "With a cap, members can use only models whose price is known.")
+    answerer_persona = models.CharField(max_length=80, blank=True, default="software-architect")
+    answerer_model = models.CharField(max_length=500, blank=True, help_text="Empty is the chat's own model.")
+    reviewer_persona = models.CharField(max_length=80, blank=True, default="skeptic")
+    reviewer_model = models.CharField(max_length=500, blank=True, help_text="Empty is the chat's own model.")
+
+    class Meta:
+        verbose_name = verbose_name_plural = "defaults"
+
+    def __str__(self) -> str:
+        return "Budgets and Ask"
+
+    @classmethod
+    def current(cls) -> "Defaults":
+        return cls.objects.first() or cls()
+
+
+class MonthlyCap(models.Model):
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    usd = cents("dollars per month", "In place of the default. Empty is no cap.")
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class MonthlyUsage(models.Model):
+    """Apart from the sessions, so that deleting a room does not undo what it cost. Months are in UTC."""
+
+    user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    month = models.DateField()
+    model = models.CharField(max_length=500)
+    calls = models.PositiveIntegerField(default=0)
+    unpriced_calls = models.PositiveIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    usd = dollars(default=Decimal(0))  # of the calls that had a price
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "month", "model"], name="one_usage_per_model")]
+
+    def __str__(self) -> str:
+        return self.model
+
+
+class AskChoice(models.Model):
+    """What a member last chose on the Ask page."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    choices = models.JSONField()
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class Notice(models.Model):
+    class Kind(models.TextChoices):
+        TURN = "turn", "Your turn"
+        PAUSED = "paused", "Paused"
+        FINISHED = "finished", "Finished"
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="notices")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="notices")
+    kind = models.CharField(max_length=10, choices=Kind)
+    read = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.kind

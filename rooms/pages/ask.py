@@ -1,0 +1,128 @@
+"""Ask: a chat with one model. Each message is a session of one room, and with Discuss on it is a deliberation."""
+
+from dataclasses import dataclass
+from textwrap import shorten
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.safestring import SafeString
+from django.views.decorators.cache import never_cache
+
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.models import User
+from meetingroom.lib import markdown
+from meetingroom.lib.errors import Conflict, Invalid, OverQuota
+from meetingroom.lib.validation import Input, validate
+from personas import directory
+from personas.models import Persona
+from rooms import access
+from rooms.actions.notices import mark_read
+from rooms.actions.start import start_session
+from rooms.models import AskChoice, Defaults, Room, Session, Status
+from rooms.pages.session_view import SessionView
+from rooms.pages.starting import usual_model
+from rooms.specs import LONGEST_TOPIC, Content, Phrase, SessionRequest
+
+PAIR = ("answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model")
+CHATS_LISTED = 30
+
+
+class Asked(Input):
+    question: Content
+    discuss: bool = False
+    model: Phrase = ""
+    answerer_persona: Phrase = ""
+    answerer_model: Phrase = ""
+    reviewer_persona: Phrase = ""
+    reviewer_model: Phrase = ""
+
+
+@dataclass(frozen=True)
+class Exchange:
+    session: Session
+    question: str
+    reply: SafeString
+    view: SessionView | None  # a plain reply that is finished needs none
+
+
+@login_required
+@never_cache
+def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
+    user, error = request.user, None
+    room = access.room_to_read(user, room_id) if room_id else None
+    if room is None:
+        access.require_writer(user)
+    choices = _choices(user)
+    if request.method == "POST":
+        if room:
+            access.room_to_steer(user, room.pk)
+        choices = {name: request.POST.get(name, "") for name in Asked.model_fields}
+        try:
+            asked = validate(Asked, {name: value or None for name, value in choices.items()})
+            if set(directory.downloads(_models(asked, user))) <= set(request.POST.getlist("told_of")):
+                return redirect("chat", _send(asked, user, room).room_id)
+        except (Invalid, OverQuota, Conflict) as refusal:
+            error = refusal
+    sessions = list(room.sessions.defer("scenario_source").order_by("position")) if room else []
+    mark_read(user.notices.filter(session__room=room))
+    models = {choices["model"] or usual_model(user), choices["answerer_model"], choices["reviewer_model"]}
+    context = {
+        "room": room,
+        "exchanges": [_exchange(session, user) for session in sessions],
+        "busy": any(session.status != Status.FINISHED for session in sessions[-1:]),
+        "may_steer": room is None or access.may_steer(user, room),
+        "choices": choices,
+        "usual_model": usual_model(user),
+        "personas": Persona.objects.filter(retired=False).values("slug", "name"),
+        "notices": {ref: directory.local_notice(ref) for ref in directory.downloads(models)},
+        "chats": user.rooms.filter(is_chat=True).order_by("-pk")[:CHATS_LISTED],
+        "error": error,
+    }
+    return render(request, "rooms/ask.html", context, status=error.status if error else 200)
+
+
+def _choices(user: User) -> dict[str, Any]:
+    own = AskChoice.objects.filter(user=user).first()
+    return {"model": "", **_default_pair(), **(own.choices if own else {})}
+
+
+def _default_pair() -> dict[str, str]:
+    defaults = Defaults.current()
+    return {name: getattr(defaults, name) for name in PAIR}
+
+
+def _models(asked: Asked, user: User) -> list[str]:
+    model = asked.model or usual_model(user)
+    return [asked.answerer_model or model, asked.reviewer_model or model] if asked.discuss else [model]
+
+
+def _send(asked: Asked, user: User, room: Room | None) -> Session:
+    if room and room.sessions.exclude(status=Status.FINISHED).exists():
+        raise Conflict("The last message is still being answered. Wait for it, or stop it.")
+    text = asked.question
+    # A topic is one line, so anything else is given whole as the brief.
+    topic = shorten(text, LONGEST_TOPIC, placeholder="…").strip("…") or text[:LONGEST_TOPIC]
+    fields: dict[str, Any] = {"scenario": "single", "topic": topic, "brief": "" if topic == text else text}
+    if asked.discuss:
+        fields["scenario"] = "deliberation"
+        fields["seats"] = [
+            {"role": "answerer", "persona": asked.answerer_persona, "model": asked.answerer_model},
+            {"role": "reviewer", "persona": asked.reviewer_persona, "model": asked.reviewer_model},
+        ]
+    fields |= {"model": asked.model or usual_model(user), "room": str(room.pk) if room else ""}
+    session = start_session(validate(SessionRequest, fields), user=user, as_chat=True)
+    # Only what differs, so that a member who never chose follows the admin's changes.
+    usual = _default_pair()
+    own = {name: value for name, value in asked.model_dump(exclude={"question"}).items() if value != usual.get(name)}
+    AskChoice.objects.update_or_create(user=user, defaults={"choices": own})
+    return session
+
+
+def _exchange(session: Session, user: User) -> Exchange:
+    whole = session.brief if " ".join(session.brief.split()).startswith(session.topic) else session.topic
+    plain = session.format == "single" and session.end_reason == "completed"
+    reply = markdown.render(session.result if plain else "")
+    return Exchange(session, whole, reply, None if plain else SessionView(session, user))

@@ -1,0 +1,33 @@
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from meetingroom.accounts.auth import UserRequest
+from rooms.access import readable_notices, room_to_read
+from rooms.actions.notices import mark_read
+
+SHOWN = 100
+
+
+@login_required
+@never_cache
+def inbox(request: UserRequest) -> HttpResponse:
+    notices = list(readable_notices(request.user).select_related("session__room").order_by("-pk")[:SHOWN])
+    mark_read(request.user.notices.filter(pk__lte=notices[0].pk if notices else 0))
+    return render(request, "rooms/inbox.html", {"notices": notices})
+
+
+@login_required
+@require_POST
+def unread(request: UserRequest) -> HttpResponse:
+    """Every page asks now and then. `watching` is the room that the member has in front of them."""
+    if room_id := request.POST.get("watching"):
+        mark_read(request.user.notices.filter(session__room=room_to_read(request.user, room_id)))
+    notices = readable_notices(request.user).filter(read=False).select_related("session__room").order_by("-pk")[:SHOWN]
+    shown = [
+        {"id": each.pk, "title": each.get_kind_display(), "topic": each.session.topic, "url": each.session.page_url}
+        for each in notices
+    ]
+    return JsonResponse({"notices": shown})

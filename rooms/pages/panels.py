@@ -1,0 +1,118 @@
+"""What only some formats show beside the transcript: how agreement moved, the board of ideas, and tallies."""
+
+import re
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+from itertools import pairwise, zip_longest
+
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+
+from personas.directory import is_small
+from rooms.models import Seat
+from rooms.protocol.ballots import Standing, Tally
+from rooms.protocol.course import Course
+from rooms.protocol.formats.brainstorm import ballot_of, shortlist
+from rooms.protocol.formats.council import tallies_of
+from rooms.protocol.ideas import Idea, list_ideas
+from rooms.protocol.objections import agrees, open_objections
+from rooms.protocol.transcript import Phase
+from rooms.record import Record
+
+MOST_WORDS_COMPARED = 2500  # past that, whole lines are compared, since the cost grows with the square
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Where a reviewer stood on one version."""
+
+    number: int | None
+    agrees: bool
+    open: int
+
+
+@dataclass(frozen=True)
+class Card:
+    idea: Idea
+    authors: list[Seat]
+    standing: Standing | None
+    dropped: bool
+
+
+class Panels:
+    def __init__(self, record: Record) -> None:
+        self._record, self._transcript = record, record.transcript
+        self._course = Course(record.setup, record.transcript)
+
+    @cached_property
+    def versions(self) -> list[int | None]:
+        answers = self._transcript.posted_in(Phase.ANSWER) if self._record.setup.having("answerer") else []
+        return [answer.number for answer in answers]
+
+    def changes_in(self, number: int) -> SafeString | None:
+        """A version of the proposal, with what was put in and taken out since the one before."""
+        for old, new in pairwise(self.versions):
+            if new == number and old:
+                return _differences(self._transcript.posted[old].content, self._transcript.posted[number].content)
+        return None
+
+    @cached_property
+    def agreement(self) -> list[tuple[Seat, list[Cell | None]]]:
+        reviewers = self._record.setup.having("reviewer")
+        rounds = range(1, len(self.versions) + 1)
+        return [(self._record.seats[seat.id], [self._cell(seat.id, round_) for round_ in rounds]) for seat in reviewers]
+
+    @property
+    def agreeing(self) -> int:
+        return sum(bool(cells and cells[-1] and cells[-1].agrees) for _, cells in self.agreement)
+
+    @property
+    def small_reviewer(self) -> bool:
+        return any(is_small(seat.model) for seat, _ in self.agreement)
+
+    @cached_property
+    def tallies(self) -> dict[int, Tally]:
+        """By round."""
+        if self._record.setup.format == "brainstorm":
+            ballot = ballot_of(self._course)
+            return {ballot.round: tally} if (tally := ballot.tally()) else {}
+        return dict(enumerate(tallies_of(self._course), 1)) if self._record.setup.format == "council" else {}
+
+    @cached_property
+    def board(self) -> list[Card]:
+        ideas = {idea.id: idea for idea in list_ideas(self._transcript)}
+        tally = next((each for each in self.tallies.values() if each.counted), None) if ideas else None
+        standings, kept = (tally.standings, len(shortlist(tally))) if tally else ((), len(ideas))
+        ordered = [ideas[each.candidate.label] for each in standings] or list(ideas.values())
+        return [
+            Card(idea, [self._record.seats[author] for author in idea.authors], standing, index >= kept)
+            for index, (idea, standing) in enumerate(zip_longest(ordered, standings))
+        ]
+
+    @cached_property
+    def ranking(self) -> list[tuple[Seat, list[Standing | None]]]:
+        """A council's members, best first, with where each one's answer stood in each ballot."""
+        tallies = list(self.tallies.values()) if self._record.setup.format == "council" else []
+        by_seat = [{each.candidate.source.seat: each for each in tally.standings} for tally in tallies]
+        return [
+            (self._record.seats[seat], [each.get(seat) for each in by_seat]) for last in by_seat[-1:] for seat in last
+        ]
+
+    def _cell(self, seat: int, round_: int) -> Cell | None:
+        review = self._transcript.by_turn.get((seat, Phase.REVIEW, round_, 0))
+        if review is None or review.number is None:
+            return None
+        standing = open_objections(self._transcript, through_round=round_)
+        return Cell(review.number, agrees(review, self._transcript), sum(each.seat == seat for each in standing))
+
+
+@lru_cache(maxsize=256)
+def _differences(old: str, new: str) -> SafeString:
+    unit = r"\S+\s*" if max(len(old.split()), len(new.split())) <= MOST_WORDS_COMPARED else r".+\n*"
+    before, after = re.findall(unit, old), re.findall(unit, new)
+    parts = []
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
+        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
+        parts += [("span", now)] if kind == "equal" else [("del", was), ("ins", now)]
+    return format_html_join("", "<{0}>{1}</{0}>", (part for part in parts if part[1]))

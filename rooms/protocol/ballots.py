@@ -1,0 +1,146 @@
+"""Secret ballots: candidates without authors, in an order of each voter's own, and a Borda count made by code."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count, islice, product
+from string import ascii_uppercase
+
+from rooms.protocol.course import Course
+from rooms.protocol.outcome import quote
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Message, Phase, Seat
+
+FEWEST_RANKED = 3
+TASK = """\
+{criterion} Their authors are hidden and their order means nothing. If you know one as your own, judge it like the \
+others: your vote for it is not counted.
+
+{candidates}
+
+Give your reasons in a few sentences. Then end with one line that ranks {how_many}, best first, each letter once: \
+"RANKING: " and the letters, separated by commas."""
+REASK = (
+    'That was not a valid ranking. Reply with one line only: "RANKING: " and {how_many} of {letters}, best first, each '
+    "once."
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str  # what the record calls it, such as #3 or I2
+    text: str
+    source: Message
+    author: int | None  # None if several seats came up with it
+
+
+@dataclass(frozen=True)
+class Standing:
+    candidate: Candidate
+    place: int  # shared by those that tie
+    tied: bool
+    points: int
+    firsts: int
+
+
+@dataclass(frozen=True)
+class Tally:
+    standings: tuple[Standing, ...]  # best first
+    rankings: dict[int, tuple[Candidate, ...]]  # by voter, as counted; empty for an abstention
+
+    @property
+    def counted(self) -> int:
+        return sum(map(bool, self.rankings.values()))
+
+    @property
+    def has_majority(self) -> bool:
+        return any(2 * each.firsts > self.counted for each in self.standings)
+
+
+@dataclass(frozen=True)
+class Ballot:
+    course: Course
+    round: int
+    candidates: Sequence[Candidate]
+
+    def hold(self, voters: Sequence[Seat], criterion: str) -> None:
+        if len(self.candidates) < 2:
+            return
+        course, letters = self.course, _letters(len(self.candidates))
+        how_many = "all" if len(letters) <= FEWEST_RANKED else f"at least {FEWEST_RANKED}"
+
+        def turn(seat: Seat, task: str) -> Turn:
+            return Turn(seat, Phase.BALLOT, self.round, task, sealed=True)
+
+        def task(seat: Seat) -> str:
+            paper = self._paper(seat.id).items()
+            shown = (f"Candidate {letter}:\n{quote(self._unsigned(each.text))}" for letter, each in paper)
+            return TASK.format(criterion=criterion, candidates="\n\n".join(shown), how_many=f"{how_many} of them")
+
+        ballots = course.withhold(turn(seat, task(seat)) for seat in voters)
+        spoilt = [course.setup.seat(each.seat) for each in ballots if not self._read(each.seat, each.marks.ranking)]
+        course.reask(turn(seat, REASK.format(how_many=how_many, letters=", ".join(letters))) for seat in spoilt)
+        course.reveal(ballots)
+
+    def tally(self) -> Tally | None:
+        """None until the ballot has closed."""
+        transcript = self.course.transcript
+        rankings = {}
+        for ballot in transcript.posted_in(Phase.BALLOT, self.round):
+            written = (transcript.reasks.get((ballot.seat, self.round)) or ballot.marks).ranking
+            rankings[ballot.seat] = tuple(
+                each for each in self._read(ballot.seat, written) if each.author != ballot.seat
+            )
+        if not rankings:
+            return None
+        points: Counter[str] = Counter()
+        for ranking in rankings.values():
+            points.update({each.label: len(self.candidates) - place for place, each in enumerate(ranking, 1)})
+        firsts = Counter(ranking[0].label for ranking in rankings.values() if ranking)
+        ordered = sorted(self.candidates, key=lambda each: -points[each.label])
+        scores = [points[each.label] for each in ordered]
+        standings = (
+            Standing(each, scores.index(score) + 1, scores.count(score) > 1, score, firsts[each.label])
+            for each, score in zip(ordered, scores, strict=True)
+        )
+        return Tally(tuple(standings), rankings)
+
+    def _paper(self, voter: int) -> dict[str, Candidate]:
+        setup = self.course.setup
+        position = setup.seats.index(setup.seat(voter))  # unlike its id, the same in a fork
+
+        def lot(candidate: Candidate) -> bytes:
+            return sha256(f"{setup.seed} {self.round} {position} {candidate.label}".encode()).digest()
+
+        return dict(zip(_letters(len(self.candidates)), sorted(self.candidates, key=lot), strict=True))
+
+    def _read(self, voter: int, letters: Sequence[str]) -> list[Candidate]:
+        """Empty unless it is a valid ranking."""
+        paper = self._paper(voter)
+        valid = len(paper.keys() & letters) == len(letters) >= min(FEWEST_RANKED, len(paper))
+        return [paper[letter] for letter in letters] if valid else []
+
+    def _unsigned(self, text: str) -> str:
+        names = "|".join(re.escape(seat.name) for seat in self.course.setup.seats)
+        return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[a seat]", text)
+
+
+def abstentions(course: Course, tally: Tally) -> tuple[str, ...]:
+    seats = (course.setup.seat(voter) for voter, ranking in tally.rankings.items() if not ranking)
+    return tuple(f"{seat.name} gave no ranking that could be counted, and abstained." for seat in seats)
+
+
+def listed(standings: Sequence[Standing], describe: dict[str, str]) -> str:
+    """A Markdown list. `describe` has a line for each candidate's label."""
+    return "\n".join(
+        f"- **{'Tied for ' * each.tied}{each.place}.** {describe[each.candidate.label]} ({each.points} "
+        f"point{'s' * (each.points != 1)}, first on {each.firsts} ballot{'s' * (each.firsts != 1)})"
+        for each in standings
+    )
+
+
+def _letters(how_many: int) -> list[str]:
+    names = ("".join(each) for length in count(1) for each in product(ascii_uppercase, repeat=length))
+    return list(islice(names, how_many))

@@ -1,0 +1,39 @@
+"""How long a session is if it takes every turn that it may, at the length that it asks for."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from meetingroom.lib.tokens import estimate_tokens
+from rooms.protocol.briefing import question, system_prompt
+from rooms.protocol.formats import next_step
+from rooms.protocol.steps import Speak
+from rooms.protocol.transcript import Marks, Message, Setup, Stance, Transcript
+
+TOKENS_PER_WORD = 1.4
+LONG_FORM_WORDS = 600
+
+
+@dataclass
+class Forecast:
+    """By seat."""
+
+    turns: Counter[int] = field(default_factory=Counter)
+    input_tokens: Counter[int] = field(default_factory=Counter)
+    output_tokens: Counter[int] = field(default_factory=Counter)
+
+
+def forecast(setup: Setup) -> Forecast:
+    result, transcript, said, opening = Forecast(), Transcript(), 0, estimate_tokens(question(setup))
+    while isinstance(step := next_step(setup, transcript), Speak):
+        messages, heard = list(transcript.messages), said
+        for turn in step.turns:
+            seat, number = turn.seat.id, len(messages) + 1
+            output = round((LONG_FORM_WORDS if turn.long_form else setup.max_words) * TOKENS_PER_WORD)
+            result.turns[seat] += 1
+            result.input_tokens[seat] += opening + heard + estimate_tokens(system_prompt(setup, turn.seat) + turn.task)
+            result.output_tokens[seat] += output
+            undecided = Marks(Stance.NOT_AGREED, ideas=(f"{number}a", f"{number}b"), ranking=("A", "B", "C"))
+            messages.append(Message(number, seat, turn.phase, turn.round, "", undecided, take=turn.take))
+            said += output
+        transcript = Transcript(tuple(messages))
+    return result

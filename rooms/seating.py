@@ -1,0 +1,113 @@
+"""From a cast as it was asked for to seats that are ready: each persona, model and person is looked up and checked."""
+
+from collections.abc import Sequence
+
+from meetingroom.accounts.actions import user_named
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Invalid
+from personas.directory import check_model, default_model, offered_models, price_of
+from personas.models import Persona
+from personas.providers.types import Price
+from personas.registry import persona_named
+from rooms.cast import name_seats
+from rooms.models import CSO, HUMAN, Seat
+from rooms.specs import MOST_SEATS, CsoSpec, SeatSpec
+
+MODELS_SUGGESTED = 12
+Field = tuple[str | int, ...]
+
+
+class Seater:
+    """It may ask providers, so use it outside any transaction. `user` is None for the operator."""
+
+    def __init__(self, user: User | None) -> None:
+        self._user = user
+        self._checked: dict[str, str] = {}
+        self._prices: dict[str, Price | None] = {}
+
+    @property
+    def unpriced(self) -> list[str]:
+        return [model for model, price in self._prices.items() if price is None]
+
+    def cast(self, specs: Sequence[SeatSpec], session_model: str) -> list[Seat]:
+        seats = [self._seat(index, spec, session_model) for index, spec in enumerate(specs)]
+        self._check(session_model, ("model",))
+        for seat, name in zip(seats, name_seats(specs, [seat.name for seat in seats]), strict=True):
+            seat.name = name
+        return seats
+
+    def cso(self, spec: CsoSpec, cast: Sequence[Seat]) -> Seat:
+        seat = Seat(position=MOST_SEATS, name="CSO", role=CSO)
+        _dress(seat, persona_named(spec.persona, "cso", "persona"))
+        usual = next((each.model for each in cast if each.model), "")
+        self.give_model(seat, spec.model or usual or _default_model(), ("cso", "model"))
+        return seat
+
+    def give_model(self, seat: Seat, model: str, field: Field) -> None:
+        seat.model = self._check(model, field)
+        price = self._price(seat.model)
+        seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
+
+    def _seat(self, index: int, spec: SeatSpec, session_model: str) -> Seat:
+        here = ("seats", index)
+        seat = Seat(
+            position=index,
+            name=spec.role.replace("_", " ").capitalize(),
+            role=spec.role,
+            kind=spec.kind,
+            side=spec.side,
+        )
+        if spec.persona:
+            persona = persona_named(spec.persona, *here, "persona")
+            _dress(seat, persona)
+            seat.name = persona.name
+        if spec.kind == HUMAN:
+            seat.user = self._person(spec, here)
+            seat.name = seat.user.username[:60]
+        elif spec.user:
+            raise Invalid("Only a seat of the kind human has a user.", *here, "user")
+        else:
+            field = (*here, "model") if spec.model else ("model",)
+            self.give_model(seat, spec.model or session_model or _default_model(), field)
+            if spec.fallback:
+                seat.fallback = self._check(spec.fallback, (*here, "fallback"))
+                self._price(seat.fallback)
+        return seat
+
+    def _person(self, spec: SeatSpec, here: Field) -> User:
+        if spec.model or spec.fallback:
+            raise Invalid("A seat of the kind human has no model.", *here, "model")
+        try:
+            user = user_named(spec.user) if spec.user else self._user
+        except Invalid as error:
+            raise Invalid(error.problem, *here, "user") from None
+        if user is None:
+            raise Invalid("Name the member who takes this seat. They write in the room's page.", *here, "user")
+        if not user.can_write:
+            raise Invalid(f"{user.username} is a viewer, and viewers cannot take a seat.", *here, "user")
+        return user
+
+    def _check(self, model: str, field: Field) -> str:
+        if model and model not in self._checked:
+            try:
+                self._checked[model] = check_model(model, user=self._user)
+            except Invalid as error:
+                raise Invalid(error.problem, *field) from None
+        return self._checked.get(model, "")
+
+    def _price(self, model: str) -> Price | None:
+        if model not in self._prices:
+            self._prices[model] = price_of(model)
+        return self._prices[model]
+
+
+def _dress(seat: Seat, persona: Persona) -> None:
+    seat.persona, seat.persona_version, seat.persona_prompt = persona.slug, persona.version, persona.prompt
+
+
+def _default_model() -> str:
+    if model := default_model():
+        return model
+    models, problems = offered_models()
+    examples = f"For example: {', '.join(models[:MODELS_SUGGESTED])}." if models else " ".join(problems)
+    raise Invalid(f"Choose a model, as provider:model, or set MEETINGROOM_MODEL. {examples}".strip(), "model")

@@ -1,0 +1,42 @@
+// Unread notices: in the header, in the tab's title and, if the member allows it, as the browser's own notifications.
+const EVERY_MS = 10_000;
+const link = document.getElementById("inbox"), allow = document.getElementById("allow-notifications");
+const title = document.title, canNotify = "Notification" in window;
+let asking = false, again = false;
+
+async function check() {
+  again = asking;
+  if (asking) return;
+  asking = true;
+  try {
+    const watching = document.hidden ? "" : document.querySelector("[data-room]")?.dataset.room ?? "";
+    const csrfmiddlewaretoken = document.querySelector("[name=csrfmiddlewaretoken]").value;
+    const body = new URLSearchParams({ watching, csrfmiddlewaretoken });
+    show((await (await fetch(link.dataset.from, { method: "POST", body })).json()).notices);
+  } catch {
+    // The server is away, or the login has ended. The next check tries again.
+  }
+  asking = false;
+  if (again) check();
+}
+
+function show(notices) {
+  Object.assign(link.lastElementChild, { textContent: notices.length, hidden: !notices.length });
+  const news = document.querySelector(".own-turn") ? "Your turn" : notices[0]?.title;
+  document.title = `${notices.length ? `(${notices.length}) ` : ""}${news ? `${news} · ` : ""}${title}`;
+  if (!canNotify || Notification.permission !== "granted") return;
+  // Kept across tabs and pages, so that each is announced once. The ids only grow.
+  const key = `notified ${document.querySelector(".menu summary").textContent}`, known = Number(localStorage[key] ?? 0);
+  for (const { id, title, topic, url } of notices.filter(({ id }) => id > known).slice(0, 3)) {
+    new Notification(title, { body: topic, tag: `notice-${id}` }).onclick = () => open(url);
+  }
+  localStorage[key] = Math.max(known, ...notices.map(({ id }) => id));
+}
+
+if (allow && canNotify) {
+  allow.hidden = Notification.permission !== "default";
+  allow.addEventListener("click", async () => { allow.hidden = await Notification.requestPermission() !== "default"; });
+}
+for (const event of ["visibilitychange", "session-changed"]) document.addEventListener(event, check);
+setInterval(check, EVERY_MS);
+check();

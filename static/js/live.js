@@ -1,0 +1,138 @@
+// A session as it runs. Drafts come over the socket; on any stored event, the server renders what has changed.
+import "./confirm.js";
+import { forgetDraft, forgetDrafts, paintDrafts, takeDraftFrame } from "./drafts.js";
+import { follow } from "./socket.js";
+
+const byId = (id) => document.getElementById(id);
+const atBottom = () => document.documentElement.scrollHeight - scrollY - innerHeight < 80;
+export const toBottom = () => scrollTo(0, document.documentElement.scrollHeight);
+
+function say(trouble) {
+  Object.assign(byId("trouble"), { textContent: trouble, hidden: !trouble });
+}
+
+function keepingToTheBottom(change) {
+  const following = atBottom();
+  change();
+  if (following) toBottom();
+  return following;
+}
+
+// `onFinish` is told whether the reader was at the bottom.
+export function goLive(root, onFinish) {
+  const messages = byId("messages"), clockError = Date.now() - Date.parse(root.dataset.now);
+  const regions = new Map([...root.querySelectorAll("[data-region]")].map((region) => [region.dataset.region, region]));
+  const shownHtml = new Map([...regions].map(([name, region]) => [name, region.innerHTML]));
+  const typed = new Map(); // by field, so that it outlives a region that is redrawn, or that goes and comes back
+  let refreshing = false, stale = false, finished = false;
+
+  async function refresh() {
+    stale = true;
+    if (refreshing) return;
+    refreshing = true;
+    try {
+      while (stale && !finished) {
+        stale = false;
+        const address = new URL(root.dataset.changes, location);
+        address.searchParams.set("after", messages.lastElementChild?.dataset.number ?? 0);
+        const response = await fetch(address);
+        if (response.redirected || response.status === 404) return location.reload(); // logged out, or no longer shared
+        if (!response.ok) throw new Error(response.statusText);
+        apply(new DOMParser().parseFromString(await response.text(), "text/html"));
+      }
+    } catch {
+      setTimeout(refresh, 2000);
+    } finally {
+      refreshing = false;
+    }
+  }
+
+  function redraw(region, html) {
+    const open = [...region.querySelectorAll("details[id][open]")].map((details) => details.id);
+    region.innerHTML = html;
+    for (const id of open) byId(id)?.toggleAttribute("open", true);
+    for (const field of region.querySelectorAll("input[id], textarea[id]")) field.value = typed.get(field.id) ?? field.value;
+  }
+
+  function apply(changes) {
+    const focused = document.activeElement.id;
+    const following = keepingToTheBottom(() => {
+      messages.append(...changes.getElementById("messages").children);
+      for (const { dataset: { region }, innerHTML } of changes.querySelectorAll("[data-region]")) {
+        if (regions.has(region) && shownHtml.get(region) !== innerHTML) redraw(regions.get(region), innerHTML);
+        shownHtml.set(region, innerHTML);
+      }
+      paintDrafts();
+      tick();
+    });
+    if (focused) byId(focused)?.focus({ preventScroll: true });
+    root.dispatchEvent(new Event("session-changed", { bubbles: true }));
+    if (changes.querySelector("[data-region=outcome] > *")) {
+      finished = true;
+      stopFollowing();
+      clearInterval(clock);
+      say("");
+      byId("watching")?.replaceChildren();
+      onFinish(following);
+    }
+  }
+
+  function onFrame(frame) {
+    if (frame.seq) {
+      if (["turn.started", "turn.failed", "message.posted", "cso.passed"].includes(frame.type)) forgetDraft(frame.seat);
+      refresh();
+    } else if (frame.type === "watching") {
+      byId("watching")?.replaceChildren(frame.count > 1 ? `· ${frame.count} watching` : "");
+    } else {
+      keepingToTheBottom(() => takeDraftFrame(frame));
+    }
+  }
+
+  function tick() {
+    for (const time of root.querySelectorAll("[data-since], [data-until]")) {
+      const passed = (Date.now() - clockError - Date.parse(time.dateTime)) / 1000;
+      time.textContent = `${Math.max(0, Math.round("since" in time.dataset ? passed : -passed))} s`;
+    }
+  }
+
+  async function steer(event) {
+    const form = event.target;
+    if (event.defaultPrevented) return;
+    event.preventDefault();
+    if (form.ariaBusy) return; // a second Enter would say it twice
+    form.ariaBusy = "true";
+    const headers = { "X-CSRFToken": root.dataset.csrf, Accept: "application/json" };
+    const body = new URLSearchParams(new FormData(form)); // Daphne refuses a multipart body with no fields
+    try {
+      const response = await fetch(form.action, { method: "POST", headers, body });
+      say(response.ok ? "" : (await response.json()).detail);
+      if (response.ok) {
+        for (const { id } of form.elements) {
+          if (typed.delete(id) && byId(id)) byId(id).value = "";
+        }
+        form.reset();
+      }
+    } catch {
+      say("That did not get through. Reload the page, and try again.");
+    }
+    form.ariaBusy = null;
+    byId("trouble").scrollIntoView({ block: "nearest" });
+    refresh();
+  }
+
+  root.addEventListener("submit", steer);
+  root.addEventListener("input", ({ target }) => target.id && typed.set(target.id, target.value));
+  tick();
+  const clock = setInterval(tick, 500);
+  const stopFollowing = follow(root.dataset.socket, root.dataset.seq, {
+    onFrame,
+    onOpen() {
+      forgetDrafts(); // they are sent again from their start
+      say("");
+    },
+    onDrop() {
+      say("The connection was lost. Reconnecting; nothing will be missed.");
+      refresh();
+    },
+  });
+}
