@@ -18,10 +18,10 @@ run-cluster: $(VENV)/.run
 	kill $$web $$worker 2>/dev/null; wait; echo "The web node or the worker ended, so both were stopped." >&2; exit 1
 
 test: $(VENV)/.test
-	$(BIN)/pytest --numprocesses 3 $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 test-cluster: $(VENV)/.test
-	TEST_MODE=cluster $(BIN)/pytest --numprocesses 3 $(ARGS)
+	TEST_MODE=cluster $(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

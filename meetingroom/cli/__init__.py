@@ -40,5 +40,3 @@ def main() -> None:
     except Refusal as refusal:
         say(f"Error: {refusal}", "red")
         sys.exit(2)
-    finally:
-        gc.freeze()  # nor need the interpreter walk them all on its way out

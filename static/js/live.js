@@ -121,6 +121,7 @@ export function goLive(root, onFinish) {
   }
 
   root.addEventListener("submit", steer);
+  root.toggleAttribute("data-ready", true);
   root.addEventListener("input", ({ target }) => target.id && typed.set(target.id, target.value));
   tick();
   const clock = setInterval(tick, 500);
