@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from decimal import Decimal
 
-from django.db.models import CharField, IntegerField
+from django.db.models import CharField, IntegerField, UUIDField
 from django.utils import timezone
 
 from meetingroom.lib.prepared import Argument, Prepared
@@ -18,6 +18,9 @@ _STATES_IN_A_ROUND = Prepared(
     Attempt.objects.filter(
         seat=Argument("seat", IntegerField), phase=Argument("phase", CharField), round=Argument("round", IntegerField)
     ).values_list("state")
+)
+_OPEN = Prepared(
+    Attempt.objects.filter(session=Argument("session", UUIDField), state=Attempt.State.OPEN).order_by("pk")
 )
 _SET_AT_THE_END = ["state", "ended_at", *(field.name for field in Spending._meta.fields)]
 
@@ -63,7 +66,7 @@ def end_attempt(session: Session, attempt: Attempt, state: Attempt.State, usage:
 
 
 def open_attempts(session: Session) -> list[Attempt]:
-    return list(Attempt.objects.filter(session=session.pk, state=Attempt.State.OPEN))
+    return _OPEN.instances(session=session.pk)
 
 
 def abandon_attempts(session: Session, why: str, which: Callable[[Attempt], object] = lambda each: each.model) -> None:
