@@ -52,7 +52,7 @@ class Installation:
         self.folder, self.command, self.home = folder, command, folder / "home"
         self.environment = {name: value for name, value in os.environ.items() if not is_own_set_up(name)}
         self.environment["MEETINGROOM_HOME"] = str(self.home)
-        for name in ("DJANGO_SETTINGS_MODULE", "FORCE_COLOR", "NO_COLOR"):
+        for name in ("DJANGO_SETTINGS_MODULE", "FORCE_COLOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
             self.environment.pop(name, None)
         self.tokens, self.server, self.url = {}, None, ""
         self._processes, self._nodes = [], []

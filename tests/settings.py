@@ -10,6 +10,7 @@ for _name in list(filter(is_own_set_up, os.environ)):
     del os.environ[_name]
 _home = tempfile.TemporaryDirectory(prefix="meetingroom-tests-")
 os.environ["MEETINGROOM_HOME"] = _home.name
+os.environ["OMP_THREAD_LIMIT"] = "1"  # llama.cpp's threads would spin, waiting for each other, while other tests run
 TESTS_IN_CLUSTER = os.environ.get("TEST_MODE") == "cluster"
 if TESTS_IN_CLUSTER:
     os.environ["MEETINGROOM_DATABASE_URL"] = f"postgresql://tests@127.0.0.1:{free_port()}/meetingroom"

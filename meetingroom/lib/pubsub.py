@@ -1,4 +1,7 @@
-"""Messages between processes, over Redis. Any of them may be lost, so nothing waits for one or for Redis."""
+"""Messages between processes, over Redis. Any of them may be lost, so nothing waits for one or for Redis.
+
+Its client is imported where it is used, since that would add a tenth to the start of every command.
+"""
 
 import asyncio
 import threading
@@ -9,7 +12,6 @@ from queue import Full, Queue
 from typing import Any
 from uuid import uuid4
 
-import redis.asyncio
 from django.conf import settings
 
 from meetingroom.lib import outages
@@ -29,6 +31,8 @@ _starting = threading.Lock()
 
 
 def check_redis() -> None:
+    import redis
+
     try:
         with redis.Redis.from_url(settings.REDIS_URL, **_OPTIONS) as client:
             client.ping()
@@ -50,6 +54,8 @@ def _start_sending() -> None:
 
 
 def _send_for_ever() -> None:
+    import redis
+
     client = redis.Redis.from_url(settings.REDIS_URL, **_OPTIONS)
     while True:
         batch = client.pipeline(transaction=False)
@@ -81,6 +87,8 @@ class Subscriber:
         self._changed.set()
 
     async def run(self) -> None:
+        import redis.asyncio
+
         while True:
             client = redis.asyncio.Redis.from_url(settings.REDIS_URL, decode_responses=True, **_OPTIONS)
             try:

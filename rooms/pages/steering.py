@@ -1,6 +1,5 @@
 """The room page's buttons. The page posts here and hears of the effect as events, like every other watcher."""
 
-from collections.abc import Callable
 from typing import TypeVar
 from uuid import UUID
 
@@ -13,8 +12,9 @@ from meetingroom.lib.errors import NotFound
 from meetingroom.lib.validation import Input, validate
 from rooms.access import seat_to_speak, seat_to_steer, session_to_steer
 from rooms.actions import direction, steering
+from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.turns import post_as_person
-from rooms.specs import BossMessage, CsoSpec, Overruling, SeatChange, SeatMessage
+from rooms.specs import BossMessage, Overruling, SeatChange, SeatMessage
 
 InputT = TypeVar("InputT", bound=Input)
 
@@ -23,22 +23,14 @@ InputT = TypeVar("InputT", bound=Input)
 @require_POST
 def steer(request: UserRequest, session_id: UUID, action: str) -> HttpResponse:
     by, id_ = request.user, session_to_steer(request.user, session_id).pk
-    actions: dict[str, Callable[[], object]] = {
-        "pause": lambda: steering.pause(id_, by=by),
-        "resume": lambda: steering.resume(id_),
-        "step": lambda: steering.resume(id_, for_one_turn=True),
-        "wrap-up": lambda: steering.wrap_up(id_, by=by),
-        "round": lambda: steering.add_rounds(id_, 1, by=by),
-        "stop": lambda: steering.stop(id_, by=by),
-        "boss": lambda: direction.send_boss_message(id_, _posted(request, BossMessage), by=by),
-        "cso": lambda: direction.call_cso(id_, CsoSpec(), by=by),
-        "overrule": lambda: steering.overrule(
-            id_, request.POST.get("objection", ""), _posted(request, Overruling).reason, by=by
-        ),
-    }
-    if action not in actions:
+    if action == "boss":
+        direction.send_boss_message(id_, _posted(request, BossMessage), by=by)
+    elif action == "overrule":
+        steering.overrule(id_, request.POST.get("objection", ""), _posted(request, Overruling).reason, by=by)
+    elif action in PLAIN_ACTIONS:
+        PLAIN_ACTIONS[action](id_, by)
+    else:
         raise NotFound
-    actions[action]()
     return HttpResponse(status=204)
 
 

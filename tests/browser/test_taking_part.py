@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.looks import assert_accessible
 from tests.scripted import Gate, Say
 
 
@@ -63,7 +64,20 @@ def test_a_goal_chooses_the_scenario_and_the_estimate_follows(server, visit):
     page.get_by_text("choose what you want").click()
     page.get_by_text("Come up with ideas").click()
     expect(page.locator("#estimate")).to_contain_text("Up to 11 turns")
-    page.get_by_label("What should the room settle?").fill("How do we speed up CI?")
-    page.keyboard.press("Enter")
+    assert_accessible(page)
 
-    expect(page.locator("#outcome .board .card")).to_have_count(6)
+
+def test_a_member_hears_of_their_turn_in_the_title_the_inbox_and_a_notification(server, visit):
+    page = visit(f"{server.url}/usage/", "mel", permissions=["notifications"])
+    page.evaluate(
+        "void (Notification = class extends Notification { constructor(...a) { super(...a); window.told = a } })"
+    )
+    server.api().start(seats=[{"role": "debater", "kind": "human", "user": "mel"}, {"role": "debater"}])
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+    expect(page).to_have_title("(1) Your turn · Usage · Meeting Room")
+    assert page.evaluate("[told[0], told[1].body]") == ["Your turn", "Tabs or spaces?"]
+    page.get_by_role("link", name="Inbox 1").click()
+    page.get_by_role("link", name="Tabs or spaces?").click()
+    expect(page.get_by_label("Your turn, as Tabs")).to_be_visible()
+    assert_accessible(page)

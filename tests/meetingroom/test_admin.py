@@ -75,3 +75,14 @@ def test_the_last_admin_cannot_step_down(admin, team):
 
 def test_the_admin_has_no_login_form_of_its_own(db):
     assert Client().get("/admin/login/").url.startswith("/accounts/login/")
+
+
+def test_the_admins_defaults_set_the_budget_and_asks_pair(admin, api, pages_of):
+    add = reverse("admin:rooms_defaults_add")
+    fields = {"session_usd": "", "session_tokens": 90_000, "answerer_persona": "doctor", "reviewer_model": "lab:beta"}
+
+    assert "Unknown persona" in admin.post(add, {**fields, "reviewer_persona": "nobody"}).text
+    assert admin.post(add, fields).status_code == 302
+    assert api.start()["budget"] == {"usd": None, "tokens": 90_000, "minutes": None}
+    ask = pages_of("max").get("/ask/").text
+    assert ('value="doctor" selected' in ask, 'name="reviewer_model" value="lab:beta"' in ask) == (True, True)

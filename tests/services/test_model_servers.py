@@ -17,7 +17,7 @@ WINDOW = 1024
 @pytest.fixture
 def ollama(launch, tiny_gguf, tmp_path):
     url = launch("ollama", "serve", health="/", OLLAMA_HOST="127.0.0.1:{port}", OLLAMA_NO_CLOUD="1")
-    (tmp_path / "Modelfile").write_text(f"FROM {tiny_gguf}\nPARAMETER num_ctx {WINDOW}\n")
+    (tmp_path / "Modelfile").write_text(f"FROM {tiny_gguf}\nPARAMETER num_ctx {WINDOW}\nPARAMETER num_thread 1\n")
     subprocess.run(
         ["env", f"OLLAMA_HOST={url}", f"HOME={tmp_path}", "ollama", "create", "smol"], cwd=tmp_path, check=True
     )
@@ -26,7 +26,19 @@ def ollama(launch, tiny_gguf, tmp_path):
 
 @pytest.fixture
 def llama_server(launch, tiny_gguf):
-    options = ["--alias", "smol", "--port", "{port}", "--ctx-size", WINDOW, "--parallel", 1, "--offline"]
+    options = [
+        "--alias",
+        "smol",
+        "--port",
+        "{port}",
+        "--ctx-size",
+        WINDOW,
+        "--parallel",
+        1,
+        "--threads",
+        1,
+        "--offline",
+    ]
     url = launch("llama-server", "--model", tiny_gguf, *options, health="/health")
     return Endpoint("real", Kind.OPENAI_COMPATIBLE, f"{url}/v1")
 

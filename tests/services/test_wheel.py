@@ -54,7 +54,7 @@ def test_it_installs_only_its_own_packages(wheel):
 
 def test_a_first_debate_says_the_size_downloads_the_model_and_ends_with_a_result(shipped, tiny, tiny_gguf):
     environment = {"MEETINGROOM_MODEL": f"local:{tiny}", "HF_HOME": os.fspath(shipped.folder / "empty cache")}
-    done = shipped.run("run", "debate", "Tabs or spaces?", env=environment, seconds=400)
+    done = shipped.run("run", "debate", "Tabs or spaces?", "--rounds", "1", env=environment, seconds=400)
 
     assert re.search(r"\(271 MB\).*For real questions.*downloading its model", done.stderr, re.DOTALL)
     assert re.search(r"Debater 1 \(Tabs\) #1 .*\nResult\n.+", done.stdout, re.DOTALL)

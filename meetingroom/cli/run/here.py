@@ -1,17 +1,16 @@
 """A session that this process drives by itself, with no server."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from functools import partial
 from typing import Any
-from uuid import UUID
 
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from personas.directory import local_notice
 from personas.providers import local
 from rooms.actions import direction, steering
+from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.start import plan_session, start_leased
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
@@ -21,7 +20,7 @@ from rooms.live.hub import hub
 from rooms.models import Message, Seat, Session
 from rooms.registry import ScenarioFile, scenario_named
 from rooms.schemas import MessageOut, SessionOut
-from rooms.specs import BossMessage, CsoSpec, SessionRequest
+from rooms.specs import BossMessage, SessionRequest
 
 
 class Here:
@@ -66,15 +65,7 @@ class Here:
         return [MessageOut.of(row).model_dump(mode="json") for row in rows]
 
     def steer(self, action: str) -> None:
-        actions: dict[str, Callable[[UUID], None]] = {
-            "pause": partial(steering.pause, by=None),
-            "resume": steering.resume,
-            "step": partial(steering.resume, for_one_turn=True),
-            "wrap-up": partial(steering.wrap_up, by=None),
-            "stop": partial(steering.stop, by=None),
-            "cso": partial(direction.call_cso, spec=CsoSpec(), by=None),
-        }
-        actions[action](self._id)
+        PLAIN_ACTIONS[action](self._id, None)
 
     def say(self, message: BossMessage) -> None:
         direction.send_boss_message(self._id, message, by=None)

@@ -1,0 +1,14 @@
+from axe_playwright_python.sync_playwright import Axe
+
+NARROW = 375
+
+
+def assert_accessible(page):
+    """axe-core finds nothing serious, wide in light and narrow in dark, and nothing sticks out sideways."""
+    for width, scheme in ((NARROW, "dark"), (1280, "light")):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.emulate_media(color_scheme=scheme)
+        violations = Axe().run(page).response["violations"]
+        serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], page.url
+        assert page.evaluate("document.documentElement.scrollWidth") == width, page.url
