@@ -7,6 +7,7 @@ from pydantic_core import to_json
 import artifacts.api
 import personas.api
 import rooms.api
+import rooms.files_api
 from meetingroom.accounts.auth import BearerAuth
 from meetingroom.lib.errors import Invalid, Refusal, Unauthorized
 from meetingroom.lib.validation import as_invalid
@@ -23,6 +24,7 @@ api = NinjaAPI(title="Meeting Room", version="1", auth=BearerAuth(), renderer=_R
 api.add_router("/sessions", rooms.api.sessions)
 api.add_router("/rooms", rooms.api.rooms)
 api.add_router("/scenarios", rooms.api.scenarios)
+api.add_router("", rooms.files_api.router)
 api.add_router("", personas.api.router)
 api.add_router("", artifacts.api.router)
 

@@ -3,9 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from functools import partialmethod
 from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
+from daphne.http_protocol import WebRequest
 from daphne.server import Server, twisted_loop  # installs Twisted's reactor, so it comes before Twisted's imports
 from django.conf import settings
 from twisted.internet import reactor
@@ -56,7 +58,10 @@ def run_server(host: str, port: int, *, on_listening: Callable[[int], None]) -> 
             logger.critical("The engine crashed, so the server stops.", exc_info=engine.exception())
             server.stop()
 
-    server = _Server(application, build_endpoint_description_strings(host, port), ready_callable=start_engine)
+    # Twisted would parse each upload too, on the loop, for seconds, and for nothing.
+    WebRequest.__init__ = partialmethod(WebRequest.__init__, parsePOSTFormSubmission=False)
+    endpoints = build_endpoint_description_strings(host, port)
+    server = _Server(application, endpoints, ready_callable=start_engine, request_buffer_size=256 * 1024)
     try:
         server.run()
     finally:

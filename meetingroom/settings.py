@@ -51,7 +51,8 @@ CONTENT_SECURITY_POLICY = {
         "object-src": [NONE],
     }
 }
-DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024  # the longest brief and scenario, even with every character escaped
+DATA_UPLOAD_MAX_MEMORY_SIZE = 36 * 1024 * 1024  # the largest upload, even as base64
+DATA_UPLOAD_MAX_NUMBER_FILES = 5000
 
 INSTALLED_APPS = [
     "meetingroom.accounts",

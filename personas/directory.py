@@ -37,7 +37,7 @@ class Model:
     async def describe(self) -> tuple[ModelInfo, Price | None]:
         """As far as it is known without loading a local model."""
         if self.endpoint is None:
-            return ModelInfo(self.name, price=FREE), FREE
+            return ModelInfo(self.name, price=FREE, takes_tools=not local.is_small(self.name)), FREE
         info = await catalog.describe(self.endpoint, self.name)
         return info, pricing.list_price(self.endpoint, info)
 
@@ -192,5 +192,8 @@ def _endpoint_of(provider: Provider) -> Endpoint:
         first_token_seconds=provider.first_token_seconds,
         silence_seconds=provider.silence_seconds,
         check_models=provider.check_models,
-        prices={price.model: Price(price.input, price.output, price.cached_input) for price in prices},
+        prices={
+            price.model.removeprefix(f"{provider.name}:"): Price(price.input, price.output, price.cached_input)
+            for price in prices
+        },
     )

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, NotFound
-from rooms.models import CSO, Notice, Room, Seat, Session, Visibility
+from rooms.models import CSO, Message, Notice, Room, RoomFile, Seat, Session, Visibility
 
 
 def readable_rooms(user: User) -> QuerySet[Room]:
@@ -90,6 +90,25 @@ def seat_to_speak(user: User, session_id: UUID | str, seat_id: int | str) -> Sea
 
 def readable_notices(user: User) -> QuerySet[Notice]:
     return user.notices.filter(session__room__in=readable_rooms(user))
+
+
+def file_to_read(user: User, file_id: int | str) -> RoomFile:
+    with suppress(ValueError, RoomFile.DoesNotExist):
+        return RoomFile.objects.filter(attachment__room__in=readable_rooms(user)).get(pk=file_id)
+    raise NotFound
+
+
+def file_to_remove(user: User, file_id: int | str) -> RoomFile:
+    file = file_to_read(user, file_id)
+    room_to_steer(user, str(file.attachment.room_id))
+    return file
+
+
+def message_to_read(user: User, session_id: UUID | str, number: int | str) -> Message:
+    session = session_to_read(user, session_id)
+    with suppress(ValueError, Message.DoesNotExist):
+        return session.messages.get(number=number)
+    raise NotFound
 
 
 def _seat(session: Session, seat_id: int | str) -> Seat:

@@ -65,6 +65,7 @@ class DefaultsAdmin(admin.ModelAdmin[Defaults]):
     form = DefaultsForm
     fieldsets = [
         ("Budgets", {"fields": ["session_usd", "session_tokens", "monthly_usd"]}),
+        ("Tools", {"fields": ["allow_fetch_url"]}),
         ("Ask's pair", {"fields": ["answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model"]}),
     ]
 

@@ -50,7 +50,7 @@ def create_session(request: UserRequest, body: SessionRequest, headers: Header[S
 def estimate_session(request: UserRequest, body: SessionRequest) -> Estimate:
     """Checks a request as starting would, and says what it may cost. It starts nothing."""
     access.require_writer(request.user)
-    return Estimate.of(plan_session(body, user=request.user))
+    return Estimate.of(plan_session(body, user=request.user), body.files)
 
 
 @sessions.get("", response=Page[SessionOut])

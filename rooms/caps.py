@@ -7,21 +7,23 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, OverQuota
 from rooms.actions.spending import spent_this_month
 from rooms.models import Defaults, MonthlyCap, Session
+from rooms.protocol.budget import CLOSING_TOKENS, SHORTEST_OUTPUT
+from rooms.seating import Seater
 from rooms.specs import BudgetSpec
 from rooms.templatetags.rooms import usd
 
 
-def set_caps(session: Session, budget: BudgetSpec, user: User | None, unpriced: Collection[str]) -> None:
+def set_caps(session: Session, budget: BudgetSpec, user: User | None, seater: Seater) -> None:
     defaults = Defaults.current()
     session.max_usd, session.max_usd_given = budget.usd or defaults.session_usd, budget.usd is not None
     session.max_tokens, session.max_minutes = budget.tokens, budget.minutes
     if user and (cap := monthly_cap(user, defaults)) is not None:
-        if (spent := spent_this_month(user.pk)) >= cap:
-            raise OverQuota(
-                f"You have spent {usd(spent)} this month, and your cap is {usd(cap)}. An admin can raise it."
-            )
+        least = min((price.input + price.output for price in seater.prices.values() if price), default=0)
+        if cap - (spent := spent_this_month(user.pk)) <= least * Decimal(CLOSING_TOKENS + SHORTEST_OUTPUT) / 10**6:
+            problem = f"You have spent {usd(spent)} of this month's {usd(cap)}, which leaves too little for a session."
+            raise OverQuota(f"{problem} An admin can raise your cap.")
         session.monthly_usd = cap
-    cover_unpriced(session, unpriced, defaults)
+    cover_unpriced(session, seater.unpriced, defaults)
 
 
 def cover_unpriced(session: Session, models: Collection[str], defaults: Defaults | None = None) -> None:
@@ -33,7 +35,7 @@ def cover_unpriced(session: Session, models: Collection[str], defaults: Defaults
     if session.max_usd_given:
         raise Invalid(f"{problem} a cap in dollars cannot be kept. Cap the tokens instead. {remedy}", "budget", "usd")
     if session.monthly_usd is not None:
-        raise Invalid(f"{problem} the member's monthly cap cannot be kept. {remedy}", "model")
+        raise Invalid(f"{problem} a monthly cap cannot be kept. {remedy}", "model")
     session.max_tokens = session.max_tokens or (defaults or Defaults.current()).session_tokens
 
 

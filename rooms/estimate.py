@@ -1,13 +1,18 @@
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Self
 
+from django.db.models import Sum
 from pydantic import BaseModel, Field
 
+from rooms.actions.spending import spent_this_month
 from rooms.actions.start import Plan
-from rooms.models import MODEL
+from rooms.files.documents import Kind
+from rooms.models import MODEL, RoomFile
 from rooms.protocol.forecast import forecast
 from rooms.record import setup_of
 from rooms.schemas import BudgetOut
+from rooms.specs import FileSpec
 from rooms.templatetags.rooms import caps, usd
 
 
@@ -21,9 +26,11 @@ class Estimate(BaseModel):
     text: str
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
+    def of(cls, plan: Plan, inline: Sequence[FileSpec] = ()) -> Self:
         seats = dict(enumerate(plan.seats, 1))
-        expected = forecast(setup_of(plan.session, seats))
+        diffs = RoomFile.objects.filter(attachment__in=plan.attachments, kind=Kind.DIFF, in_folder=False)
+        size = diffs.aggregate(size=Sum("size", default=0))["size"] + sum(len(each.text or "") for each in inline)
+        expected = forecast(setup_of(plan.session, seats), file_tokens=size // 3)
         tokens, cost = 0, Decimal(0)
         models = {id_: seat for id_, seat in seats.items() if seat.kind == MODEL}
         for id_, seat in models.items():
@@ -33,6 +40,10 @@ class Estimate(BaseModel):
         dollars = float(cost) if all(seat.input_price is not None for seat in models.values()) else None
         turns, tokens = expected.turns.total(), round(tokens, -2)
         text = f"Up to {turns} turn{'s' * (turns != 1)}: about {tokens:,} tokens, {usd(dollars)}."
+        if plan.attachments or inline:
+            text += " Reading files with tools adds to that."
         if limits := caps(plan.session, priced=dollars is not None):
             text += f" It stops at {limits}."
+        if (cap := plan.session.monthly_usd) is not None and (member := plan.session.started_by_id):
+            text += f" {usd(cap - spent_this_month(member))} is left of your monthly cap."
         return cls(turns=turns, tokens=tokens, usd=dollars, budget=BudgetOut.of(plan.session), text=text)

@@ -1,9 +1,10 @@
 """The bridge between a session's rows and the pure protocol."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
+from uuid import UUID
 
 from django.db.models import F, UUIDField
 from pydantic import TypeAdapter
@@ -26,6 +27,7 @@ from rooms.protocol.transcript import (
     Seat,
     Setup,
     Skip,
+    Subject,
     Transcript,
     TurnKey,
     WrapUp,
@@ -63,6 +65,7 @@ class Record:
     seats: dict[int, models.Seat]
     setup: Setup
     transcript: Transcript
+    files_of: UUID | None  # its room, if that has files
 
     @cached_property
     def step(self) -> Step:
@@ -86,14 +89,16 @@ class Record:
             self.transcript.messages + added,
             key=lambda each: (each.number, 0) if each.number else (inf, self.seats[each.seat].position),
         )
-        return Record(self.seats, self.setup, Transcript(tuple(messages), self.transcript.controls))
+        return replace(self, transcript=Transcript(tuple(messages), self.transcript.controls))
 
 
 def read_record(session: models.Session) -> Record:
     seats = {seat.pk: seat for seat in _SEAT_ROWS.instances(session=session.pk)}
     messages = _messages(_MESSAGE_ROWS.rows(session=session.pk))
     controls = tuple(read_control(kind, data) for kind, data in _CONTROL_ROWS.rows(session=session.pk))
-    return Record(seats, setup_of(session, seats), Transcript(messages, controls))
+    return Record(
+        seats, setup_of(session, seats), Transcript(messages, controls), session.room_id if session.has_files else None
+    )
 
 
 def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
@@ -112,6 +117,7 @@ def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
         earlier=_earlier(session),
         cso=next((seat for seat in seats if seat.role == models.CSO), None),
         cso_each_round=session.cso_each_round,
+        subjects=tuple(Subject(**each) for each in session.subjects),
     )
 
 

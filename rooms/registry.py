@@ -34,7 +34,7 @@ class ScenarioFile:
 
     @property
     def rounds(self) -> int:
-        return self.format.fixed_rounds or self.spec.rounds
+        return self.format.fixed_rounds or self.spec.rounds or self.format.usual_rounds
 
     @property
     def seats(self) -> list[SeatSpec]:

@@ -1,13 +1,16 @@
 """Sessions and their parts as programs see them: over REST, in events, and from `run --json`."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Self
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rooms.models import CSO, Message, Room, Seat, Session, Spending, Status
+from rooms.models import CSO, Attachment, Message, Room, RoomFile, Seat, Session, Spending, Status
+from rooms.protocol.findings import Finding
 from rooms.protocol.objections import Objection
+from rooms.protocol.transcript import Citation
 from rooms.registry import ScenarioFile
 from rooms.specs import SeatSpec
 
@@ -45,6 +48,7 @@ class SeatOut(BaseModel):
     model: str | None
     fallback: str | None
     side: str | None
+    tools: list[str] | None = Field(description="Null for those that read the room's files.")
     problem: str | None = Field(description="Why its last call failed, until one succeeds.")
 
     @classmethod
@@ -58,8 +62,56 @@ class SeatOut(BaseModel):
             model=seat.model or None,
             fallback=seat.fallback or None,
             side=seat.side or None,
+            tools=seat.tools,
             problem=seat.problem or None,
         )
+
+
+class QuoteOut(BaseModel):
+    path: str
+    line: int | None = Field(description="Where it was found, or else as it was cited.")
+    page: int | None
+    quote: str
+    found: bool | None = Field(description="Null if there was no quote to check.")
+
+    @classmethod
+    def of(cls, citation: Citation) -> Self:
+        place = citation.place or citation.cited
+        line, page = (None, place) if citation.by_page else (place, None)
+        return cls(path=citation.path, line=line, page=page, quote=citation.quote, found=citation.found)
+
+
+class FileOut(BaseModel):
+    id: int
+    name: str
+    kind: str = Field(description="text, diff, pdf or docx.")
+    bytes: int = Field(description="Of its text.")
+    lines: int
+    pages: int | None
+    remark: str | None = Field(description="What could not be read of it.")
+
+    @classmethod
+    def of(cls, file: RoomFile) -> Self:
+        sizes = {"bytes": file.size, "lines": file.line_count, "pages": len(file.pages) or None}
+        return cls.model_validate(
+            {"id": file.pk, "name": file.path, "kind": file.kind, "remark": file.remark or None, **sizes}
+        )
+
+
+class LeftOut(BaseModel):
+    name: str
+    reason: str
+
+
+class AttachmentOut(BaseModel):
+    id: UUID
+    files: list[FileOut]
+    left_out: list[LeftOut]
+
+    @classmethod
+    def of(cls, attachment: Attachment, files: Iterable[RoomFile] | None = None) -> Self:
+        files = attachment.files.defer("text", "index").order_by("path") if files is None else files
+        return cls(id=attachment.pk, files=[FileOut.of(file) for file in files], left_out=attachment.left_out)
 
 
 class ObjectionOut(BaseModel):
@@ -69,6 +121,11 @@ class ObjectionOut(BaseModel):
     status: str
     raised_in: int | None = Field(description="A message's number.")
     closed_in: int | None
+    severity: str | None = Field(None, description="This and the rest are of a code review: blocker or suggestion.")
+    path: str | None = None
+    line: int | None = None
+    quote_found: bool | None = None
+    defence: str | None = None
 
     @classmethod
     def of(cls, objection: Objection) -> Self:
@@ -80,6 +137,17 @@ class ObjectionOut(BaseModel):
             raised_in=objection.raised.number,
             closed_in=objection.closed.number if objection.closed else None,
         )
+
+    @classmethod
+    def of_finding(cls, finding: Finding) -> Self:
+        fields = {"severity": finding.severity, "text": finding.text, "defence": finding.defence_text or None}
+        quote = QuoteOut.of(finding.citation) if finding.citation else None
+        place = (
+            {"path": quote.path, "line": quote.line, "quote_found": bool(quote.found)}
+            if quote
+            else {"quote_found": False}
+        )
+        return cls.of(finding.objection).model_copy(update=fields | place)
 
 
 class MessageOut(BaseModel):
@@ -96,6 +164,7 @@ class MessageOut(BaseModel):
     model: str | None
     usage: UsageOut | None
     notes: list[str] = Field(description="What was cut from the reply, or left out of its prompt.")
+    quotes: list[QuoteOut]
 
     @classmethod
     def of(cls, message: Message) -> Self:
@@ -114,6 +183,7 @@ class MessageOut(BaseModel):
             model=(message.attempt.model or None) if message.attempt else None,
             usage=UsageOut.of(message.attempt) if message.attempt else None,
             notes=message.notes,
+            quotes=[QuoteOut.of(Citation(**each)) for each in message.marks.get("citations", ())],
         )
 
 
@@ -136,6 +206,7 @@ class SessionOut(BaseModel):
     objections: list[ObjectionOut]
     usage: UsageOut
     budget: BudgetOut
+    left_out: list[LeftOut] = Field(description="The files of its request that could not be attached.")
     forked_from: UUID | None
     forked_after: int | None
     created_at: datetime
@@ -161,6 +232,7 @@ class SessionOut(BaseModel):
             seats=[seat for seat in seats if seat.role != CSO],
             cso=next((seat for seat in seats if seat.role == CSO), None),
             budget=BudgetOut.of(session),
+            left_out=session.left_out,
             forked_from=session.forked_from_id,
             forked_after=session.forked_after,
             objections=session.objections,

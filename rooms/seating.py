@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Invalid
+from meetingroom.lib.errors import Invalid, unknown
 from personas.directory import check_model, default_model, offered_models, price_of
 from personas.models import Persona
 from personas.providers.types import Price
 from personas.registry import persona_named
 from rooms.cast import name_seats
-from rooms.models import CSO, HUMAN, Seat
+from rooms.models import CSO, HUMAN, Defaults, Seat
 from rooms.specs import MOST_SEATS, CsoSpec, SeatSpec
+from rooms.tools import FETCH_URL, TOOLS
+from rooms.tools.web import TURNED_OFF
 
 MODELS_SUGGESTED = 12
 Field = tuple[str | int, ...]
@@ -23,11 +25,11 @@ class Seater:
     def __init__(self, user: User | None) -> None:
         self._user = user
         self._checked: dict[str, str] = {}
-        self._prices: dict[str, Price | None] = {}
+        self.prices: dict[str, Price | None] = {}
 
     @property
     def unpriced(self) -> list[str]:
-        return [model for model, price in self._prices.items() if price is None]
+        return [model for model, price in self.prices.items() if price is None]
 
     def cast(self, specs: Sequence[SeatSpec], session_model: str) -> list[Seat]:
         seats = [self._seat(index, spec, session_model) for index, spec in enumerate(specs)]
@@ -56,6 +58,7 @@ class Seater:
             role=spec.role,
             kind=spec.kind,
             side=spec.side,
+            tools=_checked_tools(spec.tools, (*here, "tools")),
         )
         if spec.persona:
             persona = persona_named(spec.persona, *here, "persona")
@@ -96,9 +99,18 @@ class Seater:
         return self._checked.get(model, "")
 
     def _price(self, model: str) -> Price | None:
-        if model not in self._prices:
-            self._prices[model] = price_of(model)
-        return self._prices[model]
+        if model not in self.prices:
+            self.prices[model] = price_of(model)
+        return self.prices[model]
+
+
+def _checked_tools(names: list[str] | None, field: Field) -> list[str] | None:
+    for name in names or ():
+        if name not in TOOLS:
+            raise Invalid(unknown("tool", name, TOOLS), *field)
+        if name == FETCH_URL and not Defaults.current().allow_fetch_url:
+            raise Invalid(TURNED_OFF, *field)
+    return names and list(dict.fromkeys(names))
 
 
 def _dress(seat: Seat, persona: Persona) -> None:

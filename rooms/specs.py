@@ -2,11 +2,13 @@
 
 from decimal import Decimal
 from typing import Annotated, Literal, Self
+from uuid import UUID
 
-from pydantic import Field, StringConstraints
+from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, model_validator
 
 from meetingroom.lib.validation import Input, Line, Text
 from personas.providers.reply import LONGEST_MESSAGE
+from rooms.files.documents import MOST_FILES, Upload
 from rooms.models import Visibility
 
 MOST_SEATS = 8
@@ -18,6 +20,7 @@ Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 Brief = Annotated[Text, Field(max_length=LONGEST_BRIEF)]
 Content = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_MESSAGE)]
 Phrase = Annotated[Line, StringConstraints(max_length=500)]
+Tools = Annotated[list[Phrase], Field(max_length=20)] | None
 
 
 class SeatSpec(Input):
@@ -29,6 +32,25 @@ class SeatSpec(Input):
     model: Phrase = ""
     fallback: Phrase = ""
     side: Phrase = ""
+    tools: Tools = Field(None, description="By default, those that read the room's files.")
+
+
+class FileSpec(Input):
+    model_config = ConfigDict(str_strip_whitespace=False)
+
+    name: Phrase
+    text: Annotated[str, StringConstraints(min_length=0)] | None = None  # any constraint refuses a lone surrogate
+    base64: Base64Bytes | None = None
+
+    @model_validator(mode="after")
+    def _has_one_content(self) -> Self:
+        if (self.text is None) == (self.base64 is None):
+            raise ValueError("Give either text or base64.")
+        return self
+
+    @property
+    def upload(self) -> Upload:
+        return Upload(self.name, self.base64 or (self.text or "").encode())
 
 
 class _Layer(Input):
@@ -56,7 +78,8 @@ class ScenarioSpec(Input):
     title: Line = Field("", max_length=100)
     summary: Phrase = ""
     goal: Line = Field("", max_length=80)
-    rounds: Rounds = 3
+    rounds: Rounds | None = None
+    tools: Tools = None
     sections: list[Annotated[Line, StringConstraints(min_length=1, max_length=60)]] = Field([], max_length=12)
     tone: Phrase = ""
     max_words: int = Field(250, ge=10, le=5000)
@@ -79,6 +102,9 @@ class SessionRequest(Input):
     sides: list[Phrase] = Field(default_factory=list, max_length=MOST_SEATS, description="Of a debate, in seat order.")
     room: Phrase = Field("", description="An existing room's id. By default, a new private room.")
     scenario_source: Text = Field("", description="A scenario file's text, to run in place of a stored scenario.")
+    files: list[FileSpec] = Field(default_factory=list, max_length=MOST_FILES)
+    attachments: list[UUID] = Field(default_factory=list, max_length=200, description="From `POST /attachments`.")
+    tools: Tools = Field(None, description="For the seats that name none.")
     on_failure: Literal["pause", "fail"] = "pause"
     cso: CsoSpec | None = None
     budget: BudgetSpec | None = None

@@ -17,6 +17,7 @@ RETRY_SECONDS = 0.5
 # SQLite has one writer, so more threads would only add lock stalls. On PostgreSQL they overlap their round trips.
 # They are not the views' threads, so a slow page cannot delay a turn.
 _threads = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, thread_name_prefix="database")
+_slow_threads = ThreadPoolExecutor(2, thread_name_prefix="slow")
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -46,5 +47,21 @@ async def patiently(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
     while True:
         try:
             return await in_database(function, *args, **kwargs)
+        except outages.DATABASE_DOWN:
+            await asyncio.sleep(RETRY_SECONDS)
+
+
+async def aside(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For long work that only reads, such as a search: no other session's post waits behind it."""
+
+    def call() -> T:
+        try:
+            return function(*args, **kwargs)
+        finally:
+            connection.close()
+
+    while True:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(_slow_threads, call)
         except outages.DATABASE_DOWN:
             await asyncio.sleep(RETRY_SECONDS)

@@ -37,6 +37,10 @@ class Conflict(Refusal):
     status = 409
 
 
+class TooLarge(Refusal):
+    status = 413
+
+
 class Invalid(Refusal):
     """Bad input. `field` is the path to the value at fault, such as `("seats", 1, "model")`."""
 

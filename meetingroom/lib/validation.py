@@ -50,11 +50,13 @@ def as_invalid(error: Mapping[str, Any]) -> Invalid:
     match error["type"]:
         case "unknown_field":
             return Invalid(error["msg"], *path, context["name"])
-        case "missing" | "string_too_short":
+        case "missing" | "string_too_short" | "too_short":
             return Invalid("This is required.", *path)
         case "too_long" | "string_too_long":
             unit = "items" if context.get("field_type") in ("List", "Tuple") else "characters"
             return Invalid(f"Too long: the limit is {context['max_length']:,} {unit}.", *path)
+        case "int_parsing" | "int_from_float":
+            return Invalid("Should be a whole number.", *path)
         case "model_type":
             return Invalid("Should be a set of fields, each written as name: value.", *path)
     return Invalid(error["msg"].removeprefix("Value error, ").removesuffix(".") + ".", *path)

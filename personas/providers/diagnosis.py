@@ -29,6 +29,14 @@ _OVERFLOW = _any_of(
     r"input token count.{0,40}exceeds",
     r"reduce the length of the messages",
 )
+_NO_TOOLS = _any_of(
+    r"(not|n't) support (the use of )?(tool|function)",
+    r"support tool use",
+    r"tool choice requires",
+    r"tools param requires",
+    r"\b(tools?|function[ _]call\w*)\W+(\w+ ){0,4}(not (supported|enabled|available)|unsupported)",
+    r"(unsupported|unknown|unrecognized) (\w+ )?(parameter|param|field|argument)\W+(supplied\W+)?tools\b",
+)
 _UNPAID = _any_of(
     r"insufficient[ _](quota|balance|credits|funds)",
     r"credit[ _]balance",
@@ -61,6 +69,8 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
     never_fits = status == 429 and allowance and allowance == headers.get("x-ratelimit-remaining-tokens-minute")
     if _OVERFLOW.search(whole) or status == 413 or never_fits:
         return ProviderError(Fault.OVERFLOW, said)
+    if _NO_TOOLS.search(whole):
+        return ProviderError(Fault.NO_TOOLS, said)
     if _UNPAID.search(whole) or (status == 402 and wait is None):
         return ProviderError(Fault.LASTING, said, remedy="Add credit or raise the limit there, or use another model.")
     if status == 401 or _BAD_KEY.search(whole):

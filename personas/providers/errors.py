@@ -7,6 +7,7 @@ class Fault(StrEnum):
     PASSING = "passing"  # worth another try
     LASTING = "lasting"  # needs a person, or another model
     OVERFLOW = "overflow"  # needs a smaller prompt
+    NO_TOOLS = "no tools"  # needs a request without any
 
 
 class ProviderError(Exception):

@@ -1,13 +1,25 @@
 """Gathers a stream's parts into a reply, or finds that they do not make one."""
 
 import codecs
+import secrets
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.thinking import ThinkTags
-from personas.providers.types import ChatRequest, Completion, Delta, Ending, Part, Reasoning, Text, Usage
+from personas.providers.types import (
+    Carried,
+    ChatRequest,
+    Completion,
+    Delta,
+    Ending,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    Usage,
+)
 
 LONGEST_MESSAGE = 50_000
 LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets this far
@@ -21,6 +33,8 @@ class Reply:
         self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._text = self._reasoning = ""
         self._reported: Usage | None = None
+        self._calls: list[ToolCall] = []
+        self._carried: object = None
         self.ending: Ending | None = None
 
     @property
@@ -31,10 +45,10 @@ class Reply:
     def usage(self) -> Usage | None:
         if self._reported and self._reported.input_tokens + self._reported.output_tokens:
             return self._reported
-        if not (self._text or self._reasoning):
+        if not (self._text or self._reasoning or self._calls):
             return None
-        prompt = "".join([self._request.system, *(message.text for message in self._request.messages)])
-        output = estimate_tokens(self._text + self._reasoning)
+        prompt = "".join(text for _, text in self._request.parts())
+        output = estimate_tokens("".join([self._text, self._reasoning, *(call.arguments for call in self._calls)]))
         return replace(
             self._reported or Usage(), input_tokens=estimate_tokens(prompt), output_tokens=output, estimated=True
         )
@@ -46,6 +60,11 @@ class Reply:
             self._take([Reasoning(self._storable(part.text))])
         elif isinstance(part, Usage):
             self._reported = part  # always a running total
+        elif isinstance(part, ToolCall):
+            made_up = secrets.token_hex(5)[:9]  # Mistral's models take only nine letters or digits
+            self._calls.append(ToolCall(part.id or made_up, self._storable(part.name), self._storable(part.arguments)))
+        elif isinstance(part, Carried):
+            self._carried = part.value
         else:
             self.ending = part
 
@@ -54,8 +73,9 @@ class Reply:
         ending, usage = Ending(truncated=True) if self.is_full else self.ending, self.usage
         if ending is None:
             raise ProviderError(Fault.PASSING, f"The stream from {provider} broke off before the reply was finished.")
-        if usage and (text := self._text[:LONGEST_MESSAGE].strip()):
-            return Completion(text, self._reasoning.strip(), usage, ending.truncated)
+        text, calls = self._text[:LONGEST_MESSAGE].strip(), tuple(self._calls) if self._request.tools else ()
+        if usage and (text or calls):
+            return Completion(text, self._reasoning.strip(), usage, ending.truncated, calls, self._carried)
         if ending.truncated:
             # Not retried: each try would pay for the whole limit again.
             raise ProviderError(

@@ -1,10 +1,11 @@
 """What goes to a provider and what comes back, the same for every wire protocol."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 
@@ -62,12 +63,59 @@ class ModelInfo:
     max_output: int | None = None
     price: Price | None = None
     for_chat: bool = True  # a list also has models for embeddings, speech and images
+    takes_tools: bool = True  # unless the provider says otherwise
 
 
 @dataclass(frozen=True)
 class ChatMessage:
     role: Literal["user", "assistant"]
     text: str
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]  # a JSON Schema
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, which may not be JSON
+
+    @property
+    def fields(self) -> dict[str, Any] | None:
+        try:
+            parsed = json.loads(self.arguments.strip() or "{}")
+            json.dumps(parsed, ensure_ascii=False, allow_nan=False).encode()  # or it could not be sent back
+        except (ValueError, RecursionError):
+            return None
+        return parsed if isinstance(parsed, dict) else None
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call: ToolCall
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Carried:
+    """What must go back unchanged with the tools' results, such as signed reasoning. Only its adapter can read it."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """A reply that called tools, and their results."""
+
+    text: str
+    carried: Any
+    results: tuple[ToolResult, ...]
 
 
 @dataclass(frozen=True)
@@ -80,6 +128,19 @@ class ChatRequest:
     max_tokens: int
     window: int  # what the prompt was fitted to
     cache_key: str = ""  # the same for all requests that share a prefix
+    tools: tuple[ToolSpec, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()  # since the last message
+
+    def parts(self) -> list[tuple[str, str]]:
+        """All that the model reads, as labels and texts. What seldom changes between turns comes first."""
+        parts = [("system", self.system), *((message.role, message.text) for message in self.messages)]
+        for exchange in self.exchanges:
+            parts += [("assistant", exchange.text)] * bool(exchange.text)
+            for result in exchange.results:
+                parts += [("tool call", f"{result.call.name} {result.call.arguments}"), ("tool result", result.text)]
+        if self.tools:
+            parts.append(("tools", "\n".join(json.dumps(vars(tool)) for tool in self.tools)))
+        return parts
 
 
 @dataclass(frozen=True)
@@ -115,7 +176,7 @@ class Ending:
 
 
 Delta = Text | Reasoning | Retract
-Part = Text | Reasoning | Usage | Ending
+Part = Text | Reasoning | Usage | Ending | ToolCall | Carried
 
 
 @dataclass(frozen=True)
@@ -124,3 +185,5 @@ class Completion:
     reasoning: str
     usage: Usage
     truncated: bool
+    calls: tuple[ToolCall, ...] = ()
+    carried: Any = None

@@ -11,7 +11,7 @@ from meetingroom.lib.prepared import Argument, Prepared
 from personas.providers.types import Usage
 from rooms.actions import spending
 from rooms.actions.log import emit
-from rooms.models import Attempt, Seat, Session, Spending
+from rooms.models import Attempt, Notice, Seat, Session, Spending
 from rooms.protocol.steps import Turn
 
 _STATES_IN_A_ROUND = Prepared(
@@ -62,6 +62,8 @@ def end_attempt(session: Session, attempt: Attempt, state: Attempt.State, usage:
     if not Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.OPEN).update(**changes):
         raise NotDue
     spending.charge(session, ended, usage)
+    if state == Attempt.State.ABANDONED and not attempt.model:
+        session.notices.filter(kind=Notice.Kind.TURN, user__seats=attempt.seat_id, read=False).delete()
     return ended
 
 

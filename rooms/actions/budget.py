@@ -96,7 +96,7 @@ def _caps(session: Session, record: Record, rate: Rate) -> Iterator[_Cap]:
         unfinished = Session.objects.filter(started_by=member).exclude(status=Status.FINISHED)
         reserved = unfinished.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
         left = session.monthly_usd - reserved - spent_this_month(member)
-        yield _Cap(f"member's monthly cap of {usd(session.monthly_usd)}", left, rate, closer_rate)
+        yield _Cap(f"monthly cap of {usd(session.monthly_usd)}", left, rate, closer_rate)
 
 
 def _closer(record: Record) -> Seat | None:

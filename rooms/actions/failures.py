@@ -35,7 +35,9 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
             return
         seat.problem = str(error)
         seat.retry_at = None if wait is None else timezone.now() + timedelta(seconds=wait)
-        if error.fault is Fault.OVERFLOW:
+        if error.fault is Fault.NO_TOOLS:
+            seat.refuses_tools = True
+        elif error.fault is Fault.OVERFLOW:
             seat.window = size * 2 // 3  # this ends by itself, when even the question no longer fits
         else:
             seat.failures += 1
@@ -60,6 +62,8 @@ def record_crash(lease: Lease) -> None:
 def _wait_before_retry(seat: Seat, error: ProviderError) -> float | None:
     if error.fault is Fault.OVERFLOW:
         return 0
+    if error.fault is Fault.NO_TOOLS:
+        return None if seat.refuses_tools else 0
     asked = error.retry_after or 0
     if error.fault is Fault.LASTING or seat.failures >= len(BACKOFF_SECONDS) or asked > LONGEST_WAIT_SECONDS:
         return None

@@ -21,7 +21,7 @@ from rooms.specs import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
 
 _SET_UP = (
     *("scenario", "scenario_title", "scenario_source", "format", "topic", "brief", "tone", "rounds", "max_words"),
-    *("sections", "blind_first", "cso_each_round", "seed", "knows_until"),
+    *("sections", "blind_first", "cso_each_round", "seed", "knows_until", "subjects"),
 )
 
 
@@ -30,12 +30,13 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
         raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
     seater, old_seats = Seater(user), list(origin.seats.select_related("user"))
     seats = _seats(old_seats, request.seats, seater)
+    _refuse_changes_to_skipped_seats(origin, request.after, old_seats, seats)
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
     session.forked_from, session.forked_after = origin, request.after
     budget = BudgetSpec(
         usd=origin.max_usd if origin.max_usd_given else None, tokens=origin.max_tokens, minutes=origin.max_minutes
     )
-    set_caps(session, request.budget.over(budget) if request.budget else budget, user, seater.unpriced)
+    set_caps(session, request.budget.over(budget) if request.budget else budget, user, seater)
     with transaction.atomic():
         lock_queue()
         store(Plan(session, seats), user, origin.room)
@@ -61,10 +62,18 @@ def _seats(old_seats: list[Seat], changes: list[SeatSpec] | None, seater: Seater
     return [*seats, *(seater.cso(spec, seats) for spec in observers)]
 
 
+def _refuse_changes_to_skipped_seats(origin: Session, after: int, old_seats: list[Seat], seats: list[Seat]) -> None:
+    skips = {each.data["seat"]: each.after for each in origin.controls.filter(kind="skip", after__lt=after)}
+    for index, (old, new) in enumerate(zip(old_seats, seats, strict=True)):
+        if old.pk in skips and (old.model, old.user, old.persona) != (new.model, new.user, new.persona):
+            remedy = f"To bring it back, fork after #{skips[old.pk]} or earlier."
+            raise Invalid(f"{old.name} had been skipped by then, and takes no turn. {remedy}", "seats", index)
+
+
 def _changed(seat: Seat, change: SeatSpec) -> SeatSpec:
     given = change.model_dump(exclude_unset=True)
     kind = given.get("kind", "model" if given.get("model") else HUMAN if given.get("user") else seat.kind)
-    kept = {"side": seat.side, "kind": kind}
+    kept = {"side": seat.side, "kind": kind, "tools": seat.tools}
     if kind == seat.kind:
         kept |= {"model": seat.model, "fallback": seat.fallback, "user": seat.user.username if seat.user else ""}
         if given.get("persona", seat.persona) == seat.persona and given.get("user", kept["user"]) == kept["user"]:
@@ -109,7 +118,10 @@ def _copy_message(row: Message, fork: Session, twins: dict[int, Seat]) -> Messag
             seat=seat,
             number=seat.attempts.filter(phase=row.phase, round=row.round).count() + 1,
             state=Attempt.State.ANSWERED,
-            **{name: getattr(paid, name) for name in ("phase", "round", "take", "provider", "model")},
+            **{name: getattr(paid, name) for name in ("phase", "round", "take", "provider", "model", "tool_calls")},
         )
+        for step in paid.steps.all() if paid.tool_calls else ():
+            step.pk, step.attempt = None, message.attempt
+            step.save()
     message.save(force_insert=True)
     return message

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID, uuid4
 
@@ -46,6 +46,7 @@ class Lease:
     token: UUID
     # Spares each turn reading the whole transcript again. Any other write raises the revision, and so outdates it.
     snapshot: Snapshot | None = None
+    last_sent: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # by seat
 
     def record_of(self, session: Session) -> Record:
         """Call it before changing anything."""

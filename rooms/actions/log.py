@@ -23,7 +23,7 @@ _LOCK, _LOCK_AND_READ = Prepared(_LOCKED.values_list("revision")), Prepared(_LOC
 _COLUMNS = [field.attname for field in Session._meta.concrete_fields]
 # Nothing that was said: whoever reads the logs may not be allowed into the room.
 _LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
-_ROUTINE_EVENTS = ("turn.started", "turn.held", "message.posted", "artifact.created")
+_ROUTINE_EVENTS = ("turn.started", "tool.called", "turn.held", "message.posted", "artifact.created")
 logger = logging.getLogger(__name__)
 
 

@@ -8,6 +8,7 @@ from rooms.actions.attempts import abandon_attempts, begin_attempt, earlier_stat
 from rooms.actions.log import emit
 from rooms.actions.notices import notify
 from rooms.models import HUMAN, Attempt, Message, Notice, Session, Status
+from rooms.protocol.findings import list_findings
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
@@ -72,7 +73,11 @@ def _reveal(session: Session) -> Record:
 
 
 def _list_objections(session: Session, record: Record) -> None:
-    session.objections = [ObjectionOut.of(objection).model_dump() for objection in list_objections(record.transcript)]
+    if session.format == "code-review":
+        objections = map(ObjectionOut.of_finding, list_findings(record.transcript))
+    else:
+        objections = map(ObjectionOut.of, list_objections(record.transcript))
+    session.objections = [objection.model_dump() for objection in objections]
 
 
 def _call_people(session: Session, record: Record) -> None:

@@ -1,7 +1,7 @@
 """Starting a session. Everything is checked first, so that bad input costs no model call and leaves nothing behind."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 
 from django.db import transaction
@@ -11,12 +11,15 @@ from meetingroom.accounts.actions import first_admin
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, NotFound
 from rooms.access import may_manage, readable_rooms, require_writer, room_to_steer
+from rooms.actions import files
 from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
 from rooms.actions.queue import admit, admit_queued, lock_queue
 from rooms.caps import set_caps
 from rooms.cast import check_roles, grown_to_sides, with_sides
-from rooms.models import Room, Seat, Session
+from rooms.files.shelf import stored_in
+from rooms.files.subjects import choose_subjects
+from rooms.models import Attachment, Room, Seat, Session
 from rooms.protocol.sides import sides_in
 from rooms.registry import read_scenario, scenario_named
 from rooms.seating import Seater
@@ -29,6 +32,7 @@ class Plan:
 
     session: Session
     seats: list[Seat]
+    attachments: list[Attachment] = field(default_factory=list)
 
     @property
     def models(self) -> list[str]:
@@ -41,6 +45,9 @@ def start_session(request: SessionRequest, *, user: User, idempotency_key: str =
     if repeat := _started_before(request, user, idempotency_key):
         return repeat
     plan = plan_session(request, user=user)
+    if request.files:
+        plan.attachments.append(files.stage([each.upload for each in request.files], owner=user))
+    files.refuse_if_all_left_out(plan.attachments)
     plan.session.idempotency_key, plan.session.request_digest = idempotency_key, _digest(request)
     with transaction.atomic():
         lock_queue()
@@ -55,6 +62,8 @@ def start_session(request: SessionRequest, *, user: User, idempotency_key: str =
 @transaction.atomic
 def start_leased(plan: Plan) -> Lease:
     """For a command that drives its own session: it passes the queue, and no server can take it first."""
+    files.refuse_if_all_left_out(plan.attachments)
+    lock_queue()
     session_id = store(plan, first_admin(), None).pk
     lease = grant(session_id)
     with locked(session_id) as session:
@@ -73,10 +82,13 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         if cast is None:
             cast = grown_to_sides(format_, scenario.seats, request.sides or sides_in(request.topic))
         check_roles(format_, cast)
+        tools = spec.tools if request.tools is None else request.tools
+        cast = [seat.model_copy(update={"tools": tools}) if seat.tools is None else seat for seat in cast]
         seats = seater.cast(with_sides(format_, cast, topic=request.topic, sides=request.sides), request.model)
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
         seats.append(seater.cso(cso, seats))
     session = Session(
+        started_by=user,
         scenario=scenario.slug,
         scenario_title=spec.title,
         scenario_source=scenario.source,
@@ -84,15 +96,15 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         topic=request.topic,
         brief=f"{scenario.document.body}\n\n{request.brief}".strip(),
         tone=request.tone or spec.tone,
-        rounds=format_.fixed_rounds or request.rounds or spec.rounds,
+        rounds=format_.fixed_rounds or request.rounds or scenario.rounds,
         sections=spec.sections,
         max_words=spec.max_words,
         blind_first=format_.blind_first if spec.blind_first is None else spec.blind_first,
         pauses_on_failure=request.on_failure == "pause",
         cso_each_round=bool(cso and cso.each_round),
     )
-    set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater.unpriced)
-    return Plan(session, seats)
+    set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater)
+    return Plan(session, seats, files.staged(request.attachments, owner=user))
 
 
 def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = False) -> Session:
@@ -102,6 +114,8 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
         raise NotFound
     session.started_by, session.position = user, room.sessions.count() + 1 if room else 1
     session.room = room or Room.objects.create(owner=user, title=session.topic, is_chat=as_chat)
+    if room or plan.attachments:
+        _give_files(session, plan.attachments, user)
     session.save(force_insert=True)
     for seat in plan.seats:
         seat.session = session
@@ -111,6 +125,15 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
             session.room.memberships.create(user=seat.user)
     Seat.objects.bulk_create(plan.seats)
     return session
+
+
+def _give_files(session: Session, attachments: list[Attachment], user: User | None) -> None:
+    new = files.attach(session.room, attachments, by=user) if attachments else []
+    session.has_files = stored_in(session.room_id).exists()
+    if not session.forked_from_id:
+        session.left_out = [each for attachment in attachments for each in attachment.left_out]
+        subjects = choose_subjects(session.room_id, new, session.left_out, needs_one=session.format == "code-review")
+        session.subjects = [asdict(each) for each in subjects]
 
 
 def _started_before(request: SessionRequest, user: User, key: str) -> Session | None:

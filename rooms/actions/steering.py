@@ -77,7 +77,7 @@ def wrap_up(session_id: UUID, *, by: User | None) -> None:
 def add_rounds(session_id: UUID, count: int, *, by: User | None) -> None:
     with unfinished(session_id) as session:
         if FORMATS[session.format].fixed_rounds:
-            raise Invalid(f"A {session.format} has a fixed course, so no rounds can be added.", "rounds")
+            raise Invalid(f"The format {session.format} has a fixed course, so no rounds can be added.", "rounds")
         if session.rounds + count > MOST_ROUNDS:
             raise Invalid(f"It has {session.rounds} rounds, and the limit is {MOST_ROUNDS}.", "rounds")
         session.rounds += count
@@ -122,6 +122,8 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
         raise Invalid(error.problem, "model") from None
     price = price_of(model)
     with unfinished(seat.session_id) as session:
+        if seat.pk in read_record(session).transcript.skipped:
+            raise Conflict(f"{seat.name} was skipped, and takes no more turns.")
         seat.refresh_from_db()
         if model == seat.model:
             return _forget_failures(seat)
@@ -135,7 +137,7 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
 def replace_model(session: Session, seat: Seat, model: str, reason: str) -> None:
     add_control(session, Replacement(seat.pk, seat.model, model, reason))
     emit(session, "seat.replaced", seat=seat.pk, old=seat.model, model=model, reason=reason)
-    seat.model, seat.window = model, None
+    seat.model, seat.window, seat.refuses_tools = model, None, False
     _forget_failures(seat)
 
 

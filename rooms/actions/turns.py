@@ -1,10 +1,10 @@
 """A turn's life: an attempt opens, and then a reply is posted. Models and people post the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid
-from personas.providers.types import Usage
+from personas.providers.types import ChatRequest, Usage
 from rooms.actions.attempts import (
     NotDue,
     abandon_attempts,
@@ -19,12 +19,16 @@ from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import mark_read
 from rooms.actions.progress import announce, pause, settle
+from rooms.actions.sent import keep_request
 from rooms.actions.slots import take_slot
+from rooms.files.quotes import with_checked_quotes
+from rooms.files.shelf import Shelf
 from rooms.models import Attempt, Message, Seat, Session, Status
+from rooms.protocol.ballots import form_of, is_a_ranking
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply, is_pass, read_reply
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import CsoPass, Phase, Reask
+from rooms.protocol.transcript import CsoPass, Phase, Reask, Span
 from rooms.record import Record, add_control, read_record, stored_marks
 
 CUT = "Cut where it began to write as someone else."
@@ -55,6 +59,7 @@ class Answer:
     reasoning: str
     notes: list[str]
     small_model: bool
+    request: ChatRequest | None = None
 
 
 def open_attempt(lease: Lease, call: Call) -> Opened | None:
@@ -81,6 +86,8 @@ def open_attempt(lease: Lease, call: Call) -> Opened | None:
 def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> None:
     with under(lease) as session:
         lease.keep(session, _post(session, lease.record_of(session), attempt, turn, answer))
+        if answer.request:
+            keep_request(lease, attempt, answer.request)
 
 
 def post_as_person(seat: Seat, content: str, *, by: User, turn_id: int | None = None) -> None:
@@ -94,6 +101,13 @@ def post_as_person(seat: Seat, content: str, *, by: User, turn_id: int | None = 
         reply = read_reply(content, turn.seat, record.setup, record.transcript, phase=turn.phase)
         if not reply.content:
             raise Invalid("It begins with another seat's name and a colon. Write it in your own name.", "content")
+        ranking = reply.marks.ranking
+        if turn.letters and not (is_a_ranking(ranking, turn.letters) or ranking == ("NONE",) or reply.marks.signal):
+            raise Invalid(f'End with a line: {form_of(turn.letters)}. To abstain, write "RANKING: none".', "content")
+        if record.files_of:
+            read = tuple(Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
+            reply = replace(reply, marks=replace(reply.marks, read=read))
+            reply = with_checked_quotes(reply, Shelf(record.files_of, record.setup.subjects))
         prompt = Prompt("", (), turn.task, len(record.transcript.posted))
         mark_read(by.notices.filter(session=session.pk))
         _post(session, record, attempt, turn, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))

@@ -24,6 +24,8 @@ from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
 from rooms.models import MODEL, Status
 
+_OF_A_TURN = ("turn.started", "tool.called", "turn.held", "message.posted")
+
 logger = logging.getLogger(__name__)
 
 
@@ -131,6 +133,6 @@ class _Driver:
         return [not task.cancelled() and task.result() for task in done]
 
     def _notice(self, event: Frame) -> None:
-        own = event.type in ("turn.started", "turn.held", "message.posted") and event.data["seat"] in self._models
+        own = event.type in _OF_A_TURN and event.data["seat"] in self._models
         if not own:
             self._steered.set()

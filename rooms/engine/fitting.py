@@ -1,22 +1,35 @@
 """Sizes a turn's request to its model, and says what had to give."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import groupby
 
+from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import is_small
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import ChatMessage, ChatRequest, ModelInfo
-from rooms.protocol.prompts import DoesNotFit, Prompt, build_prompt
+from rooms.files.shelf import Shelf
+from rooms.files.showing import Section, file_section
+from rooms.models import RoomFile, Seat
+from rooms.protocol.coverage import unread
+from rooms.protocol.prompts import TOKENS_PER_CHAT_MESSAGE, DoesNotFit, Prompt, build_prompt
 from rooms.protocol.steps import Turn
 from rooms.protocol.terse import build_terse_prompt
+from rooms.protocol.transcript import Phase, Setup, WrapUp
 from rooms.record import Record
+from rooms.tools import FILE_TOOLS, TOOLS
 
 ASSUMED_WINDOW = 32_768  # when nobody knows; an overflow corrects it
 OUTPUT_LIMIT = 16_384  # reasoning counts toward it
 ASSUMED_OUTPUT_LIMIT = 8_192  # some providers refuse a limit above the model's own
 # A very small model ignores a word count, so only the limit keeps its turns short.
 SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 130, 220
+MOST_KEPT_FOR_TOOLS = 24_000  # tokens; otherwise a quarter of the room
+# Of the rest, what files may take. A fixed share keeps the prompt's beginning the same from turn to turn.
+FILE_SHARES = (0.7, 0.4, 0.15, 0)
+BRIEF_FILE = "the-brief.md"
+FILED_BRIEF = f"It is too long to show here. Read it first, with read_file: it is the file {BRIEF_FILE}."
 
 
 @dataclass(frozen=True)
@@ -24,12 +37,16 @@ class Fitted:
     request: ChatRequest
     prompt: Prompt
     small_model: bool
+    shelf: Shelf
+    section: Section
+    filed_brief: RoomFile | None
 
     @property
     def notes(self) -> list[str]:
         forgotten = self.prompt.forgotten
         earlier = [f"The oldest {forgotten} of the room's earlier results did not fit, and were left out."]
-        return [*(earlier if forgotten else []), *self._lost_messages()]
+        filed = ["The brief did not fit, and was given as a file."] if self.filed_brief else []
+        return [*(earlier if forgotten else []), *filed, *filter(None, [self.section.note]), *self._lost_messages()]
 
     def _lost_messages(self) -> list[str]:
         if self.small_model and self.prompt.dropped:
@@ -40,25 +57,78 @@ class Fitted:
 
 
 def fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
-    seat = record.seats[turn.seat.id]
+    """It reads the room's files, if there are any."""
+    seat, setup = record.seats[turn.seat.id], record.setup
     window = seat.window or model.window or ASSUMED_WINDOW
     max_tokens = min(window // 4, model.max_output or ASSUMED_OUTPUT_LIMIT, OUTPUT_LIMIT)
     if small := is_small(seat.model):
         max_tokens = min(max_tokens, SMALL_LONG_FORM_LIMIT if turn.long_form else SMALL_OUTPUT_LIMIT)
-    try:
+    allowed = _allowed_tools(seat) if model.takes_tools and not small else ()
+    shelf, brief = Shelf(record.files_of, setup.subjects), None
+
+    def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
+        tools = [name for name in allowed if shelf.files or name not in FILE_TOOLS]
+        room = window - max_tokens
+        room -= (
+            min(room // 4, MOST_KEPT_FOR_TOOLS) + estimate_tokens(str([TOOLS[n].spec for n in tools])) if tools else 0
+        )
         build = build_terse_prompt if small else build_prompt
-        prompt = build(record.setup, record.transcript, turn, room=window - max_tokens)
+        return *_with_files(build, setup, record, turn, shelf, "read_file" in tools, room), tools
+
+    try:
+        try:
+            prompt, section, tools = attempt(setup)
+        except DoesNotFit:
+            if "read_file" not in allowed or len(setup.brief) <= len(FILED_BRIEF):
+                raise
+            shelf.add(brief := _as_a_file(setup.brief))
+            prompt, section, tools = attempt(replace(setup, brief=FILED_BRIEF))
     except DoesNotFit as error:
         overflow = f" The provider had said: {seat.problem}" if seat.window and seat.problem else ""
         raise ProviderError(
             Fault.LASTING,
             f"The persona, the brief and any proposal under review need about {error.needed:,} tokens, and this "
-            f"model's window has room for {window - max_tokens:,}.{overflow}",
+            f"model's window has room for {error.room:,}.{overflow}",
             remedy="Choose a model with a larger window, or start again with a shorter brief.",
         ) from None
+    if any(entry.for_budget for entry in record.transcript.entries(WrapUp)):
+        tools = []  # what is left covers one call
     chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(prompt.chat))
-    request = ChatRequest(model.name, prompt.system, chat, max_tokens, window, f"{seat.session_id.hex}-{seat.pk}")
-    return Fitted(request, prompt, small)
+    specs, cache_key = tuple(TOOLS[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
+    request = ChatRequest(model.name, prompt.system, chat, max_tokens, window, cache_key, specs)
+    return Fitted(request, prompt, small, shelf, section, brief)
+
+
+def tokens_in(request: ChatRequest) -> int:
+    return sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for _, text in request.parts())
+
+
+def _allowed_tools(seat: Seat) -> Sequence[str]:
+    names = FILE_TOOLS if seat.tools is None else seat.tools
+    return () if seat.refuses_tools else [name for name in names if name in TOOLS]
+
+
+def _with_files(
+    build: Callable[..., Prompt], setup: Setup, record: Record, turn: Turn, shelf: Shelf, can_read: bool, room: int
+) -> tuple[Prompt, Section]:
+    def with_share(share: float) -> tuple[Prompt, Section]:
+        section = file_section(shelf, has_tools=can_read, unread=lacking, room=int(room * share))
+        return build(replace(setup, files=section.text), record.transcript, turn, room=room), section
+
+    earlier = (each for each in record.transcript.posted_in(Phase.REVIEW) if each.round < turn.round)
+    lacking = unread(setup.subjects, earlier) if turn.phase is Phase.REVIEW else []
+    for share in FILE_SHARES[:-1] if shelf.files else ():
+        with suppress(DoesNotFit):
+            return with_share(share)
+    return with_share(FILE_SHARES[-1])
+
+
+def _as_a_file(brief: str) -> RoomFile:
+    """Long lines are broken, since a file is read by whole lines."""
+    lines = [line[at : at + 400] for line in brief.split("\n") for at in range(0, len(line) or 1, 400)]
+    return RoomFile(
+        pk=0, path=BRIEF_FILE, in_folder=False, size=len(brief), line_count=len(lines), text="\n".join(lines)
+    )
 
 
 def _ranges(numbers: Sequence[int]) -> str:

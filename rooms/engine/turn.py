@@ -1,28 +1,43 @@
 """One attempt at one turn: plan the call, wait for a slot, make it, and record what came of it."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from meetingroom.lib.database import patiently
+from meetingroom.lib.database import aside, patiently
 from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
 from personas.providers.client import Client
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.types import Completion, Delta, Reasoning, Text
+from personas.providers.reply import LONGEST_MESSAGE
+from personas.providers.types import ChatRequest, Completion, Delta, ModelInfo, Price, Reasoning, Text
 from rooms.actions.attempts import NotDue
 from rooms.actions.budget import Quote
 from rooms.actions.failures import record_failure
 from rooms.actions.leases import Lease
+from rooms.actions.tool_steps import record_steps, reserve_next_call
 from rooms.actions.turns import CUT, Answer, Call, post_answer
-from rooms.engine.fitting import Fitted, fit
-from rooms.engine.slots import attempt_in_a_slot
+from rooms.engine.fitting import Fitted, fit, tokens_in
+from rooms.engine.slots import POLL_SECONDS, attempt_in_a_slot
+from rooms.engine.tool_use import ToolUse
+from rooms.files.quotes import with_checked_quotes
 from rooms.live.channel import Channel
 from rooms.live.drafts import Draft
 from rooms.models import HUMAN, Attempt
-from rooms.protocol.replies import read_reply
+from rooms.protocol.coverage import gaps
+from rooms.protocol.markers import find_objections, split_lines
+from rooms.protocol.replies import Reply, read_reply
 from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Phase, Subject
 from rooms.record import Record
+
+
+@dataclass(frozen=True)
+class _Ready:
+    model: Model
+    price: Price | None
+    fitted: Fitted
 
 
 @dataclass(frozen=True)
@@ -34,12 +49,12 @@ class TurnRunner:
     async def take(self, turn: Turn, record: Record) -> bool:
         """True if a reply was posted."""
         call = Call(turn, record.seats[turn.seat.id].model, 1, len(record.transcript.posted), Quote(0, 0, None))
-        ready: tuple[Model, Fitted] | ProviderError  # an error is kept for the attempt, which puts it on the record
+        ready: _Ready | ProviderError  # an error is kept for the attempt, which puts it on the record
         try:
             model = await patiently(find_model, call.model)
             info, price = await model.describe()
-            ready = model, (fitted := fit(record, turn, info))
-            quote = Quote(fitted.prompt.tokens, fitted.request.max_tokens, price)
+            ready = _Ready(model, price, fitted := await _fit(record, turn, info))
+            quote = Quote(tokens_in(fitted.request), fitted.request.max_tokens, price)
             call = replace(call, concurrency=model.concurrency, quote=quote)
         except Invalid as error:  # the provider or its key has gone since the start
             ready = ProviderError(Fault.LASTING, str(error))
@@ -55,27 +70,42 @@ class TurnRunner:
         return False
 
     async def _attempt(
-        self, attempt: Attempt, turn: Turn, record: Record, ready: tuple[Model, Fitted] | ProviderError, draft: Draft
+        self, attempt: Attempt, turn: Turn, record: Record, ready: _Ready | ProviderError, draft: Draft
     ) -> bool:
-        size, usage = 0, None
+        request, usage = None, None
         try:
             if isinstance(ready, ProviderError):
                 raise ready
-            model, fitted = ready
-            endpoint, info = await model.reach(draft.show_activity)
-            draft.show_activity("")
-            if model.endpoint is None:
-                fitted = fit(record, turn, info)  # only now is a local model's window known
-            request = replace(fitted.request, max_tokens=min(fitted.request.max_tokens, attempt.reserved_output))
-            size = fitted.prompt.tokens + request.max_tokens
-            completion = await self.client.complete(endpoint, info, request, partial(_show, draft))
+            endpoint, info = await ready.model.reach(draft.show_activity)
+            # Only now is a local model's window known.
+            fitted = ready.fitted if ready.model.endpoint else await _fit(record, turn, info)
+            use = ToolUse(fitted)
+            while True:
+                draft.show_activity("")
+                request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))
+                completion = await self.client.complete(endpoint, info, request, partial(_show, draft))
+                if not completion.calls:
+                    break
+                draft.retract()
+                draft.show_activity("using its tools")
+                exchange = await use.answer(completion)
+                attempt = await patiently(record_steps, self.lease, attempt, request, completion.usage, exchange)
+                attempt = await self._reserve(
+                    attempt, Quote(tokens_in(use.request), use.request.max_tokens, ready.price)
+                )
             usage = completion.usage
-            answer = _read(completion, fitted, turn, record)
+            answer = await _read(completion, request, fitted, use, turn, record)
         except ProviderError as error:
+            size = tokens_in(request) + request.max_tokens if request else 0
             await patiently(record_failure, self.lease, attempt, error, size=size, usage=usage or error.usage)
             return False
         await patiently(post_answer, self.lease, attempt, turn, answer)
         return True
+
+    async def _reserve(self, attempt: Attempt, quote: Quote) -> Attempt:
+        while not (reserved := await patiently(reserve_next_call, self.lease, attempt, quote)):  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS)
+        return reserved
 
     def _draft(self, turn: Turn, record: Record, since: int) -> Draft:
         # A re-ask's reply is no message. And a person who holds a seat must not see into a blind round.
@@ -93,15 +123,36 @@ def _show(draft: Draft, delta: Delta) -> None:
         draft.retract()
 
 
-def _read(completion: Completion, fitted: Fitted, turn: Turn, record: Record) -> Answer:
+async def _fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
+    return await aside(fit, record, turn, model) if record.files_of else fit(record, turn, model)
+
+
+async def _read(
+    completion: Completion, request: ChatRequest, fitted: Fitted, use: ToolUse, turn: Turn, record: Record
+) -> Answer:
+    # What it wrote between its calls is a step, unless it holds an objection, which must not be lost.
+    early = [each.text for each in use.exchanges if any(find_objections(split_lines(each.text)))]
+    text = "\n\n".join([*early, completion.text])[-LONGEST_MESSAGE:]
     reply = read_reply(
-        completion.text, turn.seat, record.setup, record.transcript, phase=turn.phase, truncated=completion.truncated
+        text, turn.seat, record.setup, record.transcript, phase=turn.phase, truncated=completion.truncated
     )
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
+    if turn.phase is Phase.REVIEW:
+        reply = _with_what_it_read(reply, fitted, use, record)
+    if fitted.shelf.files or record.setup.format == "code-review":
+        reply = await aside(with_checked_quotes, reply, fitted.shelf)
     notes = fitted.notes
     if reply.cut:
         notes.append(CUT)
     elif completion.truncated:
         notes.append("Ended by the output limit.")
-    return Answer(reply, fitted.prompt, completion.usage, completion.reasoning, notes, fitted.small_model)
+    return Answer(reply, fitted.prompt, completion.usage, completion.reasoning, notes, fitted.small_model, request)
+
+
+def _with_what_it_read(reply: Reply, fitted: Fitted, use: ToolUse, record: Record) -> Reply:
+    under_review = {subject.file for subject in record.setup.subjects}
+    read = tuple(span for span in (*fitted.section.read, *use.read) if span.file in under_review and span.size)
+    brief = fitted.filed_brief
+    missed_brief = bool(brief and gaps([Subject(brief.pk, brief.path, brief.line_count)], use.read))
+    return replace(reply, marks=replace(reply.marks, read=read, incomplete=reply.marks.incomplete or missed_brief))

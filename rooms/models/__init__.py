@@ -1,13 +1,15 @@
+from rooms.models.files import Attachment, RoomFile
 from rooms.models.rooms import Membership, Room, Scenario, Visibility, new_id
 from rooms.models.sessions import CSO, HUMAN, MODEL, Seat, Session, Spending, Status
 from rooms.models.team import AskChoice, Defaults, MonthlyCap, MonthlyUsage, Notice
-from rooms.models.transcript import Attempt, Control, Event, Message, Waiter
+from rooms.models.transcript import Attempt, Control, Event, Message, Sent, ToolStep, Waiter
 
 __all__ = [
     "CSO",
     "HUMAN",
     "MODEL",
     "AskChoice",
+    "Attachment",
     "Attempt",
     "Control",
     "Defaults",
@@ -18,11 +20,14 @@ __all__ = [
     "MonthlyUsage",
     "Notice",
     "Room",
+    "RoomFile",
     "Scenario",
     "Seat",
+    "Sent",
     "Session",
     "Spending",
     "Status",
+    "ToolStep",
     "Visibility",
     "Waiter",
     "new_id",

@@ -70,6 +70,9 @@ class Session(Spending):
     knows_until = models.DateTimeField(null=True)  # it is told the results that its room had by then
     forked_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="forks")
     forked_after = models.PositiveIntegerField(null=True)
+    has_files = models.BooleanField(default=False)
+    subjects = models.JSONField(default=list)  # the files under review
+    left_out = models.JSONField(default=list)  # what came with its request, and could not be attached
 
     # The budget. `usd` is unknown once one price is; the cap goes on counting the others.
     max_usd = dollars(null=True)
@@ -148,12 +151,14 @@ class Seat(models.Model):
     persona_prompt = models.TextField(blank=True)
     model = models.CharField(max_length=500)
     fallback = models.CharField(max_length=500, blank=True)
+    tools = models.JSONField(null=True)  # their names; null for those that read the room's files
     # Dollars per million tokens when it was last looked up, or null if that is unknown.
     input_price = dollars(null=True)
     output_price = dollars(null=True)
 
     # How its model is faring.
     window = models.PositiveIntegerField(null=True)  # learnt from an overflow
+    refuses_tools = models.BooleanField(default=False)
     failures = models.PositiveSmallIntegerField(default=0)  # in a row
     problem = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True)

@@ -27,6 +27,11 @@ class Defaults(models.Model):
         help_text="Only where a model's price is unknown.",
     )
     monthly_usd = cents("dollars per member and month", "With a cap, members can use only models whose price is known.")
+    allow_fetch_url = models.BooleanField(
+        "allow fetch_url",
+        default=False,
+        help_text="Lets a seat that is given this tool read public web pages. An address can carry a room's text out.",
+    )
     answerer_persona = models.CharField(max_length=80, blank=True, default="software-architect")
     answerer_model = models.CharField(max_length=500, blank=True, help_text="Empty is the chat's own model.")
     reviewer_persona = models.CharField(max_length=80, blank=True, default="skeptic")
@@ -36,7 +41,7 @@ class Defaults(models.Model):
         verbose_name = verbose_name_plural = "defaults"
 
     def __str__(self) -> str:
-        return "Budgets and Ask"
+        return "Budgets, tools and Ask"
 
     @classmethod
     def current(cls) -> "Defaults":

@@ -7,7 +7,7 @@ from rooms.protocol.transcript import Phase, TurnKey
 
 
 class Attempt(Spending):
-    """One model call for a turn, or one wait for a person."""
+    """One try at a turn: a model's call and those that follow its use of tools, or a wait for a person."""
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -25,6 +25,7 @@ class Attempt(Spending):
     provider = models.CharField(max_length=40)
     model = models.CharField(max_length=500)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    tool_calls = models.PositiveSmallIntegerField(default=0)
     reserved_input = models.PositiveIntegerField(default=0)
     reserved_output = models.PositiveIntegerField(default=0)
     reserved_input_usd = dollars(default=Decimal(0))
@@ -46,6 +47,35 @@ class Attempt(Spending):
     @property
     def seconds(self) -> float:
         return (self.ended_at - self.started_at).total_seconds() if self.ended_at else 0
+
+
+class ToolStep(models.Model):
+    attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="steps")
+    said = models.TextField(blank=True)  # by the model, before the call
+    name = models.CharField(max_length=100)
+    arguments = models.TextField()
+    failed = models.BooleanField()
+    result = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Sent(models.Model):
+    """One request to a model. It mostly extends that seat's last one, so only the difference is stored."""
+
+    seat = models.ForeignKey(Seat, models.CASCADE, related_name="+")
+    attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="requests")
+    window = models.PositiveIntegerField()
+    output_limit = models.PositiveIntegerField()
+    keeps = models.PositiveIntegerField()  # this many parts of the seat's last request
+    adds = models.JSONField()
+
+    def __str__(self) -> str:
+        return str(self.attempt)
 
 
 class Waiter(models.Model):

@@ -23,7 +23,7 @@ from rooms.actions.notices import mark_read
 from rooms.actions.start import start_session
 from rooms.models import AskChoice, Defaults, Room, Session, Status
 from rooms.pages.session_view import SessionView
-from rooms.pages.starting import usual_model
+from rooms.pages.starting import staged_for, usual_model
 from rooms.specs import LONGEST_TOPIC, Content, Phrase, SessionRequest
 
 PAIR = ("answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model")
@@ -63,7 +63,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         try:
             asked = validate(Asked, {name: value or None for name, value in choices.items()})
             if set(directory.downloads(_models(asked, user))) <= set(request.POST.getlist("told_of")):
-                return redirect("chat", _send(asked, user, room).room_id)
+                return redirect("chat", _send(asked, user, room, request.POST.getlist("attachments")).room_id)
         except (Invalid, OverQuota, Conflict) as refusal:
             error = refusal
     sessions = list(room.sessions.defer("scenario_source").order_by("position")) if room else []
@@ -75,6 +75,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         "busy": any(session.status != Status.FINISHED for session in sessions[-1:]),
         "may_steer": room is None or access.may_steer(user, room),
         "choices": choices,
+        "attachments": staged_for(user, request.POST),
         "usual_model": usual_model(user),
         "personas": Persona.objects.filter(retired=False).values("slug", "name"),
         "notices": {ref: directory.local_notice(ref) for ref in directory.downloads(models)},
@@ -99,7 +100,7 @@ def _models(asked: Asked, user: User) -> list[str]:
     return [asked.answerer_model or model, asked.reviewer_model or model] if asked.discuss else [model]
 
 
-def _send(asked: Asked, user: User, room: Room | None) -> Session:
+def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -> Session:
     if room and room.sessions.exclude(status=Status.FINISHED).exists():
         raise Conflict("The last message is still being answered. Wait for it, or stop it.")
     text = asked.question
@@ -112,7 +113,11 @@ def _send(asked: Asked, user: User, room: Room | None) -> Session:
             {"role": "answerer", "persona": asked.answerer_persona, "model": asked.answerer_model},
             {"role": "reviewer", "persona": asked.reviewer_persona, "model": asked.reviewer_model},
         ]
-    fields |= {"model": asked.model or usual_model(user), "room": str(room.pk) if room else ""}
+    fields |= {
+        "model": asked.model or usual_model(user),
+        "room": str(room.pk) if room else "",
+        "attachments": attachments,
+    }
     session = start_session(validate(SessionRequest, fields), user=user, as_chat=True)
     # Only what differs, so that a member who never chose follows the admin's changes.
     usual = _default_pair()
@@ -123,6 +128,6 @@ def _send(asked: Asked, user: User, room: Room | None) -> Session:
 
 def _exchange(session: Session, user: User) -> Exchange:
     whole = session.brief if " ".join(session.brief.split()).startswith(session.topic) else session.topic
-    plain = session.format == "single" and session.end_reason == "completed"
+    plain = session.format == "single" and session.end_reason == "completed" and not session.has_files
     reply = markdown.render(session.result if plain else "")
     return Exchange(session, whole, reply, None if plain else SessionView(session, user))

@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
@@ -9,6 +10,7 @@ from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.errors import NotFound
 from rooms import access
 from rooms.actions.notices import mark_read
+from rooms.actions.sent import requests_for
 from rooms.models import Session
 from rooms.pages.session_view import SessionView
 
@@ -37,6 +39,22 @@ def changes(request: UserRequest, session_id: UUID) -> HttpResponse:
 def compare(request: UserRequest, session_id: UUID, other_id: UUID) -> HttpResponse:
     sessions = [access.session_to_read(request.user, each) for each in (session_id, other_id)]
     return render(request, "rooms/compare.html", {"views": [SessionView(each, request.user) for each in sessions]})
+
+
+@login_required
+@never_cache
+def review_page(request: UserRequest, session_id: UUID) -> HttpResponse:
+    view = SessionView(access.session_to_read(request.user, session_id), request.user)
+    if view.review is None:
+        raise NotFound
+    return render(request, "rooms/review.html", {"session": view.session, "view": view})
+
+
+@login_required
+def requests_page(request: UserRequest, session_id: UUID, number: int) -> HttpResponse:
+    message = access.message_to_read(request.user, session_id, number)
+    calls = Paginator(requests_for(message), 1).get_page(request.GET.get("page"))
+    return render(request, "rooms/requests.html", {"message": message, "page": calls})
 
 
 def _context(request: UserRequest, session: Session, after: int) -> dict[str, object]:

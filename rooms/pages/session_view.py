@@ -11,9 +11,11 @@ from django.utils.safestring import SafeString
 from meetingroom.accounts.models import User
 from meetingroom.lib.markdown import render
 from rooms.actions.attempts import open_attempts
-from rooms.models import CSO, HUMAN, Attempt, Message, Seat, Session, Status
+from rooms.files.shelf import stored_in
+from rooms.models import CSO, HUMAN, Attempt, Message, RoomFile, Seat, Session, Status
 from rooms.pages.message_html import message_html
 from rooms.pages.panels import Panels
+from rooms.pages.review import Review
 from rooms.protocol.ballots import Candidate
 from rooms.protocol.formats import FORMATS
 from rooms.protocol.objections import agrees, list_objections
@@ -21,6 +23,7 @@ from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import CsoPass, Phase, Reask, WrapUp
 from rooms.record import read_record
 
+FILES_SHOWN = 8
 _ASIDES = (Phase.BOSS, Phase.REPLY, Phase.CSO)
 _PARTS = {
     Phase.OPENING: "Opening",
@@ -64,6 +67,7 @@ class SessionView:
         self._objections = list_objections(self._transcript)
         self.format = FORMATS[session.format]
         self.panels = Panels(self._record)
+        self.review = Review(self._record) if session.format == "code-review" else None
         self.has_ledger = self.format.has_verdict or session.format in ("brainstorm", "council")
         self.skipped = self._transcript.skipped
         self.seats = [seat for seat in self._record.seats.values() if seat.role != CSO]
@@ -102,7 +106,7 @@ class SessionView:
         if not self.pending:
             return ""
         turn = self.pending[0].turn
-        blind = turn.withheld and turn.phase is not Phase.REVIEW
+        blind = turn.withheld
         return self._divider(turn.phase, turn.round, len(self._transcript.posted), blind=blind)
 
     @cached_property
@@ -154,6 +158,20 @@ class SessionView:
     def brief(self) -> SafeString:
         return render(self.session.brief)
 
+    @cached_property
+    def file_count(self) -> int:
+        return (
+            stored_in(self.session.room_id).order_by().values("path").distinct().count()
+            if self.session.has_files
+            else 0
+        )
+
+    @property
+    def chosen_files(self) -> list[RoomFile]:
+        """The latest few that did not come in a folder."""
+        latest = list(stored_in(self.session.room_id).filter(in_folder=False).reverse()[:FILES_SHOWN])
+        return list({file.path: file for file in reversed(latest)}.values())
+
     @property
     def answer(self) -> list[Entry]:
         return self._entries([self.session.outcome["answer"]])
@@ -180,9 +198,9 @@ class SessionView:
         missed = [each for each in self._transcript.from_boss if message.seat and message.seen < each < number]
         return Entry(
             message=row,
-            html=message_html(row.content, row.number, self._objections),
-            divider=self._divider(message.phase, message.round, number - 1, blind=blind and not reviewed),
-            agrees=agrees(message, self._transcript) if reviewed else None,
+            html=message_html(row.content, row.number, self._objections, message.marks.citations),
+            divider=self._divider(message.phase, message.round, number - 1, blind=blind),
+            agrees=agrees(message, self._transcript) if reviewed and not self.review else None,
             reask=self._transcript.reasks.get((message.seat, row.round)) if reviewed or voted else None,
             to=self._record.seats.get(message.marks.order.to or 0),
             missed=missed[0] if missed else None,

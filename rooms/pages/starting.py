@@ -19,19 +19,22 @@ from rooms.access import require_writer, session_to_steer
 from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
 from rooms.estimate import Estimate
-from rooms.models import HUMAN, MODEL, Attempt, Scenario, Seat, Session
+from rooms.models import HUMAN, MODEL, Attachment, Attempt, Defaults, Scenario, Seat, Session
 from rooms.protocol.formats import FORMATS
 from rooms.registry import ScenarioFile, read_scenario, scenario_named
+from rooms.schemas import AttachmentOut
 from rooms.specs import LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
+from rooms.templatetags.rooms import tools_field
+from rooms.tools import FETCH_URL, FILE_TOOLS
 
 SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")
-SEAT_FIELDS = ("role", "name", "persona", "side", "model", "fallback", "user")
+SEAT_FIELDS = ("role", "name", "persona", "side", "model", "fallback", "user", "tools")
 # The formats, by what they give. Within a group, a format's own scenario comes first.
 GROUPS = {
     "Talk it through": ("roundtable", "debate", "podcast", "single"),
     "Put it to a vote": ("brainstorm", "council"),
-    "Get an answer that was checked": ("deliberation",),
+    "Get an answer that was checked": ("deliberation", "code-review"),
     "Leave with a document": ("collaboration",),
 }
 
@@ -76,7 +79,7 @@ def fork(request: UserRequest, session_id: UUID, after: int) -> HttpResponse:
             return redirect(fork_session(origin, wanted, user=request.user))
         except (Invalid, OverQuota) as refusal:
             error = refusal
-    form = {**_cast_choices(), "seats": _seats(request.POST or _like(origin))}
+    form = {**_cast_choices(), "seats": _seats(request.POST or _like(origin, as_a_fork=True))}
     last = origin.messages.filter(number=after).first()
     context = {"session": origin, "last": last, "form": form, "format": FORMATS[origin.format], "error": error}
     return render(request, "rooms/fork.html", context, status=error.status if error else 200)
@@ -95,7 +98,7 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
     offered = [read_scenario(row.slug, row.source) for row in Scenario.objects.filter(retired=False)]
     groups = {name: _in_order(offered, formats) for name, formats in GROUPS.items()}
     scenarios = [scenario for group in groups.values() for scenario in group]
-    values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, "cso")}
+    values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, "cso", "fetch")}
     chosen = next((each for each in scenarios if each.slug == values["scenario"]), next(iter(scenarios), None))
     typed = _seats(data) if data and chosen and chosen.slug == values["scenario"] else []
     model = usual_model(user)
@@ -108,11 +111,20 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
         "chosen": chosen,
         "seats": typed or (chosen.seats if chosen else []),
         "usual_model": model,
+        "attachments": staged_for(user, data),
+        "may_fetch": Defaults.current().allow_fetch_url,
         "models": models,
         "problems": problems,
         "notices": {ref: notice for ref in downloads or [model] if (notice := directory.local_notice(ref))},
         "limits": {"topic": LONGEST_TOPIC, "rounds": MOST_ROUNDS, "seats": MOST_SEATS},
     }
+
+
+def staged_for(user: User, data: QueryDict | None) -> list[AttachmentOut]:
+    """So that a form which was refused keeps its files."""
+    ids = data.getlist("attachments") if data else []
+    waiting = Attachment.objects.filter(owner=user, room=None).order_by("pk") if ids else ()
+    return [AttachmentOut.of(each) for each in waiting if str(each.pk) in ids]
 
 
 def usual_model(user: User) -> str:
@@ -146,29 +158,36 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
     fields["model"] = fields["model"] or usual_model(user)
     fields["budget"] = {name: data.get(name) or None for name in BUDGET_FIELDS}
     fields["cso"] = {"persona": data["cso"], "each_round": True} if data.get("cso") else None
+    fields["attachments"] = data.getlist("attachments")
+    fields["tools"] = [*FILE_TOOLS, FETCH_URL] if data.get("fetch") else None
     wanted = validate(SessionRequest, {**fields, "seats": _seats(data) or None})
     untouched = wanted.seats == scenario_named(wanted.scenario).seats
     # A scenario's own cast may still grow to the sides that the topic names.
     return wanted.model_copy(update={"seats": None}) if untouched else wanted
 
 
-def _seats(data: QueryDict) -> list[dict[str, str]]:
+def _seats(data: QueryDict) -> list[dict[str, Any]]:
     columns = [data.getlist(f"seat_{name}") for name in SEAT_FIELDS]
-    rows = [dict(zip(SEAT_FIELDS, row, strict=True)) for row in zip(*columns, strict=False)]
-    return [row | ({"kind": HUMAN, "model": "", "fallback": ""} if row["user"] else {"kind": MODEL}) for row in rows]
+    rows: list[dict[str, Any]] = [dict(zip(SEAT_FIELDS, row, strict=True)) for row in zip(*columns, strict=False)]
+    for row in rows:
+        row["tools"] = row["tools"].split()[1:] if row["tools"] else None  # as the filter `tools_field` wrote it
+        row |= {"kind": HUMAN, "model": "", "fallback": ""} if row["user"] else {"kind": MODEL}
+    return rows
 
 
-def _like(session: Session) -> QueryDict:
+def _like(session: Session, *, as_a_fork: bool = False) -> QueryDict:
     """The form as it would be filled in for the same room, scenario and cast."""
     data = QueryDict(mutable=True)
-    data.update({"room": str(session.room_id), "scenario": session.scenario})
+    shared = "" if as_a_fork else next((seat.model for seat in session.cast if seat.model), "")
+    data.update({"room": str(session.room_id), "scenario": session.scenario, "model": shared})
     for seat in session.cast:
         row = {name: getattr(seat, name) for name in ("role", "persona", "model", "fallback")}
+        row |= {"tools": tools_field(seat.tools), "model": "" if seat.model == shared else seat.model}
         for name, value in {**row, "name": "", "side": "", "user": seat.user.username if seat.user else ""}.items():
             data.appendlist(f"seat_{name}", value)
     return data
 
 
-def _change(seat: Seat, row: dict[str, str]) -> dict[str, str]:
+def _change(seat: Seat, row: dict[str, Any]) -> dict[str, Any]:
     unchanged = {"name", *(["side"] * (not row["side"])), *(["persona"] * (row["persona"] == seat.persona))}
     return {name: value for name, value in row.items() if name not in unchanged}

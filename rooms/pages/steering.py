@@ -1,5 +1,6 @@
 """The room page's buttons. The page posts here and hears of the effect as events, like every other watcher."""
 
+from contextlib import suppress
 from typing import TypeVar
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
-from meetingroom.lib.errors import NotFound
+from meetingroom.lib.errors import Conflict, NotFound
 from meetingroom.lib.validation import Input, validate
 from rooms.access import seat_to_speak, seat_to_steer, session_to_steer
 from rooms.actions import direction, steering
@@ -38,10 +39,13 @@ def steer(request: UserRequest, session_id: UUID, action: str) -> HttpResponse:
 @require_POST
 def change_model(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
     seat = seat_to_steer(request.user, session_id, seat_id)
-    model = _posted(request, SeatChange).model
-    for each in seat.session.seats.filter(model=seat.model) if "all" in request.POST else [seat]:
-        steering.change_model(each, model, by=request.user)
-    if seat.stuck:
+    model, was_stuck = _posted(request, SeatChange).model, seat.stuck
+    others = list(seat.session.seats.filter(model=seat.model).exclude(pk=seat.pk)) if "all" in request.POST else []
+    steering.change_model(seat, model, by=request.user)
+    for each in others:
+        with suppress(Conflict):  # it was skipped
+            steering.change_model(each, model, by=request.user)
+    if was_stuck:
         steering.resume_if_mended(session_id)
     return HttpResponse(status=204)
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rooms.pages import ask, inbox, listing, room, sharing, starting, steering, usage
+from rooms.pages import ask, files, inbox, listing, room, sharing, starting, steering, usage
 
 urlpatterns = [
     path("", listing.room_list, name="room_list"),
@@ -16,6 +16,13 @@ urlpatterns = [
     path("rooms/<uuid:room_id>/", room.room_page, name="room"),
     path("rooms/<uuid:room_id>/share/", sharing.share_page, name="share_room"),
     path("rooms/<uuid:room_id>/delete/", sharing.delete_room, name="delete_room"),
+    path("rooms/<uuid:room_id>/files/", files.room_files, name="room_files"),
+    path("files/stage/", files.stage, name="stage_files"),
+    path("files/unignored/", files.unignored, name="unignored_files"),
+    path("files/<int:file_id>/", files.file_page, name="file"),
+    path("files/<int:file_id>/remove/", files.remove_file, name="remove_file"),
+    path("sessions/<uuid:session_id>/review/", room.review_page, name="review"),
+    path("sessions/<uuid:session_id>/messages/<int:number>/sent/", room.requests_page, name="requests"),
     path("sessions/<uuid:session_id>/changes/", room.changes, name="session_changes"),
     path("sessions/<uuid:session_id>/compare/<uuid:other_id>/", room.compare, name="compare"),
     path("sessions/<uuid:session_id>/fork/<int:after>/", starting.fork, name="fork"),

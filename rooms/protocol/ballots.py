@@ -22,10 +22,7 @@ others: your vote for it is not counted.
 
 Give your reasons in a few sentences. Then end with one line that ranks {how_many}, best first, each letter once: \
 "RANKING: " and the letters, separated by commas."""
-REASK = (
-    'That was not a valid ranking. Reply with one line only: "RANKING: " and {how_many} of {letters}, best first, each '
-    "once."
-)
+REASK = "That was not a valid ranking. Reply with one line only: {form}."
 
 
 @dataclass(frozen=True)
@@ -69,19 +66,21 @@ class Ballot:
         if len(self.candidates) < 2:
             return
         course, letters = self.course, _letters(len(self.candidates))
-        how_many = "all" if len(letters) <= FEWEST_RANKED else f"at least {FEWEST_RANKED}"
 
         def turn(seat: Seat, task: str) -> Turn:
-            return Turn(seat, Phase.BALLOT, self.round, task, sealed=True)
+            return Turn(seat, Phase.BALLOT, self.round, task, sealed=True, letters=tuple(letters))
 
         def task(seat: Seat) -> str:
             paper = self._paper(seat.id).items()
             shown = (f"Candidate {letter}:\n{quote(self._unsigned(each.text))}" for letter, each in paper)
-            return TASK.format(criterion=criterion, candidates="\n\n".join(shown), how_many=f"{how_many} of them")
+            return TASK.format(
+                criterion=criterion, candidates="\n\n".join(shown), how_many=f"{_how_many(letters)} of them"
+            )
 
         ballots = course.withhold(turn(seat, task(seat)) for seat in voters)
         spoilt = [course.setup.seat(each.seat) for each in ballots if not self._read(each.seat, each.marks.ranking)]
-        course.reask(turn(seat, REASK.format(how_many=how_many, letters=", ".join(letters))) for seat in spoilt)
+        # A person's bad ballot is refused as it is posted, so one that stands is an abstention.
+        course.reask(turn(seat, REASK.format(form=form_of(letters))) for seat in spoilt if seat.kind != "human")
         course.reveal(ballots)
 
     def tally(self) -> Tally | None:
@@ -119,12 +118,19 @@ class Ballot:
     def _read(self, voter: int, letters: Sequence[str]) -> list[Candidate]:
         """Empty unless it is a valid ranking."""
         paper = self._paper(voter)
-        valid = len(paper.keys() & letters) == len(letters) >= min(FEWEST_RANKED, len(paper))
-        return [paper[letter] for letter in letters] if valid else []
+        return [paper[letter] for letter in letters] if is_a_ranking(letters, list(paper)) else []
 
     def _unsigned(self, text: str) -> str:
         names = "|".join(re.escape(seat.name) for seat in self.course.setup.seats)
         return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[a seat]", text)
+
+
+def is_a_ranking(written: Sequence[str], letters: Sequence[str]) -> bool:
+    return len({*letters} & {*written}) == len(written) >= min(FEWEST_RANKED, len(letters))
+
+
+def form_of(letters: Sequence[str]) -> str:
+    return f'"RANKING: " and {_how_many(letters)} of {", ".join(letters)}, best first, each once'
 
 
 def abstentions(course: Course, tally: Tally) -> tuple[str, ...]:
@@ -144,3 +150,7 @@ def listed(standings: Sequence[Standing], describe: dict[str, str]) -> str:
 def _letters(how_many: int) -> list[str]:
     names = ("".join(each) for length in count(1) for each in product(ascii_uppercase, repeat=length))
     return list(islice(names, how_many))
+
+
+def _how_many(letters: Sequence[str]) -> str:
+    return "all" if len(letters) <= FEWEST_RANKED else f"at least {FEWEST_RANKED}"

@@ -70,7 +70,7 @@ def duty(setup: Setup, seat: Seat) -> str:
 def question(setup: Setup) -> str:
     brief = f"\n\n# The team's brief\n{setup.brief}" if setup.brief else ""
     earlier = "\n\n".join(["# Earlier in this room", *map(recalled, setup.earlier), ""]) if setup.earlier else ""
-    return f"{earlier}# The question\n{quote(setup.topic)}{brief}"
+    return f"{earlier}# The question\n{quote(setup.topic)}{brief}\n\n{setup.files}".strip()
 
 
 def recalled(earlier: Earlier) -> str:
@@ -83,7 +83,9 @@ def shown(setup: Setup, message: Message) -> str:
     if message.phase is Phase.BOSS:
         to = setup.seat(message.marks.order.to).name if message.marks.order.to else "everyone"
         return f"[#{message.number}] Boss ({message.author}), to {to}:\n{message.content}"
-    return f"[#{message.number}] {introduce(setup.seat(message.seat))}:\n{quote(message.content)}"
+    unfound = ", ".join(each.label for each in message.marks.citations if each.found is False)
+    check = f"\n(Code did not find its quotes of {unfound} in the files.)" if unfound else ""
+    return f"[#{message.number}] {introduce(setup.seat(message.seat))}:\n{quote(message.content)}{check}"
 
 
 def introduce(seat: Seat) -> str:

@@ -121,6 +121,7 @@ class Format:
     blind_first: bool
     has_verdict: bool = False
     fixed_rounds: int | None = None  # of a course that the session's rounds do not change
+    usual_rounds: int = 3
     fewest_seats: int = 2
 
     @property

@@ -7,7 +7,7 @@ from meetingroom.lib.tokens import estimate_tokens
 from rooms.protocol.briefing import question, system_prompt
 from rooms.protocol.formats import next_step
 from rooms.protocol.steps import Speak
-from rooms.protocol.transcript import Marks, Message, Setup, Stance, Transcript
+from rooms.protocol.transcript import Marks, Message, Reask, Setup, Stance, Transcript
 
 TOKENS_PER_WORD = 1.4
 LONG_FORM_WORDS = 600
@@ -22,18 +22,21 @@ class Forecast:
     output_tokens: Counter[int] = field(default_factory=Counter)
 
 
-def forecast(setup: Setup) -> Forecast:
-    result, transcript, said, opening = Forecast(), Transcript(), 0, estimate_tokens(question(setup))
+def forecast(setup: Setup, file_tokens: int) -> Forecast:
+    result, transcript, said, opening = Forecast(), Transcript(), 0, estimate_tokens(question(setup)) + file_tokens
     while isinstance(step := next_step(setup, transcript), Speak):
-        messages, heard = list(transcript.messages), said
+        messages, controls, heard = list(transcript.messages), list(transcript.controls), said
         for turn in step.turns:
+            if turn.reask:  # every voter abstains, so that no ballot shortens the course
+                controls.append(Reask(turn.seat.id, turn.round, Stance.UNCLEAR))
+                continue
             seat, number = turn.seat.id, len(messages) + 1
             output = round((LONG_FORM_WORDS if turn.long_form else setup.max_words) * TOKENS_PER_WORD)
             result.turns[seat] += 1
             result.input_tokens[seat] += opening + heard + estimate_tokens(system_prompt(setup, turn.seat) + turn.task)
             result.output_tokens[seat] += output
-            undecided = Marks(Stance.NOT_AGREED, ideas=(f"{number}a", f"{number}b"), ranking=("A", "B", "C"))
+            undecided = Marks(Stance.NOT_AGREED, (str(number),), ideas=(f"{number}a", f"{number}b"))
             messages.append(Message(number, seat, turn.phase, turn.round, "", undecided, take=turn.take))
             said += output
-        transcript = Transcript(tuple(messages))
+        transcript = Transcript(tuple(messages), tuple(controls))
     return result

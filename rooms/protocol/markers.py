@@ -15,7 +15,12 @@ _EMPHASIS = r"[*_\s]*+"
 _START = rf"{_EMPHASIS}(?:#{{1,6}}\s)?{_EMPHASIS}(?:{_BULLET}{_EMPHASIS})*+"
 _VERDICT = rf"(?:final\s+)?verdict{_EMPHASIS}[:：]{_EMPHASIS}"
 
-OBJECTION = re.compile(rf"{_START}objection(?:\s*[(#]?O?\d{{1,4}}\)?)?{_EMPHASIS}[:：](?:[*_]+(?=\s|$))?\s*", re.I)
+SEVERITY = re.compile(rf"[\[(]{_EMPHASIS}(?P<severity>blocker|suggestion){_EMPHASIS}[\])]", re.I)
+_OBJECTION = rf"objection(?:\s*[(#]?O?\d{{1,4}}\)?)?{_EMPHASIS}"
+# A finding is one wherever its severity stands: before the marker, inside it, or in its place.
+OBJECTION = re.compile(
+    rf"{_START}(?:{_OBJECTION}[:：](?:[*_]+(?=\s|$))?\s*|(?:{_OBJECTION})?(?={SEVERITY.pattern}))", re.I
+)
 _RESOLVED = re.compile(rf"{_START}resolved{_EMPHASIS}[:：]", re.I)
 # Only the list that opens the line: in "RESOLVED: O1, but O2 stands", O2 stands.
 _RESOLVED_IDS = re.compile(r"(?:[*_`\s,;&]*+(?:and\s+)?O\d{1,4}(?!\d)(?:\s*\([^()]*\))?)+", re.I)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from rooms.protocol.transcript import Marks, Message, Overrule, Phase, Stance, Transcript
+from rooms.protocol.transcript import Message, Overrule, Phase, Signal, Stance, Transcript
 
 
 @dataclass(frozen=True)
@@ -57,4 +57,6 @@ def open_objections(transcript: Transcript, *, through_round: int | None = None)
 
 def _raised_by(review: Message) -> tuple[str, ...]:
     # A review in plain prose must not vanish from the record just because it lacks our markers.
-    return (review.content,) if replace(review.marks, echo=False, signal=None) == Marks() else review.marks.objections
+    marks = review.marks
+    is_prose = marks.stance is Stance.UNCLEAR and not (marks.resolved or marks.signal is Signal.BLOCKED)
+    return (review.content,) if is_prose else marks.objections

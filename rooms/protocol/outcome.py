@@ -67,7 +67,8 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
             case Replacement():
                 notices.append(f"{setup.seat(entry.seat).name} moved from {entry.old} to {entry.new}. {entry.reason}")
             case Overrule():
-                notices.append(f"{entry.by} overruled objection O{entry.objection}. {entry.reason}")
+                reason = f" The reason given: {entry.reason}" if entry.reason else ""
+                notices.append(f"{entry.by} overruled objection O{entry.objection}.{reason}")
             case WrapUp() | Exhausted():
                 notices.append(entry.reason)
             case CsoPass() if entry.problem:

@@ -17,8 +17,8 @@ TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
 
 
 class DoesNotFit(Exception):
-    def __init__(self, needed: int) -> None:
-        self.needed = needed
+    def __init__(self, needed: int, room: int) -> None:
+        self.needed, self.room = needed, room
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
         prompt = _lay_out(remembered, transcript, turn, condense_through, drop_through)
         if prompt.tokens <= room:
             return replace(prompt, forgotten=len(setup.earlier) - len(remembered.earlier))
-    raise DoesNotFit(prompt.tokens)
+    raise DoesNotFit(prompt.tokens, room)
 
 
 def remembering(setup: Setup, room: int) -> Setup:
@@ -63,7 +63,7 @@ def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str,
     opening = [question(setup), *(shown(setup, message) for message in transcript.from_boss.values()), first]
     prompt = Prompt(system, ("\n\n".join(opening), *rest), task, len(transcript.posted))
     if prompt.tokens > room:
-        raise DoesNotFit(prompt.tokens)
+        raise DoesNotFit(prompt.tokens, room)
     return prompt
 
 

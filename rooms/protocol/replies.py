@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
-from rooms.protocol.markers import Line, find_ideas, find_merges, find_ranking, is_marker, read_marks, split_lines
+from rooms.protocol.markers import (
+    Line,
+    find_ideas,
+    find_merges,
+    find_objections,
+    find_ranking,
+    is_marker,
+    read_marks,
+    split_lines,
+)
 from rooms.protocol.transcript import Marks, Phase, Seat, Setup, Signal, Stance, Transcript
 
 RESERVED_NAMES = ("Boss", "CSO")
@@ -41,7 +50,9 @@ def read_reply(
         # "Agreed" may be the start of "Agreed, but", and what did not fit may have been an objection.
         stance = Stance.UNCLEAR if marks.stance is Stance.AGREED else marks.stance
         marks = Marks(stance, marks.objections, marks.resolved)
-    if phase is Phase.IDEAS:
+    if phase is Phase.REVIEW and (truncated or any(find_objections(lines[end:]))):
+        marks = replace(marks, incomplete=True)
+    elif phase is Phase.IDEAS:
         marks = replace(marks, ideas=find_ideas(lines[:end]))
     elif phase is Phase.MERGE:
         marks = replace(marks, merges=find_merges(lines[:end]))

@@ -17,6 +17,8 @@ class EndReason(StrEnum):
 class Verdict(StrEnum):
     AGREED = "agreed"
     NO_AGREEMENT = "no_agreement"
+    APPROVE = "approve"
+    REQUEST_CHANGES = "request_changes"
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Turn:
     pinned: tuple[int | None, ...] = ()  # messages that the seat must be shown whole
     sealed: bool = False  # the seat is shown its task without the transcript, which would give the authors away
     hidden: tuple[int, ...] = ()  # replies of its own blind round, which a fork has already posted
+    letters: tuple[str, ...] = ()  # of a ballot's candidates
     take: int = 0
 
     @property

@@ -19,7 +19,7 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
     shown = sorted({*(() if opens else latest.values()), *filter(None, turn.pinned), *transcript.from_boss})
     said = [f'{_speaker(setup, turn, posted[n].seat)} said: "{" ".join(posted[n].content.split())}"' for n in shown]
     task = turn.task if turn.reask else f"{turn.task} {_manner(turn)}"
-    parts = [*map(recalled, remembered.earlier), f"The question: {setup.topic}", setup.brief, *said, task]
+    parts = [*map(recalled, remembered.earlier), f"The question: {setup.topic}", setup.brief, setup.files, *said, task]
     prompt = Prompt(
         system,
         ("\n\n".join(filter(None, parts)),),
@@ -29,7 +29,7 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
         forgotten=len(setup.earlier) - len(remembered.earlier),
     )
     if prompt.tokens > room:
-        raise DoesNotFit(prompt.tokens)
+        raise DoesNotFit(prompt.tokens, room)
     return prompt
 
 

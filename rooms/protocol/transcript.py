@@ -13,6 +13,7 @@ class Phase(StrEnum):
     MODERATION = "moderation"
     ANSWER = "answer"
     REVIEW = "review"
+    DEFENCE = "defence"
     IDEAS = "ideas"
     MERGE = "merge"
     BALLOT = "ballot"
@@ -62,6 +63,47 @@ class Earlier:
 
 
 @dataclass(frozen=True)
+class Subject:
+    """A file under review."""
+
+    file: int  # 0 if it could not be attached
+    path: str
+    lines: int
+    problem: str = ""  # why no seat can read all of it
+
+
+@dataclass(frozen=True, order=True)
+class Span:
+    file: int
+    first: int
+    last: int
+
+    @property
+    def size(self) -> int:
+        return self.last - self.first + 1
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A place that a reply names, and what came of checking its quote."""
+
+    start: int  # of its label, in the reply
+    end: int
+    path: str
+    cited: int  # the line or the page, as written
+    by_page: bool = False
+    quote: str = ""
+    found: bool | None = None  # None without a quote
+    place: int = 0  # where it really is
+    file: int = 0  # for a link: the stored file, which may be a diff, and the line of that
+    row: int = 0
+
+    @property
+    def label(self) -> str:
+        return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
+
+
+@dataclass(frozen=True)
 class Setup:
     format: str
     topic: str
@@ -76,6 +118,8 @@ class Setup:
     earlier: tuple[Earlier, ...] = ()  # oldest first
     cso: Seat | None = None  # it is none of `seats`
     cso_each_round: bool = False
+    subjects: tuple[Subject, ...] = ()
+    files: str = ""  # what the seat at hand is told of the room's files
 
     def seat(self, seat_id: int) -> Seat:
         return next(seat for seat in (*self.seats, self.cso) if seat and seat.id == seat_id)
@@ -106,6 +150,9 @@ class Marks:
     merges: tuple[tuple[int, ...], ...] = ()  # the numbers of ideas that are the same
     ranking: tuple[str, ...] = ()  # the letters as written, valid or not
     order: Order = Order()
+    citations: tuple[Citation, ...] = ()
+    read: tuple[Span, ...] = ()  # what reached the seat in this turn, of the files under review
+    incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
 
 
 @dataclass(frozen=True)

@@ -48,3 +48,9 @@ def short_model(ref: str) -> str:
     """Without the maker or the folder: `local:SmolLM2-1.7B-Instruct`."""
     provider, _, name = ref.partition(":")
     return f"{provider}:{PureWindowsPath(name).name}"  # which splits on both kinds of slash
+
+
+@register.filter
+def tools_field(names: object) -> str:
+    """A form must tell a seat with no tools from one with the usual ones."""
+    return " ".join(["only", *names]) if isinstance(names, list) else ""

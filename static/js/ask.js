@@ -1,3 +1,4 @@
+import "./attach.js";
 import "./citations.js";
 import { goLive, toBottom } from "./live.js";
 import "./models.js";

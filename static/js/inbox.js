@@ -22,7 +22,9 @@ async function check() {
 
 function show(notices) {
   Object.assign(link.lastElementChild, { textContent: notices.length, hidden: !notices.length });
-  const news = document.querySelector(".own-turn") ? "Your turn" : notices[0]?.title;
+  const here = document.querySelector("[data-room]")?.dataset.room, [latest] = notices;
+  const elsewhere = here && !latest?.url.includes(here) ? " in another room" : "";
+  const news = document.querySelector(".own-turn") ? "Your turn" : latest && latest.title + elsewhere;
   document.title = `${notices.length ? `(${notices.length}) ` : ""}${news ? `${news} · ` : ""}${title}`;
   if (!canNotify || Notification.permission !== "granted") return;
   // Kept across tabs and pages, so that each is announced once. The ids only grow.

@@ -4,8 +4,11 @@ import { forgetDraft, forgetDrafts, paintDrafts, takeDraftFrame } from "./drafts
 import { follow } from "./socket.js";
 
 const byId = (id) => document.getElementById(id);
-const atBottom = () => document.documentElement.scrollHeight - scrollY - innerHeight < 80;
-export const toBottom = () => scrollTo(0, document.documentElement.scrollHeight);
+// On a narrow screen the seats and the objections come below the talk.
+const talk = document.querySelector(".talk") ?? document.documentElement;
+const bottom = () => Math.max(talk.getBoundingClientRect().bottom + scrollY - innerHeight, 0);
+const atBottom = () => Math.abs(bottom() - scrollY) < 80;
+export const toBottom = () => scrollTo(0, bottom());
 
 function say(trouble) {
   Object.assign(byId("trouble"), { textContent: trouble, hidden: !trouble });

@@ -1,3 +1,4 @@
+import "./attach.js";
 import { goLive, toBottom } from "./live.js";
 import "./models.js";
 import { showView } from "./views.js";

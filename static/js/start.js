@@ -1,4 +1,5 @@
 // The new-room form: the cast follows the chosen scenario, and can be edited.
+import "./attach.js";
 import { offerModels } from "./models.js";
 
 const form = document.getElementById("start");

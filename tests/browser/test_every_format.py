@@ -8,6 +8,7 @@ OWN_PART = {
     "roundtable": "Written by Moderator",
     "debate": "Each seat's last word",
     "deliberation": "How agreement moved",
+    "code-review": "Download as SARIF",
     "podcast": "in #9",
     "collaboration": "The deliverable lacks these sections",
     "brainstorm": "Shortlist",

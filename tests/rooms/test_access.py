@@ -22,7 +22,7 @@ BODIES = {
     "/sessions/{session_id}/boss": {"content": "Hello."},
     "/sessions/{session_id}/fork": {"after": 0},
 }
-OTHER_PARTS = {"objection_id": "O1", "after": 0, "action": "pause"}
+OTHER_PARTS = {"objection_id": "O1", "after": 0, "number": 1, "action": "pause"}
 REST = [
     (method.upper(), path.removeprefix("/api/v1"))
     for path, methods in ninja_api.get_openapi_schema(path_prefix="/api/v1/")["paths"].items()
@@ -30,14 +30,19 @@ REST = [
     if "{" in path
 ]
 PAGES = [re.sub(r"<\w+:(\w+)>", r"{\1}", f"/{each.pattern}") for each in urlpatterns if "<" in str(each.pattern)]
-READ_PAGES = ["/rooms/{room_id}/", "/sessions/{session_id}/changes/", "/sessions/{session_id}/compare/{other_id}/"]
+READ_PAGES = [
+    *("/rooms/{room_id}/", "/files/{file_id}/", "/sessions/{session_id}/messages/{number}/sent/"),
+    *(f"/sessions/{{session_id}}/{end}/" for end in ("changes", "review", "compare/{other_id}")),
+]
 
 
 @pytest.fixture
 def ids(api):
-    session = api.start()
+    session = api.start("code-review", "Tabs?", files=[{"name": "a.py", "text": "pass"}])
+    api.ok("POST", f"/sessions/{session['id']}/boss", {"content": "Hello."})
+    file = api.ok("GET", f"/rooms/{session['room']}/files")["items"][0]
     own = {"room_id": session["room"], "session_id": session["id"], "seat_id": session["seats"][0]["id"]}
-    return {**own, "other_id": session["id"], **OTHER_PARTS}
+    return {**own, "other_id": session["id"], "file_id": file["id"], **OTHER_PARTS}
 
 
 @pytest.fixture
@@ -59,7 +64,7 @@ def visit(api_of, pages_of):
 @pytest.mark.parametrize("name", ["ada", "max", "vic"])
 def test_a_private_room_looks_like_one_that_is_not_there(visit, api_of, pages_of, ids, name):
     hidden = visit(name, ids)
-    missing = visit(name, {**ids, "room_id": str(uuid4()), "session_id": str(uuid4()), "seat_id": 999})
+    missing = visit(name, {**ids, "room_id": str(uuid4()), "session_id": str(uuid4()), "seat_id": 999, "file_id": 999})
 
     assert {response.status_code for response in hidden.values()} == {404}
     assert [each.content for each in hidden.values()] == [each.content for each in missing.values()]

@@ -15,7 +15,7 @@ DEBATER = {"role": "debater"}
 @pytest.mark.parametrize(
     ("fields", "detail"),
     [
-        ({"scenario": "duel"}, "scenario: Unknown scenario 'duel'. Choose from: audit, brainstorm, collaboration,"),
+        ({"scenario": "duel"}, "scenario: Unknown scenario 'duel'. Choose from: audit, brainstorm, code-review,"),
         ({"topic": " \n"}, "topic: This is required."),
         ({"topic": None}, "topic: This is required."),
         ({"topic": "é" * 501}, "topic: Too long: the limit is 500 characters."),
@@ -24,7 +24,7 @@ DEBATER = {"role": "debater"}
         ({"brief": "x" * 200_001}, "brief: Too long: the limit is 200,000 characters."),
         ({"rounds": 51}, "rounds: Input should be less than or equal to 50."),
         ({"rounds": 0}, "rounds: Input should be greater than or equal to 1."),
-        ({"rouds": 2}, "rouds: Unknown field 'rouds'. Choose from: brief,"),
+        ({"rouds": 2}, "rouds: Unknown field 'rouds'. Choose from: attachments,"),
         ({"model": "alpha"}, "model: Write a model as provider:model, not 'alpha'. The providers are: anthropic,"),
         ({"model": "nowhere:alpha"}, "model: Unknown provider 'nowhere'. Choose from: anthropic,"),
         ({"model": "lab:delta"}, "model: Unknown model 'lab:delta'. Choose from: lab:alpha, lab:beta, lab:gamma."),
@@ -57,7 +57,7 @@ def test_bad_input_is_refused_by_name_and_leaves_nothing(api, provider, fields, 
 
 
 @pytest.mark.parametrize(
-    ("body", "status"), [("{", 422), ("[]", 422), ("", 422), ('"' + "x" * 2**23, 413)], ids=range(4)
+    ("body", "status"), [("{", 422), ("[]", 422), ("", 422), ('"' + "x" * 36 * 2**20, 413)], ids=range(4)
 )
 def test_a_body_that_is_no_request_gets_a_detail(api, body, status):
     response = api.call("POST", "/sessions", body)
@@ -115,7 +115,16 @@ def test_the_registries_list_what_ships(api):
         *["design-review", "security-audit", "product-decision", "open-question", "cross-domain"],
     }
     assert {item["slug"] for item in api.ok("GET", "/personas")["items"]} == {
-        *["moderator", "skeptic", "idea-generator", "analyst", "software-architect", "code-reviewer"],
+        *[
+            "moderator",
+            "skeptic",
+            "idea-generator",
+            "analyst",
+            "breaker",
+            "maintainer",
+            "software-architect",
+            "code-reviewer",
+        ],
         *["security-engineer", "product-thinker", "socratic-questioner", "doctor", "space-engineer", "cso"],
     }
 

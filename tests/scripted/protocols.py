@@ -1,6 +1,7 @@
 """Each wire protocol: how its request is read, and how a reply is written in it."""
 
 import json
+from itertools import takewhile
 
 from tests.scripted.replies import Gate, Pause
 
@@ -24,7 +25,24 @@ def _text(content):
 
 
 def _chat(messages):
-    return [(message["role"], _text(message["content"])) for message in messages]
+    """Up to the first tool call."""
+
+    def is_plain(message):
+        blocks = message.get("content")
+        has_only_text = isinstance(blocks, str) or all(block["type"] == "text" for block in blocks or ())
+        return "role" in message and "type" not in message and "tool_calls" not in message and has_only_text
+
+    return [(message["role"], _text(message["content"])) for message in takewhile(is_plain, messages)]
+
+
+def _results(called, answered):
+    """As the real servers insist: each call has its result, in order."""
+    assert called == [id_ for id_, _ in answered], "a tool call has no result"
+    return [text for _, text in answered]
+
+
+def _halves(text):
+    return text[: len(text) // 2], text[len(text) // 2 :]
 
 
 class ChatCompletions:
@@ -32,6 +50,13 @@ class ChatCompletions:
 
     def read(self, body):
         return _chat(body["messages"])
+
+    def results(self, body):
+        messages = body["messages"]
+        called = [call["id"] for message in messages for call in message.get("tool_calls", ())]
+        return _results(
+            called, [(each["tool_call_id"], each["content"]) for each in messages if each["role"] == "tool"]
+        )
 
     def write(self, say, body):
         def delta(finish=None, **fields):
@@ -41,10 +66,14 @@ class ChatCompletions:
         if say.reasoning:
             yield delta(reasoning_content=say.reasoning)
         yield from _pieces(say, lambda text: delta(content=text))
+        for index, (id_, name, arguments) in enumerate(say.calls):
+            yield delta(tool_calls=[{"index": index, "id": id_, "type": "function", "function": {"name": name}}])
+            for half in _halves(arguments):
+                yield delta(tool_calls=[{"index": index, "function": {"arguments": half}}])
         if say.end == "error":
             yield _event({"error": {"message": OVERLOADED, "type": "server_error", "code": None}})
         elif say.end:
-            yield delta("content_filter" if say.end == "refusal" else say.end)
+            yield delta("content_filter" if say.end == "refusal" else "tool_calls" if say.calls else say.end)
             if say.usage and body.get("stream_options"):
                 usage = {"prompt_tokens": say.usage[0], "completion_tokens": say.usage[1]}
                 yield _event({"choices": [], "usage": usage | {"prompt_tokens_details": {"cached_tokens": say.cached}}})
@@ -57,12 +86,21 @@ class Responses:
     def read(self, body):
         return [("system", body["instructions"]), *_chat(body["input"])]
 
+    def results(self, body):
+        called = [item["call_id"] for item in body["input"] if item.get("type") == "function_call"]
+        return _results(called, [(item["call_id"], item["output"]) for item in body["input"] if "output" in item])
+
     def write(self, say, body):
         yield _named("response.created", response={"id": "resp_1", "status": "in_progress", "usage": None})
         if say.reasoning:
             yield _named("response.output_item.added", item={"type": "reasoning", "id": "rs_1", "summary": []})
             yield _named("response.reasoning_summary_text.delta", delta=say.reasoning)
+            item = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2ln"}
+            yield _named("response.output_item.done", item=item)
         yield from _pieces(say, lambda text: _named("response.output_text.delta", delta=text))
+        for id_, name, arguments in say.calls:
+            item = {"type": "function_call", "id": f"fc_{id_}", "call_id": id_, "name": name, "arguments": arguments}
+            yield _named("response.output_item.done", item=item)
         usage = say.usage and {
             "input_tokens": say.usage[0],
             "output_tokens": say.usage[1],
@@ -83,6 +121,11 @@ class Messages:
     def read(self, body):
         return [("system", body["system"]), *_chat(body["messages"])]
 
+    def results(self, body):
+        blocks = [block for message in body["messages"] for block in message["content"]]
+        called = [block["id"] for block in blocks if block["type"] == "tool_use"]
+        return _results(called, [(each["tool_use_id"], each["content"]) for each in blocks if "tool_use_id" in each])
+
     def write(self, say, body):
         taken, given = say.usage or (0, 0)
         usage = {
@@ -101,10 +144,19 @@ class Messages:
         yield from _pieces(
             say, lambda text: _named("content_block_delta", index=1, delta={"type": "text_delta", "text": text})
         )
+        for index, (id_, name, arguments) in enumerate(say.calls, 2):
+            block = {"type": "tool_use", "id": id_, "name": name, "input": {}}
+            yield _named("content_block_start", index=index, content_block=block)
+            for half in _halves(arguments):
+                yield _named(
+                    "content_block_delta", index=index, delta={"type": "input_json_delta", "partial_json": half}
+                )
         if say.end == "error":
             yield _named("error", error={"type": "overloaded_error", "message": OVERLOADED})
         elif say.end:
-            reason = {"stop": "end_turn", "length": "max_tokens", "refusal": "refusal"}[say.end]
+            reason = {"stop": "tool_use" if say.calls else "end_turn", "length": "max_tokens", "refusal": "refusal"}[
+                say.end
+            ]
             yield _named("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": given})
             yield _named("message_stop")
 
@@ -115,6 +167,11 @@ class Ollama:
     def read(self, body):
         return _chat(body["messages"])
 
+    def results(self, body):
+        messages = body["messages"]
+        called = [call["function"]["name"] for message in messages for call in message.get("tool_calls", ())]
+        return _results(called, [(each["tool_name"], each["content"]) for each in messages if each["role"] == "tool"])
+
     def write(self, say, body):
         def line(done=False, counts=None, **message):
             return json.dumps({"message": {"content": "", **message}, "done": done, **(counts or {})}) + "\n"
@@ -122,6 +179,8 @@ class Ollama:
         if say.reasoning:
             yield line(thinking=say.reasoning)
         yield from _pieces(say, lambda text: line(content=text))
+        for _, name, arguments in say.calls:
+            yield line(tool_calls=[{"function": {"name": name, "arguments": json.loads(arguments)}}])
         if say.end == "error":
             yield json.dumps({"error": OVERLOADED}) + "\n"
         elif say.end:

@@ -1,4 +1,5 @@
 import json
+import secrets
 import threading
 from dataclasses import dataclass, field
 
@@ -24,8 +25,16 @@ class Pause:
 class Say:
     """A well-formed reply, in whichever protocol was asked. `end` is stop, length, refusal, error or None."""
 
-    def __init__(self, *pieces, reasoning="", end="stop", usage=(100, 20), cached=0):
+    def __init__(self, *pieces, reasoning="", end="stop", usage=(100, 20), cached=0, calls=()):
         self.pieces, self.reasoning, self.end, self.usage, self.cached = pieces, reasoning, end, usage, cached
+        self.calls = [
+            (f"call_{secrets.token_hex(4)}", name, arguments if isinstance(arguments, str) else json.dumps(arguments))
+            for name, arguments in calls
+        ]
+
+
+def use(tool, **arguments):
+    return Say(calls=[(tool, arguments)])
 
 
 @dataclass

@@ -21,6 +21,7 @@ class Call:
     headers: object
     body: dict
     chat: list  # (role, text), the system prompt first
+    results: list  # of the tools that it has called in this turn
     hung_up: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -34,6 +35,10 @@ class Call:
     @property
     def task(self):
         return self.chat[-1][1].rpartition("# Your task")[2]
+
+    @property
+    def tools(self):
+        return [tool.get("function", tool)["name"] for tool in self.body.get("tools", ())]
 
     @property
     def prompt(self):
@@ -103,7 +108,7 @@ class _Handler(BaseHTTPRequestHandler):
         protocol = BY_PATH.get(urlsplit(self.path).path)
         if protocol is None:
             return self.do_GET()
-        call = Call(self.path, self.headers, body, protocol.read(body))
+        call = Call(self.path, self.headers, body, protocol.read(body), protocol.results(body))
         reply = self.server.provider.reply_to(call)
         if isinstance(reply, Say):
             reply = Raw(*protocol.write(reply, body), content_type=protocol.content_type)

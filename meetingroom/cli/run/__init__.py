@@ -1,13 +1,22 @@
 import json
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
 from meetingroom.cli.terminal import say
 from meetingroom.config import read_config
 from meetingroom.home import prepare_home
+from meetingroom.lib.errors import Invalid
 
 Many = list[str] | None
+NOTHING_TO_REVIEW: dict[str, Any] = {
+    "id": None,
+    "status": "finished",
+    "verdict": "approve",
+    "objections": [],
+    "messages": [],
+}
 
 
 def run(
@@ -20,16 +29,20 @@ def run(
     tone: Annotated[str, typer.Option(metavar="TEXT")] = "",
     rounds: Annotated[int | None, typer.Option(metavar="N")] = None,
     brief: Annotated[str, typer.Option(metavar="TEXT", help="What the seats should know.")] = "",
+    file: Annotated[Many, typer.Option(metavar="PATH", help="A file, a folder or a ZIP; - is standard input.")] = None,
     fallback: Annotated[str, typer.Option(metavar="REF", help="Takes over a seat whose model keeps failing.")] = "",
     budget_usd: Annotated[str, typer.Option(metavar="N", help="A hard cap in dollars.")] = "",
     budget_tokens: Annotated[str, typer.Option(metavar="N", help="A hard cap in tokens.")] = "",
     budget_minutes: Annotated[str, typer.Option(metavar="N", help="A hard cap in minutes.")] = "",
     cso: Annotated[str, typer.Option(metavar="REF", help="A CSO on this model, after each round.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print the finished session as one JSON object.")] = False,
-    check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless the verdict is agreed.")] = False,
+    sarif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a code review's findings there.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless it is agreed or approved.")] = False,
 ) -> None:
     """Run a session, and watch it here. Type to steer it; Ctrl-C stops it."""
     prepare_home()
+    from artifacts.sarif import sarif_of
+    from meetingroom.cli.run import files
     from meetingroom.cli.run.here import Here
     from meetingroom.cli.run.remote import Remote, ServerTrouble
     from meetingroom.cli.run.request import build_request
@@ -48,10 +61,27 @@ def run(
         "cso": {"model": cso, "each_round": True} if cso else None,
     }
     try:
-        request = build_request(
+        request, format_ = build_request(
             host, scenario, fields, models=seat or [], personas=persona or [], fallback=fallback, check=check
         )
+        is_review = format_.name == "code-review"
+        if sarif and not (is_review and sarif.parent.is_dir()):
+            raise Invalid(
+                f"{sarif.parent} is no folder." if is_review else "Only a code review has findings.", "--sarif"
+            )
+        if is_review and check and not (file or brief):
+            raise Invalid("There is nothing to review. Give a diff, as in: git diff main | … --file -", "--check")
+        uploads = files.gather(file or [], for_review=is_review)
+        if is_review and files.has_only_empty_diffs(uploads):
+            say("The diff is empty, so there is nothing to review.")
+            _write(sarif, sarif_of(None))
+            print(json.dumps(NOTHING_TO_REVIEW) if as_json else "Result: approve")
+            return
+        for upload in uploads:
+            files.tell_of(upload.name, attachment := host.stage(upload))
+            request = request.model_copy(update={"attachments": [*request.attachments, attachment.id]})
         session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json)
+        _write(sarif, sarif_of(session))
         if as_json:
             print(json.dumps({**session.model_dump(mode="json"), "messages": host.messages()}, indent=2))
     except ServerTrouble as trouble:
@@ -61,6 +91,15 @@ def run(
         raise typer.Exit(130)
     if session.end_reason == "failed":
         raise typer.Exit(1)
-    if check and session.verdict != "agreed":
+    if check and session.verdict not in ("agreed", "approve"):
         raise typer.Exit(3)
     raise typer.Exit(0 if session.result else 1)
+
+
+def _write(path: Path | None, sarif: dict[str, Any]) -> None:
+    try:
+        if path:
+            path.write_text(json.dumps(sarif, indent=2), encoding="utf-8")
+    except OSError as error:
+        say(f"Error: --sarif: {path} cannot be written: {error.strerror}.", "red")
+        raise typer.Exit(1) from None

@@ -66,6 +66,9 @@ class Display:
                 self._drafts.setdefault(seat, "")
                 self._activities[seat] = text
                 self._say_activity(seat, text, fraction)
+            case {"type": "tool.called", "seat": seat, "tool": tool, "arguments": arguments, "failed": failed}:
+                step = " ".join(f"{tool} {arguments or ''}".split())[:160]
+                self.tell(f"{self._name(seat)}: {step}{' (failed)' * failed}", "dim")
             case {"type": "turn.held", "seat": seat}:
                 self._activities[seat] = "written; posted when the round closes"
             case {"type": "message.posted", "seat": seat, "message": message}:
@@ -114,9 +117,16 @@ class Display:
 
     def _show_message(self, message: dict[str, Any]) -> None:
         part = message["phase"] if message["phase"] != "discussion" else f"round {message['round']}"
-        detail = " · ".join(filter(None, [f"#{message['number']}", part, message["model"]]))
+        to = message["to"] and f"to {self._name(message['to'])}"
+        detail = " · ".join(filter(None, [f"#{message['number']}", part, to, message["model"]]))
         self._print(self._heading(message["seat"], detail, message["author"]))
-        self._print_markdown(message["content"], message["notes"])
+        checked = [
+            f"quote {'found' if each['found'] else 'NOT FOUND'} at {each['path']}"
+            + (f" p. {each['page']}" if each["page"] else f":{each['line']}")
+            for each in message["quotes"]
+            if each["found"] is not None
+        ]
+        self._print_markdown(message["content"], [*checked, *message["notes"]])
 
     def _name(self, seat_id: int) -> str:
         return self._seats[seat_id].name if seat_id in self._seats else "CSO"

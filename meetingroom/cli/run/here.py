@@ -9,17 +9,18 @@ from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from personas.directory import local_notice
 from personas.providers import local
-from rooms.actions import direction, steering
+from rooms.actions import direction, files, steering
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.start import plan_session, start_leased
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
 from rooms.estimate import Estimate
+from rooms.files.documents import Upload
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.models import Message, Seat, Session
 from rooms.registry import ScenarioFile, scenario_named
-from rooms.schemas import MessageOut, SessionOut
+from rooms.schemas import AttachmentOut, MessageOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest
 
 
@@ -29,6 +30,9 @@ class Here:
 
     def scenario(self, slug: str) -> ScenarioFile:
         return scenario_named(slug)
+
+    def stage(self, upload: Upload) -> AttachmentOut:
+        return AttachmentOut.of(files.stage([upload], owner=None))
 
     def start(self, request: SessionRequest, *, check: bool) -> None:
         plan = plan_session(request, user=None)

@@ -3,8 +3,9 @@ from typing import Any, Protocol
 
 from meetingroom.lib.errors import Invalid
 from personas.directory import is_small
+from rooms.files.documents import Upload
 from rooms.registry import ScenarioFile
-from rooms.schemas import SessionOut
+from rooms.schemas import AttachmentOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest
 
 
@@ -12,6 +13,8 @@ class Host(Protocol):
     """Where the session runs: in this process, or on a server. All but `frames` block."""
 
     def scenario(self, slug: str) -> ScenarioFile: ...
+    def stage(self, upload: Upload) -> AttachmentOut: ...
+
     def start(self, request: SessionRequest, *, check: bool) -> None: ...
     def frames(self) -> AsyncGenerator[dict[str, Any], None]: ...
     def session(self) -> SessionOut: ...

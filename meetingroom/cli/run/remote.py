@@ -1,6 +1,7 @@
 """A session on a server, through its REST API."""
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, Iterator
 from typing import Any
 
@@ -10,8 +11,9 @@ from httpx_sse import aconnect_sse
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Conflict, Invalid, unknown
+from rooms.files.documents import Upload
 from rooms.registry import ScenarioFile, read_scenario
-from rooms.schemas import SessionOut
+from rooms.schemas import AttachmentOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest
 
 RECONNECTS = 60  # a second apart: enough for the server to be restarted
@@ -37,6 +39,10 @@ class Remote:
         if slug not in sources:
             raise Invalid(unknown("scenario", slug, sources), "scenario")
         return read_scenario(slug, sources[slug])
+
+    def stage(self, upload: Upload) -> AttachmentOut:
+        form = {"files": {"files": ("file", upload.data)}, "data": {"paths": json.dumps([upload.name])}}
+        return AttachmentOut.model_validate(self._call("POST", "/attachments", timeout=300, **form))
 
     def start(self, request: SessionRequest, *, check: bool) -> None:
         body = request.model_dump(mode="json", exclude_unset=True)
@@ -101,10 +107,10 @@ class Remote:
             page = self._call("GET", f"{path}?{page['next'].partition('?')[2]}")  # the token goes to no other address
             yield from page["items"]
 
-    def _call(self, method: str, path: str, body: object = None) -> Any:
+    def _call(self, method: str, path: str, body: object = None, **options: Any) -> Any:
         try:
             with httpx.Client(**self._settings) as client:
-                response = client.request(method, path, json=body)
+                response = client.request(method, path, json=body, **options)
             answer = response.json()
         except httpx.HTTPError as error:
             raise ServerTrouble(f"No answer from {self._url} ({error}). Check MEETINGROOM_URL.") from None

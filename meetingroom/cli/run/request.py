@@ -25,15 +25,17 @@ def build_request(
     personas: Sequence[str],
     fallback: str,
     check: bool,
-) -> SessionRequest:
+) -> tuple[SessionRequest, Format]:
     is_path = any(character in name_or_path for character in "./\\")  # no scenario's name has one
     scenario = _from_file(Path(name_or_path)) if is_path else host.scenario(name_or_path)
     if check and not scenario.format.has_verdict:
-        raise Invalid(f"A {scenario.format.name} has no verdict to check. A deliberation does.", "--check")
+        raise Invalid(
+            f"A {scenario.format.name} has no verdict to check. A deliberation or a code review does.", "--check"
+        )
     fields = {**fields, "scenario": scenario.slug, "scenario_source": scenario.source if is_path else None}
     request = validate(SessionRequest, fields)
     if not (models or personas or fallback):
-        return request
+        return request, scenario.format
 
     cast = grown_to_sides(scenario.format, scenario.seats, request.sides or sides_in(request.topic))
     seats = [seat.model_dump() for seat in cast]
@@ -43,7 +45,7 @@ def build_request(
         {**seat, "fallback": seat.get("fallback") or fallback} if seat.get("kind") != "human" else seat
         for seat in seats
     ]
-    return validate(SessionRequest, {**fields, "seats": seats})
+    return validate(SessionRequest, {**fields, "seats": seats}), scenario.format
 
 
 def _from_file(path: Path) -> ScenarioFile:

@@ -11,7 +11,7 @@ from rooms.specs import BossMessage, MoreRounds, Overruling
 HELP = """\
 TEXT             a Boss message to everyone; !TEXT also interrupts
 @SEAT TEXT       to one seat, by its name or number, which then speaks next
-/pause  /resume  /step  /wrap  /stop  /cso  /rounds N
+/pause  /resume  /step  /wrap  /stop  /cso  /rounds [N]
 /skip SEAT       /model SEAT provider:model       /overrule O1 REASON"""
 _PLAIN = {"pause": "pause", "resume": "resume", "step": "step", "wrap": "wrap-up", "stop": "stop", "cso": "cso"}
 

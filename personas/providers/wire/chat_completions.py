@@ -13,7 +13,7 @@ from personas.providers.connections import Connections
 from personas.providers.diagnosis import diagnose, refusal
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import FREE, ChatRequest, Ending, Endpoint, ModelInfo, Part, Price, Reasoning, Text, Usage
-from personas.providers.wire import http
+from personas.providers.wire import chat_tools, http
 from personas.providers.wire.http import count
 
 PATH = "/chat/completions"
@@ -28,8 +28,11 @@ class _Dialect:
 
     limit_field: str = "max_tokens"
     asks_for_usage: bool = True
+    wants_reasoning: bool = False  # on every earlier reply, once there are tools; an empty one will do
 
     def corrected_by(self, complaint: str) -> "_Dialect":
+        if "reasoning_content" in complaint:
+            return replace(self, wants_reasoning=True)
         if "stream_options" in complaint:
             return replace(self, asks_for_usage=False)
         if self.limit_field == "max_tokens" and "max_completion_tokens" in complaint:
@@ -45,10 +48,10 @@ _dialects: dict[tuple[str, str], _Dialect] = {}
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
     key, begun = (endpoint.base_url, request.model), False
     while True:
-        dialect = _dialects.get(key, _Dialect())
+        dialect = _dialects.get(key) or _Dialect(wants_reasoning=endpoint.is_at("deepseek.com"))
         chunks = http.stream(connections.http, endpoint, _address(endpoint, PATH), _body(endpoint, request, dialect))
         try:
-            refused = ""
+            refused, gatherer = "", chat_tools.Gatherer()
             async with aclosing(chunks):
                 async for chunk in chunks:
                     begun = True
@@ -56,8 +59,10 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
                         yield Text(text)
                         continue
                     refused += _refusal_in(chunk)
-                    for part in _parts(endpoint, chunk):
+                    for part in _parts(endpoint, chunk, gatherer):
                         yield part
+            for part in gatherer.parts():  # calls that came after the finish reason
+                yield part
         except ProviderError as error:
             corrected = dialect.corrected_by(error.message)
             if begun or error.fault is not Fault.LASTING or corrected == dialect:
@@ -87,6 +92,12 @@ def _body(endpoint: Endpoint, request: ChatRequest, dialect: _Dialect) -> dict[s
     if (endpoint.is_at(OPENROUTER) or endpoint.is_at(ROUTERAI)) and request.model.lstrip("~").startswith("anthropic/"):
         text = messages[-1]["content"]
         messages[-1]["content"] = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+    if request.tools:
+        body["tools"] = [chat_tools.definition(tool) for tool in request.tools]
+        messages += [message for exchange in request.exchanges for message in chat_tools.messages_of(exchange)]
+        for message in messages if dialect.wants_reasoning else ():
+            if message["role"] == "assistant":
+                message.setdefault("reasoning_content", "")
     return body
 
 
@@ -99,12 +110,14 @@ def _only_text_in(chunk: Any) -> str:
             return ""
         if delta.get("reasoning_content") or delta.get("reasoning") or delta.get("refusal"):
             return ""
+        if delta.get("tool_calls") or delta.get("reasoning_details"):
+            return ""
         return text if isinstance(text := delta["content"], str) else ""
     except (LookupError, TypeError, ValueError, AttributeError):
         return ""
 
 
-def _parts(endpoint: Endpoint, chunk: object) -> Iterator[Part]:
+def _parts(endpoint: Endpoint, chunk: object, gatherer: chat_tools.Gatherer) -> Iterator[Part]:
     match chunk:
         case {"error": error} | {"x_groq": {"error": error}} | [{"error": error}] if error:
             raise diagnose(endpoint, {"error": error})
@@ -118,7 +131,9 @@ def _parts(endpoint: Endpoint, chunk: object) -> Iterator[Part]:
             if isinstance(delta := choice.get("delta") or choice.get("message"), dict):
                 yield from _said(delta.get("reasoning_content") or delta.get("reasoning"), Reasoning)
                 yield from _said(delta.get("content"), Text)
+                gatherer.add(delta)
             if reason := choice.get("finish_reason"):
+                yield from gatherer.parts()
                 yield _ending(endpoint, reason, choice)
 
 
@@ -178,7 +193,7 @@ async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelIn
             return []
     models = [_model(endpoint, entry) for entry in named]
     if len(named) == 1 and named[0].get("owned_by") == "llamacpp":
-        return [replace(models[0], window=await _llama_cpp_window(client, endpoint))]
+        return [await _as_llama_cpp_runs_it(client, endpoint, models[0])]
     return models
 
 
@@ -197,13 +212,19 @@ def _model(endpoint: Endpoint, entry: dict[str, Any]) -> ModelInfo:
         max_output=max_output or None,
         price=price,
         for_chat=not _NOT_FOR_CHAT.search(entry["id"]),
+        takes_tools=not isinstance(taken := entry.get("supported_parameters"), list) or "tools" in taken,
     )
 
 
-async def _llama_cpp_window(client: ClientSession, endpoint: Endpoint) -> int | None:
-    """Its list has the window that the model was trained to, not the one that it runs with."""
+async def _as_llama_cpp_runs_it(client: ClientSession, endpoint: Endpoint, model: ModelInfo) -> ModelInfo:
+    """Its list has the window that the model was trained to. And it ignores tools that its template cannot show."""
+    model, props = replace(model, window=None), None
     with suppress(ProviderError):
-        match await http.fetch(client, endpoint, http.address(endpoint.base_url, "/props", without=(PATH, "/v1"))):
-            case {"default_generation_settings": {"n_ctx": window}}:
-                return count(window) or None
-    return None
+        props = await http.fetch(client, endpoint, http.address(endpoint.base_url, "/props", without=(PATH, "/v1")))
+    match props:
+        case {"default_generation_settings": {"n_ctx": window}}:
+            model = replace(model, window=count(window) or None)
+    match props:
+        case {"chat_template_caps": {"supports_tools": False}}:
+            model = replace(model, takes_tools=False)
+    return model

@@ -1,5 +1,6 @@
 """Anthropic's Messages API."""
 
+import json
 from collections.abc import AsyncGenerator, Iterator
 from typing import Any
 
@@ -7,7 +8,19 @@ from aiohttp import ClientSession
 
 from personas.providers.connections import Connections
 from personas.providers.diagnosis import refusal
-from personas.providers.types import ChatRequest, Ending, Endpoint, ModelInfo, Part, Reasoning, Text, Usage
+from personas.providers.types import (
+    Carried,
+    ChatRequest,
+    Ending,
+    Endpoint,
+    Exchange,
+    ModelInfo,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    Usage,
+)
 from personas.providers.wire import http, sdks
 from personas.providers.wire.http import count
 
@@ -27,21 +40,52 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
     messages: list[Any] = [
         {"role": message.role, "content": [{"type": "text", "text": message.text}]} for message in request.messages
     ]
-    messages[-1]["content"][0]["cache_control"] = {"type": "ephemeral"}  # nothing is cached unless asked for
+    messages += [message for exchange in request.exchanges for message in _messages_of(exchange)]
+    messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}  # nothing is cached unless asked for
+    tools: list[Any] = [
+        {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in request.tools
+    ]
     counts: dict[str, int] = {}
+    blocks: dict[object, dict[str, Any]] = {}
     with sdks.errors_of(anthropic, endpoint):
         events = await sdk.messages.create(
             model=request.model,
             system=request.system,
             messages=messages,
             max_tokens=request.max_tokens,
+            tools=tools or anthropic.omit,
             stream=True,
             extra_headers={**sdks.headers(endpoint, "ANTHROPIC", anthropic.omit), **_older_key_header(endpoint)},
         )
         async with events:
             async for event in events:
-                for part in _parts(endpoint, event.to_dict(warnings=False), counts):
+                fields = event.to_dict(warnings=False)
+                for part in (*_calls(fields, blocks), *_parts(endpoint, fields, counts)):
                     yield part
+
+
+def _calls(event: dict[str, Any], blocks: dict[object, dict[str, Any]]) -> Iterator[Part]:
+    """Gathers the reply's blocks, since its thinking must go back with the tools' results, signed and in order."""
+    match event:
+        case {"index": index, "content_block": dict(block)}:
+            blocks[index] = block
+        case {"index": index, "delta": dict(delta)} if index in blocks:
+            for name in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
+                blocks[index][name] = f"{blocks[index].get(name) or ''}{delta[name]}"
+        case {"delta": {"stop_reason": str()}}:
+            for block in (each for each in blocks.values() if each.get("type") == "tool_use"):
+                arguments = block.pop("partial_json", "") or json.dumps(block.get("input") or {})
+                yield (call := ToolCall(str(block.get("id") or ""), str(block.get("name")), arguments))
+                block["input"] = call.fields or {}
+            yield Carried([block for block in blocks.values() if block.get("text", ".").strip()])
+
+
+def _messages_of(exchange: Exchange) -> list[dict[str, Any]]:
+    results = [
+        {"type": "tool_result", "tool_use_id": result.call.id, "content": result.text, "is_error": result.failed}
+        for result in exchange.results
+    ]
+    return [{"role": "assistant", "content": exchange.carried}, {"role": "user", "content": results}]
 
 
 def _older_key_header(endpoint: Endpoint) -> dict[str, str]:

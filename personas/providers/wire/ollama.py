@@ -1,28 +1,48 @@
 """Ollama's own API. Its compatible one cannot set the window, and silently drops the messages that do not fit."""
 
+import json
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
 
 from aiohttp import ClientSession
 
 from personas.providers.connections import Connections
 from personas.providers.diagnosis import diagnose
-from personas.providers.types import FREE, ChatRequest, Ending, Endpoint, ModelInfo, Part, Reasoning, Text, Usage
+from personas.providers.types import (
+    FREE,
+    Carried,
+    ChatRequest,
+    Ending,
+    Endpoint,
+    Exchange,
+    ModelInfo,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    Usage,
+)
 from personas.providers.wire import http
+from personas.providers.wire.chat_tools import definition
 from personas.providers.wire.http import count
 
 USUAL_WINDOW = 16_384  # a model's whole window can take more memory than its weights
 
 
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
-    messages = [{"role": message.role, "content": message.text} for message in request.messages]
+    messages: list[dict[str, Any]] = [{"role": message.role, "content": message.text} for message in request.messages]
+    messages += [message for exchange in request.exchanges for message in _messages_of(exchange)]
+    thoughts: list[str] = []
     body = {
         "model": request.model,
         "messages": [{"role": "system", "content": request.system}, *messages],
         "options": {"num_ctx": request.window, "num_predict": request.max_tokens},
         "truncate": False,
         "shift": False,
+        **({"tools": [definition(tool) for tool in request.tools]} if request.tools else {}),
     }
     async with aclosing(http.stream(connections.http, endpoint, _address(endpoint, "/api/chat"), body)) as lines:
         async for line in lines:
@@ -32,10 +52,28 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
                 case {"message": dict(message)}:
                     for field, kind in (("thinking", Reasoning), ("content", Text)):
                         if isinstance(text := message.get(field), str) and text:
+                            thoughts += [text] * (kind is Reasoning)
                             yield kind(text)
+                    for call in _calls_in(message):
+                        yield call
+                        yield Carried(thoughts)
             if isinstance(line, dict) and line.get("done"):
                 yield Usage(count(line.get("prompt_eval_count")), count(line.get("eval_count")))
                 yield Ending(truncated=line.get("done_reason") == "length")
+
+
+def _calls_in(message: dict[str, Any]) -> Iterator[ToolCall]:
+    for call in calls if isinstance(calls := message.get("tool_calls"), list) else ():
+        match call:
+            case {"function": {"name": str(name), **rest}}:
+                yield ToolCall(str(call.get("id") or ""), name, json.dumps(rest.get("arguments") or {}))
+
+
+def _messages_of(exchange: Exchange) -> Iterator[dict[str, Any]]:
+    calls = [{"function": {"name": each.call.name, "arguments": each.call.fields or {}}} for each in exchange.results]
+    yield {"role": "assistant", "content": exchange.text, "thinking": "".join(exchange.carried), "tool_calls": calls}
+    for result in exchange.results:
+        yield {"role": "tool", "tool_name": result.call.name, "content": result.text}
 
 
 async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelInfo]:
@@ -48,6 +86,13 @@ async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelIn
 
 async def describe(client: ClientSession, endpoint: Endpoint, model: str) -> ModelInfo:
     shown = await http.fetch(client, endpoint, _address(endpoint, "/api/show"), {"model": model})
+    match shown:
+        case {"capabilities": list(capabilities)} if "tools" not in capabilities:
+            return replace(_described(endpoint, model, shown), takes_tools=False)
+    return _described(endpoint, model, shown)
+
+
+def _described(endpoint: Endpoint, model: str, shown: object) -> ModelInfo:
     window = 0
     match shown:
         case {"model_info": dict(facts)}:

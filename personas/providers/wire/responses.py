@@ -6,7 +6,18 @@ from urllib.parse import parse_qsl
 
 from personas.providers.connections import Connections
 from personas.providers.diagnosis import diagnose, refusal
-from personas.providers.types import ChatRequest, Ending, Endpoint, Part, Reasoning, Text, Usage
+from personas.providers.types import (
+    Carried,
+    ChatRequest,
+    Ending,
+    Endpoint,
+    Exchange,
+    Part,
+    Reasoning,
+    Text,
+    ToolCall,
+    Usage,
+)
 from personas.providers.wire import http, sdks
 from personas.providers.wire.http import count
 
@@ -23,11 +34,16 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
         max_retries=0,
         http_client=connections.for_sdks,
     )
+    items: list[Any] = [{"role": message.role, "content": message.text} for message in request.messages]
+    items += [item for exchange in request.exchanges for item in _items_of(exchange)]
+    tools: list[Any] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+    output: list[dict[str, Any]] = []
     with sdks.errors_of(openai, endpoint):
         events = await sdk.responses.create(
             model=request.model,
             instructions=request.system,
-            input=[{"role": message.role, "content": message.text} for message in request.messages],
+            input=items,
+            tools=tools or openai.omit,
             max_output_tokens=request.max_tokens,
             prompt_cache_key=request.cache_key,
             store=False,  # by default, OpenAI keeps every response
@@ -36,11 +52,23 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
         )
         async with events:
             async for event in events:
-                for part in _parts(endpoint, event.to_dict(warnings=False)):
+                for part in _parts(endpoint, event.to_dict(warnings=False), output):
                     yield part
 
 
-def _parts(endpoint: Endpoint, event: dict[str, Any]) -> Iterator[Part]:
+def _items_of(exchange: Exchange) -> list[dict[str, Any]]:
+    items = exchange.carried
+    if any(item.get("type") == "reasoning" and not item.get("encrypted_content") for item in items):
+        # Nothing was stored there, so such reasoning cannot be named by its id; nor then can what followed it.
+        kept = (item for item in items if item.get("type") != "reasoning")
+        items = [{name: value for name, value in item.items() if name != "id"} for item in kept]
+    results = (
+        {"type": "function_call_output", "call_id": each.call.id, "output": each.text} for each in exchange.results
+    )
+    return [*items, *results]
+
+
+def _parts(endpoint: Endpoint, event: dict[str, Any], output: list[dict[str, Any]]) -> Iterator[Part]:
     match event:
         case {"response": {"usage": dict(usage)}}:
             details = usage.get("input_tokens_details") or {}
@@ -57,6 +85,11 @@ def _parts(endpoint: Endpoint, event: dict[str, Any]) -> Iterator[Part]:
             yield Reasoning(text)
         case {"type": "response.output_item.added", "item": {"type": "reasoning"}}:
             yield Reasoning("")  # it may think for minutes and show none of it
+        case {"type": "response.output_item.done", "item": dict(item)}:
+            output.append(item)
+            if item.get("type") == "function_call":
+                yield ToolCall(*(str(item.get(name) or "") for name in ("call_id", "name", "arguments")))
+                yield Carried(output)
         case {"type": "response.refusal.done", "refusal": str(words)}:
             raise refusal(endpoint, words)
         case {"type": "response.incomplete", "response": {"incomplete_details": {"reason": "content_filter"}}}:

@@ -1,5 +1,6 @@
 from rooms.protocol.course import Format
 from rooms.protocol.formats.brainstorm import BRAINSTORM
+from rooms.protocol.formats.code_review import CODE_REVIEW
 from rooms.protocol.formats.collaboration import COLLABORATION
 from rooms.protocol.formats.council import COUNCIL
 from rooms.protocol.formats.debate import DEBATE
@@ -11,7 +12,8 @@ from rooms.protocol.steps import Step
 from rooms.protocol.transcript import Setup, Transcript
 
 FORMATS: dict[str, Format] = {
-    each.name: each for each in (ROUNDTABLE, DEBATE, DELIBERATION, PODCAST, COLLABORATION, BRAINSTORM, COUNCIL, SINGLE)
+    each.name: each
+    for each in (ROUNDTABLE, DEBATE, DELIBERATION, CODE_REVIEW, PODCAST, COLLABORATION, BRAINSTORM, COUNCIL, SINGLE)
 }
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from rooms.protocol.course import Course, Format, Role
-from rooms.protocol.objections import Objection, agrees, list_objections, open_objections
+from rooms.protocol.objections import Objection, agrees, open_objections
+from rooms.protocol.reviews import hold_reviews, listed, missed_the_boss, reminders
 from rooms.protocol.steps import Conclusion, Turn, Verdict
-from rooms.protocol.transcript import Message, Phase, Seat, Stance, Transcript, WrapUp
+from rooms.protocol.transcript import Message, Phase, Seat, WrapUp
 
 ANSWERER = Role(
     "answerer",
@@ -34,11 +35,6 @@ HOW_TO_REVIEW = (
     "Put each new fault on a line of its own that begins with OBJECTION: and says what is wrong and why it matters. "
     "End with a line that holds only your verdict: AGREED if you accept this version as it stands, or NOT AGREED."
 )
-HOW_TO_RESOLVE = (
-    "Close those that this version meets or refutes with a line like RESOLVED: {example}. "
-    "The rest stay open, so do not raise them again."
-)
-OVERRULED = "Do not raise those again, and do not withhold agreement because of them."
 LAST_REVIEW = "This is the last review. If you do not agree, also say what you would do instead: that is your position."
 REASK = "Your review gave no clear verdict. Do you accept that version as it stands? Reply only AGREED or NOT AGREED."
 MANIFESTO = (
@@ -53,7 +49,7 @@ def _script(course: Course) -> None:
     proposal: Message | None = None
     for round_ in range(1, setup.rounds + 1):
         standing = open_objections(transcript, through_round=round_ - 1)
-        task = f"{_listed('Open objections', standing)}{REVISION}" if proposal else FIRST_ANSWER
+        task = f"{listed('Open objections', standing)}{REVISION}" if proposal else FIRST_ANSWER
         pinned = (proposal.number,) if proposal else ()
         answer = course.say(Turn(answerer, Phase.ANSWER, round_, task, long_form=True, pinned=pinned))
         if answer is None:
@@ -62,7 +58,7 @@ def _script(course: Course) -> None:
         panels = [reviewers] if round_ > 1 or setup.blind_first else [[reviewer] for reviewer in reviewers]
         reviews = [review for panel in panels for review in _review(course, panel, proposal, standing)]
         course.end_round(round_)
-        if all(agrees(review, transcript) and not _missed_the_boss(review, transcript) for review in reviews):
+        if all(agrees(review, transcript) and not missed_the_boss(answer, review, transcript) for review in reviews):
             break
 
 
@@ -78,34 +74,17 @@ def _ending(course: Course) -> None:
         )
 
 
-def _missed_the_boss(review: Message, transcript: Transcript) -> bool:
-    return any(review.seen < number < (review.number or 0) for number in transcript.from_boss)
-
-
 def _review(course: Course, panel: Sequence[Seat], proposal: Message, standing: Sequence[Objection]) -> list[Message]:
-    def turn(seat: Seat, task: str) -> Turn:
-        return Turn(seat, Phase.REVIEW, proposal.round, task, pinned=(proposal.number,))
+    def turn(seat: Seat) -> Turn:
+        parts = [
+            f"Review version {proposal.round} of the answer, message #{proposal.number}.",
+            *reminders(seat, standing, course.transcript),
+            *[LAST_REVIEW] * (proposal.round == course.setup.rounds),
+            HOW_TO_REVIEW,
+        ]
+        return Turn(seat, Phase.REVIEW, proposal.round, "\n\n".join(parts), pinned=(proposal.number,))
 
-    def review_task(seat: Seat) -> str:
-        parts = [f"Review version {proposal.round} of the answer, message #{proposal.number}."]
-        if own := [objection for objection in standing if objection.seat == seat.id]:
-            parts.append(_listed("Your open objections", own) + HOW_TO_RESOLVE.format(example=own[0].id))
-        if overruled := [each for each in list_objections(course.transcript) if each.overruled]:
-            parts.append(_listed("Objections that the Boss has overruled", overruled) + OVERRULED)
-        if proposal.round == course.setup.rounds:
-            parts.append(LAST_REVIEW)
-        return "\n\n".join([*parts, HOW_TO_REVIEW])
-
-    reviews = course.withhold(turn(seat, review_task(seat)) for seat in panel)
-    unclear = [review for review in reviews if review.marks.stance is Stance.UNCLEAR]
-    course.reask(turn(course.setup.seat(review.seat), REASK) for review in unclear)
-    return course.reveal(reviews)
-
-
-def _listed(heading: str, objections: Sequence[Objection]) -> str:
-    # On one quoted line each, so that a seat's words cannot pass for part of the task.
-    lines = "".join(f"> {objection.id}: {' '.join(objection.text.split())}\n" for objection in objections)
-    return f"{heading}:\n{lines}\n" if objections else ""
+    return hold_reviews(course, map(turn, panel), REASK)
 
 
 def _conclude(course: Course) -> Conclusion:
@@ -116,7 +95,8 @@ def _conclude(course: Course) -> Conclusion:
     last_reviews = transcript.last_words(Phase.REVIEW)
     counted = [review for review in last_reviews if review.round == answers[0].round]
     if counted and all(agrees(review, transcript) for review in counted) and not open_objections(transcript):
-        return Conclusion(answer=answers[0], verdict=Verdict.AGREED)
+        late = [f"The answer was written before the Boss's message #{n}." for n in transcript.unheard_by(answers)[:1]]
+        return Conclusion(answer=answers[0], verdict=Verdict.AGREED, notices=tuple(late))
     return Conclusion(positions=(*answers, *last_reviews), verdict=Verdict.NO_AGREEMENT)
 
 

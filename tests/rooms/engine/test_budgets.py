@@ -78,3 +78,14 @@ def test_a_monthly_cap_holds_across_sessions_and_deleted_rooms(api, team, pages_
         True,
         False,
     ]
+
+
+def test_the_estimate_counts_a_split_ballot_and_says_what_is_left_of_the_month(api, lab, team):
+    lab.prices.create(model="lab:beta", input=10, output=50)
+    cap = MonthlyCap.objects.create(user=team["mel"], usd=1)
+    estimate = api.ok("POST", "/sessions/estimate", {**START, "scenario": "council", "model": "lab:beta"})
+    cap.usd = Decimal("0.01")
+    cap.save()
+
+    assert (estimate["turns"], "$1.00 is left of your monthly cap" in estimate["text"]) == (13, True)
+    assert api.call("POST", "/sessions", START).status_code == 429

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rooms.models import Scenario
+from rooms.models import Notice, Scenario
 from tests.scripted import Fail, Gate, Say
 from tests.waiting import eventually
 
@@ -30,7 +30,7 @@ def test_every_built_in_scenario_runs_to_a_result_and_has_a_page(api, pages_of):
 
     assert {(session["end_reason"], bool(session["result"])) for session in finished} == {("completed", True)}
     assert {pages_of("mel").get(session["url"]).status_code for session in finished} == {200}
-    assert len(finished) == 21
+    assert len(finished) == 22
 
 
 def test_a_boss_message_waits_for_the_turn_and_is_in_every_later_prompt(api, provider):
@@ -146,7 +146,7 @@ def test_an_overruled_objection_is_on_the_record_and_is_not_raised_again(api, pr
     finished = api.until(session, "finished")
 
     assert ([each["status"] for each in finished["objections"]], finished["verdict"]) == (["overruled"], "no_agreement")
-    assert "mel overruled objection O1. Speed is no concern." in finished["result"]
+    assert "mel overruled objection O1. The reason given: Speed is no concern." in finished["result"]
     assert "has overruled" in provider.calls[3].task
 
 
@@ -200,3 +200,45 @@ def test_a_follow_up_carries_the_earlier_results(api, provider):
     api.run("single", "And why?", room=first["room"])
 
     assert all(words in provider.calls[1].prompt for words in ("Which queue?", first["result"]))
+
+
+def test_a_persons_bad_ballot_is_refused_and_they_can_abstain(api):
+    seats = [{"role": "chair"}, {"role": "member", "kind": "human"}, {"role": "member"}, {"role": "member"}]
+    session = api.start("council", seats=seats)
+    path = f"/sessions/{session['id']}/seats/{session['seats'][1]['id']}/messages"
+
+    def post_in(phase, *contents):
+        eventually(lambda: any(e["phase"] == phase and "task" in e for e in api.events(session, "turn.started")))
+        return [api.call("POST", path, {"content": content}) for content in contents]
+
+    post_in("answer", "Tabs.")
+    refused, abstained = post_in("ballot", "RANKING: B, B, Z", "RANKING: none")
+    post_in("discussion")
+    api.steer(session, "stop")
+
+    assert ("all of A, B, C" in refused.json()["detail"], abstained.status_code) == (True, 200)
+    assert not Notice.objects.filter(kind="turn", read=False).exists()
+
+
+def test_an_answer_that_the_boss_came_too_late_for_is_written_again_or_says_so(api, provider):
+    provider.script = lambda call: "AGREED"
+    results = []
+    for rounds in (2, 1):
+        session, path, gate = held(api, provider, scenario="deliberation", rounds=rounds)
+        api.ok("POST", f"{path}/boss", {"content": "Mind the cost."})
+        gate.open()
+        results.append(api.until(session, "finished")["result"])
+
+    assert results == ["AGREED", "> The answer was written before the Boss's message #1.\n\nHeld."]
+
+
+def test_a_skipped_seat_takes_no_new_model_here_or_in_a_fork(api, provider):
+    session, path, gate = held(api, provider)
+    seat = f"{path}/seats/{session['seats'][1]['id']}"
+    api.ok("POST", f"{seat}/skip")
+    assert api.call("PATCH", seat, {"model": "lab:beta"}).status_code == 409
+    gate.open()
+    api.until(session, "finished")
+
+    seats = [{"role": "debater"}, {"role": "debater", "model": "lab:beta"}]
+    assert "fork after #0 or earlier" in api.call("POST", f"{path}/fork", {"after": 2, "seats": seats}).json()["detail"]

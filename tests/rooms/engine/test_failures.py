@@ -108,7 +108,7 @@ def test_an_unknown_window_is_learnt_from_an_overflow(api, provider):
 def test_a_brief_too_long_for_the_window_pauses_before_any_call(api, lab, provider):
     lab.context = 4000
     lab.save()
-    session = api.until(api.start(brief="word " * 5000), "paused")
+    session = api.until(api.start(brief="word " * 5000, tools=[]), "paused")
 
     assert "larger window" in session["pause_reason"]
     assert not provider.calls

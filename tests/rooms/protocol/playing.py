@@ -15,6 +15,7 @@ CASTS = {
     "roundtable": ["moderator", "skeptic", "idea_generator", "analyst"],
     "debate": ["debater", "debater"],
     "deliberation": ["answerer", "reviewer"],
+    "code-review": ["moderator", "defender", "attacker", "security"],
     "podcast": ["host", "guest", "guest"],
     "collaboration": ["facilitator", "collaborator", "collaborator"],
     "brainstorm": ["facilitator", "ideator", "ideator", "ideator"],

@@ -95,7 +95,7 @@ def test_every_format_ends_and_keeps_its_caps(name, steered, data):
     assert all(count == 1 for count in Counter((t.seat, t.round) for t, _ in play.prompts if t.reask).values())
     assert play.outcome.result or (play.finish.reason == "failed" and transcript.skipped)
     if play.finish.reason == "completed" and not steered and name != "podcast":
-        rotating = [seat for seat in setup.seats if seat.role != FORMATS[name].roles[0].name]
+        rotating = [seat for seat in setup.seats if seat.role not in (FORMATS[name].roles[0].name, "defender")]
         assert len({spoken[seat.id] for seat in rotating if seat.id not in transcript.skipped}) <= 1
     if len(transcript.skipped) < len(setup.seats) and not transcript.entries(Exhausted):
         assert not transcript.unheard_by(messages)

@@ -1,0 +1,66 @@
+"""A code review's findings as SARIF 2.1.0, which code hosts show at their lines."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+from uuid import UUID
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Conflict
+from rooms.access import session_to_read
+from rooms.models import Session
+from rooms.schemas import ObjectionOut, SessionOut
+
+SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+RULES = {
+    "blocker": ("error", "A fault that must be mended before the change is merged."),
+    "suggestion": ("warning", "An improvement that need not hold up the change."),
+}
+
+
+def review_to_read(user: User, session_id: UUID | str) -> Session:
+    session = session_to_read(user, session_id)
+    if session.format != "code-review":
+        raise Conflict("Only a code review has findings to export as SARIF.")
+    return session
+
+
+def sarif_of(session: SessionOut | None) -> dict[str, Any]:
+    """Only the findings that stand. None is the review of an empty diff."""
+    rules = [
+        {"id": name, "shortDescription": {"text": text}, "defaultConfiguration": {"level": level}}
+        for name, (level, text) in RULES.items()
+    ]
+    objections: Sequence[ObjectionOut] = session.objections if session else ()
+    names = {seat.id: seat.name for seat in session.seats} if session else {}
+    run = {
+        "tool": {"driver": {"name": "Meeting Room", "version": version("meetingroom"), "rules": rules}},
+        "invocations": [{"executionSuccessful": session is None or session.verdict is not None}],
+        "results": [_result(each, names[each.seat]) for each in objections if each.status == "open"],
+        "properties": {"verdict": session.verdict, "url": session.url} if session else {"verdict": "approve"},
+    }
+    return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
+    severity = finding.severity or "blocker"
+    doubt = "" if finding.quote_found else " (Its quote was not found in the code.)"
+    defence = f"\n\nThe defence: {finding.defence}" if finding.defence else ""
+    # GitHub refuses a whole file for one result without a place, so such a finding is put on the repository itself.
+    place = {
+        "artifactLocation": {"uri": quote(finding.path or ".")},
+        "region": {"startLine": max(finding.line or 1, 1)},
+    }
+    return {
+        "ruleId": severity,
+        "level": RULES[severity][0],
+        "message": {"text": _literal(f"{finding.id}, {reviewer}: {finding.text}{doubt}{defence}")},
+        "locations": [{"physicalLocation": place}],
+        "properties": {"id": finding.id, "quoteFound": bool(finding.quote_found)},
+    }
+
+
+def _literal(text: str) -> str:
+    """In a message, braces are placeholders, and brackets before a parenthesis are links."""
+    return text.replace("{", "{{").replace("}", "}}").replace("](", "] (")

@@ -1,0 +1,126 @@
+"""From `--file` to uploads. A folder goes as one ZIP file, without what could not be attached anyway."""
+
+import os
+import sys
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from meetingroom.cli.terminal import say
+from meetingroom.lib.errors import Invalid
+from rooms.files.diffs import looks_like_a_diff
+from rooms.files.documents import (
+    LARGEST_UPLOAD,
+    MOST_BYTES,
+    MOST_FILES,
+    TOO_LARGE,
+    Unreadable,
+    Upload,
+    is_named_as_a_diff,
+)
+from rooms.files.ignoring import Ignores, refuse_a_secrets_name
+from rooms.files.reading import FULL, converted_kind
+from rooms.files.texts import BINARY, decode, is_binary
+from rooms.schemas import AttachmentOut
+
+MOST_TOLD = 20
+
+
+def gather(names: list[str], *, for_review: bool) -> list[Upload]:
+    try:
+        return [_from_stdin(for_review) if name == "-" else _from_path(Path(name)) for name in dict.fromkeys(names)]
+    except OSError as error:
+        raise Invalid(f"{error.filename}: Cannot be read: {error.strerror}.", "--file") from None
+
+
+def has_only_empty_diffs(uploads: list[Upload]) -> bool:
+    diffs = [upload.data for upload in uploads if is_named_as_a_diff(upload.name)]
+    return bool(diffs) and not any(len(data) > 100 or decode(data)[0].strip() for data in diffs)
+
+
+def tell_of(name: str, attachment: AttachmentOut) -> None:
+    if count := len(attachment.files):
+        say(f"Attached {name}." if count == 1 else f"Attached {count:,} files from {name.removesuffix('.zip')}.", "dim")
+    _tell([f"Left out {each.name}: {each.reason}" for each in attachment.left_out])
+    _tell([f"{file.name}: {file.remark}" for file in attachment.files if file.remark])
+
+
+def _tell(lines: list[str]) -> None:
+    for line in lines[:MOST_TOLD] + [f"And {len(lines) - MOST_TOLD:,} more like these."] * (len(lines) > MOST_TOLD):
+        say(line, "yellow")
+
+
+def _from_stdin(for_review: bool) -> Upload:
+    if sys.stdin.isatty():
+        raise Invalid("- reads standard input, and nothing is piped in.", "--file")
+    data = sys.stdin.buffer.read(LARGEST_UPLOAD + 1)
+    is_diff = for_review or looks_like_a_diff(data[:100_000].decode(errors="replace"))
+    return Upload("changes.diff" if is_diff else "stdin", data)
+
+
+def _from_path(path: Path) -> Upload:
+    """Within the current folder it keeps its path, which is how a diff and the seats will name it."""
+    whole = Path(os.path.abspath(path))  # noqa: PTH100 - `resolve` would rename a link
+    name = whole.relative_to(Path.cwd()).as_posix() if whole.is_relative_to(Path.cwd()) else whole.name
+    if path.is_dir():
+        return Upload(f"{whole.name}.zip", _zipped(whole, "" if name == "." else f"{name}/"))
+    with path.open("rb") as file:
+        return Upload(name, file.read(LARGEST_UPLOAD + 1))
+
+
+def _zipped(folder: Path, prefix: str) -> bytes:
+    packed, left_out, size = BytesIO(), [], 0
+    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+        for path in _walk(folder):
+            name = prefix + path.relative_to(folder).as_posix().encode(errors="replace").decode()
+            try:
+                archive.writestr(name, data := _content(path, name))
+                size += len(data)
+            except Unreadable as why:
+                left_out.append(f"Left out {name}: {why}")
+            if len(archive.filelist) > MOST_FILES or size > MOST_BYTES or packed.tell() > LARGEST_UPLOAD:
+                limits = f"{FULL} Packed, a folder may have {LARGEST_UPLOAD // 2**20} MB."
+                raise Invalid(f"{folder} is too large. {limits} Name the folders in it that matter.", "--file")
+    _tell(left_out)
+    return packed.getvalue()
+
+
+def _content(path: Path, name: str) -> bytes:
+    refuse_a_secrets_name(name)
+    if path.is_symlink() or not path.is_file():
+        raise Unreadable("It is a link, or no ordinary file.")
+    try:
+        if path.stat().st_size > LARGEST_UPLOAD:
+            raise Unreadable(TOO_LARGE)
+        data = path.read_bytes()
+    except OSError as error:
+        raise Unreadable(f"{error.strerror}.") from None
+    if is_binary(data) and not converted_kind(name, data):
+        raise Unreadable(BINARY)
+    return data
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """The rules of the repository around it hold too, unless they ignore this very folder."""
+    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
+    ignores = Ignores()
+
+    def inside(path: Path) -> str:
+        return "" if path == top else path.relative_to(top).as_posix() + "/" * (path.is_dir() and not path.is_symlink())
+
+    def learn(path: Path) -> None:
+        rules = (each for each in (path / ".git/info/exclude", path / ".gitignore") if each.is_file())
+        ignores.add(inside(path), "\n".join(decode(each.read_bytes())[0] for each in rules))
+
+    def below(path: Path) -> Iterator[Path]:
+        learn(path)
+        for entry in sorted(path.iterdir()):
+            if (name := inside(entry)) not in ignores:
+                yield from below(entry) if name.endswith("/") else [entry]
+
+    for parent in (each for each in reversed(folder.parents) if each.is_relative_to(top)):
+        learn(parent)
+    if folder != top and inside(folder) in ignores:
+        top, ignores = folder, Ignores()
+    return below(folder)

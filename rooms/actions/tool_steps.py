@@ -1,0 +1,60 @@
+"""Between the calls of one turn: the last is paid for and put on the record, and the next is reserved."""
+
+from personas.providers.types import ChatRequest, Exchange, Usage
+from rooms.actions import spending
+from rooms.actions.attempts import NotDue, describe
+from rooms.actions.budget import Quote, reservation
+from rooms.actions.leases import Lease, under
+from rooms.actions.log import emit
+from rooms.actions.sent import keep_request
+from rooms.models import HUMAN, Attempt
+
+LONGEST_ARGUMENTS = 1000
+
+
+def record_steps(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Usage, exchange: Exchange) -> Attempt:
+    with under(lease) as session:
+        record, row = lease.record_of(session), _still_open(attempt)
+        lease.keep(session, record)
+        if row.tool_calls > attempt.tool_calls:  # a repeat, of a commit that was never confirmed
+            return row
+        spending.add(row, usage)
+        spending.charge(session, row, usage)
+        row.reserved_input = row.reserved_output = row.reserved_input_usd = row.reserved_output_usd = 0
+        row.tool_calls += len(exchange.results)
+        row.save()
+        keep_request(lease, row, request)
+        turn = record.turn_named((row.key, row.reask))
+        # A person who holds a seat must not see into a blind round.
+        hidden = turn and turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)
+        for index, result in enumerate(exchange.results):
+            step = row.steps.create(
+                said="" if index else exchange.text,
+                name=result.call.name[:100],
+                arguments=result.call.arguments[:LONGEST_ARGUMENTS],
+                failed=result.failed,
+                result=result.text,
+            )
+            arguments = None if hidden else step.arguments
+            emit(session, "tool.called", **describe(row), tool=step.name, arguments=arguments, failed=step.failed)
+        return row
+
+
+def reserve_next_call(lease: Lease, attempt: Attempt, quote: Quote) -> Attempt | None:
+    """None while the budget has no room for it."""
+    with under(lease) as session:
+        record, row = lease.record_of(session), _still_open(attempt)
+        if not row.reserved_output:
+            if (reserved := reservation(session, record, quote)) is None:
+                return None
+            vars(row).update(reserved)
+            row.save()
+            spending.reserve(session, row)
+        lease.keep(session, record)
+        return row
+
+
+def _still_open(attempt: Attempt) -> Attempt:
+    if row := Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.OPEN).first():
+        return row
+    raise NotDue

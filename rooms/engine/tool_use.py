@@ -1,0 +1,66 @@
+"""A turn's use of tools: it answers the model's calls, and keeps the growing request within the window."""
+
+from dataclasses import replace
+
+from meetingroom.lib.tokens import estimate_tokens
+from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ToolResult
+from rooms.engine.fitting import Fitted, tokens_in
+from rooms.protocol.outcome import quote
+from rooms.protocol.transcript import Span
+from rooms.tools import Desk, call_tool
+
+MOST_CALLS = 12
+LONGEST_RESULT, SHORTEST_RESULT = 12_000, 200  # tokens
+TOKENS_PER_CALL = 80
+SO_FAR = "# What you have done so far in this turn"
+GO_ON, NO_MORE = "Go on with your task.", "You have no more tool calls. Now write your turn."
+
+
+class ToolUse:
+    def __init__(self, fitted: Fitted) -> None:
+        self.request = self._first = fitted.request
+        self.read: list[Span] = []
+        self.exchanges: list[Exchange] = []
+        self._shelf = fitted.shelf
+        self._room = self._first.window - self._first.max_tokens
+        self._calls_left = MOST_CALLS
+
+    async def answer(self, completion: Completion) -> Exchange:
+        calls = completion.calls[: self._calls_left]
+        self._calls_left -= len(calls)
+        written = estimate_tokens(completion.text + "".join(call.arguments for call in calls))
+        written += TOKENS_PER_CALL * len(calls)
+        spare = self._room - tokens_in(self.request) - written - estimate_tokens(completion.reasoning)
+        most = self._room - tokens_in(self._retold(whole=0)) - written
+        if crowded := bool(self.exchanges) and spare < min(most // 2, LONGEST_RESULT):
+            spare = most
+        results, offered = [], [tool.name for tool in self._first.tools]
+        for index, call in enumerate(calls):
+            room = min(max(spare // (len(calls) - index), SHORTEST_RESULT), LONGEST_RESULT)
+            results.append(result := await call_tool(call, offered, Desk(self._shelf, room, self.read)))
+            spare -= estimate_tokens(result.text)
+        self.exchanges.append(exchange := Exchange(completion.text, completion.carried, tuple(results)))
+        if crowded or not self._calls_left:
+            fuller = (self._retold(whole) for whole in range(len(self.exchanges), 1, -1))
+            self.request = next((each for each in fuller if tokens_in(each) <= self._room), self._retold(whole=1))
+        else:
+            self.request = replace(self.request, exchanges=(*self.request.exchanges, exchange))
+        return exchange
+
+    def _retold(self, whole: int) -> ChatRequest:
+        """The steps as plain text, with the results of only the last few.
+
+        Some providers refuse a history of calls that was edited, or one that comes without its tools.
+        """
+        told = [self._first.messages[-1].text, SO_FAR]
+        for age, exchange in zip(range(len(self.exchanges), 0, -1), self.exchanges, strict=True):
+            told += [f"You noted:\n{quote(exchange.text)}"] * bool(exchange.text)
+            told += [_step(result, with_result=age <= whole) for result in exchange.results]
+        last = ChatMessage("user", "\n\n".join([*told, GO_ON if self._calls_left else NO_MORE]))
+        tools = self._first.tools if self._calls_left else ()
+        return replace(self._first, messages=(*self._first.messages[:-1], last), tools=tools)
+
+
+def _step(result: ToolResult, *, with_result: bool) -> str:
+    call = " ".join(f"{result.call.name} {result.call.arguments}".split())[:200]
+    return f"You called {call}:\n{result.text if with_result else '(Its result was left out to save space.)'}"

@@ -1,0 +1,123 @@
+"""A unified diff is kept as its text, with an index that says which line of which file each of its lines is."""
+
+import codecs
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from unidiff.constants import DEV_NULL
+from unidiff.patch import PatchedFile, PatchSet
+
+_START = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ .*\n@@ -)", re.MULTILINE)
+_OPENING = re.compile(r"\s*(?:diff |--- |From [0-9a-f]{40} |commit [0-9a-f]{7}|Index: )")
+_GIT_HEADER = re.compile(
+    r"^diff --git (?P<paths>.+)\n(?P<facts>(?:(?:old|new|deleted|copy|rename|(?:dis)?similarity|index|---) .*\n)*+)"
+    r"(?:\+\+\+ (?P<target>[^\t\n]+))?",
+    re.MULTILINE,
+)
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+Change = Literal["modified", "added", "removed", "renamed", "binary", "withheld"]
+
+
+@dataclass(frozen=True)
+class Hunk:
+    first: int  # lines of the diff itself
+    last: int
+    old: int  # where it begins in the file, before and after
+    new: int
+
+
+@dataclass(frozen=True)
+class Part:
+    """The changes to one file."""
+
+    path: str
+    change: Change
+    first: int
+    last: int
+    hunks: tuple[Hunk, ...] = ()
+    old_path: str = ""  # if it was renamed
+
+
+class Row(NamedTuple):
+    number: int  # in the diff itself
+    text: str
+    old: int | None = None
+    new: int | None = None
+
+
+def looks_like_a_diff(text: str) -> bool:
+    """Not a document that merely has one in it."""
+    return bool(_OPENING.match(text) and _START.search(text))
+
+
+def index_diff(text: str) -> list[Part]:
+    """Raises `UnidiffParseError`."""
+    files = PatchSet(_GIT_HEADER.sub(_without_spaces, f"{text}\n"))
+    starts = [1, *(_first_line(file) for file in files[1:]), text.count("\n") + 2]
+    return [_part(file, first, end - 1) for file, first, end in zip(files, starts, starts[1:], strict=False)]
+
+
+def rows_of(part: Part, lines: Sequence[str]) -> Iterator[Row]:
+    hunks, last, old, new = {hunk.first: hunk for hunk in part.hunks}, 0, 0, 0
+    for number in range(part.first, part.last + 1):
+        text = lines[number - 1]
+        if hunk := hunks.get(number):
+            last, old, new = hunk.last, hunk.old, hunk.new
+        is_code = number <= last and not text.startswith("\\")
+        in_old, in_new = is_code and not text.startswith("+"), is_code and not text.startswith("-")
+        yield Row(number, text, old if in_old else None, new if in_new else None)
+        old, new = old + in_old, new + in_new
+
+
+def _without_spaces(header: re.Match[str]) -> str:
+    """The library splits the two paths at their last space. So theirs become NUL, which no text holds."""
+    paths, moved = header["paths"], re.search(r"^(?:rename|copy) to (.+)", header["facts"], re.MULTILINE)
+    middles = [len(paths) - len(moved[1]) - len(prefix) - 1 for prefix in ("", "b/")] if moved else [len(paths) // 2]
+    middle = next((each for each in middles if paths[each : each + 1] == " "), None)
+    if middle is None:
+        return header[0]
+    old, new, target = (
+        each.replace(" ", "\0") for each in (paths[:middle], paths[middle + 1 :], header["target"] or "")
+    )
+    return f"diff --git {old} {new}\n{header['facts']}" + f"+++ {target}" * bool(target)
+
+
+def _first_line(file: PatchedFile) -> int:
+    """Without git's header, the library counts from the second of a file's two opening lines."""
+    is_gits = file.is_binary_file or any(line.startswith("diff --git ") for line in file.patch_info or ())
+    return (file.diff_line_no or 1) - (not is_gits)
+
+
+def _part(file: PatchedFile, first: int, last: int) -> Part:
+    old, new = _unquoted(file.source_file), _unquoted(file.target_file)
+    if all(re.match(r"[abciow12]/", path) or path == DEV_NULL for path in (old, new)):
+        old, new = (path if path == DEV_NULL else path[2:] for path in (old, new))
+    renamed = any(line.startswith("rename from ") for line in file.patch_info or ())
+    changes: dict[Change, bool] = {
+        "binary": file.is_binary_file,
+        "added": old == DEV_NULL,
+        "removed": new == DEV_NULL,
+        "renamed": renamed,
+    }
+    hunks = tuple(
+        Hunk(numbers[0], numbers[-1], hunk.source_start, hunk.target_start)
+        for hunk in file
+        if (numbers := [line.diff_line_no for line in hunk if line.diff_line_no])
+    )
+    change: Change = next((name for name, applies in changes.items() if applies), "modified")
+    return Part(old if new == DEV_NULL else new, change, first, last, hunks, old if renamed else "")
+
+
+def _unquoted(path: str) -> str:
+    """Git writes an unusual path as a C string of its UTF-8 bytes."""
+    path = path.replace("\0", " ")
+    if len(path) > 1 and path[0] == path[-1] == '"':
+        path = (
+            codecs.decode(path[1:-1].encode(), "unicode_escape", "replace")
+            .encode("latin-1", "replace")
+            .decode(errors="replace")
+        )
+    return "".join(character if character.isprintable() else "_" for character in path)

@@ -1,0 +1,91 @@
+"""A room's files as its seats know them: the latest of each path. A text is fetched only when it is needed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Generic, TypeVar
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from meetingroom.lib.errors import Invalid
+from rooms.files.diffs import Part
+from rooms.files.documents import tidy_path
+from rooms.models import RoomFile
+from rooms.protocol.transcript import Subject
+
+T = TypeVar("T")
+
+
+def stored_in(room_id: UUID) -> QuerySet[RoomFile]:
+    """Every version, oldest first."""
+    return (
+        RoomFile.objects.filter(attachment__room=room_id)
+        .defer("text", "index")
+        .order_by("attachment__attached_at", "pk")
+    )
+
+
+class Paths(Generic[T]):
+    """Finds a path as models write it: whole, with git's a/ or b/, or by its end."""
+
+    def __init__(self, by_path: Mapping[str, T]) -> None:
+        self._by_path, self._by_name = by_path, defaultdict[str, list[str]](list)
+        for path in by_path:
+            self._by_name[path.rpartition("/")[2]].append(path)
+
+    def matching(self, written: str) -> list[T]:
+        path = tidy_path(written)
+        for wanted in (path, path[2:]) if path.startswith(("a/", "b/")) else (path,):
+            if wanted in self._by_path:
+                return [self._by_path[wanted]]
+            if found := [
+                each for each in self._by_name.get(path.rpartition("/")[2], ()) if each.endswith(f"/{wanted}")
+            ]:
+                return [self._by_path[each] for each in found]
+        return []
+
+
+class Shelf:
+    def __init__(self, room_id: UUID | None, subjects: Sequence[Subject] = ()) -> None:
+        stored = {file.pk: file for file in (stored_in(room_id) if room_id else ())}
+        self.subjects = [stored[subject.file] for subject in subjects if subject.file in stored]
+        # A fork goes on reviewing the version that it began with.
+        self.files = {file.path: file for file in (*stored.values(), *self.subjects)}
+
+    def add(self, file: RoomFile) -> None:
+        self.files[file.path] = file
+        vars(self).pop("paths", None)
+
+    @cached_property
+    def paths(self) -> Paths[RoomFile]:
+        return Paths(self.files)
+
+    @cached_property
+    def changes(self) -> Paths[list[tuple[RoomFile, Part]]]:
+        """The files that the diffs under review change. A series of commits can change one several times."""
+        by_path = defaultdict(list)
+        for diff in self.subjects:
+            for part in diff.parts:
+                for path in filter(None, (part.path, part.old_path)):
+                    by_path[path].append((diff, part))
+        return Paths(dict(by_path))
+
+    def in_order(self) -> list[RoomFile]:
+        """Those under review, those that were chosen one by one, and then the folders."""
+        subjects = set(self.subjects)
+        return sorted(self.files.values(), key=lambda file: (file not in subjects, file.in_folder, file.path))
+
+    def named(self, path: str) -> RoomFile:
+        found = self.paths.matching(path)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise Invalid(f"Several files are named so: {_some(file.path for file in found)}. Give the whole path.")
+        near = get_close_matches(path[:200], self.files, n=5)
+        raise Invalid(f"The room has no file {path[:200]!r}." + (f" Did you mean: {_some(near)}?" if near else ""))
+
+
+def _some(paths: Iterable[str]) -> str:
+    return ", ".join(sorted(paths)[:10])

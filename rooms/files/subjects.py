@@ -1,0 +1,42 @@
+"""Which of a room's files are under review."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from uuid import UUID
+
+from rooms.files.documents import Kind, is_named_as_a_diff
+from rooms.files.shelf import Shelf
+from rooms.files.texts import EMPTY
+from rooms.models import RoomFile
+from rooms.protocol.transcript import Subject
+
+
+def choose_subjects(
+    room_id: UUID, new: Sequence[RoomFile], left_out: Iterable[Mapping[str, str]], *, needs_one: bool
+) -> list[Subject]:
+    """The diffs that came with the session. A code review without any takes what there is."""
+    lost = [
+        Subject(0, each["name"], 0, each["reason"])
+        for each in left_out
+        if is_named_as_a_diff(each["name"]) and not each["in_folder"] and each["reason"] != EMPTY
+    ]
+    if (diffs := diffs_among(new)) or lost or not needs_one:
+        return diffs + lost
+    files = new or list(Shelf(room_id).files.values())
+    if not new and (earlier := [file for file in files if _is_a_chosen_diff(file)]):
+        latest = max(earlier, key=lambda file: file.pk).attachment_id
+        files = [file for file in earlier if file.attachment_id == latest]
+    return [_subject(file) for file in [each for each in files if not each.in_folder] or files]
+
+
+def diffs_among(files: Iterable[RoomFile]) -> list[Subject]:
+    return [_subject(file) for file in files if _is_a_chosen_diff(file)]
+
+
+def _is_a_chosen_diff(file: RoomFile) -> bool:
+    """Not one of the patches that a repository keeps."""
+    return not file.in_folder and (file.kind == Kind.DIFF or is_named_as_a_diff(file.path))
+
+
+def _subject(file: RoomFile) -> Subject:
+    withheld = file.kind == Kind.DIFF and any(part.change == "withheld" for part in file.parts)
+    return Subject(file.pk, file.path, file.line_count, file.remark if withheld else "")

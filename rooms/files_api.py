@@ -1,0 +1,87 @@
+from typing import Any
+
+from ninja import Query, Router
+from pydantic import BaseModel
+
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.paging import Page, Paging, page_of
+from rooms import access
+from rooms.actions import files
+from rooms.actions.sent import requests_for
+from rooms.files.forms import uploads_in
+from rooms.files.shelf import Shelf, stored_in
+from rooms.schemas import AttachmentOut, FileOut
+
+router = Router(tags=["Files"])
+
+_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
+_SCHEMA = {"type": "object", "properties": {"files": _FILES}, "required": ["files"]}
+MULTIPART: dict[str, Any] = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _SCHEMA}}}}
+
+
+class FileWithText(FileOut):
+    text: str
+
+
+class PartOut(BaseModel):
+    role: str
+    text: str
+
+
+class RequestOut(BaseModel):
+    window: int
+    output_limit: int
+    parts: list[PartOut]
+
+
+class RequestsOut(BaseModel):
+    requests: list[RequestOut]
+
+
+@router.post("/attachments", response={201: AttachmentOut}, openapi_extra=MULTIPART)
+def create_attachment(request: UserRequest) -> AttachmentOut:
+    """Reads files for a session that is yet to start. Name its id in `attachments`, within a day."""
+    access.require_writer(request.user)
+    return AttachmentOut.of(files.stage(uploads_in(request), owner=request.user))
+
+
+@router.post("/rooms/{room_id}/files", response={201: AttachmentOut}, openapi_extra=MULTIPART)
+def add_files(request: UserRequest, room_id: str) -> AttachmentOut:
+    """The seats of the room's unfinished sessions are told of them."""
+    room = access.room_to_steer(request.user, room_id)
+    attachment = files.stage(uploads_in(request), owner=request.user)
+    files.refuse_if_all_left_out([attachment])
+    return AttachmentOut.of(attachment, files.attach(room, [attachment], by=request.user))
+
+
+@router.get("/rooms/{room_id}/files", response=Page[FileOut])
+def list_files(request: UserRequest, room_id: str, paging: Query[Paging]) -> Page[FileOut]:
+    room = access.room_to_read(request.user, room_id)
+    latest = stored_in(room.pk).filter(pk__in=[file.pk for file in Shelf(room.pk).files.values()])
+    return page_of(request, latest, paging, FileOut.of)
+
+
+@router.get("/files/{file_id}", response=FileWithText)
+def get_file(request: UserRequest, file_id: str) -> FileWithText:
+    file = access.file_to_read(request.user, file_id)
+    return FileWithText(**dict(FileOut.of(file)), text=file.text)
+
+
+@router.delete("/files/{file_id}", response={204: None})
+def remove_file(request: UserRequest, file_id: str) -> None:
+    files.remove_file(access.file_to_remove(request.user, file_id))
+
+
+@router.get("/sessions/{session_id}/messages/{number}/requests", response=RequestsOut, tags=["Sessions"])
+def list_requests(request: UserRequest, session_id: str, number: str) -> RequestsOut:
+    """Exactly what the seat was sent for this message: one request, and one more after each use of tools."""
+    return RequestsOut(
+        requests=[
+            RequestOut(
+                window=each.window,
+                output_limit=each.output_limit,
+                parts=[PartOut(role=role, text=text) for role, text in each.parts],
+            )
+            for each in requests_for(access.message_to_read(request.user, session_id, number))
+        ]
+    )

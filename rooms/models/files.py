@@ -1,0 +1,60 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from pydantic import TypeAdapter
+
+from meetingroom.accounts.models import User
+from rooms.files.diffs import Part
+from rooms.models.rooms import Room, new_id
+
+PARTS = TypeAdapter(tuple[Part, ...])
+
+
+class Attachment(models.Model):
+    """Files that were read together. They are stored first, and then join a room in one short write."""
+
+    id = models.UUIDField(primary_key=True, default=new_id)
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    room = models.ForeignKey(Room, models.CASCADE, null=True, related_name="attachments")
+    left_out = models.JSONField(default=list)  # each with its name and reason, and whether it was in a folder
+    created_at = models.DateTimeField(auto_now_add=True)
+    attached_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class RoomFile(models.Model):
+    """It never changes. A later one with the same path takes its place, and old citations still lead to this one."""
+
+    attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="files")
+    path = models.CharField(max_length=500)
+    kind = models.CharField(max_length=10)
+    in_folder = models.BooleanField()
+    size = models.PositiveIntegerField()  # of its text, in bytes
+    line_count = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+    remark = models.TextField(blank=True)
+    pages = models.JSONField(default=list)  # the line on which each begins
+    index = models.JSONField(default=list)  # a diff's parts
+    text = models.TextField()  # last, so that SQLite need not read past it for the others
+
+    def __str__(self) -> str:
+        return self.path
+
+    def get_absolute_url(self) -> str:
+        return reverse("file", args=[self.pk])
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        return PARTS.validate_python(self.index)
+
+    @property
+    def extent(self) -> str:
+        count, unit = (len(self.pages), "page") if self.pages else (self.line_count, "line")
+        return f"{count:,} {unit}{'s' * (count != 1)}"

@@ -1,0 +1,55 @@
+"""A file's lines, or a diff's, as HTML."""
+
+from collections.abc import Iterable, Iterator
+
+import pygments
+from django.utils.html import escape, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_for_filename
+from pygments.util import ClassNotFound
+
+from rooms.files.diffs import Row
+from rooms.files.documents import Kind
+from rooms.files.excerpts import on_one_line
+from rooms.models import RoomFile
+
+LONGEST_LINE = 5000
+MOST_HIGHLIGHTED = 100_000  # characters
+
+
+def text_lines(file: RoomFile, numbers: range) -> SafeString:
+    pages = {line: f"Page {page}" for page, line in enumerate(file.pages, 1)}
+    texts = _highlighted(file, [_shown(file.lines[number - 1]) for number in numbers])
+    return format_html_join(
+        "",
+        '<div class="line" id="L{0}" data-page="{1}"><i>{0}</i><code>{2}</code></div>',
+        ((number, pages.get(number, ""), text) for number, text in zip(numbers, texts, strict=True)),
+    )
+
+
+def diff_lines(rows: Iterable[Row], *, id_prefix: str = "L") -> SafeString:
+    def kind(row: Row) -> str:
+        return "kept" if row.old and row.new else "added" if row.new else "removed" if row.old else "header"
+
+    return format_html_join(
+        "",
+        '<div class="line {}" id="{}{}"><i>{}</i><i>{}</i><code>{}</code></div>',
+        ((kind(row), id_prefix, row.number, row.old or "", row.new or "", _shown(row.text)) for row in rows),
+    )
+
+
+def _shown(line: str) -> str:
+    return on_one_line(line[:LONGEST_LINE]) + f" … ({len(line):,} characters)" * (len(line) > LONGEST_LINE)
+
+
+def _highlighted(file: RoomFile, lines: list[str]) -> Iterator[SafeString]:
+    text = "".join(f"{line}\n" for line in lines)
+    if file.kind != Kind.TEXT or len(text) > MOST_HIGHLIGHTED:
+        return map(escape, lines)
+    try:
+        lexer = get_lexer_for_filename(file.path, stripnl=False)
+    except ClassNotFound:
+        return map(escape, lines)
+    coloured = pygments.highlight(text, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]
+    return map(mark_safe, coloured) if len(coloured) == len(lines) else map(escape, lines)

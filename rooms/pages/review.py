@@ -1,0 +1,111 @@
+"""A code review's page: the diff, with each finding at its line."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from django.utils.safestring import SafeString
+
+from meetingroom.lib.markdown import render
+from rooms.files.diffs import Part, Row, rows_of
+from rooms.files.shelf import Shelf
+from rooms.models import RoomFile, Seat
+from rooms.pages.lines import diff_lines
+from rooms.pages.message_html import citation_chip
+from rooms.protocol.findings import Finding, list_findings
+from rooms.record import Record
+
+MOST_LINES = 3000  # past that, only the lines around findings are shown
+AROUND = 8
+
+
+@dataclass(frozen=True)
+class Card:
+    finding: Finding
+    seat: Seat
+    chip: SafeString | None
+    html: SafeString
+    defence: SafeString
+
+
+@dataclass(frozen=True)
+class Changed:
+    diff: RoomFile
+    part: Part
+    added: int
+    removed: int
+    stretches: list[tuple[SafeString, list[Card]]]  # lines, and the findings below their last
+    is_whole: bool
+
+    @property
+    def cards(self) -> list[Card]:
+        return [card for _, cards in self.stretches for card in cards]
+
+
+class Review:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    @cached_property
+    def cards(self) -> list[Card]:
+        """Blockers first, then suggestions, then those that were closed."""
+        findings = sorted(list_findings(self._record.transcript), key=lambda each: (not each.stands, not each.blocks))
+        return [self._card(finding) for finding in findings]
+
+    @property
+    def blockers(self) -> int:
+        return sum(card.finding.blocks for card in self.cards)
+
+    @property
+    def suggestions(self) -> int:
+        return sum(card.finding.stands and not card.finding.blocks for card in self.cards)
+
+    @cached_property
+    def changed(self) -> list[Changed]:
+        return list(self._changed())
+
+    @property
+    def elsewhere(self) -> list[Card]:
+        placed = {card.finding.objection.id for changed in self.changed for card in changed.cards}
+        return [card for card in self.cards if card.finding.objection.id not in placed]
+
+    def _card(self, finding: Finding) -> Card:
+        citation, text = finding.citation, finding.text
+        if citation:
+            text = text.removeprefix(finding.objection.raised.content[citation.start : citation.end]).lstrip(" :,—–-")
+        seat = self._record.seats[finding.objection.seat]
+        return Card(
+            finding, seat, citation_chip(citation) if citation else None, render(text), render(finding.defence_text)
+        )
+
+    def _changed(self) -> Iterator[Changed]:
+        at: dict[tuple[int, int], list[Card]] = defaultdict(list)
+        for card in self.cards:
+            if citation := card.finding.citation:
+                at[citation.file, citation.row].append(card)
+        left = MOST_LINES
+        for diff in Shelf(self._record.files_of, self._record.setup.subjects).subjects:
+            for part in diff.parts:
+                rows = [row for row in rows_of(part, diff.lines) if row.old or row.new or row.text.startswith("@@")]
+                marked = [index for index, row in enumerate(rows) if (diff.pk, row.number) in at]
+                added, removed = (
+                    sum(not row.old for row in rows if row.new),
+                    sum(not row.new for row in rows if row.old),
+                )
+                if is_whole := len(rows) <= left:
+                    left -= len(rows)
+                else:
+                    rows = [
+                        row for index, row in enumerate(rows) if any(abs(index - each) <= AROUND for each in marked)
+                    ]
+                yield Changed(diff, part, added, removed, list(_stretches(diff, rows, at)), is_whole)
+
+
+def _stretches(
+    diff: RoomFile, rows: list[Row], at: dict[tuple[int, int], list[Card]]
+) -> Iterator[tuple[SafeString, list[Card]]]:
+    ends = {0, len(rows), *(index for index, row in enumerate(rows, 1) if (diff.pk, row.number) in at)}
+    for start, end in pairwise(sorted(ends)):
+        yield diff_lines(rows[start:end], id_prefix=f"d{diff.pk}-"), at.get((diff.pk, rows[end - 1].number), [])

@@ -1,0 +1,9 @@
+"""What a seat can do in the middle of its turn. A tool starts no program, and reads only this room's files."""
+
+from rooms.tools import files, web
+from rooms.tools.registry import TOOLS, Desk, call_tool, tool
+
+FILE_TOOLS = (files.list_files.__name__, files.read_file.__name__, files.search_files.__name__)
+FETCH_URL = web.fetch_url.__name__
+
+__all__ = ["FETCH_URL", "FILE_TOOLS", "TOOLS", "Desk", "call_tool", "tool"]
