@@ -14,14 +14,6 @@ DEBATE = ("run", "debate", "Tabs or spaces?", "--model", "lab:alpha", "--rounds"
 BAD_KEY = Fail(401, {"error": {"message": "Wrong key"}})
 
 
-@pytest.fixture(params=["by itself", "as a client"])
-def either(request, installed):
-    if request.param == "as a client":
-        installed.serve()
-        installed.environment |= {"MEETINGROOM_TOKEN": installed.tokens["mel"], "MEETINGROOM_URL": installed.url}
-    return installed
-
-
 class Terminal:
     def __init__(self, installation, *arguments):
         self._ours, theirs = os.openpty()

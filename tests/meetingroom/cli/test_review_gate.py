@@ -1,0 +1,60 @@
+import json
+
+import pytest
+
+from tests.rooms.files.samples import DIFF, PRIVATE_KEY, git, write
+from tests.scripted import Fail, use
+
+GATE = ("run", "code-review", "Review", "--file", "-", "--check")
+FINDING = 'OBJECTION: [blocker] app/pay.py:12 `db.execute(f"DELETE FROM orders` Injection.\nNOT AGREED'
+pytestmark = pytest.mark.embedded
+
+
+def test_a_blocker_fails_the_gate_and_the_repository_is_read_without_its_secrets(either, provider):
+    repository = either.folder / "shop"
+    write(repository, {".gitignore": "build/\n", "build/out.py": "needle", ".env": "needle", "app/a.py": "needle = 1"})
+    write(repository, {"notes.txt": PRIVATE_KEY + "needle", "logo.png": b"\x89PNG\0needle"})
+    git(repository, "init")
+
+    def script(call):
+        if call.seat != "Breaker":
+            return "AGREED"
+        return FINDING if call.results else use("search_files", pattern="needle")
+
+    provider.script = script
+    options = ("--file", "shop", "--model", "lab:alpha", "--rounds", "1", "--sarif", "out.sarif")
+    done = either.run(*GATE, *options, stdin=DIFF, status=3)
+    (found,) = (result for call in provider.calls for result in call.results)
+    (result,) = json.loads((either.folder / "out.sarif").read_text())["runs"][0]["results"]
+
+    assert ("shop/app/a.py" in found, found.count("needle")) == (True, 1)
+    assert all(f"Left out shop/{name}" in done.stderr for name in (".env", "notes.txt", "logo.png"))
+    assert "quote found at app/pay.py:12" in done.stdout
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "app/pay.py"
+
+
+def test_the_gate_passes_on_approval_and_not_when_a_reviewer_fails(installed, provider):
+    provider.script = lambda call: "AGREED"
+    assert "Verdict: approve" in installed.run(*GATE, "--model", "lab:alpha", stdin=DIFF).stdout
+
+    provider.script = lambda call: Fail(401) if call.seat == "Breaker" else "AGREED"
+    assert "Verdict: approve" not in installed.run(*GATE, "--model", "lab:alpha", stdin=DIFF, status=1).stdout
+
+
+def test_an_empty_diff_passes_without_a_model(installed, provider):
+    assert json.loads(installed.run(*GATE, "--json", "--sarif", "out.sarif", stdin="\n").stdout)["verdict"] == "approve"
+    assert json.loads((installed.folder / "out.sarif").read_text())["runs"][0]["results"] == []
+    assert provider.calls == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "why"),
+    [
+        ((*GATE, "--model", "openai:gpt-5"), "OPENAI_API_KEY"),
+        (("run", "code-review", "Review", "--check", "--model", "lab:alpha"), "nothing to review"),
+        ((*GATE, "--model", "lab:alpha", "--file", "gone.py"), "gone.py: Cannot be read"),
+    ],
+)
+def test_the_gate_is_refused_when_it_could_prove_nothing(installed, provider, arguments, why):
+    assert why in installed.run(*arguments, stdin=DIFF, status=2).stderr
+    assert provider.calls == []
