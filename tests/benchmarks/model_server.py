@@ -19,6 +19,7 @@ WORKLOADS = {
     "unpaced": Workload(CHUNKS),
     "paced": Workload(CHUNKS, PACE),
     "brief": Workload(5),
+    "searching": Workload(5),  # it first searches the room's files
     "stamped": Workload(1500, PACE, "x" * 10),  # a tenth of a second of these makes a frame of 200 bytes
     "bulky": Workload(50, PACE, "é" * 950),
 }
@@ -31,6 +32,7 @@ _USAGE = (
     'data: {"id":"c","object":"chat.completion.chunk","created":1,"model":"m","choices":[],'
     '"usage":{"prompt_tokens":100,"completion_tokens":200,"total_tokens":300}}\n\ndata: [DONE]\n\n'
 )
+_CALL = {"index": 0, "id": "c", "function": {"name": "search_files", "arguments": '{"pattern": "need+le_[0-9]+"}'}}
 
 
 def _framed(text):
@@ -59,7 +61,12 @@ async def _serve(reader, writer):
                 writer.write(_HEAD % b"application/json" + _framed(json.dumps({"data": models})) + _framed(""))
             else:
                 length = int(head.lower().partition(b"content-length:")[2].split()[0])
-                await _reply(writer, WORKLOADS[json.loads(await reader.readexactly(length))["model"]])
+                request = json.loads(await reader.readexactly(length))
+                if request["model"] == "searching" and request["messages"][-1]["role"] != "tool":
+                    call = _CHUNK % (json.dumps({"tool_calls": [_CALL]}), '"tool_calls"') + _USAGE
+                    writer.write(_HEAD % b"text/event-stream" + _framed(call) + _framed(""))
+                else:
+                    await _reply(writer, WORKLOADS[request["model"]])
     except (asyncio.IncompleteReadError, ConnectionError):
         writer.close()
 
