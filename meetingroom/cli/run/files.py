@@ -42,13 +42,16 @@ def has_only_empty_diffs(uploads: list[Upload]) -> bool:
 def tell_of(name: str, attachment: AttachmentOut) -> None:
     if count := len(attachment.files):
         say(f"Attached {name}." if count == 1 else f"Attached {count:,} files from {name.removesuffix('.zip')}.", "dim")
-    _tell([f"Left out {each.name}: {each.reason}" for each in attachment.left_out])
-    _tell([f"{file.name}: {file.remark}" for file in attachment.files if file.remark])
+    _tell("Left out ", [(each.name, each.reason) for each in attachment.left_out])
+    _tell("", [(file.name, file.remark) for file in attachment.files if file.remark])
 
 
-def _tell(lines: list[str]) -> None:
-    for line in lines[:MOST_TOLD] + [f"And {len(lines) - MOST_TOLD:,} more like these."] * (len(lines) > MOST_TOLD):
-        say(line, "yellow")
+def _tell(prefix: str, remarks: list[tuple[str, str]]) -> None:
+    """A line for each reason, so that a hundred empty files cannot crowd out one secret."""
+    for reason in dict.fromkeys(reason for _, reason in remarks):
+        names = [name for name, why in remarks if why == reason]
+        more = f" and {len(names) - MOST_TOLD:,} more" * (len(names) > MOST_TOLD)
+        say(f"{prefix}{', '.join(names[:MOST_TOLD])}{more}: {reason}", "yellow")
 
 
 def _from_stdin(for_review: bool) -> Upload:
@@ -78,11 +81,11 @@ def _zipped(folder: Path, prefix: str) -> bytes:
                 archive.writestr(name, data := _content(path, name))
                 size += len(data)
             except Unreadable as why:
-                left_out.append(f"Left out {name}: {why}")
+                left_out.append((name, str(why)))
             if len(archive.filelist) > MOST_FILES or size > MOST_BYTES or packed.tell() > LARGEST_UPLOAD:
                 limits = f"{FULL} Packed, a folder may have {LARGEST_UPLOAD // 2**20} MB."
                 raise Invalid(f"{folder} is too large. {limits} Name the folders in it that matter.", "--file")
-    _tell(left_out)
+    _tell("Left out ", left_out)
     return packed.getvalue()
 
 
