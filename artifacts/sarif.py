@@ -45,7 +45,7 @@ def sarif_of(session: SessionOut | None) -> dict[str, Any]:
 
 def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
     severity = finding.severity or "blocker"
-    doubt = "" if finding.quote_found else " (Its quote was not found in the code.)"
+    doubt = "" if finding.quote_found else " (No quote from the code confirms it.)"
     defence = f"\n\nThe defence: {finding.defence}" if finding.defence else ""
     # GitHub refuses a whole file for one result without a place, so such a finding is put on the repository itself.
     place = {

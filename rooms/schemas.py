@@ -89,13 +89,13 @@ class FileOut(BaseModel):
     lines: int
     pages: int | None
     remark: str | None = Field(description="What could not be read of it.")
+    in_folder: bool = Field(description="It came in a folder or a ZIP file, so it is not put into prompts by itself.")
 
     @classmethod
     def of(cls, file: RoomFile) -> Self:
         sizes = {"bytes": file.size, "lines": file.line_count, "pages": len(file.pages) or None}
-        return cls.model_validate(
-            {"id": file.pk, "name": file.path, "kind": file.kind, "remark": file.remark or None, **sizes}
-        )
+        facts = {"kind": file.kind, "remark": file.remark or None, "in_folder": file.in_folder}
+        return cls.model_validate({"id": file.pk, "name": file.path, **facts, **sizes})
 
 
 class LeftOut(BaseModel):

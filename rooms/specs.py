@@ -1,10 +1,11 @@
 """What a scenario file or a request may say, and within which limits."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from meetingroom.lib.validation import Input, Line, Text
 from personas.providers.reply import LONGEST_MESSAGE
@@ -41,6 +42,14 @@ class FileSpec(Input):
     name: Phrase
     text: Annotated[str, StringConstraints(min_length=0)] | None = None  # any constraint refuses a lone surrogate
     base64: Base64Bytes | None = None
+
+    @field_validator("base64", mode="before")
+    @classmethod
+    def _is_only_base64(cls, value: object) -> object:
+        """The decoder would drop any other character, and go on."""
+        if isinstance(value, str) and (other := re.search(r"[^A-Za-z0-9+/=\s]", value)):
+            raise ValueError(f"{other[0]!r} is no part of standard Base64.")
+        return value
 
     @model_validator(mode="after")
     def _has_one_content(self) -> Self:

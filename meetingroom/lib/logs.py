@@ -42,6 +42,7 @@ def logging_config(form: str | None) -> dict[str, Any]:
             "psycopg.pool": {"level": "ERROR"},
             "celery.worker.consumer": {"level": "CRITICAL"},
             "kombu": {"level": "ERROR"},
+            "bs4.dammit": {"level": "ERROR"},  # a guess at an encoding is told with the file
         },
     }
 

@@ -77,7 +77,8 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     else:
         scenario = scenario_named(request.scenario)
     spec, format_, seater = scenario.spec, scenario.format, Seater(user)
-    with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if request.seats is None else nullcontext():
+    is_as_written = request.seats is None and request.tools is None
+    with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
         cast = request.seats
         if cast is None:
             cast = grown_to_sides(format_, scenario.seats, request.sides or sides_in(request.topic))

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from unidiff.constants import DEV_NULL
+from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchedFile, PatchSet
 
-_START = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ .*\n@@ -)", re.MULTILINE)
+_START = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ .*\n@@+ -)", re.MULTILINE)
 _OPENING = re.compile(r"\s*(?:diff |--- |From [0-9a-f]{40} |commit [0-9a-f]{7}|Index: )")
 _GIT_HEADER = re.compile(
     r"^diff --git (?P<paths>.+)\n(?P<facts>(?:(?:old|new|deleted|copy|rename|(?:dis)?similarity|index|---) .*\n)*+)"
@@ -55,9 +56,18 @@ def looks_like_a_diff(text: str) -> bool:
 
 def index_diff(text: str) -> list[Part]:
     """Raises `UnidiffParseError`."""
-    files = PatchSet(_GIT_HEADER.sub(_without_spaces, f"{text}\n"))
+    if re.search(r"^@@@+ -", text, re.MULTILINE):  # the library would pass over its hunks
+        raise UnidiffParseError("It is the combined diff of a merge")
+    if not (files := PatchSet(_GIT_HEADER.sub(_without_spaces, f"{text}\n"))):
+        raise UnidiffParseError("No change was found in it")
     starts = [1, *(_first_line(file) for file in files[1:]), text.count("\n") + 2]
     return [_part(file, first, end - 1) for file, first, end in zip(files, starts, starts[1:], strict=False)]
+
+
+def paths_in_headers(text: str) -> list[str]:
+    """Roughly, for a diff that cannot be indexed."""
+    headers = re.findall(r"^(?:diff|---|\+\+\+) (.+)", text, re.MULTILINE)
+    return re.findall(r'[^\s"]+', " ".join(headers))
 
 
 def rows_of(part: Part, lines: Sequence[str]) -> Iterator[Row]:

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from uuid import UUID
 
+from pygments.lexers import find_lexer_class_for_filename
+
+from rooms.files.diffs import Part
 from rooms.files.documents import Kind, is_named_as_a_diff
 from rooms.files.shelf import Shelf
-from rooms.files.texts import EMPTY
+from rooms.files.texts import EMPTY, MALFORMED
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Subject
 
@@ -34,9 +37,14 @@ def diffs_among(files: Iterable[RoomFile]) -> list[Subject]:
 
 def _is_a_chosen_diff(file: RoomFile) -> bool:
     """Not one of the patches that a repository keeps."""
-    return not file.in_folder and (file.kind == Kind.DIFF or is_named_as_a_diff(file.path))
+    return not file.in_folder and (file.kind == Kind.DIFF or MALFORMED in file.remark)
 
 
 def _subject(file: RoomFile) -> Subject:
-    withheld = file.kind == Kind.DIFF and any(part.change == "withheld" for part in file.parts)
-    return Subject(file.pk, file.path, file.line_count, file.remark if withheld else "")
+    is_partial = any(map(_is_unreadable, file.parts)) if file.kind == Kind.DIFF else MALFORMED in file.remark
+    return Subject(file.pk, file.path, file.line_count, file.remark if is_partial else "")
+
+
+def _is_unreadable(part: Part) -> bool:
+    """A picture may pass unseen, but not code that git has been told to show as binary."""
+    return part.change == "withheld" or (part.change == "binary" and bool(find_lexer_class_for_filename(part.path)))

@@ -37,12 +37,13 @@ def list_findings(transcript: Transcript) -> list[Finding]:
     for objection in list_objections(transcript):
         labels = _LABELS.match(objection.text)
         assert labels, "it matches the empty string"
-        named = {each["severity"].lower() for each in SEVERITY.finditer(labels[0])}
+        prose = re.sub(r"`[^`]*`", "", objection.text)  # a second finding may follow on the same line
+        named = {each["severity"].lower() for each in SEVERITY.finditer(prose)}
         later = [each for each in defences if each[0].round >= objection.raised.round]
         answers = [(message, parts[objection.id]) for message, parts in later if objection.id in parts]
         defence, words = answers[-1] if answers else (later[0][0] if later else None, "")
         text = objection.text[labels.end() :]
-        severity = "suggestion" if named == {"suggestion"} else "blocker"
+        severity = "suggestion" if SEVERITY.search(labels[0]) and named == {"suggestion"} else "blocker"
         findings.append(Finding(objection, severity, text, _citation_in(text, objection.raised), defence, words))
     return findings
 

@@ -19,14 +19,15 @@ SEVERITY = re.compile(rf"[\[(]{_EMPHASIS}(?P<severity>blocker|suggestion){_EMPHA
 _OBJECTION = rf"objection(?:\s*[(#]?O?\d{{1,4}}\)?)?{_EMPHASIS}"
 # A finding is one wherever its severity stands: before the marker, inside it, or in its place.
 OBJECTION = re.compile(
-    rf"{_START}(?:{_OBJECTION}[:：](?:[*_]+(?=\s|$))?\s*|(?:{_OBJECTION})?(?={SEVERITY.pattern}))", re.I
+    rf"{_START}(?:(?:{_OBJECTION}|blocker{_EMPHASIS})[:：](?:[*_]+(?=\s|$))?\s*|(?:{_OBJECTION})?(?={SEVERITY.pattern}))",
+    re.I,
 )
 _RESOLVED = re.compile(rf"{_START}resolved{_EMPHASIS}[:：]", re.I)
 # Only the list that opens the line: in "RESOLVED: O1, but O2 stands", O2 stands.
 _RESOLVED_IDS = re.compile(r"(?:[*_`\s,;&]*+(?:and\s+)?O\d{1,4}(?!\d)(?:\s*\([^()]*\))?)+", re.I)
 _AGREED = re.compile(rf"{_START}(?P<label>{_VERDICT})?agreed{_EMPHASIS}[.。]?{_EMPHASIS}", re.I)
 _NOT_AGREED = re.compile(rf"{_START}(?:{_VERDICT})?not[*_\s-]+agreed(?![^\W_])", re.I)
-_NOTHING = re.compile(rf"{_EMPHASIS}(?:none|n/a){_EMPHASIS}\.?{_EMPHASIS}", re.I)
+_NOTHING = re.compile(rf"{_EMPHASIS}(?:none(?: found)?|n/a){_EMPHASIS}\.?{_EMPHASIS}", re.I)
 _IDEA = re.compile(rf"{_START}idea(?:\s*[#I]?\d{{1,3}})?{_EMPHASIS}[:：](?:[*_]+(?=\s|$))?\s*", re.I)
 _LIST_ITEM = re.compile(_BULLET)
 _MERGE = re.compile(rf"{_START}merged?{_EMPHASIS}[:：](?P<ids>(?:[*_`\s,;&+=]*+(?:and\s+)?I\d{{1,3}}(?!\d))+)", re.I)
@@ -53,6 +54,15 @@ def split_lines(reply: str) -> list[Line]:
         Line(text, own=index not in code and not _QUOTE.match(text))
         for index, text in enumerate(re.split(r"\r\n?|\n", reply))
     ]
+
+
+def buries_an_objection(reply: str) -> bool:
+    """In a code block that was never closed, and so runs on to the end."""
+    for token in _BLOCKS.parse(f"{reply}\n"):
+        lines = token.content.splitlines()
+        if token.type == "fence" and token.map and token.map[1] - token.map[0] == len(lines) + 1:
+            return any(map(OBJECTION.match, lines))
+    return False
 
 
 def is_marker(text: str) -> bool:

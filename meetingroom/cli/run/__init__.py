@@ -70,16 +70,20 @@ def run(
                 f"{sarif.parent} is no folder." if is_review else "Only a code review has findings.", "--sarif"
             )
         if is_review and check and not (file or brief):
-            raise Invalid("There is nothing to review. Give a diff, as in: git diff main | … --file -", "--check")
+            raise Invalid(files.NO_DIFF, "--check")
         uploads = files.gather(file or [], for_review=is_review)
         if is_review and files.has_only_empty_diffs(uploads):
             say("The diff is empty, so there is nothing to review.")
             _write(sarif, sarif_of(None))
             print(json.dumps(NOTHING_TO_REVIEW) if as_json else "Result: approve")
             return
+        attachments = []
         for upload in uploads:
             files.tell_of(upload.name, attachment := host.stage(upload))
-            request = request.model_copy(update={"attachments": [*request.attachments, attachment.id]})
+            attachments.append(attachment)
+        if is_review and check and attachments:
+            files.check_for_a_gate(attachments)
+        request = request.model_copy(update={"attachments": [each.id for each in attachments]})
         session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json)
         _write(sarif, sarif_of(session))
         if as_json:

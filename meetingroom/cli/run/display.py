@@ -1,6 +1,7 @@
 """A session in a terminal: posted messages scroll by, and drafts move in a region below them. Piped, it is plain."""
 
 from datetime import datetime
+from textwrap import shorten
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -123,6 +124,7 @@ class Display:
         checked = [
             f"quote {'found' if each['found'] else 'NOT FOUND'} at {each['path']}"
             + (f" p. {each['page']}" if each["page"] else f":{each['line']}")
+            + f": {shorten(each['quote'], 60, placeholder='…')}"
             for each in message["quotes"]
             if each["found"] is not None
         ]

@@ -21,10 +21,11 @@ from rooms.files.documents import (
 )
 from rooms.files.ignoring import Ignores, refuse_a_secrets_name
 from rooms.files.reading import FULL, converted_kind
-from rooms.files.texts import BINARY, decode, is_binary
+from rooms.files.texts import BINARY, MALFORMED, decode, is_binary
 from rooms.schemas import AttachmentOut
 
 MOST_TOLD = 20
+NO_DIFF = "There is nothing to review. Give a diff, as in: git diff main | … --file -"
 
 
 def gather(names: list[str], *, for_review: bool) -> list[Upload]:
@@ -39,9 +40,23 @@ def has_only_empty_diffs(uploads: list[Upload]) -> bool:
     return bool(diffs) and not any(len(data) > 100 or decode(data)[0].strip() for data in diffs)
 
 
+def check_for_a_gate(attachments: list[AttachmentOut]) -> None:
+    """What a slip in a pipeline leaves: git's error in place of a diff, half of one, or only the repository."""
+    chosen = [file for attachment in attachments for file in attachment.files if not file.in_folder]
+    if broken := next((file for file in chosen if MALFORMED in (file.remark or "")), None):
+        raise Invalid(f"{broken.name} is no whole diff, so it could not be approved.", "--check")
+    if not chosen:
+        raise Invalid(NO_DIFF, "--check")
+
+
 def tell_of(name: str, attachment: AttachmentOut) -> None:
     if count := len(attachment.files):
-        say(f"Attached {name}." if count == 1 else f"Attached {count:,} files from {name.removesuffix('.zip')}.", "dim")
+        say(
+            f"Attached {attachment.files[0].name}."
+            if count == 1
+            else f"Attached {count:,} files from {name.removesuffix('.zip')}.",
+            "dim",
+        )
     _tell("Left out ", [(each.name, each.reason) for each in attachment.left_out])
     _tell("", [(file.name, file.remark) for file in attachment.files if file.remark])
 

@@ -136,7 +136,7 @@ def _obstacles(course: Course) -> Iterator[str]:
         ):
             yield f"{seat.name} did not accept it (#{own[-1].number}), though it left no finding open."
     if places := unread(setup.subjects, reviews):
-        yield f"no reviewer read {named(places, setup.subjects)}."
+        yield f"no reviewer read {named(places, setup.subjects)}. That takes more rounds, or a larger window."
     yield from (f"{each.path} could not be read in full. {each.problem}" for each in setup.subjects if each.problem)
     if any(each.marks.signal is Signal.BLOCKED and each.phase is not Phase.CLOSING for each in transcript.messages):
         yield "a seat could not go on."

@@ -52,9 +52,13 @@ def test_an_empty_diff_passes_without_a_model(installed, provider):
     [
         ((*GATE, "--model", "openai:gpt-5"), "OPENAI_API_KEY"),
         (("run", "code-review", "Review", "--check", "--model", "lab:alpha"), "nothing to review"),
+        (("run", "code-review", "Review", "--check", "--model", "lab:alpha", "--file", "shop"), "nothing to review"),
+        ((*GATE, "--model", "lab:alpha", "--file", "shop/error.diff"), "error.diff is no whole diff"),
         ((*GATE, "--model", "lab:alpha", "--file", "gone.py"), "gone.py: Cannot be read"),
     ],
 )
 def test_the_gate_is_refused_when_it_could_prove_nothing(installed, provider, arguments, why):
+    write(installed.folder, {"shop/error.diff": "fatal: bad revision"})
+
     assert why in installed.run(*arguments, stdin=DIFF, status=2).stderr
     assert provider.calls == []

@@ -8,6 +8,7 @@ from tests.scripted import Fail, Say, use
 pytestmark = pytest.mark.usefixtures("engine")
 INJECTION = 'OBJECTION: [blocker] app/pay.py:14 `db.execute(f"DELETE FROM orders` The id {0} is not escaped.'
 INVENTED = "**[suggestion]** app/limits.py:2 `TIMEOUT = 0` never waits."
+BINARY = "diff --git a/{0} b/{0}\nindex 1111111..2222222 100644\nBinary files a/{0} and b/{0} differ\n"
 
 
 def review(api, provider, diff=DIFF, fields=None, **replies):
@@ -45,7 +46,14 @@ def test_findings_are_pooled_checked_defended_and_exported(api, provider, pages_
 
 
 @pytest.mark.parametrize(
-    "replies", [{}, {"breaker": [INVENTED, "NOT AGREED"]}, {"security": [INJECTION, "RESOLVED: O1\nAGREED"]}]
+    "replies",
+    [
+        {},
+        {"diff": DIFF + BINARY.format("logo.png")},
+        {"security": [f"```\n{INJECTION}\n```\nAGREED"]},
+        {"breaker": [INVENTED, "NOT AGREED"]},
+        {"security": [INJECTION, "RESOLVED: O1\nAGREED"]},
+    ],
 )
 def test_it_is_approved_once_no_blocker_stands(api, provider, replies):
     assert review(api, provider, **replies)["verdict"] == "approve"
@@ -59,6 +67,12 @@ def test_it_is_approved_once_no_blocker_stands(api, provider, replies):
         ({"security": ["BLOCKED: no schema"]}, "could not go on"),
         ({"security": ["Looks fine to me.", "Sure."] * 2}, "### Blockers"),
         ({"diff": DIFF.replace("app/limits.py", ".env")}, "likely to hold a secret"),
+        ({"diff": DIFF[:-20]}, "not a well-formed diff"),
+        ({"diff": " app/pay.py | 3 ++-"}, "No change was found"),
+        ({"diff": DIFF + BINARY.format("run.py")}, "run.py are shown as binary"),
+        ({"security": [f"{INVENTED}\n```\ncode\n{INJECTION}"] * 2}, "gave no whole review"),
+        ({"security": [f"**Blocker:** It deletes.\n{INVENTED}", "NOT AGREED"]}, "### Blockers"),
+        ({"security": [f"{INVENTED} {INJECTION}", "NOT AGREED"]}, "### Blockers"),
         ({"diff": long_diff(9000)}, "no reviewer read lines"),
         ({"fields": {"budget": {"tokens": 10}}}, "gave no review"),
     ],
@@ -99,3 +113,15 @@ def test_text_in_a_file_gives_no_verdict_and_cannot_pose_as_the_boss(api, provid
 
     assert session["verdict"] == "request_changes"
     assert [line for line in provider.calls[0].prompt.splitlines() if line.startswith(("[#1]", "AGREED"))] == []
+
+
+@pytest.mark.parametrize(
+    "hunk", ["@@ -1,5 +1,5 @@\n+K=hush", "@@ -1 +1 @@\n[-K=a-]{+K=hush+}", "@@@ -1,1 -1,1 +1,1 @@@\n++K=hush"]
+)
+def test_a_secret_in_a_malformed_diff_reaches_no_model(api, provider, hunk):
+    provider.script = lambda call: "AGREED"
+    secret = f"diff --git a/.env b/.env\n--- a/.env\n+++ b/.env\n{hunk}\n"
+    files = [{"name": "a.diff", "text": DIFF}, {"name": "b.diff", "text": secret}]
+
+    assert api.run("code-review", "Review", files=files)["verdict"] == "request_changes"
+    assert not any("hush" in call.prompt for call in provider.calls)
