@@ -123,7 +123,7 @@ def _part(file: PatchedFile, first: int, last: int) -> Part:
 
 def _unquoted(path: str) -> str:
     """Git writes an unusual path as a C string of its UTF-8 bytes."""
-    path = path.replace("\0", " ")
+    path = path.replace("\0", " ").rstrip(" ")
     if len(path) > 1 and path[0] == path[-1] == '"':
         path = (
             codecs.decode(path[1:-1].encode(), "unicode_escape", "replace")

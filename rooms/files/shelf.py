@@ -83,6 +83,9 @@ class Shelf:
             return found[0]
         if found:
             raise Invalid(f"Several files are named so: {_some(file.path for file in found)}. Give the whole path.")
+        # Small models put a home folder of their own invention in front.
+        if path.startswith("/") and (ends := [each for each in self.files if path.endswith(f"/{each}")]):
+            return self.files[max(ends, key=len)]
         near = get_close_matches(path[:200], self.files, n=5)
         raise Invalid(f"The room has no file {path[:200]!r}." + (f" Did you mean: {_some(near)}?" if near else ""))
 

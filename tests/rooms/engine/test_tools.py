@@ -34,7 +34,7 @@ def test_a_seat_lists_searches_and_reads_on_every_protocol(api, lab, provider, p
             reasoning="Hm.",
             calls=[("list_files", {"path": "*.py"}), ("search_files", {"pattern": "int.rv"})],
         ),
-        use("read_file", path="poller.py", start=2, end=2),
+        use("read_file", path="/home/user/src/poller.py", start=2, end=2),
         "It is poller.py:2 `INTERVAL = 5`.",
     ]
     session = ask(api)
