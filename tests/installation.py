@@ -8,10 +8,12 @@ import sys
 
 import httpx
 
+from tests import forked
 from tests.rest import Rest
 from tests.waiting import eventually
 
 PASSWORD = "a long enough phrase"
+FROM_THE_CHECKOUT = (sys.executable, "-m", "meetingroom")
 
 
 def is_own_set_up(variable):
@@ -48,7 +50,7 @@ class Node:
 
 
 class Installation:
-    def __init__(self, folder, command=(sys.executable, "-m", "meetingroom")):
+    def __init__(self, folder, command=FROM_THE_CHECKOUT):
         self.folder, self.command, self.home = folder, command, folder / "home"
         self.environment = {name: value for name, value in os.environ.items() if not is_own_set_up(name)}
         self.environment["MEETINGROOM_HOME"] = str(self.home)
@@ -67,11 +69,16 @@ class Installation:
         return self._processes[-1]
 
     def run(self, *arguments, status=0, stdin="", env=None, seconds=120):
-        process = self.spawn(*arguments, env=env)
-        stdout, stderr = process.communicate(stdin, timeout=seconds)
-        assert process.returncode == status, stderr
-        assert "Traceback" not in stderr
-        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+        if forked.AVAILABLE and self.command == FROM_THE_CHECKOUT:
+            environment = {**self.environment, **(env or {})}
+            done = forked.run(arguments, cwd=self.folder, env=environment, stdin=stdin, seconds=seconds)
+        else:
+            process = self.spawn(*arguments, env=env)
+            printed = process.communicate(stdin, timeout=seconds)
+            done = subprocess.CompletedProcess(arguments, process.returncode, *printed)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
 
     def serve(self, *arguments, env=None):
         """Starts the server, and returns what it printed. Unless told a port, it takes a free one."""

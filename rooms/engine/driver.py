@@ -129,8 +129,9 @@ class _Driver:
         # Only here, before the record is read again: a turn that is forgotten later could be started twice.
         self._turns = {key: task for key, task in self._turns.items() if not task.done()}
         done = {task for task in self._tasks if task.done()}
-        self._tasks -= done
-        return [not task.cancelled() and task.result() for task in done]
+        posted = [not task.cancelled() and task.result() for task in done]
+        self._tasks -= done  # only now: if one raised, the others' errors are still to be collected
+        return posted
 
     def _notice(self, event: Frame) -> None:
         own = event.type in _OF_A_TURN and event.data["seat"] in self._models

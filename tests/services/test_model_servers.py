@@ -17,7 +17,9 @@ WINDOW = 1024
 @pytest.fixture
 def ollama(launch, tiny_gguf, tmp_path):
     url = launch("ollama", "serve", health="/", OLLAMA_HOST="127.0.0.1:{port}", OLLAMA_NO_CLOUD="1")
-    (tmp_path / "Modelfile").write_text(f"FROM {tiny_gguf}\nPARAMETER num_ctx {WINDOW}\nPARAMETER num_thread 1\n")
+    (tmp_path / "Modelfile").write_text(
+        f'FROM {tiny_gguf}\nPARAMETER num_ctx {WINDOW}\nPARAMETER num_thread 1\nPARAMETER stop ". "\n'
+    )
     subprocess.run(
         ["env", f"OLLAMA_HOST={url}", f"HOME={tmp_path}", "ollama", "create", "smol"], cwd=tmp_path, check=True
     )

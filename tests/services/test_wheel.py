@@ -46,21 +46,17 @@ def shipped(command, tmp_path):
     installation.close()
 
 
-def test_it_installs_only_its_own_packages(wheel):
+def test_it_holds_only_its_own_packages_runs_a_first_debate_and_serves_its_pages(wheel, shipped, tiny, tiny_gguf):
+    """One test, since each worker that got a part of it would build and install the wheel again."""
     names = {name.partition("/")[0] for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
-
     assert names == {"meetingroom", "rooms", "personas", "artifacts"}
 
-
-def test_a_first_debate_says_the_size_downloads_the_model_and_ends_with_a_result(shipped, tiny, tiny_gguf):
     environment = {"MEETINGROOM_MODEL": f"local:{tiny}", "HF_HOME": os.fspath(shipped.folder / "empty cache")}
     done = shipped.run("run", "debate", "Tabs or spaces?", "--rounds", "1", env=environment, seconds=400)
 
     assert re.search(r"\(271 MB\).*For real questions.*downloading its model", done.stderr, re.DOTALL)
     assert re.search(r"Debater 1 \(Tabs\) #1 .*\nResult\n.+", done.stdout, re.DOTALL)
 
-
-def test_it_serves_its_pages_and_their_files(shipped):
     shipped.serve()
     page = shipped.http.get(f"{shipped.url}/accounts/login/").text
 

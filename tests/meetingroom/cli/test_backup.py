@@ -97,28 +97,14 @@ def test_every_row_survives_a_trip_through_postgresql_and_back(backup, another, 
 @pytest.mark.parametrize("on_postgresql", [False, True])
 def test_a_backup_with_an_earlier_schema_is_migrated(request, backup, another, on_postgresql):
     def make_older(members, manifest):
-        manifest["migrations"]["rooms"] = "0001_initial"
-        state = MigrationLoader(None).project_state(("rooms", "0001_initial"))
-        later = [
-            label
-            for label in manifest["rows"]
-            if label.startswith("rooms.") and tuple(label.split(".")) not in state.models
-        ]
-        for label in later:
-            del manifest["rows"][label]
-        rows = [json.loads(line) for line in members["tables/rooms.session.jsonl"].splitlines()]
-        members["tables/rooms.session.jsonl"] = "".join(json.dumps(row | {"revision": None}) + "\n" for row in rows)
+        manifest["migrations"] |= {"accounts": "0001_initial", "personas": "0001_initial"}
 
     later = another(database=request.getfixturevalue("postgresql").new_database() if on_postgresql else None)
     later.run("restore", rewritten(backup, make_older))
     later.run("backup", "again.zip")
 
-    (session,) = tables(later.folder / "again.zip")["tables/rooms.session.jsonl"]
-    assert (session["topic"], session["revision"]) == ("Why?", 0)
-    assert [row["author"] for row in tables(later.folder / "again.zip")["tables/rooms.message.jsonl"]] == [
-        "Debater 1",
-        "Debater 2",
-    ]
+    assert tables(later.folder / "again.zip") == tables(backup)
+    assert json.loads(contents(later.folder / "again.zip")["manifest.json"])["migrations"]["accounts"] != "0001_initial"
 
 
 def test_every_migration_can_be_undone_as_restoring_needs():

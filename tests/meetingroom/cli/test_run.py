@@ -123,7 +123,7 @@ def test_check_exits_by_the_verdict(installed, provider, review, status):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("duel Why", "Choose from: audit, brainstorm, collaboration"),
+        ("duel Why", "Choose from: audit, brainstorm, code-review"),
         ("gone.md Why", "gone.md: Cannot be read"),
         ("debate Why", "For example: lab:alpha"),
         ("debate Why --seat judge=lab:alpha", "--seat: Unknown debate role 'judge'. Choose from: debater, moderator"),
