@@ -1,11 +1,26 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_delete, post_save
 
 
 class ArtifactsConfig(AppConfig):
     name = "artifacts"
 
     def ready(self) -> None:
-        from artifacts.actions import keep_outcome
-        from rooms.signals import session_finishing
+        from artifacts import outcome, wiki
+        from artifacts.archive import index, recall
+        from artifacts.delivery import actions as deliveries
+        from artifacts.extraction import actions as extractions
+        from artifacts.models import Artifact, Revision
+        from rooms.models import Room, Session
+        from rooms.signals import event_stored, session_finishing
+        from rooms.tools import tool
 
-        session_finishing.connect(keep_outcome)
+        session_finishing.connect(outcome.keep_outcome)
+        session_finishing.connect(extractions.owe_extraction)
+        event_stored.connect(deliveries.owe_deliveries)
+        event_stored.connect(index.on_event)
+        post_save.connect(index.on_session_saved, Session)
+        post_save.connect(index.on_artifact_saved, Artifact)
+        post_save.connect(index.on_revision_saved, Revision)
+        post_delete.connect(wiki.tidy_after_a_room, Room)
+        tool(recall.search_archive)

@@ -11,7 +11,7 @@ from kombu.exceptions import OperationalError
 from meetingroom.lib import outages
 from rooms.models import Session
 
-ADVANCE, TIDY_UP = "meetingroom.advance", "meetingroom.tidy_up"
+ADVANCE, WORK_OFF, TIDY_UP = "meetingroom.advance", "meetingroom.work_off", "meetingroom.tidy_up"
 
 app = Celery("meetingroom", fixups=[])  # Django's fixup is for forked pools, and would close the engine's connections
 app.conf.update(
@@ -38,7 +38,7 @@ _sender = ThreadPoolExecutor(1, thread_name_prefix="offers")
 
 
 def offer(session_id: UUID) -> None:
-    _sender.submit(_send, session_id)
+    _sender.submit(_send, ADVANCE, str(session_id))
 
 
 def offer_if_running(*, session: Session, **_: object) -> None:
@@ -46,8 +46,12 @@ def offer_if_running(*, session: Session, **_: object) -> None:
         offer(session.pk)
 
 
-def _send(session_id: UUID) -> None:
+def offer_jobs(**_: object) -> None:
+    _sender.submit(_send, WORK_OFF)
+
+
+def _send(task: str, *arguments: str) -> None:
     try:
-        app.send_task(ADVANCE, [str(session_id)], ignore_result=True)
+        app.send_task(task, arguments, ignore_result=True)
     except OperationalError as error:
         outages.redis.noticed(error)

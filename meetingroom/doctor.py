@@ -10,6 +10,8 @@ from django.db import connection
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from artifacts.delivery.config import current_sinks, read_config_file
+from artifacts.models import Delivery
 from meetingroom.accounts.models import Installation
 from meetingroom.celery import app
 from meetingroom.home import prepare_home
@@ -45,6 +47,7 @@ def examine() -> Iterator[Finding]:
         yield from _secret(installation)
         yield from _neglected_sessions()
         yield from _providers()
+        yield from _sinks()
 
 
 def _database() -> Finding:
@@ -122,3 +125,18 @@ def _providers() -> Iterator[Finding]:
             directory.check_model(model, user=None)
         except Invalid as error:
             yield Finding("fault", "Providers", f"MEETINGROOM_MODEL: {error}", "Set it to a model that exists.")
+
+
+def _sinks() -> Iterator[Finding]:
+    try:
+        read_config_file()
+    except Invalid as error:
+        yield Finding("fault", "Sinks", str(error), "Mend the file. No server or worker starts with it.")
+        return
+    for key, sink in current_sinks().items():
+        last = Delivery.objects.filter(sink=key).exclude(replies=[]).exclude(state=Delivery.State.CANCELLED).last()
+        if last and not last.replies[-1]["ok"]:
+            text = f"The last delivery to {sink} failed: {last.replies[-1]['text']}"
+            yield Finding("note", "Sinks", text, "See Admin, Deliveries, where it can be sent again.")
+        else:
+            yield Finding("ok", "Sinks", f"{sink}, on {', '.join(sink.events) or 'no event'}.")

@@ -44,9 +44,11 @@ def prepare_home() -> None:
 def prepare_node() -> None:
     """For a web node or a worker."""
     prepare_home()
+    from artifacts.delivery.config import read_config_file
     from meetingroom.lib.pubsub import check_redis
     from personas.directory import providers_with_unreadable_keys
 
+    read_config_file()
     if read_config().redis_url:
         check_redis()
     require_the_shared_secret()

@@ -14,6 +14,8 @@ from twisted.internet import reactor
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
+from artifacts.clerk import Clerk
+from artifacts.jobs import job_due
 from meetingroom.asgi import application
 from meetingroom.housekeeping import tidy_up_daily
 from meetingroom.lib.tasks import until_one_ends
@@ -71,11 +73,12 @@ def run_server(host: str, port: int, *, on_listening: Callable[[int], None]) -> 
 
 
 async def _run_sessions() -> None:
-    await until_one_ends(Engine().run(), tidy_up_daily())
+    await until_one_ends(Engine().run(), Clerk().run(), tidy_up_daily())
 
 
 async def _offer_sessions() -> None:
-    from meetingroom.celery import offer_if_running
+    from meetingroom.celery import offer_if_running, offer_jobs
 
     work_due.connect(offer_if_running)
+    job_due.connect(offer_jobs)
     await asyncio.Future()

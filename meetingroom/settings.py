@@ -17,6 +17,7 @@ _package = Path(__file__).parent
 # A wheel keeps templates/ and static/ inside the package; a checkout keeps them beside it.
 _assets = _package if (_package / "templates").is_dir() else _package.parent
 
+HOME = _config.home
 PUBLIC_URL = _config.url
 REDIS_URL = _config.redis_url
 DEFAULT_MODEL = _config.model

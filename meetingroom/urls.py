@@ -3,7 +3,6 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
-from artifacts.pages import download_manifestos, download_sarif
 from meetingroom.api import api
 from meetingroom.pages import errors, setup
 
@@ -13,9 +12,8 @@ admin.site.index_title = "Admin"
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 urlpatterns = [
+    path("", include("artifacts.pages.urls")),  # first: the rooms' own take any word after a session
     path("", include("rooms.pages.urls")),
-    path("sessions/<uuid:session_id>/manifestos.md", download_manifestos, name="manifestos"),
-    path("sessions/<uuid:session_id>/review.sarif", download_sarif, name="sarif"),
     path("accounts/login/", account.login, name="account_login"),
     path("accounts/logout/", account.logout, name="account_logout"),
     path("accounts/inactive/", account.account_inactive, name="account_inactive"),

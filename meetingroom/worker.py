@@ -18,11 +18,12 @@ from celery.exceptions import SecurityWarning
 from celery.worker.control import inspect_command
 from django.db import connection
 
+from artifacts.clerk import Clerk
 from meetingroom import housekeeping
 from meetingroom.accounts.models import Installation
-from meetingroom.celery import ADVANCE, TIDY_UP, app, offer
+from meetingroom.celery import ADVANCE, TIDY_UP, WORK_OFF, app, offer
 from meetingroom.lib.secrets import fingerprint
-from meetingroom.lib.tasks import cancel_all
+from meetingroom.lib.tasks import cancel_all, until_one_ends
 from personas.providers import local
 from rooms.engine.sweep import Engine
 
@@ -35,12 +36,16 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
     name = f"worker-{os.getpid()}@{socket.gethostname()}"
     database = str(Installation.objects.get())
     connection.close()
-    loop, engine = asyncio.new_event_loop(), Engine(offer)
-    running = loop.create_task(engine.run())
+    loop, engine, clerk = asyncio.new_event_loop(), Engine(offer), Clerk()
+    running = loop.create_task(until_one_ends(engine.run(), clerk.run()))
 
     @app.task(name=ADVANCE)
     def advance(session_id: str) -> None:
         loop.call_soon_threadsafe(engine.take, UUID(session_id))
+
+    @app.task(name=WORK_OFF)
+    def work_off() -> None:
+        loop.call_soon_threadsafe(clerk.wake)
 
     @app.task(name=TIDY_UP)
     def tidy_up() -> None:

@@ -43,6 +43,15 @@ def require_writer(user: User) -> None:
         raise Forbidden("Viewers can read rooms, but not start or steer them.")
 
 
+def may_deliver(user: User, room: Room) -> bool:
+    return may_manage(user, room) if room.visibility == Visibility.PRIVATE else may_steer(user, room)
+
+
+def require_right_to_deliver(user: User, room: Room) -> None:
+    if not may_deliver(user, room):
+        raise Forbidden("Only its owner can deliver a private room, and only its steerers any other.")
+
+
 def room_to_read(user: User, room_id: UUID | str) -> Room:
     with suppress(ValueError, Room.DoesNotExist):
         return readable_rooms(user).get(pk=UUID(str(room_id)))

@@ -66,6 +66,7 @@ class DefaultsAdmin(admin.ModelAdmin[Defaults]):
     fieldsets = [
         ("Budgets", {"fields": ["session_usd", "session_tokens", "monthly_usd"]}),
         ("Tools", {"fields": ["allow_fetch_url"]}),
+        ("Extraction", {"fields": ["extract", "extraction_model"]}),
         ("Ask's pair", {"fields": ["answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model"]}),
     ]
 

@@ -1,18 +1,16 @@
-from django.db.models import Q
 from ninja import Header, Query, Router
 from pydantic import BaseModel, Field
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
-from meetingroom.lib.validation import Line
 from rooms import access
 from rooms.actions import direction, sharing, steering
 from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
 from rooms.actions.turns import post_as_person
 from rooms.estimate import Estimate
-from rooms.models import Event, Message, Scenario
+from rooms.models import Event, Scenario
 from rooms.registry import read_scenario
 from rooms.schemas import MessageOut, RoomOut, ScenarioOut, SessionOut
 from rooms.specs import (
@@ -33,10 +31,6 @@ scenarios = Router(tags=["Registries"])
 ONE_MORE_ROUND, USUAL_CSO, NO_REASON = MoreRounds(), CsoSpec(), Overruling()  # of bodies that may be left out
 
 
-class SessionSearch(IdPaging):
-    q: Line = Field("", max_length=500, description="Text to find in the topic or the messages.")
-
-
 class StartHeaders(BaseModel):
     key: str = Field("", alias="Idempotency-Key", max_length=255, description="Makes a repeat start nothing new.")
 
@@ -51,16 +45,6 @@ def estimate_session(request: UserRequest, body: SessionRequest) -> Estimate:
     """Checks a request as starting would, and says what it may cost. It starts nothing."""
     access.require_writer(request.user)
     return Estimate.of(plan_session(body, user=request.user), body.files)
-
-
-@sessions.get("", response=Page[SessionOut])
-def list_sessions(request: UserRequest, search: Query[SessionSearch]) -> Page[SessionOut]:
-    """Newest first."""
-    found = access.readable_sessions(request.user).defer("brief", "scenario_source").prefetch_related("seats")
-    if search.q:
-        said = Message.objects.filter(content__icontains=search.q).exclude(number=None).values("session")
-        found = found.filter(Q(topic__icontains=search.q) | Q(pk__in=said))
-    return page_of(request, found, search, lambda session: SessionOut.of(session, absolute_url(request)), by="-pk")
 
 
 @sessions.get("/{session_id}", response=SessionOut)

@@ -207,6 +207,8 @@ class SessionOut(BaseModel):
     usage: UsageOut
     budget: BudgetOut
     left_out: list[LeftOut] = Field(description="The files of its request that could not be attached.")
+    stalled: bool = Field(description="It is running, and has been silent for unusually long.")
+    imported: bool = Field(description="It came in a bundle, and did not run here.")
     forked_from: UUID | None
     forked_after: int | None
     created_at: datetime
@@ -233,6 +235,8 @@ class SessionOut(BaseModel):
             cso=next((seat for seat in seats if seat.role == CSO), None),
             budget=BudgetOut.of(session),
             left_out=session.left_out,
+            stalled=session.stalled and session.status == Status.RUNNING,
+            imported=session.imported_id is not None,
             forked_from=session.forked_from_id,
             forked_after=session.forked_after,
             objections=session.objections,

@@ -3,5 +3,8 @@ from django.dispatch import Signal
 # Sent with `session` and `record`, inside the transaction that finishes the session.
 session_finishing = Signal()
 
+# Sent with `session` and `event`, inside the transaction that stores the event.
+event_stored = Signal()
+
 # Sent with `session`, after a commit that gave the engine work or freed a slot. Only a hint: the sweep finds it anyway.
 work_due = Signal()

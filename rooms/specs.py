@@ -114,6 +114,8 @@ class SessionRequest(Input):
     files: list[FileSpec] = Field(default_factory=list, max_length=MOST_FILES)
     attachments: list[UUID] = Field(default_factory=list, max_length=200, description="From `POST /attachments`.")
     tools: Tools = Field(None, description="For the seats that name none.")
+    deliver: bool = Field(False, description="Sends it to the sinks, though its room is private.")
+    extract: bool = Field(True, description="Takes a summary, tasks and wiki pages from it.")
     on_failure: Literal["pause", "fail"] = "pause"
     cso: CsoSpec | None = None
     budget: BudgetSpec | None = None

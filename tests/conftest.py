@@ -2,13 +2,14 @@ import asyncio
 import json
 import shutil
 import threading
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from django.conf import settings as django_settings
 from django.test import Client
 from hypothesis import settings
 
+from artifacts.clerk import Clerk
 from meetingroom.accounts.actions import add_user
 from meetingroom.accounts.tokens import create_token
 from personas.models import Provider
@@ -17,6 +18,7 @@ from personas.registry import load_builtin_personas
 from rooms.engine.sweep import Engine
 from rooms.registry import load_builtin_scenarios
 from tests.installation import PASSWORD, Installation
+from tests.receiver import Receiver
 from tests.rest import Rest
 from tests.scripted import ScriptedProvider
 from tests.servers import PostgreSQL, Redis
@@ -83,6 +85,12 @@ def provider(_provider):
     return _provider
 
 
+@pytest.fixture
+def receiver():
+    with closing(Receiver()) as receiver:
+        yield receiver
+
+
 # In this process: a real database, and the engine on a thread of its own.
 
 
@@ -129,14 +137,30 @@ def pages_of(team):
 @pytest.fixture
 def engine(transactional_db, monkeypatch):
     monkeypatch.setattr("rooms.actions.failures.BACKOFF_SECONDS", (0.01,) * 3)
+    with on_a_thread(Engine().run):
+        yield
+
+
+@pytest.fixture
+def clerk(engine, monkeypatch):
+    monkeypatch.setattr("artifacts.clerk.SWEEP_SECONDS", 0.05)
+    monkeypatch.setattr("artifacts.clerk.REST_SECONDS", 0.01)
+    monkeypatch.setattr("artifacts.extraction.run.BACKOFF_SECONDS", (0.01,) * 2)
+    monkeypatch.setattr("artifacts.delivery.actions.BACKOFF_SECONDS", (0.01,) * 3)
+    with on_a_thread(Clerk().run):
+        yield
+
+
+@contextmanager
+def on_a_thread(job):
     stopped = threading.Event()
 
     async def run():
-        engine = asyncio.create_task(Engine().run())
+        running = asyncio.create_task(job())
         await asyncio.to_thread(stopped.wait)
-        engine.cancel()
+        running.cancel()
         with suppress(asyncio.CancelledError):
-            await engine
+            await running
 
     thread = threading.Thread(target=asyncio.run, args=[run()])
     thread.start()
@@ -199,6 +223,7 @@ def installed(request, provider):
 
 @pytest.fixture
 def server(installed):
+    installed.forks_nodes = True
     worker = installed.start("worker") if django_settings.TESTS_IN_CLUSTER else None
     installed.serve(env={"MEETINGROOM_MODEL": "lab:alpha"})
     if worker:

@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,23 +15,43 @@ AVAILABLE = sys.platform == "linux"
 PRELOADED = [
     *("meetingroom.cli", "meetingroom.cli.run.keyboard", "meetingroom.lib.markdown", "personas.providers.client"),
     *("rooms.protocol.formats", "rooms.protocol.prompts", "rooms.files.reading", "django.contrib.admin"),
+    *("twisted.web.http", "twisted.internet.endpoints", "celery.app.base", "celery.beat", "kombu.transport.redis"),
     *("django.db.backends.sqlite3.base", "genai_prices.data", "httpx", "psycopg", "redis.asyncio", __name__),
 ]
-STREAMS = ("stdin", "stdout", "stderr")
+
+
+class Forked:
+    """As much of `Popen` as the tests need. `paths` are the files of its three streams."""
+
+    def __init__(self, arguments, *, cwd, env, paths):
+        forks = multiprocessing.get_context("forkserver")
+        forks.set_forkserver_preload(PRELOADED)
+        self._process = forks.Process(target=_main, args=([str(each) for each in arguments], cwd, env, paths))
+        self._process.start()
+        self.pid, self.kill = self._process.pid, self._process.kill
+
+    def poll(self):
+        return self._process.exitcode
+
+    def wait(self, seconds=None):
+        self._process.join(seconds)
+        return self.poll()
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            os.kill(self.pid, number)
 
 
 def run(arguments, *, cwd, env, stdin, seconds):
-    forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload(PRELOADED)
-    with TemporaryDirectory() as folder, ExitStack() as stack:
-        paths = [Path(folder, name) for name in STREAMS]
+    with TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
         paths[0].write_text(stdin, encoding="utf-8")
-        process = forks.Process(target=_main, args=([str(each) for each in arguments], cwd, env, paths))
-        process.start()
-        stack.callback(process.kill)
-        process.join(seconds)
-        printed = [path.read_text(encoding="utf-8") for path in paths[1:]]
-        return subprocess.CompletedProcess(arguments, process.exitcode, *printed)
+        process = Forked(arguments, cwd=cwd, env=env, paths=paths)
+        try:
+            status = process.wait(seconds)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(arguments, status, *(path.read_text(encoding="utf-8") for path in paths[1:]))
 
 
 def _main(arguments, cwd, env, paths):
@@ -42,7 +61,7 @@ def _main(arguments, cwd, env, paths):
     os.environ.clear()
     os.environ.update(env)
     for number, path in enumerate(paths):
-        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), number)
+        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND), number)
     sys.stdin, sys.argv = open(0, encoding="utf-8", closefd=False), ["meetingroom", *arguments]  # noqa: SIM115
     try:
         main()

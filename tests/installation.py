@@ -57,7 +57,8 @@ class Installation:
         for name in ("DJANGO_SETTINGS_MODULE", "FORCE_COLOR", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
             self.environment.pop(name, None)
         self.tokens, self.server, self.url = {}, None, ""
-        self._processes, self._nodes = [], []
+        self._processes, self.nodes = [], []
+        self.forks_nodes = False  # for tests that only need a server, and are not about its process
         self.http = httpx.Client(timeout=30, trust_env=False)
 
     def spawn(self, *arguments, env=None, **options):
@@ -87,10 +88,15 @@ class Installation:
         return self.server.log
 
     def start(self, *arguments, env=None):
-        path = self.folder / f"{arguments[0]}-{len(self._nodes)}.log"
+        path = self.folder / f"{arguments[0]}-{len(self.nodes)}.log"
         with path.open("w") as file:
-            self._nodes.append(Node(self.spawn(*arguments, env=env, stdout=file, stderr=file), path))
-        return self._nodes[-1]
+            if self.forks_nodes and forked.AVAILABLE:
+                environment, paths = {**self.environment, **(env or {})}, [os.devnull, path, path]
+                self._processes.append(forked.Forked(arguments, cwd=self.folder, env=environment, paths=paths))
+            else:
+                self.spawn(*arguments, env=env, stdout=file, stderr=file)
+        self.nodes.append(Node(self._processes[-1], path))
+        return self.nodes[-1]
 
     def use(self, *, database=None, redis=None):
         urls = {"MEETINGROOM_DATABASE_URL": database, "MEETINGROOM_REDIS_URL": redis}
@@ -111,5 +117,5 @@ class Installation:
         for process in self._processes:
             process.kill()
             process.wait()
-        for node in self._nodes:
+        for node in self.nodes:
             assert [line for line in node.log.splitlines() if "Traceback" in line or "never awaited" in line] == []

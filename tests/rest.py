@@ -32,6 +32,13 @@ class Rest:
 
         return eventually(look, seconds)
 
+    def extracted(self, session):
+        path = f"/sessions/{session['id']}/outcome"
+        return eventually(lambda: (found := self.ok("GET", path)["extraction"])["state"] != "pending" and found)
+
+    def left(self, session, kind):
+        return [each for each in self.items(session, "artifacts") if each["kind"] == kind]
+
     def steer(self, session, action):
         return self.ok("POST", f"/sessions/{session['id']}/{action}")
 

@@ -19,11 +19,12 @@ HEADING_SHIFT = 2  # a page's own headings rank above those of a message
 
 @dataclass(frozen=True)
 class Chip:
-    """A word to be shown as a link within the page, wherever it stands in plain text."""
+    """A word to be shown as a link, wherever it stands in plain text."""
 
     word: str
     href: str
     style: str
+    label: str = ""  # shown in place of the word
 
 
 def _highlight(code: str, language: str, _attributes: str) -> str:
@@ -75,6 +76,7 @@ def _with_chips(tokens: list[Token], chips: tuple[Chip, ...]) -> Iterator[Token]
         for index, part in enumerate(words.split(token.content)):
             text = Token("text", "", 0, content=part)
             if index % 2:
+                text.content = by_word[part].label or part
                 link = {"href": by_word[part].href, "class": f"chip {by_word[part].style}"}
                 yield from (Token("link_open", "a", 1, attrs={**link}), text, Token("link_close", "a", -1))
             else:

@@ -44,6 +44,11 @@ def validate(shape: type[InputT], data: object) -> InputT:
         raise as_invalid(error.errors()[0]) from None
 
 
+def filled_in(shape: type[InputT], form: Mapping[str, object]) -> InputT:
+    """From a page's form, in which an empty field means its default."""
+    return validate(shape, {name: form.get(name) or None for name in shape.model_fields})
+
+
 def as_invalid(error: Mapping[str, Any]) -> Invalid:
     """One of pydantic's errors as a refusal."""
     path, context = tuple(error["loc"]), error.get("ctx", {})

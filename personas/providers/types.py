@@ -130,6 +130,8 @@ class ChatRequest:
     cache_key: str = ""  # the same for all requests that share a prefix
     tools: tuple[ToolSpec, ...] = ()
     exchanges: tuple[Exchange, ...] = ()  # since the last message
+    schema: dict[str, Any] | None = None  # of a reply in JSON. Some providers ignore it, so the prompt must say it too
+    greedy: bool = False  # temperature 0, which only Chat Completions is sent: hosted reasoning models refuse it
 
     def parts(self) -> list[tuple[str, str]]:
         """All that the model reads, as labels and texts. What seldom changes between turns comes first."""

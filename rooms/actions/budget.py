@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from uuid import UUID
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.db.models.functions import Now
 
+from meetingroom.lib.errors import OverQuota
 from meetingroom.lib.locks import lock_until_commit
-from personas.providers.types import Price
+from personas.providers.types import Price, Usage
 from rooms.actions.attempts import abandon_attempts
 from rooms.actions.leases import Lease, under
-from rooms.actions.log import emit
+from rooms.actions.log import emit, locked
 from rooms.actions.progress import settle_after_steering
-from rooms.actions.spending import spent_this_month
-from rooms.models import MODEL, Attempt, Seat, Session, Status
+from rooms.actions.spending import pay, spent_this_month
+from rooms.caps import cover_unpriced
+from rooms.models import MODEL, Attempt, Seat, Session, Status, Waiter
 from rooms.protocol.budget import FREE, TOKENS, Rate, affordable_output
 from rooms.protocol.formats import FORMATS
 from rooms.protocol.transcript import Exhausted, WrapUp
@@ -33,6 +36,10 @@ class Quote:
     output_tokens: int
     price: Price | None
 
+    @property
+    def rate(self) -> Rate:
+        return _rate(self.price.input, self.price.output) if self.price else FREE
+
 
 @dataclass(frozen=True)
 class _Cap:
@@ -48,8 +55,8 @@ def reservation(session: Session, record: Record, quote: Quote) -> dict[str, int
         return {}  # no call will be made
     # A provider may count more than we estimate, so its last count is the floor.
     taken, limit = max(quote.input_tokens, session.last_input_tokens), quote.output_tokens
-    rate = _rate(quote.price.input, quote.price.output) if quote.price else FREE
-    for cap in _caps(session, record, rate):
+    rate = quote.rate
+    for cap in _caps(session, _closer(record), rate):
         limits = (
             affordable_output(cap.left, cap.rate, cap.closer, input_tokens=taken, wanted=limit, sharing=sharing)
             for sharing in (sum(turn.seat.kind == MODEL for turn in record.due), 1)
@@ -64,6 +71,33 @@ def reservation(session: Session, record: Record, quote: Quote) -> dict[str, int
         "reserved_input_usd": rate.cost(taken, 0).quantize(_SMALLEST),
         "reserved_output_usd": rate.cost(0, limit).quantize(_SMALLEST),
     }
+
+
+def reserve_after_the_end(session_id: UUID, model: str, quote: Quote, *, later_input: int, least_output: int) -> Quote:
+    """For a call that is no turn, with `later_input` tokens still to come in others. May raise a `Refusal`."""
+    with locked(session_id) as session:
+        cover_unpriced(session, [] if quote.price else [model])
+        limit = quote.output_tokens
+        for cap in _caps(session, None, quote.rate):
+            taken = quote.input_tokens + later_input
+            limit = affordable_output(cap.left, cap.rate, FREE, input_tokens=taken, wanted=limit, sharing=1)
+            if limit < min(least_output, quote.output_tokens):
+                raise OverQuota(f"It does not fit into what is left of the {cap.name}.")
+        _hold(session, granted := Quote(quote.input_tokens, limit, quote.price), 1)
+        return granted
+
+
+def pay_after_the_end(session_id: UUID, model: str, granted: Quote, usage: Usage | None) -> None:
+    with locked(session_id) as session:
+        _hold(session, granted, -1)
+        if usage:
+            pay(session, model, usage)
+
+
+def _hold(session: Session, quote: Quote, sign: int) -> None:
+    usd = quote.rate.cost(quote.input_tokens, quote.output_tokens).quantize(_SMALLEST)
+    session.reserved_tokens = max(session.reserved_tokens + sign * (quote.input_tokens + quote.output_tokens), 0)
+    session.reserved_usd = max(session.reserved_usd + sign * usd, Decimal(0))
 
 
 def seconds_left(session: Session, record: Record) -> float | None:
@@ -82,8 +116,7 @@ def run_out_of_time(lease: Lease) -> None:
             _run_out(session, record, f"budget of {session.max_minutes:g} min", wholly=not _closer(record))
 
 
-def _caps(session: Session, record: Record, rate: Rate) -> Iterator[_Cap]:
-    closer = _closer(record)
+def _caps(session: Session, closer: Seat | None, rate: Rate) -> Iterator[_Cap]:
     closer_rate = _rate(closer.input_price, closer.output_price) if closer else FREE
     if session.max_tokens is not None:
         left = Decimal(session.max_tokens - session.tokens - session.reserved_tokens)
@@ -93,8 +126,9 @@ def _caps(session: Session, record: Record, rate: Rate) -> Iterator[_Cap]:
         yield _Cap(f"budget of {usd(session.max_usd)}", left, rate, closer_rate)
     if session.monthly_usd is not None and (member := session.started_by_id):
         lock_until_commit(f"member {member}")
-        unfinished = Session.objects.filter(started_by=member).exclude(status=Status.FINISHED)
-        reserved = unfinished.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
+        in_a_call = Q(pk__in=Waiter.objects.filter(until__gt=Now()).values("seat__session"))  # after its end
+        spending = Session.objects.filter(~Q(status=Status.FINISHED) | in_a_call, started_by=member)
+        reserved = spending.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
         left = session.monthly_usd - reserved - spent_this_month(member)
         yield _Cap(f"monthly cap of {usd(session.monthly_usd)}", left, rate, closer_rate)
 

@@ -21,7 +21,7 @@ from rooms.specs import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
 
 _SET_UP = (
     *("scenario", "scenario_title", "scenario_source", "format", "topic", "brief", "tone", "rounds", "max_words"),
-    *("sections", "blind_first", "cso_each_round", "seed", "knows_until", "subjects"),
+    *("sections", "blind_first", "cso_each_round", "seed", "knows_until", "subjects", "extracts"),
 )
 
 

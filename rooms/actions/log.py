@@ -16,7 +16,7 @@ from meetingroom.lib.errors import NotFound
 from meetingroom.lib.prepared import Argument, Prepared
 from rooms.live.hub import hub
 from rooms.models import Event, Session, Status
-from rooms.signals import work_due
+from rooms.signals import event_stored, work_due
 
 _LOCKED = Session.objects.filter(pk=Argument("id", UUIDField)).select_for_update(no_key=True)
 _LOCK, _LOCK_AND_READ = Prepared(_LOCKED.values_list("revision")), Prepared(_LOCKED.defer("scenario_source"))
@@ -24,6 +24,7 @@ _COLUMNS = [field.attname for field in Session._meta.concrete_fields]
 # Nothing that was said: whoever reads the logs may not be allowed into the room.
 _LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
 _ROUTINE_EVENTS = ("turn.started", "tool.called", "turn.held", "message.posted", "artifact.created")
+_BREAK_A_SILENCE = ("session.started", "session.resumed", "tool.called", "turn.held", "message.posted")
 logger = logging.getLogger(__name__)
 
 
@@ -56,6 +57,9 @@ def emit(session: Session, type_: str, **data: object) -> None:
     """Call it on a locked session: that is what keeps the numbers free of gaps."""
     session.last_seq += 1
     event = Event.objects.create(session_id=session.pk, seq=session.last_seq, type=type_, data=data)
+    if type_ in _BREAK_A_SILENCE:
+        session.heard_at, session.stalled = event.created_at, False
+    event_stored.send(Session, session=session, event=event)
     transaction.on_commit(partial(_announce, session.pk, event.as_frame()))
 
 

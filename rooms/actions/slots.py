@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import CharField, Count
 from django.db.models.functions import Now
 
@@ -34,3 +35,17 @@ def take_slot(seat_id: int, provider: str, concurrency: int) -> bool:
     if seat_id in line:
         Waiter.objects.filter(seat=seat_id).delete()
     return True
+
+
+@transaction.atomic
+def hold_slot(seat_id: int, provider: str, concurrency: int) -> bool:
+    """For a call that is no turn. It keeps its place in line, which later ones count as a slot, so keep asking."""
+    lock_until_commit(f"provider {provider}")
+    Waiter.objects.filter(seat=seat_id, until__lte=Now()).delete()
+    Waiter.objects.update_or_create(seat_id=seat_id, defaults={"provider": provider, "until": Now() + PLACE_KEPT})
+    line = _LINE.column(provider=provider)
+    return seat_id in line and sum(_CALLS.column(provider=provider)) + line.index(seat_id) < concurrency
+
+
+def leave_slot(seat_id: int) -> None:
+    Waiter.objects.filter(seat=seat_id).delete()

@@ -21,10 +21,14 @@ def charge(session: Session, attempt: Attempt, usage: Usage | None) -> None:
     session.reserved_tokens -= attempt.reserved_output + (0 if was_cancelled else attempt.reserved_input)
     session.reserved_usd -= attempt.reserved_output_usd + (0 if was_cancelled else attempt.reserved_input_usd)
     if usage:
-        add(session, usage)
-        session.priced_usd += usage.usd or 0
+        pay(session, attempt.model, usage)
         session.last_input_tokens = usage.input_tokens
-        _add_to_the_month(session.started_by_id, attempt.model, usage)
+
+
+def pay(session: Session, model: str, usage: Usage) -> None:
+    add(session, usage)
+    session.priced_usd += usage.usd or 0
+    _add_to_the_month(session.started_by_id, model, usage)
 
 
 def add(spending: Spending, usage: Usage) -> None:

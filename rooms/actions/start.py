@@ -10,7 +10,7 @@ from django.utils import timezone
 from meetingroom.accounts.actions import first_admin
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, NotFound
-from rooms.access import may_manage, readable_rooms, require_writer, room_to_steer
+from rooms.access import may_manage, readable_rooms, require_right_to_deliver, require_writer, room_to_steer
 from rooms.actions import files
 from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
@@ -42,6 +42,8 @@ class Plan:
 def start_session(request: SessionRequest, *, user: User, idempotency_key: str = "", as_chat: bool = False) -> Session:
     room = room_to_steer(user, request.room) if request.room else None
     require_writer(user)
+    if room and request.deliver:
+        require_right_to_deliver(user, room)
     if repeat := _started_before(request, user, idempotency_key):
         return repeat
     plan = plan_session(request, user=user)
@@ -103,6 +105,8 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         blind_first=format_.blind_first if spec.blind_first is None else spec.blind_first,
         pauses_on_failure=request.on_failure == "pause",
         cso_each_round=bool(cso and cso.each_round),
+        delivers=request.deliver,
+        extracts=request.extract,
     )
     set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater)
     return Plan(session, seats, files.staged(request.attachments, owner=user))

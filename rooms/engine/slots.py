@@ -2,11 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
-from meetingroom.lib.database import patiently
+from meetingroom.lib.database import in_database, patiently
+from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.tasks import cancel_all
 from rooms.actions.leases import Lease
+from rooms.actions.slots import PLACE_KEPT, hold_slot, leave_slot
 from rooms.actions.turns import Call, Opened, open_attempt
 
 POLL_SECONDS = 0.2
@@ -17,7 +20,7 @@ _lines: WeakValueDictionary[tuple[str, int], asyncio.Semaphore] = WeakValueDicti
 
 @asynccontextmanager
 async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], None]) -> AsyncIterator[Opened]:
-    line = _lines.setdefault((call.model.partition(":")[0], call.concurrency), asyncio.Semaphore(call.concurrency))
+    line = _line(call.model.partition(":")[0], call.concurrency)
     if line.locked():
         on_wait()
     async with line:
@@ -25,3 +28,26 @@ async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], N
             on_wait()
             await asyncio.sleep(POLL_SECONDS)
         yield opened
+
+
+@asynccontextmanager
+async def slot_outside_a_turn(seat_id: int, provider: str, concurrency: int) -> AsyncIterator[None]:
+    async def keep_holding() -> None:
+        while True:
+            await asyncio.sleep(PLACE_KEPT.total_seconds() / 3)
+            await patiently(hold_slot, seat_id, provider, concurrency)
+
+    async with _line(provider, concurrency):
+        while not await patiently(hold_slot, seat_id, provider, concurrency):  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS)
+        holding = asyncio.create_task(keep_holding())
+        try:
+            yield
+        finally:
+            await cancel_all([holding])
+            with suppress(*DATABASE_DOWN):  # the place then lapses by itself
+                await in_database(leave_slot, seat_id)
+
+
+def _line(provider: str, concurrency: int) -> asyncio.Semaphore:
+    return _lines.setdefault((provider, concurrency), asyncio.Semaphore(concurrency))

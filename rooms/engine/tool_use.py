@@ -1,6 +1,7 @@
 """A turn's use of tools: it answers the model's calls, and keeps the growing request within the window."""
 
 from dataclasses import replace
+from uuid import UUID
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ToolResult
@@ -17,7 +18,8 @@ GO_ON, NO_MORE = "Go on with your task.", "You have no more tool calls. Now writ
 
 
 class ToolUse:
-    def __init__(self, fitted: Fitted) -> None:
+    def __init__(self, session_id: UUID, fitted: Fitted) -> None:
+        self._session_id = session_id
         self.request = self._first = fitted.request
         self.read: list[Span] = []
         self.exchanges: list[Exchange] = []
@@ -37,7 +39,8 @@ class ToolUse:
         results, offered = [], [tool.name for tool in self._first.tools]
         for index, call in enumerate(calls):
             room = min(max(spare // (len(calls) - index), SHORTEST_RESULT), LONGEST_RESULT)
-            results.append(result := await call_tool(call, offered, Desk(self._shelf, room, self.read)))
+            desk = Desk(self._session_id, self._shelf, room, self.read)
+            results.append(result := await call_tool(call, offered, desk))
             spare -= estimate_tokens(result.text)
         self.exchanges.append(exchange := Exchange(completion.text, completion.carried, tuple(results)))
         if crowded or not self._calls_left:

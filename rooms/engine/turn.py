@@ -79,7 +79,7 @@ class TurnRunner:
             endpoint, info = await ready.model.reach(draft.show_activity)
             # Only now is a local model's window known.
             fitted = ready.fitted if ready.model.endpoint else await _fit(record, turn, info)
-            use = ToolUse(fitted)
+            use = ToolUse(self.lease.session_id, fitted)
             while True:
                 draft.show_activity("")
                 request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))

@@ -51,6 +51,9 @@ class Session(Spending):
     idempotency_key = models.CharField(max_length=255, blank=True)
     request_digest = models.CharField(max_length=64)
     published = models.BooleanField(default=False)
+    delivers = models.BooleanField(default=False)  # its owner lets it go to the sinks, though its room is private
+    extracts = models.BooleanField(default=True)
+    imported_id = models.UUIDField(null=True)  # the id that it had where it ran, if it came in a bundle
 
     # The set-up, fixed at the start.
     scenario = models.CharField(max_length=80)
@@ -90,6 +93,8 @@ class Session(Spending):
     awaits_people = models.BooleanField(default=False)  # only they can go on, so it takes no slot and no driver
     pauses_after_a_turn = models.BooleanField(default=False)
     interruptions = models.PositiveIntegerField(default=0)  # a rise tells the driver to hang up on its calls
+    heard_at = models.DateTimeField(null=True)  # when its present silence began
+    stalled = models.BooleanField(default=False)  # that silence has been reported
     reason = models.TextField(blank=True)  # why it is paused, or failed, or who stopped it
     end_reason = models.CharField(max_length=20, blank=True)
     verdict = models.CharField(max_length=20, blank=True)

@@ -32,6 +32,8 @@ class Defaults(models.Model):
         default=False,
         help_text="Lets a seat that is given this tool read public web pages. An address can carry a room's text out.",
     )
+    extract = models.BooleanField(default=True, help_text="Takes a summary, tasks and wiki pages from each session.")
+    extraction_model = models.CharField(max_length=500, blank=True, help_text="Empty is the lead seat's model.")
     answerer_persona = models.CharField(max_length=80, blank=True, default="software-architect")
     answerer_model = models.CharField(max_length=500, blank=True, help_text="Empty is the chat's own model.")
     reviewer_persona = models.CharField(max_length=80, blank=True, default="skeptic")
@@ -41,7 +43,7 @@ class Defaults(models.Model):
         verbose_name = verbose_name_plural = "defaults"
 
     def __str__(self) -> str:
-        return "Budgets, tools and Ask"
+        return "Budgets, tools, extraction and Ask"
 
     @classmethod
     def current(cls) -> "Defaults":
@@ -89,6 +91,7 @@ class Notice(models.Model):
     class Kind(models.TextChoices):
         TURN = "turn", "Your turn"
         PAUSED = "paused", "Paused"
+        STALLED = "stalled", "Gone quiet"
         FINISHED = "finished", "Finished"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notices")

@@ -25,10 +25,11 @@ from rooms.registry import ScenarioFile, read_scenario, scenario_named
 from rooms.schemas import AttachmentOut
 from rooms.specs import LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
 from rooms.templatetags.rooms import tools_field
-from rooms.tools import FETCH_URL, FILE_TOOLS
+from rooms.tools import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
 
 SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")
+SWITCHES = ("cso", "deliver", FETCH_URL, SEARCH_ARCHIVE)
 SEAT_FIELDS = ("role", "name", "persona", "side", "model", "fallback", "user", "tools")
 # The formats, by what they give. Within a group, a format's own scenario comes first.
 GROUPS = {
@@ -98,7 +99,7 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
     offered = [read_scenario(row.slug, row.source) for row in Scenario.objects.filter(retired=False)]
     groups = {name: _in_order(offered, formats) for name, formats in GROUPS.items()}
     scenarios = [scenario for group in groups.values() for scenario in group]
-    values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, "cso", "fetch")}
+    values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES)}
     chosen = next((each for each in scenarios if each.slug == values["scenario"]), next(iter(scenarios), None))
     typed = _seats(data) if data and chosen and chosen.slug == values["scenario"] else []
     model = usual_model(user)
@@ -159,7 +160,8 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
     fields["budget"] = {name: data.get(name) or None for name in BUDGET_FIELDS}
     fields["cso"] = {"persona": data["cso"], "each_round": True} if data.get("cso") else None
     fields["attachments"] = data.getlist("attachments")
-    fields["tools"] = [*FILE_TOOLS, FETCH_URL] if data.get("fetch") else None
+    further = [name for name in (FETCH_URL, SEARCH_ARCHIVE) if data.get(name)]
+    fields |= {"tools": [*FILE_TOOLS, *further] if further else None, "deliver": "deliver" in data}
     wanted = validate(SessionRequest, {**fields, "seats": _seats(data) or None})
     untouched = wanted.seats == scenario_named(wanted.scenario).seats
     # A scenario's own cast may still grow to the sides that the topic names.

@@ -1,7 +1,6 @@
 """The room page's buttons. The page posts here and hears of the effect as events, like every other watcher."""
 
 from contextlib import suppress
-from typing import TypeVar
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -10,14 +9,12 @@ from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.errors import Conflict, NotFound
-from meetingroom.lib.validation import Input, validate
+from meetingroom.lib.validation import filled_in
 from rooms.access import seat_to_speak, seat_to_steer, session_to_steer
 from rooms.actions import direction, steering
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.turns import post_as_person
 from rooms.specs import BossMessage, Overruling, SeatChange, SeatMessage
-
-InputT = TypeVar("InputT", bound=Input)
 
 
 @login_required
@@ -25,9 +22,9 @@ InputT = TypeVar("InputT", bound=Input)
 def steer(request: UserRequest, session_id: UUID, action: str) -> HttpResponse:
     by, id_ = request.user, session_to_steer(request.user, session_id).pk
     if action == "boss":
-        direction.send_boss_message(id_, _posted(request, BossMessage), by=by)
+        direction.send_boss_message(id_, filled_in(BossMessage, request.POST), by=by)
     elif action == "overrule":
-        steering.overrule(id_, request.POST.get("objection", ""), _posted(request, Overruling).reason, by=by)
+        steering.overrule(id_, request.POST.get("objection", ""), filled_in(Overruling, request.POST).reason, by=by)
     elif action in PLAIN_ACTIONS:
         PLAIN_ACTIONS[action](id_, by)
     else:
@@ -39,7 +36,7 @@ def steer(request: UserRequest, session_id: UUID, action: str) -> HttpResponse:
 @require_POST
 def change_model(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
     seat = seat_to_steer(request.user, session_id, seat_id)
-    model, was_stuck = _posted(request, SeatChange).model, seat.stuck
+    model, was_stuck = filled_in(SeatChange, request.POST).model, seat.stuck
     others = list(seat.session.seats.filter(model=seat.model).exclude(pk=seat.pk)) if "all" in request.POST else []
     steering.change_model(seat, model, by=request.user)
     for each in others:
@@ -64,10 +61,6 @@ def skip_seat(request: UserRequest, session_id: UUID, seat_id: int) -> HttpRespo
 @login_required
 @require_POST
 def speak(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
-    seat, said = seat_to_speak(request.user, session_id, seat_id), _posted(request, SeatMessage)
+    seat, said = seat_to_speak(request.user, session_id, seat_id), filled_in(SeatMessage, request.POST)
     post_as_person(seat, said.content, by=request.user, turn_id=said.turn)
     return HttpResponse(status=204)
-
-
-def _posted(request: UserRequest, shape: type[InputT]) -> InputT:
-    return validate(shape, {name: request.POST.get(name) or None for name in shape.model_fields})

@@ -1,9 +1,10 @@
-"""What a seat can do in the middle of its turn. A tool starts no program, and reads only this room's files."""
+"""What a seat can do in the middle of its turn. A tool starts no program."""
 
 from rooms.tools import files, web
 from rooms.tools.registry import TOOLS, Desk, call_tool, tool
 
 FILE_TOOLS = (files.list_files.__name__, files.read_file.__name__, files.search_files.__name__)
 FETCH_URL = web.fetch_url.__name__
+SEARCH_ARCHIVE = "search_archive"  # the archive registers it, from a higher layer
 
-__all__ = ["FETCH_URL", "FILE_TOOLS", "TOOLS", "Desk", "call_tool", "tool"]
+__all__ = ["FETCH_URL", "FILE_TOOLS", "SEARCH_ARCHIVE", "TOOLS", "Desk", "call_tool", "tool"]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist
 from pydantic import create_model
@@ -23,6 +24,7 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 class Desk:
     """A tool's first argument."""
 
+    session: UUID
     shelf: Shelf
     room: int  # the tokens that its result may take
     read: list[Span] = field(default_factory=list)  # it adds the lines that it gave whole

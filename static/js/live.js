@@ -100,7 +100,7 @@ export function goLive(root, onFinish) {
 
   async function steer(event) {
     const form = event.target;
-    if (event.defaultPrevented) return;
+    if (event.defaultPrevented || "post" in form.dataset) return;
     event.preventDefault();
     if (form.ariaBusy) return; // a second Enter would say it twice
     form.ariaBusy = "true";

@@ -1,6 +1,7 @@
 import "./attach.js";
 import { goLive, toBottom } from "./live.js";
 import "./models.js";
+import { watchParts } from "./parts.js";
 import { showView } from "./views.js";
 import "./writing.js";
 
@@ -20,5 +21,8 @@ addEventListener("hashchange", () => showView(location.hash ? null : usualView()
 if (!finished()) {
   history.scrollRestoration = "manual";
   if (!location.hash) toBottom();
-  goLive(room, (following) => showView(following ? byId("outcome") : null)); // one who has scrolled back is still reading
+  goLive(room, (following) => {
+    showView(following ? byId("outcome") : null); // one who has scrolled back is still reading
+    watchParts();
+  });
 }

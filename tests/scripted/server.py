@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from tests.scripted.protocols import BY_PATH
 from tests.scripted.replies import Fail, Gate, Pause, Raw, Say
 
+NOTHING = {"headline": "", "changes": [], "tasks": [], "pages": []}
 MODELS = ("alpha", "beta", "gamma")
 
 
@@ -63,6 +64,7 @@ class ScriptedProvider:
     def reset(self):
         """`queue` is used up first; after that, `script` is asked for each reply."""
         self.calls, self.queue, self.script = [], [], something_new
+        self.extractions, self.minutes = [], lambda call: {}  # the calls that are no turns, and what they find
         self.pages = {
             "/v1/models": {"data": [{"id": model} for model in MODELS]},
             "/api/tags": {"models": [{"name": f"{model}:latest"} for model in MODELS]},
@@ -74,12 +76,16 @@ class ScriptedProvider:
         self._server.server_close()
 
     def reply_to(self, call):
-        self.calls.append(call)
+        is_extraction = call.chat[0][1].startswith("You keep the minutes")
+        (self.extractions if is_extraction else self.calls).append(call)
         roles = [role for role, _ in call.chat]
         if roles != ["system", *["user", "assistant"] * (len(roles) // 2 - 1), "user"]:
             return Fail(400, {"error": {"message": "Conversation roles must alternate user/assistant"}})
         if not all(text for _, text in call.chat):
             return Fail(400, {"error": {"message": "Text content blocks must be non-empty"}})
+        if is_extraction:
+            reply = self.minutes(call)
+            return Say(json.dumps(NOTHING | reply)) if isinstance(reply, dict) else reply
         try:
             reply = self.queue.pop(0)
         except IndexError:

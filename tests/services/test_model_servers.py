@@ -52,7 +52,7 @@ def endpoint(request):
 
 def test_a_debate_runs(fresh, endpoint):
     fresh.run("provider", "add", "real", "--base-url", endpoint.base_url, "--kind", endpoint.kind)
-    debate = ("run", "debate", "Tabs or spaces?", "--rounds", "1", "--json")
+    debate = ("run", "debate", "Tabs or spaces?", "--rounds", "1", "--json", "--no-extract")
     session = json.loads(fresh.run(*debate, "--model", "real:smol", seconds=400).stdout)
 
     assert session["result"]

@@ -52,7 +52,9 @@ def test_it_holds_only_its_own_packages_runs_a_first_debate_and_serves_its_pages
     assert names == {"meetingroom", "rooms", "personas", "artifacts"}
 
     environment = {"MEETINGROOM_MODEL": f"local:{tiny}", "HF_HOME": os.fspath(shipped.folder / "empty cache")}
-    done = shipped.run("run", "debate", "Tabs or spaces?", "--rounds", "1", env=environment, seconds=400)
+    done = shipped.run(
+        "run", "debate", "Tabs or spaces?", "--rounds", "1", "--no-extract", env=environment, seconds=400
+    )
 
     assert re.search(r"\(271 MB\).*For real questions.*downloading its model", done.stderr, re.DOTALL)
     assert re.search(r"Debater 1 \(Tabs\) #1 .*\nResult\n.+", done.stdout, re.DOTALL)

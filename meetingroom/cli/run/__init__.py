@@ -36,13 +36,16 @@ def run(
     budget_minutes: Annotated[str, typer.Option(metavar="N", help="A hard cap in minutes.")] = "",
     cso: Annotated[str, typer.Option(metavar="REF", help="A CSO on this model, after each round.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print the finished session as one JSON object.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the bundle there, with its tasks.")] = None,
+    deliver: Annotated[bool, typer.Option("--deliver", help="Send it to the sinks, though it is private.")] = False,
+    extract: Annotated[bool, typer.Option(help="Take a summary, tasks and wiki pages from it.")] = True,
     sarif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a code review's findings there.")] = None,
     check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless it is agreed or approved.")] = False,
 ) -> None:
     """Run a session, and watch it here. Type to steer it; Ctrl-C stops it."""
     prepare_home()
     from artifacts.sarif import sarif_of
-    from meetingroom.cli.run import files
+    from meetingroom.cli.run import aftermath, files
     from meetingroom.cli.run.here import Here
     from meetingroom.cli.run.remote import Remote, ServerTrouble
     from meetingroom.cli.run.request import build_request
@@ -59,11 +62,15 @@ def run(
         "brief": brief,
         "budget": {"usd": budget_usd or None, "tokens": budget_tokens or None, "minutes": budget_minutes or None},
         "cso": {"model": cso, "each_round": True} if cso else None,
+        "deliver": deliver,
+        "extract": extract,
     }
     try:
         request, format_ = build_request(
             host, scenario, fields, models=seat or [], personas=persona or [], fallback=fallback, check=check
         )
+        if out:
+            aftermath.check_folder(out)
         is_review = format_.name == "code-review"
         if sarif and not (is_review and sarif.parent.is_dir()):
             raise Invalid(
@@ -86,6 +93,8 @@ def run(
         request = request.model_copy(update={"attachments": [each.id for each in attachments]})
         session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json)
         _write(sarif, sarif_of(session))
+        if out:
+            aftermath.write_bundle(host, out)
         if as_json:
             print(json.dumps({**session.model_dump(mode="json"), "messages": host.messages()}, indent=2))
     except ServerTrouble as trouble:

@@ -13,7 +13,6 @@ from rich.text import Text
 
 from meetingroom.cli.terminal import harmless, say, stderr
 from rooms.schemas import SeatOut, SessionOut
-from rooms.templatetags.rooms import usd
 
 COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan", "hot_pink3", "chartreuse4")  # as the page's hues
 WIDEST = 100
@@ -92,6 +91,8 @@ class Display:
                     self.tell(f"{self._name(seat)}: {error} Trying again in {max(wait, 0):.1f} s.")
             case {"type": "seat.replaced", "seat": seat, "model": model, "reason": reason}:
                 self.tell(f"{self._name(seat)} goes on with {model}. {reason}")
+            case {"type": "session.stalled", "seconds": seconds, "waiting_for": awaited}:
+                self.tell(f"Silent for {seconds} s. It waits for {', '.join(each['name'] for each in awaited)}.")
             case {"type": "session.paused" | "session.wrapping_up", "reason": reason}:
                 self.tell(reason)
         self._redraw()
@@ -113,8 +114,6 @@ class Display:
             say(f"Failed. {session.error}", "red")
         else:
             say("Stopped. What was said is kept.", "yellow")
-        tokens = session.usage.input_tokens + session.usage.output_tokens
-        say(f"{tokens:,} tokens, {usd(session.usage.usd)}. {session.url}", "dim")
 
     def _show_message(self, message: dict[str, Any]) -> None:
         part = message["phase"] if message["phase"] != "discussion" else f"round {message['round']}"

@@ -5,6 +5,15 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
+from django.conf import settings
+
+from artifacts.bundle.dump import dump
+from artifacts.bundle.files import files_of
+from artifacts.clerk import Clerk
+from artifacts.delivery.config import current_sinks, read_config_file
+from artifacts.extraction.actions import take_a_head_start
+from artifacts.models import Artifact, Delivery
+from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from personas.directory import local_notice
@@ -27,6 +36,8 @@ from rooms.specs import BossMessage, SessionRequest
 class Here:
     def __init__(self, server_url: str) -> None:
         self._server_url = server_url
+        read_config_file()
+        take_a_head_start()
 
     def scenario(self, slug: str) -> ScenarioFile:
         return scenario_named(slug)
@@ -36,6 +47,8 @@ class Here:
 
     def start(self, request: SessionRequest, *, check: bool) -> None:
         plan = plan_session(request, user=None)
+        if request.deliver and not current_sinks():
+            say(f"There is no sink to deliver to. Name one in {settings.HOME / 'config.toml'}.", "yellow")
         if check:
             refuse_check_on_small_models(plan.models)
         for notice in filter(None, map(local_notice, plan.models)):
@@ -53,7 +66,6 @@ class Here:
         finally:
             driver.cancel()
             await asyncio.wait([driver])
-            local.stop()
 
     async def _drive(self) -> None:
         await drive(self._lease, through_pauses=True)
@@ -67,6 +79,24 @@ class Here:
     def messages(self) -> list[dict[str, Any]]:
         rows = Message.objects.filter(session=self._id).select_related("seat", "attempt").order_by("number")
         return [MessageOut.of(row).model_dump(mode="json") for row in rows]
+
+    def outcome(self) -> OutcomeOut:
+        return OutcomeOut.of(Session.objects.get(pk=self._id))
+
+    def artifacts(self) -> list[ArtifactOut]:
+        return [ArtifactOut.of(each) for each in Artifact.objects.filter(session=self._id).order_by("pk")]
+
+    def deliveries(self) -> list[DeliveryOut]:
+        return [DeliveryOut.of(each) for each in Delivery.objects.filter(session=self._id)]
+
+    def bundle(self) -> dict[str, bytes]:
+        return files_of(dump(Session.objects.get(pk=self._id)))
+
+    async def work_off(self) -> None:
+        try:
+            await Clerk(only=self._id).run()
+        finally:
+            local.stop()
 
     def steer(self, action: str) -> None:
         PLAIN_ACTIONS[action](self._id, None)

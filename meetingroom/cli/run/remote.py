@@ -8,6 +8,9 @@ from typing import Any
 import httpx
 from httpx_sse import aconnect_sse
 
+from artifacts.bundle.files import files_of
+from artifacts.bundle.shape import Record
+from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Conflict, Invalid, unknown
@@ -81,6 +84,22 @@ class Remote:
 
     def messages(self) -> list[dict[str, Any]]:
         return list(self._items(f"{self._path}/messages"))
+
+    def outcome(self) -> OutcomeOut:
+        return OutcomeOut.model_validate(self._call("GET", f"{self._path}/outcome"))
+
+    def artifacts(self) -> list[ArtifactOut]:
+        return [ArtifactOut.model_validate(each) for each in self._items(f"{self._path}/artifacts")]
+
+    def deliveries(self) -> list[DeliveryOut]:
+        return [DeliveryOut.model_validate(each) for each in self._items(f"{self._path}/deliveries")]
+
+    def bundle(self) -> dict[str, bytes]:
+        """The files are made here, so that no server chooses a path on this computer."""
+        return files_of(Record.model_validate(self._call("GET", f"{self._path}/export.json")))
+
+    async def work_off(self) -> None:
+        await asyncio.Future()  # the server does
 
     def steer(self, action: str) -> None:
         self._call("POST", f"{self._path}/{action}")

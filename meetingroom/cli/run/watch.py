@@ -3,17 +3,23 @@
 import asyncio
 import signal
 import sys
+from collections.abc import Coroutine
 from contextlib import aclosing, nullcontext, suppress
+from typing import Any
 
+from rich.console import Console
+
+from meetingroom.cli.run.aftermath import tell_of_the_aftermath, wait_for_the_aftermath
 from meetingroom.cli.run.display import Display
 from meetingroom.cli.run.host import Host
 from meetingroom.cli.run.keyboard import Keyboard
 from meetingroom.cli.run.typed import obey
-from meetingroom.cli.terminal import stderr, stdout
+from meetingroom.cli.terminal import say, stderr, stdout
 from meetingroom.lib.errors import Conflict, Refusal
 from meetingroom.lib.tasks import until_one_ends
 from rooms.schemas import SeatOut, SessionOut
 from rooms.specs import SessionRequest
+from rooms.templatetags.rooms import usd
 
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 CHOICES = "Enter to try again, another provider:model, 'skip' to go on without this seat, or 'stop': "
@@ -25,37 +31,59 @@ def run_to_the_end(
     """Returns the finished session, and whether it was interrupted."""
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
     host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}), check=check)
-    interrupted = False
+    ending = _Ending(host, stderr if keep_stdout_free else stdout)
     try:
-        display = Display(host.session(), stderr if keep_stdout_free else stdout)
-        asyncio.run(_watch(host, display, can_ask))
+        asyncio.run(_until_interrupted(_watch(host, ending, can_ask), host.work_off()))
     except (asyncio.CancelledError, KeyboardInterrupt):
-        interrupted = True
+        pass
     finally:
         with suppress(Conflict):
             host.steer("stop")
+    interrupted = not ending.was_shown
+    if interrupted:
+        ending.show()
+        with suppress(asyncio.CancelledError, KeyboardInterrupt):  # the sinks still hear of the stop
+            asyncio.run(_until_interrupted(wait_for_the_aftermath(host), host.work_off()))
+    tell_of_the_aftermath(host)
     session = host.session()
-    Display(session, stderr if keep_stdout_free else stdout).show_ending()
+    say(
+        f"{session.usage.input_tokens + session.usage.output_tokens:,} tokens, {usd(session.usage.usd)}. {session.url}",
+        "dim",
+    )
     return session, interrupted
 
 
-async def _watch(host: Host, display: Display, can_ask: bool) -> None:
-    loop, watching = asyncio.get_running_loop(), asyncio.current_task()
-    assert watching
+class _Ending:
+    def __init__(self, host: Host, console: Console) -> None:
+        self._host, self.console, self.was_shown = host, console, False
 
-    def interrupt(*_: object) -> None:
-        loop.call_soon_threadsafe(watching.cancel)
+    def show(self) -> None:
+        Display(self._host.session(), self.console).show_ending()
+        self.was_shown = True
 
-    handlers = {number: signal.signal(number, interrupt) for number in STOP_SIGNALS}
-    keyboard = Keyboard(display.show_typing, interrupt)
+
+async def _until_interrupted(*jobs: Coroutine[Any, Any, None]) -> None:
+    loop, running = asyncio.get_running_loop(), asyncio.current_task()
+    assert running
+    handlers = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(running.cancel)) for number in STOP_SIGNALS
+    }
     try:
-        with display, keyboard.listening() if can_ask else nullcontext():
-            failed: list[SeatOut] = []
-            typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
-            await until_one_ends(_show_frames(host, display, failed if can_ask else None), *typing)
+        await until_one_ends(*jobs)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+async def _watch(host: Host, ending: _Ending, can_ask: bool) -> None:
+    display = Display(await asyncio.to_thread(host.session), ending.console)
+    keyboard = Keyboard(display.show_typing, lambda: signal.raise_signal(signal.SIGINT))
+    with display, keyboard.listening() if can_ask else nullcontext():
+        failed: list[SeatOut] = []
+        typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
+        await until_one_ends(_show_frames(host, display, failed if can_ask else None), *typing)
+    await asyncio.to_thread(ending.show)
+    await wait_for_the_aftermath(host)
 
 
 async def _show_frames(host: Host, display: Display, failed: list[SeatOut] | None) -> None:

@@ -92,6 +92,13 @@ def _body(endpoint: Endpoint, request: ChatRequest, dialect: _Dialect) -> dict[s
     if (endpoint.is_at(OPENROUTER) or endpoint.is_at(ROUTERAI)) and request.model.lstrip("~").startswith("anthropic/"):
         text = messages[-1]["content"]
         messages[-1]["content"] = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
+    if request.schema and endpoint.is_at("deepseek.com"):  # it refuses a schema
+        body["response_format"] = {"type": "json_object"}
+    elif request.schema:
+        shape = {"name": "reply", "schema": request.schema, "strict": True}
+        body["response_format"] = {"type": "json_schema", "json_schema": shape}
+    if request.greedy:
+        body["temperature"] = 0
     if request.tools:
         body["tools"] = [chat_tools.definition(tool) for tool in request.tools]
         messages += [message for exchange in request.exchanges for message in chat_tools.messages_of(exchange)]

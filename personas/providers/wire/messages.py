@@ -45,6 +45,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
     tools: list[Any] = [
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in request.tools
     ]
+    shape: Any = {"format": {"type": "json_schema", "schema": request.schema}}
     counts: dict[str, int] = {}
     blocks: dict[object, dict[str, Any]] = {}
     with sdks.errors_of(anthropic, endpoint):
@@ -54,6 +55,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
             messages=messages,
             max_tokens=request.max_tokens,
             tools=tools or anthropic.omit,
+            output_config=shape if request.schema else anthropic.omit,
             stream=True,
             extra_headers={**sdks.headers(endpoint, "ANTHROPIC", anthropic.omit), **_older_key_header(endpoint)},
         )

@@ -43,6 +43,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
         "truncate": False,
         "shift": False,
         **({"tools": [definition(tool) for tool in request.tools]} if request.tools else {}),
+        **({"format": request.schema} if request.schema else {}),
     }
     async with aclosing(http.stream(connections.http, endpoint, _address(endpoint, "/api/chat"), body)) as lines:
         async for line in lines:

@@ -37,6 +37,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
     items: list[Any] = [{"role": message.role, "content": message.text} for message in request.messages]
     items += [item for exchange in request.exchanges for item in _items_of(exchange)]
     tools: list[Any] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
+    shape: Any = {"format": {"type": "json_schema", "name": "reply", "schema": request.schema, "strict": True}}
     output: list[dict[str, Any]] = []
     with sdks.errors_of(openai, endpoint):
         events = await sdk.responses.create(
@@ -44,6 +45,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
             instructions=request.system,
             input=items,
             tools=tools or openai.omit,
+            text=shape if request.schema else openai.omit,
             max_output_tokens=request.max_tokens,
             prompt_cache_key=request.cache_key,
             store=False,  # by default, OpenAI keeps every response

@@ -1,0 +1,1 @@
+"""Full-text search over all that rooms have said and left."""

@@ -1,0 +1,44 @@
+"""Keeps the search terms in step, in the transaction that stores each text."""
+
+from artifacts.archive.terms import terms_in
+from artifacts.models import Artifact, Entry, Revision
+from rooms.models import Event, Session
+
+
+def stored_terms(*texts: str) -> str:
+    return " ".join(terms_in("\n".join(texts)))
+
+
+def message_entry(session: Session, number: int, content: str) -> Entry:
+    return Entry(session_id=session.pk, kind=Entry.Kind.MESSAGE, number=number, terms=stored_terms(content))
+
+
+def index_revision(revision: Revision) -> None:
+    """Only a page's latest one is searched."""
+    Entry.objects.filter(revision__page=revision.page).delete()
+    terms = stored_terms(revision.page.title, revision.content)
+    Entry.objects.create(session_id=revision.session_id, kind=Entry.Kind.WIKI, revision=revision, terms=terms)
+
+
+def on_event(*, session: Session, event: Event, **_: object) -> None:
+    """Not before it is posted, or a search could see into a blind round."""
+    if event.type == "message.posted":
+        message_entry(session, event.data["message"]["number"], event.data["message"]["content"]).save()
+
+
+def on_session_saved(*, instance: Session, created: bool, **_: object) -> None:
+    if created:
+        Entry.objects.create(session=instance, kind=Entry.Kind.TOPIC, terms=stored_terms(instance.topic))
+
+
+def on_artifact_saved(*, instance: Artifact, created: bool, **_: object) -> None:
+    """Manifestos are found as messages, and wiki texts as pages."""
+    if instance.kind in (Artifact.Kind.OUTCOME, Artifact.Kind.TASK):
+        if not created:
+            Entry.objects.filter(artifact=instance).delete()
+        terms = stored_terms(instance.title, instance.content)
+        Entry.objects.create(session_id=instance.session_id, kind=instance.kind, artifact=instance, terms=terms)
+
+
+def on_revision_saved(*, instance: Revision, **_: object) -> None:
+    index_revision(instance)

@@ -1,0 +1,118 @@
+"""Finding, ranking and showing matches. Every character of a query is text: there are no operators."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from typing import Literal
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from pydantic import Field
+
+from artifacts.archive.matching import newest_matches
+from artifacts.archive.snippets import Snippet, snippet_of
+from artifacts.archive.terms import terms_in
+from artifacts.models import Entry, Revision
+from meetingroom.accounts.models import User
+from meetingroom.lib.validation import Input, Line
+from rooms.access import readable_rooms
+from rooms.models import Message, Room, Session
+
+MOST_RANKED, MOST_SHOWN, MOST_TERMS = 1000, 20, 40
+WEIGHTS: dict[str, float] = {"topic": 2, "outcome": 2, "wiki": 1.6, "task": 1.4, "message": 1}
+IN_ORDER = 1.5  # for the query's words side by side
+
+
+class Search(Input):
+    q: Line = Field("", max_length=500, description="Words that must all be there.")
+    kind: Entry.Kind | None = None
+    scenario: Line = Field("", max_length=80)
+    verdict: Literal["agreed", "no_agreement", "approve", "request_changes"] | None = None
+    room: UUID | None = None
+    since: date | None = Field(None, description="Of the session's start.")
+    until: date | None = None
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: str
+    session: Session
+    number: int | None
+    title: str
+    author: str
+    path: str
+    snippet: Snippet
+
+
+def entries_within(rooms: QuerySet[Room]) -> QuerySet[Entry]:
+    """Each row is checked by itself, so that the cost does not grow with the number of rooms."""
+    foreign = Revision.objects.filter(page__revisions=OuterRef("revision")).filter(
+        ~Exists(rooms.filter(pk=OuterRef("session__room")))
+    )
+    return Entry.objects.filter(Exists(rooms.filter(pk=OuterRef("session__room"))), Q(revision=None) | ~Exists(foreign))
+
+
+def search(user: User, wanted: Search) -> list[int]:
+    conditions = {
+        "kind": wanted.kind,
+        "session__scenario": wanted.scenario,
+        "session__verdict": wanted.verdict,
+        "session__room": wanted.room,
+        "session__created_at__gte": wanted.since and datetime.combine(wanted.since, time.min, UTC),
+        "session__created_at__lte": wanted.until and datetime.combine(wanted.until, time.max, UTC),
+    }
+    given = {name: value for name, value in conditions.items() if value}
+    return ranked(entries_within(readable_rooms(user)).filter(**given), wanted.q)
+
+
+def ranked(entries: QuerySet[Entry], query: str) -> list[int]:
+    """The ids of the newest matches, best first, by BM25 without its weights for rarity: every match has every term."""
+    asked = terms_in(query, asked=True)[:MOST_TERMS]
+    rows = list(newest_matches(entries, asked, MOST_RANKED).values_list("pk", "kind", "terms"))
+    usual = sum(len(terms) for _, _, terms in rows) / max(len(rows), 1)
+
+    def score(row: tuple[int, str, str]) -> float:
+        terms = f" {row[2]} "
+        damping = 1.2 * (0.25 + 0.75 * len(terms) / usual)
+        counts = (terms.count(f" {term} ") for term in set(asked))
+        together = IN_ORDER if f" {' '.join(asked)} " in terms else 1
+        return WEIGHTS[row[1]] * together * sum(count / (count + damping) for count in counts)
+
+    return [row[0] for row in sorted(rows, key=score, reverse=True)]
+
+
+def sessions_matching(entries: QuerySet[Entry], query: str, enough: int) -> set[UUID]:
+    asked = terms_in(query, asked=True)[:MOST_TERMS]
+    found: set[UUID] = set()
+    older = entries
+    while rows := list(newest_matches(older, asked, MOST_RANKED).values_list("pk", "session")):
+        found |= {session for _, session in rows}
+        if len(found) >= enough or len(rows) < MOST_RANKED:
+            break
+        older = entries.filter(pk__lt=rows[-1][0])
+    return found
+
+
+def hits(ids: Sequence[int], query: str) -> list[Hit]:
+    rows = Entry.objects.select_related("session", "artifact", "revision__page")
+    entries = rows.defer("terms", "session__brief", "session__scenario_source").in_bulk(ids)
+    cited = Q(pk=None)
+    for entry in entries.values():
+        cited |= Q(session=entry.session_id, number=entry.number) if entry.number else Q()
+    said = {(each.session_id, each.number): each for each in Message.objects.filter(cited).defer("reasoning", "task")}
+    asked = set(terms_in(query, asked=True))
+    found = (entries[id_] for id_ in ids if id_ in entries)
+    return [_hit(entry, said.get((entry.session_id, entry.number)), asked) for entry in found]
+
+
+def _hit(entry: Entry, message: Message | None, asked: set[str]) -> Hit:
+    session, author = entry.session, ""
+    title, text, path = session.topic, session.topic, session.get_absolute_url()
+    if message:
+        author, text, path = message.author, message.content, f"{path}#m{message.number}"
+    elif entry.revision:
+        title, text, path = entry.revision.page.title, entry.revision.content, entry.revision.page.get_absolute_url()
+    elif artifact := entry.artifact:
+        artifact.session = session
+        title, text, path = artifact.title, artifact.content or artifact.title, artifact.get_absolute_url()
+    return Hit(entry.kind, session, entry.number, title, author, path, snippet_of(text, asked))

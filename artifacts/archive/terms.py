@@ -1,0 +1,54 @@
+"""From text to search terms, the same for every database. Stored terms depend on it: a change needs a migration."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from threading import local
+
+from Stemmer import Stemmer
+
+LONGEST_TERM = 60
+# Thai and Lao, Tibetan, Myanmar, Khmer, kana, Han, and Hangul, whose particles join their words.
+_UNSPACED = (
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ecd\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
+)
+# `\w` lacks the vowel signs of India's scripts, and so would cut their words apart.
+_MARKS = "".join(each for each in map(chr, range(0x300, 0xE00)) if unicodedata.category(each)[0] == "M")
+_WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+(?:[{_MARKS}]+[^\W_{_UNSPACED}]*)*")
+# Those that people leave out when they type: accents, and the vowel points of Hebrew and Arabic.
+_OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_stemmers = local()  # one may not be shared between threads
+
+
+def terms_in(text: str, *, asked: bool = False) -> list[str]:
+    return [term for term, _, _ in placed_terms(text, asked=asked)]
+
+
+def placed_terms(text: str, *, asked: bool = False) -> Iterator[tuple[str, int, int]]:
+    """Each with its span. Scripts without spaces give their pairs and, for a query of one character, their singles."""
+    for match in _WORD.finditer(text):
+        if match[1] is None:
+            if term := _term(match[0][:LONGEST_TERM]):
+                yield term, match.start(), match.end()
+            continue
+        run, start = unicodedata.normalize("NFKC", match[1]), match.start()
+        for width in (min(len(run), 2),) if asked else (1, 2):
+            for at in range(len(run) - width + 1):
+                yield run[at : at + width], start + at, start + at + width
+
+
+@lru_cache(maxsize=20_000)
+def _term(word: str) -> str:
+    if not word.isascii():
+        # The Russian stemmer needs its й.
+        word = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", word.lower()).replace("и\u0306", "й"))
+        word = "".join(each for each in word if each.isalnum() or not each.isascii())
+    word = word.casefold()
+    language = "english" if word.isascii() else "russian" if "а" <= word[0] <= "я" else ""
+    if not (language and word.isalpha()):
+        return word
+    if not hasattr(_stemmers, language):
+        setattr(_stemmers, language, Stemmer(language, 0))
+    return str(getattr(_stemmers, language).stemWord(word))

@@ -1,0 +1,1 @@
+"""A session as files: to read, to commit, or to import on another installation."""

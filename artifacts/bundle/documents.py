@@ -1,0 +1,155 @@
+"""A record as Markdown. What seats and people wrote is quoted, so that it cannot pass for the document's own parts."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import yaml
+
+from artifacts.bundle.shape import Left, Record, Seat
+from artifacts.models import Artifact, Decision
+from rooms.protocol.outcome import quote
+from rooms.templatetags.rooms import usd
+
+_ADR_STATUS = {
+    Decision.Choice.ADOPTED: "accepted",
+    Decision.Choice.AMENDED: "accepted",
+    Decision.Choice.REJECTED: "rejected",
+}
+_SIGNS = {"added": "Added", "dropped": "Dropped", "changed": "Changed"}
+
+
+def topic(record: Record) -> str:
+    return _document(f"# {literal(record.topic)}", record.brief)
+
+
+def transcript(record: Record) -> str:
+    return _document(f"# Transcript: {literal(record.topic)}", *_turns(record, "##"))
+
+
+def outcome(record: Record) -> str:
+    return _document(f"# {literal(record.topic)}", *_outcome(record))
+
+
+def everything(record: Record) -> str:
+    brief = _section("Brief", quote(record.brief))
+    return _document(f"# {literal(record.topic)}", *_outcome(record), brief, "## Transcript", *_turns(record, "###"))
+
+
+def decision_record(record: Record) -> str:
+    """With the sections of Nygard's architecture decision records, and the frontmatter of MADR."""
+    last = record.decisions[-1] if record.decisions else None
+    facts = {
+        "status": _ADR_STATUS[last.choice] if last else "proposed",
+        "date": (last.created_at if last else record.finished_at or record.created_at).date(),
+        "decision-makers": [last.by] if last else [],
+        "consulted": [_seat(seat) for seat in record.seats],
+        "session": str(record.id),
+    }
+    advice = (
+        f"The room advised{f' ({_words(record.verdict)})' if record.verdict else ''}:\n\n{quote(record.result or '')}"
+    )
+    return with_frontmatter(
+        facts,
+        _document(
+            f"# {literal(record.topic)}",
+            _section("Status", _decisions(record) or "Proposed. No person has decided yet."),
+            _section("Context", _document(literal(record.topic), quote(record.brief))),
+            _section("Decision", advice),
+            _section("Consequences", _tasks(record) or "No tasks were recorded."),
+            _section("Objections", _objections(record)),
+        ),
+    )
+
+
+def item(record: Record, left: Left) -> str:
+    facts: dict[str, object] = {
+        "title": left.title,
+        "status": left.state and left.state.value,
+        "assignee": left.assignee,
+    }
+    origin: dict[str, object] = {"session": str(record.id), "topic": record.topic, "sources": left.sources}
+    return with_frontmatter({name: value for name, value in (facts | origin).items() if value}, _document(left.content))
+
+
+def persona(seat: Seat) -> str:
+    return with_frontmatter({"name": seat.name}, _document(seat.persona_prompt))
+
+
+def with_frontmatter(fields: dict[str, object], body: str) -> str:
+    return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)}---\n\n{body}"
+
+
+def literal(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&|~]|^[#+=-]|#$", r"\\\g<0>", " ".join(text.split()))
+
+
+def _outcome(record: Record) -> Iterator[str]:
+    state = _words(record.verdict or record.end_reason or record.status).capitalize()
+    yield f"{state} · {literal(record.scenario)} · {record.created_at:%Y-%m-%d} · {usd(record.usage.usd)}"
+    if summary := record.summary:
+        changes = _list(f"{_SIGNS[each.kind]}: {literal(each.text)} {_cited(each.sources)}" for each in summary.changes)
+        label = f"Written by {literal(summary.model)} from the transcript. The record is what follows it."
+        yield _section("Summary", _document(literal(summary.headline), changes, label))
+    yield _section("Result", quote(record.result or f"There is none. {record.reason}"))
+    yield _section("Objections", _objections(record))
+    yield _section("Decision", _decisions(record))
+    yield _section("Tasks", _tasks(record))
+    yield _section("Seats", _list(literal(_seat(seat)) for seat in record.seats))
+
+
+def _turns(record: Record, level: str) -> Iterator[str]:
+    for message in record.messages:
+        facts = filter(None, [_words(message.role), f"{message.phase}, round {message.round}", message.model])
+        yield f"{level} #{message.number} {literal(message.author)}\n\n{literal(' · '.join(facts))}"
+        yield quote(message.content)
+        yield from (f"*{literal(note)}*" for note in message.notes)
+
+
+def _objections(record: Record) -> str:
+    names = {seat.id: seat.name for seat in record.seats}
+    return _list(
+        f"**{each.id}** ({literal(names[each.seat])}, {'stands' if each.status == 'open' else each.status}): "
+        f"{literal(each.text)} {_cited(filter(None, [each.raised_in, each.closed_in]))}"
+        for each in sorted(record.objections, key=lambda each: each.status != "open")
+    )
+
+
+def _decisions(record: Record) -> str:
+    return _document(
+        *(
+            _document(f"{each.choice.label} by {literal(each.by)} on {each.created_at:%Y-%m-%d}.", quote(each.note))
+            for each in reversed(record.decisions)
+        )
+    ).strip()
+
+
+def _tasks(record: Record) -> str:
+    tasks = (each for each in record.left(Artifact.Kind.TASK) if each.state != Artifact.State.DISMISSED)
+    return _list(
+        f"[{'x' if each.state == Artifact.State.DONE else ' '}] {literal(each.title)} {_cited(each.sources)}"
+        for each in tasks
+    )
+
+
+def _seat(seat: Seat) -> str:
+    return f"{seat.name} ({_words(seat.role)}, {seat.model or seat.kind})"
+
+
+def _cited(numbers: Iterable[int]) -> str:
+    return f"({listed})" if (listed := ", ".join(f"#{number}" for number in numbers)) else ""
+
+
+def _words(identifier: str) -> str:
+    return identifier.replace("_", " ")
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}".rstrip() for line in lines)
+
+
+def _section(heading: str, body: str) -> str:
+    return f"## {heading}\n\n{body}" if body.strip() else ""
+
+
+def _document(*blocks: str) -> str:
+    return "\n\n".join(block.strip("\n") for block in blocks if block.strip()) + "\n"

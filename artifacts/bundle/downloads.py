@@ -1,0 +1,33 @@
+from collections.abc import Callable
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from artifacts.bundle import documents
+from artifacts.bundle.dump import dump
+from artifacts.bundle.files import as_json, file_name, files_of, zipped
+from artifacts.bundle.shape import Record
+from meetingroom.lib.errors import Conflict, NotFound
+from rooms.models import Session
+
+MARKDOWN = "text/markdown; charset=utf-8"
+FORMS: dict[str, tuple[str, Callable[[Record], str | bytes]]] = {
+    "md": (MARKDOWN, documents.everything),
+    "adr.md": (MARKDOWN, documents.decision_record),
+    "json": ("application/json", as_json),
+    "zip": ("application/zip", lambda record: zipped(files_of(record))),
+}
+
+
+def export(session: Session, form: str) -> HttpResponse:
+    if form not in FORMS:
+        raise NotFound
+    if form == "adr.md" and not session.result:
+        raise Conflict("This session has no result to make a decision record of.")
+    content_type, write = FORMS[form]
+    return download(write(dump(session)), f"{file_name(session.topic, 'session')}.{form}", content_type)
+
+
+def download(content: str | bytes, name: str, content_type: str) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
+    return HttpResponse(content, content_type, headers=headers)

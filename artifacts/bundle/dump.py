@@ -1,0 +1,74 @@
+"""From a session's rows to its portable record."""
+
+from dataclasses import asdict
+
+from artifacts.bundle import shape
+from artifacts.models import Artifact, Extraction
+from rooms.models import Message, Session
+from rooms.protocol.transcript import Marks, Subject
+from rooms.record import read_control, read_record
+
+SEAT_FIELDS = shape.Seat.model_fields.keys() - {"id"}
+MESSAGE_FIELDS = ("number", "kind", "author", "phase", "round", "content", "notes", "take", "seen", "small_model")
+
+
+def dump(session: Session) -> shape.Record:
+    record = read_record(session)
+    ids = {id_: number for number, id_ in enumerate(record.seats, 1)}
+    posted = record.transcript.posted
+    rows = session.messages.filter(number__lte=len(posted)).select_related("seat", "attempt").order_by("number")
+    # A re-ask of a blind round that is still open would give its verdict away.
+    controls = session.controls.exclude(kind="reask", after=len(posted) if record.transcript.withholds else -1)
+    left = session.artifacts.select_related("assignee").exclude(kind=Artifact.Kind.WIKI, state=Artifact.State.DISMISSED)
+    return shape.Record(
+        **dict(shape.SetUp.model_validate(session)),
+        **{name: getattr(session, name) or None for name in ("end_reason", "verdict", "result")},
+        **{
+            name: getattr(session, name)
+            for name in ("status", "reason", "outcome", "created_at", "started_at", "finished_at")
+        },
+        version=shape.VERSION,
+        id=session.imported_id or session.pk,
+        seed=str(session.seed),
+        objections=[{**each, "seat": ids[each["seat"]]} for each in session.objections],
+        usage=shape.Usage.model_validate(session),
+        summary=Extraction.objects.filter(session=session).exclude(model="").first(),
+        decisions=list(session.decisions.all()),
+        artifacts=[_left(each) for each in left.order_by("pk")],
+        subjects=shape.without_files([Subject(**each) for each in session.subjects]),
+        seats=[
+            {"id": ids[id_], **{name: getattr(seat, name) for name in SEAT_FIELDS}}
+            for id_, seat in record.seats.items()
+        ],
+        messages=[_message(row, posted[row.number or 0].marks, ids) for row in rows],
+        controls=[
+            shape.Entry(
+                kind=each.kind,
+                after=each.after,
+                data=asdict(shape.reseated_control(read_control(each.kind, each.data), ids)),
+            )
+            for each in controls.order_by("pk")
+        ],
+    )
+
+
+def _message(row: Message, marks: Marks, ids: dict[int, int]) -> shape.Message:
+    attempt = row.attempt
+    return shape.Message(
+        **{name: getattr(row, name) for name in (*MESSAGE_FIELDS, "created_at")},
+        seat=ids[row.seat_id] if row.seat_id else None,
+        role=row.seat.role if row.seat else row.kind,
+        model=attempt.model if attempt else "",
+        usage=shape.Usage.model_validate(attempt) if attempt else None,
+        seconds=round(max(attempt.seconds, 0), 3) if attempt else 0,
+        marks=shape.reseated_marks(marks, ids),
+    )
+
+
+def _left(artifact: Artifact) -> shape.Left:
+    """Whether a wiki text is a page or a proposal depends on the wiki that it meets."""
+    return shape.Left(
+        **{name: getattr(artifact, name) for name in ("kind", "title", "content", "sources", "touched")},
+        state=artifact.state if artifact.kind == Artifact.Kind.TASK else None,
+        assignee=artifact.assignee_name,
+    )

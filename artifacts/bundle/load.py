@@ -1,0 +1,193 @@
+"""Importing a bundle into a new private room: all of it, or nothing."""
+
+import json
+import zlib
+from datetime import timedelta
+from hashlib import sha256
+from io import BytesIO
+from pathlib import PurePosixPath
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from django.db import DataError, IntegrityError, transaction
+from pydantic import ValidationError
+
+from artifacts import wiki
+from artifacts.bundle import shape
+from artifacts.bundle.dump import MESSAGE_FIELDS, SEAT_FIELDS
+from artifacts.bundle.files import ALWAYS, RECORD
+from artifacts.models import Artifact, Extraction
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Invalid, TooLarge, unknown
+from meetingroom.lib.locks import allow_slow_transaction
+from meetingroom.lib.validation import as_invalid
+from rooms.access import require_writer
+from rooms.actions.log import emit, locked
+from rooms.actions.progress import announce
+from rooms.actions.queue import lock_queue
+from rooms.cast import check_roles
+from rooms.files.documents import LARGEST_UPLOAD, MB, TOO_LARGE
+from rooms.models import CSO, Attempt, Message, Room, Seat, Session, Status
+from rooms.pages.session_view import SessionView
+from rooms.protocol.formats import FORMATS
+from rooms.record import add_control, read_control, stored_marks
+from rooms.specs import MOST_SEATS, SeatSpec
+
+MOST_UNPACKED, MOST_MEMBERS = 4 * LARGEST_UPLOAD, 10_000
+_UNREADABLE = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError, RuntimeError)
+
+
+def import_bundle(data: bytes, *, user: User) -> Session:
+    """`data` is the ZIP, or its session.json alone. The same one again gives the session that it made before."""
+    require_writer(user)
+    if len(data) > LARGEST_UPLOAD:
+        raise TooLarge(TOO_LARGE)
+    record = _read(_record_in(data) if data.startswith(b"PK") else data)
+    key = f"bundle {sha256(record.model_dump_json().encode()).hexdigest()}"
+    try:
+        with transaction.atomic():
+            lock_queue()
+            allow_slow_transaction()
+            if earlier := Session.objects.filter(started_by=user, idempotency_key=key).first():
+                return earlier
+            session = _store(record, user, key)
+            view = SessionView(session, user)
+            _ = view.entries, view.pending, view.answer, view.positions, view.objections  # so that its page will open
+            return session
+    except (LookupError, ValueError, StopIteration, OverflowError, AssertionError, IntegrityError, DataError):
+        raise _damaged("Its seats, messages and outcome do not fit together.") from None
+
+
+def _damaged(cause: str) -> Invalid:
+    return Invalid(f"The bundle cannot be used, and nothing was imported. {cause}")
+
+
+def _record_in(data: bytes) -> bytes:
+    if data.count(b"PK\x01\x02") > MOST_MEMBERS:
+        raise _damaged(f"It has more than {MOST_MEMBERS:,} files.")
+    try:
+        with ZipFile(BytesIO(data)) as archive:
+            if sum(each.file_size for each in archive.infolist()) > MOST_UNPACKED:
+                raise TooLarge(f"Unpacked, it is larger than {MOST_UNPACKED // MB} MB.")
+            if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in archive.infolist()):
+                raise _damaged("It is packed in an unusual way. Make the ZIP file with Deflate.")
+            if broken := archive.testzip():
+                raise _damaged(f"{broken[:200]} is damaged.")
+            # People zip the folder, and not its files.
+            paths = {PurePosixPath(name.replace("\\", "/")): name for name in archive.namelist()}
+            records = [path for path in paths if path.name == RECORD]
+            if len(records) != 1:
+                raise _damaged(f"It should hold one {RECORD}, and holds {len(records)}.")
+            if lacking := [name for name in ALWAYS if records[0].with_name(name) not in paths]:
+                raise _damaged(f"It lacks {lacking[0]}.")
+            with archive.open(paths[records[0]]) as file:
+                return file.read(MOST_UNPACKED)
+    except _UNREADABLE:
+        raise _damaged("The ZIP file is damaged or encrypted.") from None
+
+
+def _read(data: bytes) -> shape.Record:
+    try:
+        fields = json.loads(data)
+        text = json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise _damaged(f"It is neither a ZIP file nor valid JSON ({str(error)[:100]}).") from None
+    if b"\\u0000" in text.replace(b"\\\\", b""):
+        raise _damaged("It holds a NUL character.")
+    match fields:
+        case {"version": int(version)} if version > shape.VERSION:
+            raise _damaged("It comes from a later release. Upgrade Meeting Room.")
+    try:
+        record = shape.Record.model_validate(fields)
+    except ValidationError as error:
+        raise _damaged(f"{RECORD}: {as_invalid(error.errors()[0])}") from None
+    if problem := _contradiction(record):
+        raise _damaged(problem)
+    return record
+
+
+def _contradiction(record: shape.Record) -> str:
+    if record.format not in FORMATS:
+        return unknown("format", record.format, FORMATS)
+    if record.status != Status.FINISHED or not (record.end_reason and record.finished_at):
+        return "It was exported before its session had finished."
+    check_roles(FORMATS[record.format], [SeatSpec(role=seat.role) for seat in record.seats if seat.role != CSO])
+    numbers = [message.number for message in record.messages]
+    if numbers != list(range(1, len(numbers) + 1)):
+        return "A message is missing, or out of order."
+    cited = [*record.artifacts, *(record.summary.changes if record.summary else ())]
+    named = {record.outcome.answer, *record.outcome.positions, *(number for each in cited for number in each.sources)}
+    if lacking := named - {None, *numbers}:
+        return f"It cites message #{lacking.pop()}, which it does not hold."
+    if any(each.seat is None and each.kind != "boss" for each in record.messages):
+        return "A turn has no seat."
+    return "A wiki page's title is too long." * any(len(each.title) > 200 for each in record.left(Artifact.Kind.WIKI))
+
+
+def _store(record: shape.Record, user: User, key: str) -> Session:
+    session = Session.objects.create(
+        **{name: getattr(record, name) for name in (*shape.SetUp.model_fields, "reason", "started_at", "finished_at")},
+        **{name: getattr(record, name) or "" for name in ("end_reason", "verdict", "result")},
+        **record.usage.columns(),
+        room=Room.objects.create(owner=user, title=record.topic),
+        position=1,
+        started_by=user,
+        idempotency_key=key,
+        imported_id=record.id,
+        status=Status.FINISHED,
+        seed=int(record.seed),
+        pauses_on_failure=True,
+        outcome=record.outcome.model_dump(),
+        subjects=[vars(each) for each in shape.without_files(record.subjects)],
+    )
+    seats = {
+        seat.id: session.seats.create(
+            position=MOST_SEATS if seat.role == CSO else position, **{name: getattr(seat, name) for name in SEAT_FIELDS}
+        )
+        for position, seat in enumerate(record.seats)
+    }
+    ids = {number: seat.pk for number, seat in seats.items()}
+    with locked(session.pk) as session:
+        session.created_at = record.created_at
+        session.objections = [{**each.model_dump(), "seat": ids[each.seat]} for each in record.objections]
+        for message in record.messages:
+            announce(session, _store_message(session, message, seats[message.seat] if message.seat else None, ids))
+        for entry in record.controls:
+            add_control(session, shape.reseated_control(read_control(entry.kind, entry.data), ids), entry.after)
+        _store_what_it_left(session, record)
+        emit(session, "session.finished", end_reason=record.end_reason, verdict=record.verdict)
+    return session
+
+
+def _store_message(session: Session, message: shape.Message, seat: Seat | None, ids: dict[int, int]) -> Message:
+    attempt = None
+    if seat:
+        turn = {"phase": message.phase, "round": message.round, "take": message.take, "number": message.number}
+        spent = message.usage.columns() if message.usage else {}
+        attempt = session.attempts.create(seat=seat, model=message.model, state=Attempt.State.ANSWERED, **turn, **spent)
+        attempt.started_at, attempt.ended_at = (
+            message.created_at - timedelta(seconds=message.seconds),
+            message.created_at,
+        )
+        attempt.save()
+    marks = stored_marks(shape.reseated_marks(message.marks, ids))
+    row = session.messages.create(
+        seat=seat, attempt=attempt, marks=marks, **{name: getattr(message, name) for name in MESSAGE_FIELDS}
+    )
+    row.created_at = message.created_at
+    row.save(update_fields=["created_at"])
+    return row
+
+
+def _store_what_it_left(session: Session, record: shape.Record) -> None:
+    if record.summary:
+        Extraction.objects.create(session=session, state=Extraction.State.DONE, **record.summary.model_dump())
+    for decision in record.decisions:
+        session.decisions.create(**dict(decision))
+    for left in record.artifacts:
+        state = left.state or Artifact.State.PROPOSED if left.kind == Artifact.Kind.TASK else ""
+        fields = left.model_dump(exclude={"state", "assignee"})
+        artifact = session.artifacts.create(
+            **fields, state=state, extracted_title=left.title, foreign_assignee=left.assignee
+        )
+        if left.kind == Artifact.Kind.WIKI:
+            wiki.place(artifact)

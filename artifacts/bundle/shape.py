@@ -1,0 +1,171 @@
+"""session.json. It holds nothing that means something only where it was written, so seats are numbered from 1."""
+
+from dataclasses import replace
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+from artifacts.extraction.shapes import Change
+from artifacts.models import Artifact, Decision
+from rooms.protocol.transcript import Control, CsoCall, Marks, Phase, Reask, Replacement, Skip, Subject, TurnKey, WrapUp
+from rooms.schemas import ObjectionOut
+from rooms.specs import MOST_ROUNDS, MOST_SEATS
+
+VERSION = 1
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Name = Annotated[str, Field(max_length=150)]
+Phrase = Annotated[str, Field(max_length=500)]
+Slug = Annotated[str, Field(max_length=80)]
+
+
+class Usage(BaseModel, from_attributes=True):
+    input_tokens: Annotated[int, Field(ge=0, lt=2**62)]
+    output_tokens: Annotated[int, Field(ge=0, lt=2**62)]
+    cached_tokens: Annotated[int, Field(ge=0, lt=2**62)]
+    usd: Annotated[float, Field(ge=0, lt=10**6)] | None
+    estimated: bool
+
+    def columns(self) -> dict[str, Any]:
+        return {**dict(self), "usd": None if self.usd is None else Decimal(f"{self.usd:.8f}")}
+
+
+class Seat(BaseModel):
+    id: int
+    name: Annotated[str, Field(min_length=1, max_length=80, pattern=r"\S")]
+    role: Annotated[str, Field(max_length=40)]
+    kind: Annotated[str, Field(max_length=10)]
+    side: Phrase
+    persona: Slug
+    persona_version: Count | None
+    persona_prompt: str
+    model: Phrase
+
+
+class Message(BaseModel):
+    number: int
+    kind: Literal["turn", "boss", "cso"]
+    seat: int | None
+    author: Name
+    role: str
+    phase: Phase
+    round: Annotated[int, Field(ge=0, le=MOST_ROUNDS + 1)]
+    content: str
+    created_at: AwareDatetime
+    model: Phrase
+    usage: Usage | None
+    seconds: Annotated[float, Field(ge=0, lt=10**9)]
+    notes: list[str]
+    # What the rules read.
+    take: Count
+    seen: Count
+    small_model: bool
+    marks: Marks
+
+
+class Entry(BaseModel):
+    """An unnumbered entry of the transcript."""
+
+    kind: str
+    after: Count
+    data: dict[str, Any]
+
+
+class Outcome(BaseModel):
+    answer: int | None = None
+    positions: list[int] = []
+    notices: list[str] = []
+
+
+class Summary(BaseModel, from_attributes=True):
+    model: Phrase
+    headline: str
+    changes: list[Change]
+    dropped: Count
+
+
+class Decided(BaseModel, from_attributes=True):
+    choice: Decision.Choice
+    note: str
+    by: Name
+    created_at: AwareDatetime
+
+
+class Left(BaseModel):
+    kind: Artifact.Kind
+    title: Annotated[str, Field(min_length=1, max_length=500)]
+    content: str
+    sources: list[int]
+    state: Artifact.State | None = None  # of a task
+    assignee: Name = ""
+    touched: bool = False
+
+
+class SetUp(BaseModel, from_attributes=True):
+    scenario: Slug
+    scenario_title: Annotated[str, Field(max_length=100)]
+    format: str
+    topic: Annotated[str, Field(min_length=1, max_length=500)]
+    brief: str
+    tone: str
+    rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
+    max_words: Count
+    sections: list[str]
+    blind_first: bool
+    cso_each_round: bool
+    scenario_source: str
+
+
+class Record(SetUp):
+    version: Literal[1]
+    id: UUID
+    seed: Annotated[str, Field(pattern=r"^\d{1,19}$")]  # as text, since JavaScript's tools would round it
+    status: str
+    end_reason: Literal["completed", "blocked", "stopped", "budget", "failed"] | None
+    reason: str
+    verdict: Literal["agreed", "no_agreement", "approve", "request_changes"] | None
+    result: str | None
+    outcome: Outcome
+    objections: list[ObjectionOut]
+    usage: Usage
+    created_at: AwareDatetime
+    started_at: AwareDatetime | None
+    finished_at: AwareDatetime | None
+    summary: Summary | None
+    decisions: list[Decided]
+    artifacts: Annotated[list[Left], Field(max_length=2000)]
+    subjects: list[Subject]
+    seats: Annotated[list[Seat], Field(min_length=1, max_length=MOST_SEATS + 1)]
+    messages: Annotated[list[Message], Field(max_length=5000)]
+    controls: Annotated[list[Entry], Field(max_length=5000)]
+
+    def left(self, kind: Artifact.Kind) -> list[Left]:
+        return [each for each in self.artifacts if each.kind == kind]
+
+
+def reseated_marks(marks: Marks, ids: dict[int, int]) -> Marks:
+    """Files do not travel, so nothing may point to one: its id would be that of another room's file."""
+    order = replace(
+        marks.order, to=marks.order.to and ids[marks.order.to], waits_for=_turns(marks.order.waits_for, ids)
+    )
+    return replace(
+        marks, order=order, read=(), citations=tuple(replace(each, file=0, row=0) for each in marks.citations)
+    )
+
+
+def reseated_control(control: Control, ids: dict[int, int]) -> Control:
+    match control:
+        case Skip() | Replacement() | Reask():
+            return replace(control, seat=ids[control.seat])
+        case WrapUp() | CsoCall():
+            return replace(control, waits_for=_turns(control.waits_for, ids))
+    return control
+
+
+def without_files(subjects: list[Subject]) -> list[Subject]:
+    return [replace(each, file=0) for each in subjects]
+
+
+def _turns(keys: tuple[TurnKey, ...], ids: dict[int, int]) -> tuple[TurnKey, ...]:
+    return tuple((ids[seat], phase, round_, take) for seat, phase, round_, take in keys)

@@ -1,0 +1,1 @@
+"""Sends sessions to folders, webhooks and commands."""

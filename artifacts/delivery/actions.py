@@ -1,0 +1,98 @@
+"""Which deliveries are owed, and what came of each try."""
+
+import random
+from collections.abc import Collection
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from artifacts import jobs
+from artifacts.delivery.config import current_sinks
+from artifacts.delivery.sink import LONGEST_REPLY, Sink
+from artifacts.models import Delivery, Extraction
+from meetingroom.lib.errors import Conflict
+from rooms.actions.log import locked
+from rooms.models import Event, Session, Status, Visibility
+
+BACKOFF_SECONDS = (2, 5, 10, 30, 60, 300, 900, 3600, 3 * 3600, 8 * 3600, 12 * 3600)  # about a day
+EXTRACTION_PATIENCE = timedelta(minutes=5)
+REPLIES_KEPT = 12
+_EVENTS = {
+    "session.started": ("started",),
+    "session.paused": ("paused",),
+    "session.stalled": ("stalled",),
+    "session.finished": ("result", "complete"),
+}
+
+
+def may_leave(session: Session) -> bool:
+    return session.delivers or session.room.visibility != Visibility.PRIVATE
+
+
+def owe_deliveries(*, session: Session, event: Event, **_: object) -> None:
+    if event.type in _EVENTS and (sinks := current_sinks()) and may_leave(session):
+        _owe(session, sinks, _EVENTS[event.type], {} if session.finished_at else event.data)
+
+
+def deliver_now(session_id: UUID) -> list[UUID]:
+    """It opts the session in. Each sink that takes finished sessions gets this one as it is now."""
+    with locked(session_id) as session:
+        if session.status != Status.FINISHED:
+            raise Conflict("This session has not finished.")
+        sinks = {key: sink for key, sink in current_sinks().items() if {"result", "complete"} & set(sink.events)}
+        if not sinks:
+            raise Conflict("No sink takes finished sessions. An admin can add one.")
+        session.delivers = True
+        untried = list(session.deliveries.filter(due_at__isnull=False, failures=0, event__in=("result", "complete")))
+        for key in sinks.keys() - {each.sink for each in untried}:
+            untried += _owe(
+                session, {key: sinks[key]}, ["complete" if "complete" in sinks[key].events else "result"], {}
+            )
+        return [each.pk for each in untried]
+
+
+def send_again(delivery: Delivery) -> None:
+    """With the same id and body."""
+    if not may_leave(delivery.session):
+        raise Conflict("Its room is private now. The owner can deliver it from its outcome.")
+    if delivery.sink not in current_sinks():
+        raise Conflict("Its sink is no longer set up.")
+    Delivery.objects.filter(pk=delivery.pk, token=None).update(state=Delivery.State.PENDING, failures=0, due_at=Now())
+    jobs.hint()
+
+
+def release_held(session: Session) -> None:
+    if session.deliveries.filter(state=Delivery.State.HELD, token=None).update(
+        state=Delivery.State.PENDING, due_at=Now()
+    ):
+        jobs.hint()
+
+
+def record_reply(job: Delivery, state: Delivery.State, text: str) -> None:
+    """`state` is pending for a failure, which is tried again while there are waits left."""
+    due_at, failures = None, job.failures + (state == Delivery.State.PENDING)
+    if state == Delivery.State.PENDING and failures > len(BACKOFF_SECONDS):
+        state = Delivery.State.FAILED
+    elif state == Delivery.State.PENDING:
+        due_at = Now() + timedelta(seconds=BACKOFF_SECONDS[job.failures] * random.uniform(1, 1.25))
+    reply = {"at": timezone.now().isoformat(), "ok": state == Delivery.State.DELIVERED, "text": text[:LONGEST_REPLY]}
+    replies = [*job.replies, reply][-REPLIES_KEPT:]
+    jobs.held(job).update(state=state, failures=failures, replies=replies, due_at=due_at, token=None)
+
+
+def _owe(session: Session, sinks: dict[str, Sink], events: Collection[str], details: dict[str, Any]) -> list[Delivery]:
+    owed = [
+        Delivery(session_id=session.pk, event=event, details=details, sink=key, sink_name=str(sink), due_at=Now())
+        for event in events
+        for key, sink in sinks.items()
+        if event in sink.events
+    ]
+    waiting = [each for each in owed if each.event == "complete"]
+    if waiting and Extraction.objects.filter(session=session.pk, state=Extraction.State.PENDING).exists():
+        for each in waiting:
+            each.state, each.due_at = Delivery.State.HELD, Now() + EXTRACTION_PATIENCE
+    jobs.hint()
+    return Delivery.objects.bulk_create(owed)

@@ -1,0 +1,91 @@
+"""The operator's config.toml, and with it the webhooks that admins added."""
+
+import logging
+import tomllib
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from cryptography.fernet import InvalidToken
+from django.conf import settings
+from pydantic import Field
+
+import artifacts.delivery.sinks  # noqa: F401 - registers the kinds
+from artifacts.delivery.sink import KINDS, Sink
+from artifacts.delivery.sinks.webhook import WebhookSink
+from artifacts.models import Webhook
+from meetingroom.lib.errors import Invalid, unknown
+from meetingroom.lib.secrets import decrypt
+from meetingroom.lib.validation import Input, validate
+
+FILE = "config.toml"
+logger = logging.getLogger(__name__)
+
+
+class Watchdog(Input):
+    quiet_seconds: float = Field(600, gt=0, lt=10**8)
+
+
+class Config(Input):
+    watchdog: Watchdog = Watchdog()
+    sinks: list[Any] = []
+
+
+_last_good = Config()
+
+
+def read_config_file() -> Config:
+    """Raises `Invalid`. Commands call it as they start."""
+    global _last_good
+    path = settings.HOME / FILE
+    try:
+        _last_good = _parsed(path.read_text(encoding="utf-8-sig") if path.exists() else "")
+    except (OSError, UnicodeError, tomllib.TOMLDecodeError, Invalid) as error:
+        hint = " Save it as UTF-8." if isinstance(error, UnicodeError) else ""
+        raise Invalid(f"{path}: {str(error).rstrip('.')}.{hint}") from None
+    return _last_good
+
+
+def current_config() -> Config:
+    """An edit takes effect at once. A faulty one must fail no session, so the last good file stays in force."""
+    try:
+        return read_config_file()
+    except Invalid as error:
+        _complain(str(error))
+        return _last_good
+
+
+def current_sinks() -> dict[str, Sink]:
+    sinks: dict[str, Sink] = {sink.key: sink for sink in current_config().sinks}
+    for row in Webhook.objects.filter(active=True).exclude(encrypted_url=""):
+        with suppress(InvalidToken):  # its page says so
+            sinks[f"webhook {row.pk}"] = sink_of(row)
+    return sinks
+
+
+def sink_of(row: Webhook) -> WebhookSink:
+    secret = row.encrypted_secret and decrypt(row.encrypted_secret)
+    return WebhookSink(name=row.name, form=row.form, events=row.events, url=decrypt(row.encrypted_url), secret=secret)
+
+
+@lru_cache(maxsize=1)
+def _parsed(text: str) -> Config:
+    config = validate(Config, tomllib.loads(text))
+    sinks: dict[str, Sink] = {}
+    for index, table in enumerate(config.sinks):
+        kind = str(table.get("type", "")) if isinstance(table, dict) else ""
+        try:
+            if kind not in KINDS:
+                raise Invalid(unknown("type", kind, KINDS), "type")
+            sink = validate(KINDS[kind], table)
+        except Invalid as error:
+            raise Invalid(error.problem, "sinks", index, *error.field) from None
+        if twin := sinks.get(sink.key):  # one place, named twice
+            sink = sink.model_copy(update={"events": [*twin.events, *sink.events]})
+        sinks[sink.key] = sink
+    return config.model_copy(update={"sinks": list(sinks.values())})
+
+
+@lru_cache(maxsize=1)
+def _complain(problem: str) -> None:
+    logger.error("%s The last good version stays in force.", problem)

@@ -1,0 +1,60 @@
+"""One try at a delivery."""
+
+import json
+import logging
+from functools import partial
+from uuid import UUID
+
+from artifacts import jobs
+from artifacts.bundle.dump import dump
+from artifacts.bundle.files import files_of
+from artifacts.delivery.actions import may_leave, record_reply
+from artifacts.delivery.config import current_sinks
+from artifacts.delivery.sink import NotDelivered, Parcel, Sink
+from artifacts.models import Delivery, Extraction
+from meetingroom.config import read_config
+from meetingroom.lib.database import aside, patiently
+from rooms.models import Session
+from rooms.schemas import SessionOut
+
+logger = logging.getLogger(__name__)
+
+
+class _Withdrawn(Exception):
+    pass
+
+
+async def deliver(job: Delivery) -> None:
+    try:
+        sink, body = await patiently(_prepare, job)
+        parcel = Parcel(str(job.pk), job.event, body, json.loads(body), partial(aside, _bundle, job.session_id))
+        state, reply = Delivery.State.DELIVERED, await sink.send(parcel)
+    except (_Withdrawn, Session.DoesNotExist) as why:
+        state, reply = Delivery.State.CANCELLED, str(why)
+    except (NotDelivered, OSError) as error:
+        state, reply = Delivery.State.PENDING, str(error)
+        logger.warning("A delivery failed.", extra={"session": job.session_id, "sink": job.sink_name})
+    except Exception:
+        state, reply = Delivery.State.PENDING, "Meeting Room itself failed. Its log has the details."
+        logger.exception("A delivery crashed.", extra={"session": job.session_id})
+    await patiently(record_reply, job, state, reply)
+
+
+def _prepare(job: Delivery) -> tuple[Sink, str]:
+    session = Session.objects.select_related("room").get(pk=job.session_id)
+    if not may_leave(session):
+        raise _Withdrawn("The room was made private before this was delivered.")
+    if (sink := current_sinks().get(job.sink)) is None:  # another node may know it, so it is tried again
+        raise NotDelivered("This sink is not set up on the node that tried it.")
+    if not job.body:
+        shown = SessionOut.of(session, read_config().server_url)
+        fields = {"event": job.event, "session": shown.model_dump(mode="json"), "url": shown.url, **job.details}
+        if summary := Extraction.objects.filter(session=session).exclude(headline="").first():
+            fields["headline"] = summary.headline
+        jobs.held(job).update(body=(body := json.dumps(fields)), state=Delivery.State.PENDING)
+        return sink, body
+    return sink, job.body
+
+
+def _bundle(session_id: UUID) -> dict[str, bytes]:
+    return files_of(dump(Session.objects.get(pk=session_id)))

@@ -1,0 +1,63 @@
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any, Literal, get_args
+
+from pydantic import Field
+
+from meetingroom.lib.validation import Input, Line
+
+Event = Literal["started", "paused", "stalled", "result", "complete"]
+EVENTS: tuple[Event, ...] = get_args(Event)
+LONGEST_REPLY = 500
+KINDS: dict[str, type["Sink"]] = {}
+
+
+class NotDelivered(Exception):
+    """Its message is kept as the sink's reply."""
+
+
+@dataclass(frozen=True)
+class Parcel:
+    id: str  # the same in every try
+    event: str
+    body: str  # JSON
+    fields: dict[str, Any]  # the same, parsed
+    bundle: Callable[[], Awaitable[dict[str, bytes]]]
+
+
+class Sink(Input):
+    """Its fields are those of its table in config.toml."""
+
+    type: str
+    name: Line = Field("", max_length=80)
+    events: list[Event] = ["complete"]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        KINDS[cls.model_fields["type"].default] = cls
+
+    @property
+    def target(self) -> str:
+        """What tells it from another of its kind. It may be a secret."""
+        raise NotImplementedError
+
+    @property
+    def description(self) -> str:
+        """For members to read, if it has no name."""
+        raise NotImplementedError
+
+    @property
+    def key(self) -> str:
+        return sha256(f"{self.type} {self.target}".encode()).hexdigest()
+
+    async def send(self, parcel: Parcel) -> str:
+        """Returns its reply, or raises `NotDelivered` or `OSError`. It must not block the event loop."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return self.name or self.description[:200]
+
+
+def as_a_reply(data: bytes) -> str:
+    return data.decode(errors="replace").replace("\0", "").strip()

@@ -1,0 +1,99 @@
+import json
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from html import escape
+from typing import Any
+from urllib.parse import urlsplit
+
+import aiohttp
+from pydantic import Field, HttpUrl, field_validator
+from standardwebhooks import Webhook as Signer
+
+from artifacts.delivery.sink import LONGEST_REPLY, NotDelivered, Parcel, Sink, as_a_reply
+from artifacts.models import Webhook
+from personas.providers.connections import Connections, proxy_for
+
+LONGEST_TEXT = 600  # Discord takes 2,000 characters, and escaping may double them
+_HAPPENED = {"started": "Started", "paused": "Paused", "stalled": "Gone quiet", "test": "A test"}
+
+
+class WebhookSink(Sink):
+    type: str = "webhook"
+    url: str = Field(repr=False)
+    secret: str = Field("", repr=False)
+    form: Webhook.Form = Webhook.Form.JSON
+    timeout_seconds: float = Field(15, gt=0, le=300)
+
+    @field_validator("url")
+    @classmethod
+    def _is_an_address(cls, url: str) -> str:
+        return str(HttpUrl(url))
+
+    @field_validator("secret")
+    @classmethod
+    def _is_a_secret(cls, secret: str) -> str:
+        if secret and not re.fullmatch(r"(whsec_)?(?=.{2})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2,3}={0,2})?", secret):
+            raise ValueError("Write it as whsec_ and then Base64, such as that of `openssl rand -base64 24`.")
+        return secret
+
+    @property
+    def target(self) -> str:
+        return self.url
+
+    @property
+    def description(self) -> str:
+        return f"the webhook at {urlsplit(self.url).hostname}"
+
+    async def send(self, parcel: Parcel) -> str:
+        """An admin named the address, so it may be a private one. No redirect is followed."""
+        body, now = self._body(parcel), datetime.now(UTC)
+        headers = {
+            "Content-Type": "application/json",
+            "webhook-id": parcel.id,
+            "webhook-timestamp": str(int(now.timestamp())),
+        }
+        if self.secret:
+            headers["webhook-signature"] = Signer(self.secret).sign(parcel.id, now, body)
+        options: dict[str, Any] = {"proxy": proxy_for(self.url), "timeout": aiohttp.ClientTimeout(self.timeout_seconds)}
+        try:
+            async with (
+                Connections() as connections,
+                connections.http.post(
+                    self.url, data=body.encode(), headers=headers, allow_redirects=False, **options
+                ) as response,
+            ):
+                reply = f"HTTP {response.status}. {as_a_reply(await response.content.read(LONGEST_REPLY))}".strip()
+        except TimeoutError:
+            raise NotDelivered(f"It gave no answer within {self.timeout_seconds:g} s.") from None
+        except aiohttp.ClientConnectorError as error:
+            raise NotDelivered(str(error)) from None
+        except aiohttp.ClientError as error:  # these name the whole address
+            raise NotDelivered(f"The connection failed ({type(error).__name__}).") from None
+        if not 200 <= response.status < 300:
+            raise NotDelivered(reply)
+        return reply
+
+    def _body(self, parcel: Parcel) -> str:
+        """A topic must not be able to mention everyone, or hide a link behind other words."""
+        match self.form:
+            case Webhook.Form.SLACK:
+                text = _as_text(parcel.fields, lambda words: escape(words, quote=False))
+                return json.dumps({"text": text, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False})
+            case Webhook.Form.DISCORD:
+                text = _as_text(parcel.fields, lambda words: re.sub(r"[\\*_~`|<>\[\]#-]", r"\\\g<0>", words))
+                return json.dumps({"content": text, "allowed_mentions": {"parse": []}, "flags": 4})  # 4: no embeds
+        return parcel.body
+
+
+def _as_text(fields: dict[str, Any], literal: Callable[[str], str]) -> str:
+    session, event = fields["session"], fields["event"]
+    state = _HAPPENED.get(event) or (session["verdict"] or session["end_reason"]).replace("_", " ").capitalize()
+    if awaited := ", ".join(seat["name"] for seat in fields.get("waiting_for", ())):
+        detail = f"It waits for {awaited}."
+    elif headline := fields.get("headline"):
+        detail = f"Summary: {headline}"
+    else:
+        detail = fields.get("reason") or ("" if event in _HAPPENED else session["result"]) or ""
+    text = f"{state}: {session['topic'][:300]}\n{detail}".strip()
+    return f"{literal(text[:LONGEST_TEXT])}{'…' * (len(text) > LONGEST_TEXT)}\n{fields['url']}"

@@ -1,0 +1,1 @@
+"""A model takes a summary, tasks and wiki pages from a finished session."""

@@ -1,0 +1,135 @@
+"""An extraction's writes. Running it again replaces only what nobody has touched or built on."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models.functions import Now
+
+from artifacts import jobs, wiki
+from artifacts.access import current_revisions, rooms_with_the_readers_of
+from artifacts.delivery.actions import release_held
+from artifacts.extraction.prompts import Material, Passage
+from artifacts.extraction.shapes import Item
+from artifacts.extraction.sifting import Sifted, is_the_same
+from artifacts.models import Artifact, Extraction
+from artifacts.outcome import announce
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Conflict, Invalid, NotFound
+from personas.directory import check_model
+from rooms.actions.log import emit, locked
+from rooms.models import CSO, Defaults, Session
+from rooms.protocol.transcript import Phase
+from rooms.record import Record, read_record
+
+MOST_PAGES_NAMED = 200
+_head_start = timedelta(0)
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: str
+    seat: int  # in whose name it waits for the provider
+    material: Material
+
+
+def take_a_head_start() -> None:
+    """For `run`: a server on the same data may lack the command's key, so it must not get the extraction first."""
+    global _head_start
+    _head_start = jobs.LEASE_TIME
+
+
+def owe_extraction(*, session: Session, record: Record, **_: object) -> None:
+    if session.extracts and session.result and record.transcript.posted and not session.room.is_chat:
+        defaults = Defaults.current()
+        if defaults.extract and (defaults.extraction_model or _lead_model(record)):
+            Extraction.objects.create(session=session, due_at=Now() + _head_start)
+            jobs.hint()
+
+
+def extract_again(session_id: UUID, model: str, *, by: User) -> None:
+    try:
+        model = model and check_model(model, user=by)
+    except Invalid as error:
+        raise Invalid(error.problem, "model") from None
+    with locked(session_id) as session:
+        if not session.result:
+            raise Conflict("This session has no result to extract from.")
+        if not Extraction.objects.filter(session=session, state=Extraction.State.PENDING).exists():
+            again = {"state": Extraction.State.PENDING, "notice": "", "chosen_model": model, "due_at": Now()}
+            Extraction.objects.update_or_create(session=session, defaults=again)
+            jobs.hint()
+
+
+def plan(job: Extraction) -> Plan:
+    session = Session.objects.filter(pk=job.session_id).select_related("room").first()
+    if session is None:
+        raise NotFound
+    record = read_record(session)
+    if not (model := job.chosen_model or Defaults.current().extraction_model or _lead_model(record)):
+        raise Invalid("No seat of this session has a model. Name one.")
+    said = (each for each in record.transcript.posted.values() if each.phase is not Phase.BALLOT)
+    pages = current_revisions(rooms_with_the_readers_of(session.room)).exclude(session=session).order_by("-pk")
+    material = Material(
+        topic=session.topic,
+        result=session.result,
+        passages=tuple(Passage(each.number or 0, f"{each.author} ({each.phase})", each.content) for each in said),
+        pages=tuple(pages.values_list("page__title", flat=True)[:MOST_PAGES_NAMED]),
+        kept=tuple(session.artifacts.filter(touched=True).values_list("title", flat=True)),
+    )
+    return Plan(model, next(iter(record.seats)), material)
+
+
+def store(job: Extraction, model: str, found: Sifted) -> None:
+    with suppress(NotFound), locked(job.session_id) as session:
+        summary = {"headline": found.headline, "changes": [each.model_dump() for each in found.changes]}
+        if jobs.held(job).update(state=Extraction.State.DONE, model=model, dropped=found.dropped, **summary):
+            wiki.lock_wiki()
+            _replace(session, Artifact.Kind.TASK, found.tasks)
+            _replace(session, Artifact.Kind.WIKI, found.pages)
+            _end(session, job, Extraction.State.DONE)
+
+
+def give_up(job: Extraction, state: Extraction.State, notice: str) -> None:
+    """What an earlier run found stays."""
+    with suppress(NotFound), locked(job.session_id) as session:
+        if jobs.held(job).update(state=state, notice=notice):
+            _end(session, job, state)
+
+
+def _end(session: Session, job: Extraction, state: Extraction.State) -> None:
+    jobs.held(job).update(token=None, due_at=None)
+    emit(session, "extraction.ended", state=state)
+    release_held(session)
+
+
+def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:
+    earlier = list(session.artifacts.filter(kind=kind).order_by("-touched", "pk"))
+    kept = [each for each in earlier if each.touched or wiki.is_built_on(each)]
+    stale = [each for each in earlier if each not in kept]
+    for item in items:
+        if any(is_the_same(item.title, title) for each in kept for title in (each.title, each.extracted_title)):
+            continue
+        if twin := next((each for each in stale if is_the_same(item.title, each.title)), None):
+            stale.remove(twin)
+            twin.content, twin.sources = item.content, item.sources
+            twin.save()
+            if kind == Artifact.Kind.WIKI:
+                wiki.rewrite(twin)
+            continue
+        new = session.artifacts.create(
+            kind=kind, state=Artifact.State.PROPOSED, extracted_title=item.title, **dict(item)
+        )
+        if kind == Artifact.Kind.WIKI:
+            wiki.place(new)
+        announce(session, new)
+    for each in stale:
+        wiki.withdraw(each)
+        each.delete()
+
+
+def _lead_model(record: Record) -> str:
+    """One that was skipped has most likely failed."""
+    seats = [seat for seat in record.seats.values() if seat.model]
+    return min(seats, key=lambda seat: (seat.pk in record.transcript.skipped, seat.role == CSO)).model if seats else ""

@@ -1,0 +1,74 @@
+"""What the model is asked for, and how its reply is read."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstraints, ValidationError
+
+from artifacts.tasks import LONGEST_TITLE
+from meetingroom.lib.validation import as_invalid
+
+
+def _numbers(value: object) -> object:
+    """Models also write "#3" and "3, 4"."""
+    return [int(each) for each in re.findall(r"(?<![\w.-])\d{1,6}(?![\w.])", str(value))]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+Words = Annotated[str, BeforeValidator(lambda text: text.replace("\0", "").strip() if isinstance(text, str) else text)]
+Phrase = Annotated[Words, StringConstraints(min_length=1), AfterValidator(_one_line)]
+Sources = Annotated[list[int], BeforeValidator(_numbers)]
+
+
+class Item(BaseModel):
+    title: Annotated[Phrase, AfterValidator(lambda title: title[:LONGEST_TITLE].strip())]
+    content: Words = ""
+    sources: Sources = []
+
+
+class Change(BaseModel):
+    kind: Literal["added", "dropped", "changed"]
+    text: Phrase
+    sources: Sources = []
+
+
+class Minutes(BaseModel):
+    headline: Annotated[Words, AfterValidator(_one_line)]
+    changes: list[Change] = []
+    tasks: list[Item]
+    pages: list[Item]
+
+
+def read_minutes(reply: str) -> Minutes:
+    """Raises `Invalid`. Where the schema was not enforced, the object may stand in a fence or between remarks."""
+    try:
+        return Minutes.model_validate_json(reply[max(reply.find("{"), 0) : reply.rfind("}") + 1 or None])
+    except ValidationError as error:
+        raise as_invalid(error.errors()[0]) from None
+
+
+def schema(*, bounded: bool) -> dict[str, Any]:
+    """In the subset that every provider takes. A small model needs bounds to ever end; some others refuse them."""
+    whole = Minutes.model_json_schema()
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        node = whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+        match node["type"]:
+            case "object":
+                properties = {name: plain(each) for name, each in node["properties"].items()}
+                return {
+                    "type": "object",
+                    "properties": properties,
+                    "required": [*properties],
+                    "additionalProperties": False,
+                }
+            case "array":
+                return {"type": "array", "items": plain(node["items"]), **({"maxItems": 2} if bounded else {})}
+            case "string" if bounded and "enum" not in node:
+                return {"type": "string", "minLength": 1, "maxLength": 240}
+        return {name: value for name, value in node.items() if name in ("type", "enum")}
+
+    return plain(whole)

@@ -1,0 +1,64 @@
+"""From the minutes of each part to one set, in which every item has a source and no twin."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import TypeVar
+
+from artifacts.extraction.shapes import Change, Item, Minutes
+from artifacts.wiki import key_of
+
+CitedT = TypeVar("CitedT", Item, Change)
+MOST_CHANGES, LONGEST_HEADLINE = 5, 500
+SAME_TITLE = 0.85
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[^a-z])|(?<=[。！？])")
+
+
+@dataclass(frozen=True)
+class Sifted:
+    headline: str
+    changes: list[Change]
+    tasks: list[Item]
+    pages: list[Item]
+    dropped: int
+
+
+def sift(parts: Sequence[Minutes], numbers: Collection[int]) -> Sifted:
+    changes = _cited((each for part in parts for each in part.changes), numbers)
+    tasks = _cited((each for part in parts for each in part.tasks), numbers)
+    pages = _cited((each for part in parts for each in part.pages), numbers)
+    offered = sum(len(part.changes) + len(part.tasks) + len(part.pages) for part in parts)
+    sentences = _SENTENCE_END.split(parts[-1].headline if parts else "")[:2]
+    return Sifted(
+        headline=" ".join(filter(None, sentences))[:LONGEST_HEADLINE],
+        # The last part's are nearest to the result.
+        changes=list({key_of(each.text): each for each in changes}.values())[-MOST_CHANGES:],
+        tasks=_without_twins(tasks),
+        pages=_without_twins([page for page in pages if page.content]),
+        dropped=offered - len(changes) - len(tasks) - len(pages),
+    )
+
+
+def is_the_same(title: str, other: str) -> bool:
+    """Nearly the same words. "Migrate shard 1" and "Migrate shard 2" are two tasks."""
+    ours, theirs = key_of(title).split(), key_of(other).split()
+    if re.findall(r"\d+", title) != re.findall(r"\d+", other):
+        return False
+    return SequenceMatcher(None, ours, theirs).ratio() >= SAME_TITLE
+
+
+def _cited(items: Iterable[CitedT], numbers: Collection[int]) -> list[CitedT]:
+    checked = (each.model_copy(update={"sources": sorted({n for n in each.sources if n in numbers})}) for each in items)
+    return [each for each in checked if each.sources]
+
+
+def _without_twins(items: Iterable[Item]) -> list[Item]:
+    kept: list[Item] = []
+    for item in items:
+        if twin := next((each for each in kept if is_the_same(each.title, item.title)), None):
+            twin.sources = sorted({*twin.sources, *item.sources})
+            twin.content = twin.content if item.content in twin.content else f"{twin.content}\n\n{item.content}".strip()
+        else:
+            kept.append(item)
+    return kept

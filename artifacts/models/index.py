@@ -1,0 +1,26 @@
+from django.db import models
+
+from artifacts.models.outcomes import Artifact
+from artifacts.models.wiki import Revision
+from rooms.models import Session
+
+
+class Entry(models.Model):
+    """A text's search terms. On SQLite, triggers copy them to FTS5: a migration that remakes this table drops those."""
+
+    class Kind(models.TextChoices):
+        TOPIC = "topic"
+        OUTCOME = "outcome"
+        MESSAGE = "message"
+        TASK = "task"
+        WIKI = "wiki"
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    number = models.PositiveIntegerField(null=True)  # of a message
+    artifact = models.OneToOneField(Artifact, models.CASCADE, null=True, related_name="+")
+    revision = models.OneToOneField(Revision, models.CASCADE, null=True, related_name="entry")
+    terms = models.TextField()  # between single spaces
+
+    def __str__(self) -> str:
+        return self.kind

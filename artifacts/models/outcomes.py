@@ -1,0 +1,72 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from artifacts.models.wiki import Page
+from meetingroom.accounts.models import User
+from rooms.models import Session
+
+
+class Artifact(models.Model):
+    class Kind(models.TextChoices):
+        OUTCOME = "outcome"
+        MANIFESTOS = "manifestos"
+        TASK = "task"
+        WIKI = "wiki"  # what this session has to say on a page
+
+    class State(models.TextChoices):
+        PROPOSED = "proposed"
+        ACCEPTED = "accepted"
+        DONE = "done"
+        DISMISSED = "dismissed"
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="artifacts")
+    kind = models.CharField(max_length=20, choices=Kind)
+    title = models.CharField(max_length=500)
+    content = models.TextField(blank=True)
+    sources = models.JSONField(default=list)  # message numbers
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # Of tasks and wiki texts.
+    state = models.CharField(max_length=10, choices=State, blank=True)
+    extracted_title = models.CharField(max_length=500, blank=True)  # by which another extraction knows it again
+    touched = models.BooleanField(default=False)  # by a person, so no extraction changes it
+    assignee = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    foreign_assignee = models.CharField(max_length=150, blank=True)  # a name from another installation
+    page = models.ForeignKey(Page, models.SET_NULL, null=True, related_name="artifacts")
+
+    class Meta:
+        indexes = [models.Index(fields=["kind", "state"])]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        if self.kind in (self.Kind.TASK, self.Kind.WIKI):
+            return reverse("task" if self.kind == self.Kind.TASK else "proposal", args=[self.pk])
+        return f"{self.session.get_absolute_url()}#{self.kind}"
+
+    @property
+    def assignee_name(self) -> str:
+        return self.assignee.username if self.assignee else self.foreign_assignee
+
+
+class Decision(models.Model):
+    """What a person made of an outcome. The latest one holds, and the earlier ones stay on the record."""
+
+    class Choice(models.TextChoices):
+        ADOPTED = "adopted"
+        AMENDED = "amended", "Adopted with changes"
+        REJECTED = "rejected"
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="decisions")
+    choice = models.CharField(max_length=10, choices=Choice)
+    note = models.TextField(blank=True)
+    by = models.CharField(max_length=150)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.choice

@@ -1,0 +1,71 @@
+"""Searching, exporting and importing."""
+
+import json
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from artifacts.archive import search
+from artifacts.bundle.downloads import MARKDOWN, download, export
+from artifacts.bundle.load import import_bundle
+from artifacts.models import Artifact, Entry
+from artifacts.sarif import review_to_read, sarif_of
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.errors import Invalid, NotFound, TooLarge
+from meetingroom.lib.links import absolute_url
+from meetingroom.lib.validation import filled_in
+from rooms.access import require_writer, session_to_read
+from rooms.models import Scenario
+from rooms.protocol.steps import Verdict
+from rooms.schemas import SessionOut
+
+
+@login_required
+def search_page(request: UserRequest) -> HttpResponse:
+    context: dict[str, object] = {
+        "kinds": Entry.Kind.choices,
+        "scenarios": Scenario.objects.values_list("slug", flat=True),
+        "verdicts": list(Verdict),
+    }
+    try:
+        wanted = filled_in(search.Search, request.GET)
+    except Invalid as error:
+        return render(request, "artifacts/search.html", {**context, "error": error}, status=error.status)
+    ids = search.search(request.user, wanted)
+    page = Paginator(ids, search.MOST_SHOWN).get_page(request.GET.get("page"))
+    context |= {"page": page, "hits": search.hits(list(page), wanted.q), "is_capped": len(ids) == search.MOST_RANKED}
+    return render(request, "artifacts/search.html", context)
+
+
+@login_required
+def import_page(request: UserRequest) -> HttpResponse:
+    require_writer(request.user)
+    if request.method != "POST":
+        return render(request, "artifacts/import.html")
+    try:
+        file = request.FILES.get("bundle")
+        return redirect(import_bundle(file.read() if file else b"", user=request.user))
+    except (Invalid, TooLarge) as error:
+        return render(request, "artifacts/import.html", {"error": error}, status=error.status)
+
+
+@login_required
+def export_session(request: UserRequest, session_id: UUID, form: str) -> HttpResponse:
+    return export(session_to_read(request.user, session_id), form)
+
+
+@login_required
+def download_manifestos(request: UserRequest, session_id: UUID) -> HttpResponse:
+    artifact = session_to_read(request.user, session_id).artifacts.filter(kind=Artifact.Kind.MANIFESTOS).first()
+    if artifact is None:
+        raise NotFound
+    return download(f"{artifact.content}\n", "manifestos.md", MARKDOWN)
+
+
+@login_required
+def download_sarif(request: UserRequest, session_id: UUID) -> HttpResponse:
+    sarif = sarif_of(SessionOut.of(review_to_read(request.user, session_id), absolute_url(request)))
+    return download(json.dumps(sarif), "review.sarif", "application/sarif+json")

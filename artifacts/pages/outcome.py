@@ -1,0 +1,90 @@
+"""The parts of a session's outcome that come after its end. Its page posts here, and then fetches them again."""
+
+from functools import cached_property
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from artifacts.access import delivery_to_repeat, may_edit
+from artifacts.delivery.actions import deliver_now, may_leave, send_again
+from artifacts.delivery.config import current_sinks
+from artifacts.extraction.actions import extract_again
+from artifacts.models import Artifact, Extraction
+from artifacts.outcome import DecisionSpec, decide
+from artifacts.schemas import DeliveryOut
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.models import User
+from meetingroom.lib.validation import filled_in
+from rooms.access import may_deliver, may_steer, require_right_to_deliver, session_to_read, session_to_steer
+from rooms.models import Session
+
+
+class Aftermath:
+    def __init__(self, session: Session, user: User) -> None:
+        self._session, self._user = session, user
+        self.extraction = Extraction.objects.filter(session=session).first()
+        self.decisions = list(session.decisions.reverse())
+        self.may_steer, self.may_edit = may_steer(user, session.room), may_edit(user, session.room)
+        self.may_deliver, self.may_leave = may_deliver(user, session.room), may_leave(session)
+        left = session.artifacts.exclude(state__in=("", Artifact.State.DISMISSED)).select_related("assignee", "page")
+        self.tasks = [each for each in left.order_by("pk") if each.kind == Artifact.Kind.TASK]
+        self.pages = [each for each in left.order_by("pk") if each.kind == Artifact.Kind.WIKI]
+
+    @property
+    def proposed(self) -> int:
+        return sum(task.state == Artifact.State.PROPOSED for task in self.tasks)
+
+    @cached_property
+    def deliveries(self) -> list[DeliveryOut]:
+        return [DeliveryOut.of(each) for each in self._session.deliveries.reverse()] if self.may_steer else []
+
+    @property
+    def has_sinks(self) -> bool:
+        return self.may_deliver and bool(current_sinks())
+
+    @property
+    def is_settling(self) -> bool:
+        extracting = self.extraction is not None and self.extraction.state == Extraction.State.PENDING
+        return extracting or any(each.state in ("held", "pending") for each in self.deliveries)
+
+
+@login_required
+@never_cache
+def aftermath(request: UserRequest, session_id: UUID) -> HttpResponse:
+    session = session_to_read(request.user, session_id)
+    return render(request, "artifacts/aftermath.html", {"session": session, "left": Aftermath(session, request.user)})
+
+
+@login_required
+@require_POST
+def make_decision(request: UserRequest, session_id: UUID) -> HttpResponse:
+    decide(session_to_steer(request.user, session_id).pk, filled_in(DecisionSpec, request.POST), by=request.user)
+    return HttpResponse(status=204)
+
+
+@login_required
+@require_POST
+def extract(request: UserRequest, session_id: UUID) -> HttpResponse:
+    extract_again(
+        session_to_steer(request.user, session_id).pk, request.POST.get("model", "").strip()[:500], by=request.user
+    )
+    return HttpResponse(status=204)
+
+
+@login_required
+@require_POST
+def deliver(request: UserRequest, session_id: UUID) -> HttpResponse:
+    require_right_to_deliver(request.user, session_to_read(request.user, session_id).room)
+    deliver_now(session_id)
+    return HttpResponse(status=204)
+
+
+@login_required
+@require_POST
+def deliver_again(request: UserRequest, delivery_id: UUID) -> HttpResponse:
+    send_again(delivery_to_repeat(request.user, delivery_id))
+    return HttpResponse(status=204)

@@ -1,0 +1,79 @@
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from artifacts import access, tasks
+from artifacts.bundle.downloads import download
+from artifacts.models import Artifact
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.models import Role, User
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.links import absolute_url
+from meetingroom.lib.markdown import render as as_html
+from meetingroom.lib.validation import filled_in, validate
+from rooms.access import session_to_read
+
+TASKS_PER_PAGE = 50
+
+
+@login_required
+@never_cache
+def task_list(request: UserRequest) -> HttpResponse:
+    found = tasks.find_tasks(request.user, filled_in(tasks.TaskFilter, request.GET))
+    page = Paginator(found, TASKS_PER_PAGE).get_page(request.GET.get("page"))
+    rooms = {task.session.room for task in page}
+    editable = {room.pk for room in rooms if access.may_edit(request.user, room)}
+    context = {"page": page, "editable": editable, "members": _members(), "states": Artifact.State.choices}
+    return render(request, "artifacts/tasks.html", context)
+
+
+@login_required
+def tasks_as_csv(request: UserRequest) -> HttpResponse:
+    found = tasks.find_tasks(request.user, filled_in(tasks.TaskFilter, request.GET))
+    return download(tasks.as_csv(found, absolute_url(request)), "tasks.csv", tasks.CSV)
+
+
+@login_required
+def task_page(request: UserRequest, task_id: int) -> HttpResponse:
+    task, error = access.artifact_to_read(request.user, Artifact.Kind.TASK, task_id), None
+    fields = {"title": task.title, "content": task.content, "state": task.state, "assignee": task.assignee_name}
+    if request.method == "POST":
+        access.require_editor(request.user, task.session.room, task)
+        sent = {name: request.POST[name] for name in fields if request.POST.get(name, fields[name]) != fields[name]}
+        try:
+            tasks.change_task(task, validate(tasks.TaskChange, sent))
+            return redirect(task) if request.accepts("text/html") else HttpResponse(status=204)
+        except Invalid as refusal:
+            fields, error = fields | sent, refusal
+    context = {
+        "task": task,
+        "html": as_html(task.content),
+        "form": fields,
+        "may_edit": access.may_edit(request.user, task.session.room, task),
+        "members": dict.fromkeys([*filter(None, [task.assignee_name]), *_members()]),
+        "states": Artifact.State.choices,
+        "error": error,
+    }
+    return render(request, "artifacts/task.html", context, status=error.status if error else 200)
+
+
+@login_required
+@require_POST
+def add_task(request: UserRequest, session_id: UUID) -> HttpResponse:
+    access.require_editor(request.user, session_to_read(request.user, session_id).room)
+    tasks.add_task(session_id, filled_in(tasks.NewTask, request.POST))
+    return HttpResponse(status=204)
+
+
+def _members() -> list[str]:
+    return list(
+        User.objects.filter(is_active=True)
+        .exclude(role=Role.VIEWER)
+        .order_by("username")
+        .values_list("username", flat=True)
+    )

@@ -1,0 +1,24 @@
+from django.urls import path
+
+from artifacts.pages import archive, outcome, tasks, wiki
+
+urlpatterns = [
+    path("search/", archive.search_page, name="search"),
+    path("import/", archive.import_page, name="import"),
+    path("tasks/", tasks.task_list, name="tasks"),
+    path("tasks/tasks.csv", tasks.tasks_as_csv, name="tasks_csv"),
+    path("tasks/<int:task_id>/", tasks.task_page, name="task"),
+    path("wiki/", wiki.page_list, name="wiki"),
+    path("wiki/<int:page_id>/", wiki.wiki_page, name="wiki_page"),
+    path("wiki/<int:page_id>/edit/", wiki.edit_page, name="edit_page"),
+    path("wiki/proposals/<int:artifact_id>/", wiki.proposal_page, name="proposal"),
+    path("deliveries/<uuid:delivery_id>/again/", outcome.deliver_again, name="deliver_again"),
+    path("sessions/<uuid:session_id>/aftermath/", outcome.aftermath, name="aftermath"),
+    path("sessions/<uuid:session_id>/decide/", outcome.make_decision, name="decide"),
+    path("sessions/<uuid:session_id>/extract/", outcome.extract, name="extract"),
+    path("sessions/<uuid:session_id>/deliver/", outcome.deliver, name="deliver"),
+    path("sessions/<uuid:session_id>/tasks/", tasks.add_task, name="add_task"),
+    path("sessions/<uuid:session_id>/export.<str:form>", archive.export_session, name="export"),
+    path("sessions/<uuid:session_id>/manifestos.md", archive.download_manifestos, name="manifestos"),
+    path("sessions/<uuid:session_id>/review.sarif", archive.download_sarif, name="sarif"),
+]
