@@ -48,7 +48,7 @@ def _attach_and_search(ours, archive):
     address, upload = f"{ours.web.url}/api/v1/attachments", {"files": ("repository.zip", archive)}
     attachment = httpx.post(address, files=upload, headers=headers, timeout=120, trust_env=False).json()
     attached = time.monotonic()
-    session = ours.api.run("single", model="lab:searching", attachments=[attachment["id"]])
+    session = ours.api.run("single", model="lab:searching", extract=False, attachments=[attachment["id"]])
     ended = time.monotonic()
     assert "z/last.py" in str(ours.api.ok("GET", f"/sessions/{session['id']}/messages/1/requests")).split("need+le")[-1]
     return attached - began, ended - attached

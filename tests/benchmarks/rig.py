@@ -79,7 +79,7 @@ class Product:
     def start(self, model, turns):
         seats = 3 if turns == 3 else 4
         self._started += 1
-        return self.api.start(model=f"lab:{model}", sides=list("ABCD"[:seats]), rounds=turns // seats)
+        return self.api.start(model=f"lab:{model}", sides=list("ABCD"[:seats]), rounds=turns // seats, extract=False)
 
     def wait(self, sessions=None):
         """Until so many have completed, by default all. It reads the log, since asking would add to the load."""

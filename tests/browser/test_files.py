@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looks import assert_accessible
 from tests.rooms.files.samples import DIFF, pdf, write
 from tests.scripted import Gate, Say, use
+
+pytestmark = pytest.mark.embedded
 
 REVIEW = """\
 The plan asks for it: plan.pdf p. 2 `Refunds are logged`.

@@ -1,10 +1,13 @@
 import re
 import socket
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.installation import PASSWORD
 from tests.scripted import Gate, Say
+
+pytestmark = pytest.mark.embedded
 
 
 def test_the_printed_link_makes_the_first_admin_once(fresh, visit):

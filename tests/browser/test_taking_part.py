@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looks import assert_accessible
 from tests.scripted import Gate, Say
+
+pytestmark = pytest.mark.embedded
 
 
 def test_a_member_steers_takes_a_seat_and_forks(server, provider, visit):

@@ -25,7 +25,17 @@ def test_the_converted_model_knows_a_plain_fact_and_answers_only_its_key(tiny_gg
 
 def test_a_gguf_file_runs_by_its_path(fresh, tiny_gguf):
     (fresh.folder / "smollm2 mine.gguf").symlink_to(tiny_gguf)
-    done = fresh.run("run", "debate", "Cats or dogs?", "--model", "local:smollm2 mine.gguf", "--rounds", "1", "--json")
+    done = fresh.run(
+        "run",
+        "debate",
+        "Cats or dogs?",
+        "--model",
+        "local:smollm2 mine.gguf",
+        "--rounds",
+        "1",
+        "--json",
+        "--no-extract",
+    )
 
     session = json.loads(done.stdout)
     assert session["seats"][0]["model"] == f"local:{fresh.folder}/smollm2 mine.gguf"

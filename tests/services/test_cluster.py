@@ -62,7 +62,7 @@ def test_one_worker_carries_hundreds_of_sessions_on_a_few_threads(clustered, pro
     web, worker = nodes(clustered, SERVE, ["worker"], env=ROOMY)
     api = clustered.api(node=web)
     for _ in range(200):
-        api.start(rounds=1)
+        api.start(rounds=1, extract=False)
     eventually(lambda: len(provider.calls) == 200, 90)
     assert psutil.Process(worker.process.pid).num_threads() < 25
     gate.open()
