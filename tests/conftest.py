@@ -31,6 +31,7 @@ TEAM = {"ada": "admin", "mel": "member", "max": "member", "vic": "viewer"}
 
 def pytest_addoption(parser):
     parser.addoption("--faults", type=int, default=1, metavar="N", help="Runs the fault suite with N seeds.")
+    parser.addoption("--long", action="store_true", help="Also runs the costly tests that CI has no time for.")
 
 
 def pytest_generate_tests(metafunc):
@@ -46,6 +47,13 @@ def pytest_collection_modifyitems(config, items):
             for item in items
             if {"transactional_db", "db", "server"} & set(item.fixturenames) and not item.get_closest_marker("embedded")
         ]
+    if not config.getoption("long"):
+        config.hook.pytest_deselected(items=[item for item in items if is_long(item)])
+        items[:] = [item for item in items if not is_long(item)]
+
+
+def is_long(item):
+    return item.get_closest_marker("long") or (django_settings.TESTS_IN_CLUSTER and "browser" in item.fixturenames)
 
 
 @pytest.fixture(scope="session")

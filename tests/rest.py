@@ -50,3 +50,8 @@ class Rest:
 
     def events(self, session, type_=None):
         return [event for event in self.items(session, "events") if type_ in (None, event["type"])]
+
+    def streamed_events(self, session):
+        """Up to the one that ends a stream."""
+        events = self.events(session)
+        return events[: [event["type"] for event in events].index("session.finished") + 1]

@@ -3,6 +3,7 @@ from django.contrib import admin as django_admin
 from django.test import Client
 from django.urls import reverse
 
+from artifacts.models import Delivery
 from meetingroom.lib.secrets import decrypt
 from personas.models import Persona, Provider
 from personas.registry import load_builtin_personas
@@ -22,7 +23,7 @@ def test_every_admin_page_opens_for_admins_alone_and_none_shows_a_room(admin, pa
     member = pages_of("mel")
     for model in django_admin.site._registry:
         name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
-        paths = [reverse(f"{name}_changelist"), reverse(f"{name}_add")]
+        paths = [reverse(f"{name}_changelist"), *[reverse(f"{name}_add")] * (model is not Delivery)]
         paths += [reverse(f"{name}_change", args=[row.pk]) for row in model.objects.all()]
         for path in paths:
             response = admin.get(path, follow=True)

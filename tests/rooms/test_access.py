@@ -6,13 +6,15 @@ from uuid import UUID, uuid4
 import pytest
 from django.test import Client
 
+from artifacts import wiki
+from artifacts.pages.urls import urlpatterns as further_urlpatterns
 from meetingroom.accounts.auth import Credential, user_ids_of
 from meetingroom.accounts.models import User
 from meetingroom.api import api as ninja_api
 from rooms.access import readable_pairs, readable_sessions
 from rooms.actions import sharing
 from rooms.actions.sharing import add_member
-from rooms.models import Room
+from rooms.models import Room, Session
 from rooms.pages.urls import urlpatterns
 
 BODIES = {
@@ -21,19 +23,33 @@ BODIES = {
     "/sessions/{session_id}/seats/{seat_id}/messages": {"content": "Hello."},
     "/sessions/{session_id}/boss": {"content": "Hello."},
     "/sessions/{session_id}/fork": {"after": 0},
+    "/sessions/{session_id}/decision": {"choice": "adopted"},
+    "/sessions/{session_id}/tasks": {"title": "Do it"},
+    "/tasks/{task_id}": {"title": "Do it"},
+    "/wiki/{page_id}": {"content": "So.", "base": 0},
+    "/proposals/{artifact_id}/accept": {"content": "So.", "base": 0},
 }
-OTHER_PARTS = {"objection_id": "O1", "after": 0, "number": 1, "action": "pause"}
+OTHER_PARTS = {"objection_id": "O1", "after": 0, "number": 1, "action": "pause", "form": "zip"}
 REST = [
     (method.upper(), path.removeprefix("/api/v1"))
     for path, methods in ninja_api.get_openapi_schema(path_prefix="/api/v1/")["paths"].items()
     for method in methods
     if "{" in path
 ]
-PAGES = [re.sub(r"<\w+:(\w+)>", r"{\1}", f"/{each.pattern}") for each in urlpatterns if "<" in str(each.pattern)]
+PAGES = [
+    re.sub(r"<\w+:(\w+)>", r"{\1}", f"/{each.pattern}")
+    for each in urlpatterns + further_urlpatterns
+    if "<" in str(each.pattern)
+]
 READ_PAGES = [
     *("/rooms/{room_id}/", "/files/{file_id}/", "/sessions/{session_id}/messages/{number}/sent/"),
-    *(f"/sessions/{{session_id}}/{end}/" for end in ("changes", "review", "compare/{other_id}")),
+    *(f"/sessions/{{session_id}}/{end}/" for end in ("changes", "review", "compare/{other_id}", "aftermath")),
+    *(f"/sessions/{{session_id}}/{end}" for end in ("export.{form}", "manifestos.md", "review.sarif")),
+    "/wiki/{page_id}/",
 ]
+# What any member may change in a room that the whole team reads.
+UPKEEP = re.compile("tasks|wiki|proposals")
+FOR_STEERERS = ("GET", "/sessions/{session_id}/deliveries")
 
 
 @pytest.fixture
@@ -42,6 +58,15 @@ def ids(api):
     api.ok("POST", f"/sessions/{session['id']}/boss", {"content": "Hello."})
     file = api.ok("GET", f"/rooms/{session['room']}/files")["items"][0]
     own = {"room_id": session["room"], "session_id": session["id"], "seat_id": session["seats"][0]["id"]}
+    row = Session.objects.get()
+    task, page, proposal, _ = (
+        row.artifacts.create(kind=kind, title="Tabs", content=content)
+        for kind, content in (("task", ""), ("wiki", "One."), ("wiki", "Two."), ("manifestos", "Mine."))
+    )
+    wiki.place(page)
+    wiki.place(proposal)
+    own |= {"task_id": task.pk, "page_id": page.page_id, "artifact_id": proposal.pk}
+    own |= {"delivery_id": row.deliveries.create(event="started", sink="gone").pk}
     return {**own, "other_id": session["id"], "file_id": file["id"], **OTHER_PARTS}
 
 
@@ -64,11 +89,14 @@ def visit(api_of, pages_of):
 @pytest.mark.parametrize("name", ["ada", "max", "vic"])
 def test_a_private_room_looks_like_one_that_is_not_there(visit, api_of, pages_of, ids, name):
     hidden = visit(name, ids)
-    missing = visit(name, {**ids, "room_id": str(uuid4()), "session_id": str(uuid4()), "seat_id": 999, "file_id": 999})
+    others = {
+        key: 999_999 if isinstance(value, int) else uuid4() for key, value in ids.items() if key not in OTHER_PARTS
+    }
+    missing = visit(name, ids | others)
 
     assert {response.status_code for response in hidden.values()} == {404}
     assert [each.content for each in hidden.values()] == [each.content for each in missing.values()]
-    for path in ("/sessions", "/sessions?q=Tabs", "/rooms"):
+    for path in ("/sessions", "/sessions?q=Tabs", "/rooms", "/search?q=Tabs", "/tasks?state=all", "/wiki"):
         assert api_of(name).ok("GET", path)["items"] == []
     assert ids["room_id"] not in pages_of(name).get("/").text
 
@@ -79,8 +107,11 @@ def test_those_who_may_read_may_do_nothing_else(visit, ids, name, how):
     room = Room.objects.get()
     sharing.add_member(room, name, steers=False) if how == "named" else sharing.set_visibility(room, how)
 
-    statuses = {(method, response.status_code) for (method, _), response in visit(name, ids).items()}
-    assert statuses == {("GET", 200), ("POST", 403), ("PATCH", 403), ("DELETE", 403)}
+    seen = {route: response.status_code for route, response in visit(name, ids).items()}
+    writes = [route for route in seen if route[0] != "GET"]
+    upkeep = [route for route in writes if UPKEEP.search(route[1]) and how != "named" and name != "vic"]
+    assert {route for route, status in seen.items() if status == 403} == {*writes, FOR_STEERERS} - set(upkeep)
+    assert {status for route, status in seen.items() if route not in (*writes, FOR_STEERERS)} == {200}
 
 
 def test_a_named_steerer_steers_but_does_not_share_or_delete(visit, ids):
@@ -94,6 +125,11 @@ def test_a_named_steerer_steers_but_does_not_share_or_delete(visit, ids):
         ("POST", "/rooms/{room_id}/delete/"),
         ("POST", "/sessions/{session_id}/seats/{seat_id}/messages"),
         ("POST", "/sessions/{session_id}/seats/{seat_id}/speak/"),
+        *(
+            ("POST", f"{path}{end}")
+            for path in ("/sessions/{session_id}/deliver", "/deliveries/{delivery_id}/again")
+            for end in ("", "/")
+        ),
     }
 
 

@@ -43,6 +43,7 @@ def test_a_gguf_file_runs_by_its_path(fresh, tiny_gguf):
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="finds the child process through /proc")
+@pytest.mark.long
 def test_the_model_does_not_outlive_a_parent_that_is_killed(fresh, tiny, tiny_gguf):
     parent = fresh.spawn("run", "debate", "Tabs or spaces?", "--model", f"local:{tiny}", "--rounds", "50")
     assert any("#1" in line for line in parent.stdout)

@@ -55,6 +55,7 @@ def test_any_node_serves_the_draft_so_far_even_after_redis_was_emptied(clustered
     assert [(each["offset"], each["text"]) for each in seen if each["type"] == "draft"] == [(0, "🙂 so far")]
 
 
+@pytest.mark.long
 def test_one_worker_carries_hundreds_of_sessions_on_a_few_threads(clustered, provider):
     allow_calls(clustered, provider, 500)
     gate = Gate()
@@ -93,6 +94,7 @@ def test_a_providers_limit_holds_across_workers(clustered, provider):
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.long
 def test_a_worker_that_is_told_to_stop_hands_its_sessions_back(clustered, provider, how):
     provider.queue = ["One.", Say("Half", gate := Gate()), "Two."]
     web, leaving = nodes(clustered, SERVE, ["worker", "--beat"])
@@ -117,7 +119,7 @@ def test_a_session_is_accepted_and_run_while_redis_is_down(clustered, redis):
     assert clustered.http.get(f"{web.url}/healthz").json() == {"status": "degraded", "database": "ok", "redis": "down"}
     session = api.start(rounds=1)
     with over_socket(web, session, bearer(api)) as frames:
-        assert stored(through(frames, "session.finished")) == api.events(session)
+        assert stored(through(frames, "session.finished")) == api.streamed_events(session)
     assert web.log.count("MEETINGROOM_REDIS_URL") == 1
     redis.start()
 
@@ -125,6 +127,7 @@ def test_a_session_is_accepted_and_run_while_redis_is_down(clustered, redis):
     assert worker.end(signal.SIGTERM) == 0
 
 
+@pytest.mark.long
 def test_a_reply_outlasts_a_restart_of_postgresql(clustered, provider, postgresql):
     provider.queue = [Say("Paid ", gate := Gate(), "for.")]
     web, worker = nodes(clustered, SERVE, ["worker"])
@@ -159,6 +162,7 @@ def test_nodes_that_start_together_on_an_empty_database_do_not_race(redis, fresh
     assert fresh.run("serve", status=2).stderr.startswith("Error: MEETINGROOM_SECRET_KEY: ")
 
 
+@pytest.mark.long
 def test_workers_also_run_on_sqlite(redis, installed):
     installed.use(redis=redis.url)
     web, worker = nodes(installed, SERVE, ["worker"])
@@ -167,6 +171,7 @@ def test_workers_also_run_on_sqlite(redis, installed):
     assert (driven_by(web), driven_by(worker)) == (set(), {session["id"]})
 
 
+@pytest.mark.long
 def test_limits_and_idempotency_hold_when_two_nodes_take_requests_at_once(clustered):
     webs = nodes(clustered, SERVE, SERVE, env={"MEETINGROOM_MAX_RUNNING_PER_MEMBER": "3"})
     apis = [clustered.api(node=web) for web in webs]

@@ -50,6 +50,7 @@ def endpoint(request):
     return request.getfixturevalue(request.param)
 
 
+@pytest.mark.long
 def test_a_debate_runs(fresh, endpoint):
     fresh.run("provider", "add", "real", "--base-url", endpoint.base_url, "--kind", endpoint.kind)
     debate = ("run", "debate", "Tabs or spaces?", "--rounds", "1", "--json", "--no-extract")

@@ -63,6 +63,8 @@ def test_a_running_team_moves_from_sqlite_to_postgresql(server, provider, anothe
     (server.home / "personas" / "ünï.md").write_text("You doubt.")
     api = server.api()
     finished = api.run("deliberation", "制表符 or '; --?", rounds=1)
+    api.extracted(finished)
+    finished = api.read(finished)
     provider.queue = ["One.", Say("Half", gate := Gate()), "Two."]
     running = api.start(model="keyed:alpha", rounds=1)
     gate.wait_until_reached()
@@ -76,6 +78,7 @@ def test_a_running_team_moves_from_sqlite_to_postgresql(server, provider, anothe
     assert there.read(finished) | {"url": ""} == finished | {"url": ""}
     for kind in ("messages", "events", "artifacts"):
         assert there.items(finished, kind) == api.items(finished, kind)
+    assert [each["id"] for each in there.ok("GET", "/sessions?q=制表")["items"]] == [finished["id"]]
     there.until(running, "finished", 60)
     assert [message["content"] for message in there.messages(running)] == ["One.", "Two."]
     assert provider.calls[-1].headers["Authorization"] == "Bearer sk-very-secret"
@@ -95,6 +98,7 @@ def test_every_row_survives_a_trip_through_postgresql_and_back(backup, another, 
 
 
 @pytest.mark.parametrize("on_postgresql", [False, True])
+@pytest.mark.long
 def test_a_backup_with_an_earlier_schema_is_migrated(request, backup, another, on_postgresql):
     def make_older(members, manifest):
         manifest["migrations"] |= {"accounts": "0001_initial", "personas": "0001_initial"}
@@ -168,6 +172,7 @@ def test_a_home_that_holds_data_is_left_as_it_was(installed, backup, another):
     assert tables(installed.folder / "after.zip") == tables(backup)
 
 
+@pytest.mark.long
 def test_a_given_secret_key_stays_out_of_the_backup_and_is_asked_for(fresh, provider, another):
     secret = {"MEETINGROOM_SECRET_KEY": "the operator's own secret key"}
     fresh.run(*KEYED, provider.url, env={"LAB_KEY": "sk-very-secret", **secret})
@@ -191,6 +196,7 @@ def test_backup_replaces_an_earlier_one_but_no_other_file(installed, backup, ano
     assert sorted(path.name for path in installed.folder.iterdir()) == ["home", "team.zip"]
 
 
+@pytest.mark.long
 def test_after_a_move_a_node_with_another_secret_key_is_refused(installed, provider, another, postgresql):
     installed.run(*KEYED, provider.url, env={"LAB_KEY": "sk-very-secret"})
     installed.run("backup", path := installed.folder / "team.zip")

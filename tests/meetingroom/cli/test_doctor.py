@@ -1,6 +1,8 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.scripted import Fail
 from tests.servers import free_port
 
@@ -44,6 +46,7 @@ def test_every_unreachable_service_is_named_with_its_remedy(fresh):
     assert "hunter2" not in result.stdout + result.stderr
 
 
+@pytest.mark.long
 def test_workers_are_asked_whether_they_belong(clustered, postgresql):
     assert "meetingroom worker --beat" in faults(clustered.run("doctor", status=1))[0]
     clustered.start("worker", "--beat").ready()

@@ -32,7 +32,7 @@ def test_a_watcher_who_comes_back_in_mid_turn_loses_and_repeats_nothing(server, 
         after = through(frames, "session.finished")
 
     assert (draft["offset"], draft["text"]) == (0, "🙂 so far")
-    assert stored(before + after) == api.events(session)
+    assert stored(before + after) == api.streamed_events(session)
 
 
 @either_way
@@ -44,7 +44,7 @@ def test_a_write_by_another_process_reaches_the_watcher(server, provider, watch)
     (session,) = api.ok("GET", "/sessions")["items"]
     with watch(server, session, bearer(api)) as frames:
         gate.open()
-        assert stored(through(frames, "session.finished")) == api.events(session)
+        assert stored(through(frames, "session.finished")) == api.streamed_events(session)
     assert (command.wait(30), len(provider.calls)) == (0, 2)
 
 
@@ -63,7 +63,7 @@ def test_an_open_stream_ends_when_the_room_is_no_longer_shared(server, provider,
 def test_the_event_stream_honours_last_event_id_and_ends_with_the_session(server):
     api = server.api()
     session = api.run(rounds=1)
-    events, path = api.events(session), f"/sessions/{session['id']}/stream"
+    events, path = api.streamed_events(session), f"/sessions/{session['id']}/stream"
 
     with over_sse(server, session, {**bearer(api), "Last-Event-ID": "2"}, after=1) as frames:
         assert list(frames) == events[2:]
@@ -114,4 +114,4 @@ def test_a_socket_that_acknowledges_nothing_is_closed_and_can_resume(server, pro
         frames += through(rest, "session.finished")
 
     assert closed.value.rcvd.code == 4408
-    assert stored(frames) == api.events(session)
+    assert stored(frames) == api.streamed_events(session)

@@ -62,7 +62,7 @@ def test_nothing_is_lost_or_doubled(clustered, provider, postgresql, redis, faul
         assert [message["number"] for message in messages] == list(range(1, COURSES[session["scenario"]][1] + 1))
         assert len({(each["seat"], each["phase"], each["round"]) for each in messages}) == len(messages)
         assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
-        assert watcher.events == [each for each in events if each["type"] != "extraction.ended"]
+        assert watcher.events == api.streamed_events(session)
         assert api.extracted(session)["state"] == "done"
         assert [event["message"] for event in watcher.events if event["type"] == "message.posted"] == messages
         assert (watcher.complaints, watcher.drafts_seen - beginnings) == ([], set())
