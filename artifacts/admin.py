@@ -11,7 +11,7 @@ from asgiref.sync import async_to_sync
 from cryptography.fernet import InvalidToken
 from django import forms
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -21,10 +21,12 @@ from artifacts.delivery.config import sink_of
 from artifacts.delivery.sink import EVENTS, NotDelivered, Parcel
 from artifacts.delivery.sinks.webhook import WebhookSink
 from artifacts.models import Delivery, Webhook
+from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.secrets import encrypt
 from meetingroom.lib.validation import validate
+from rooms.access import readable_rooms
 
 
 class WebhookForm(forms.ModelForm[Webhook]):
@@ -59,12 +61,15 @@ class WebhookForm(forms.ModelForm[Webhook]):
 class WebhookAdmin(admin.ModelAdmin[Webhook]):
     form = WebhookForm
     fields = ["name", "url", "form", "secret", "events", "active"]
-    list_display = ["name", "goes_to", "events", "active"]
+    list_display = ["name", "goes_to", "on", "active"]
     actions = ["send_a_test"]
     change_form_template = "admin/webhook_form.html"
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, str | list[str]]:
         return {"events": ["complete"]}
+
+    def on(self, row: Webhook) -> str:
+        return ", ".join(row.events)
 
     def goes_to(self, row: Webhook) -> str:
         with suppress(InvalidToken):
@@ -107,14 +112,21 @@ def _test_parcel(request: HttpRequest) -> Parcel:
 
 @admin.register(Delivery)
 class DeliveryAdmin(admin.ModelAdmin[Delivery]):
-    fields = ["id", "created_at", "sink_name", "event", "state", "replies"]
-    list_display = ["created_at", "sink_name", "event", "state", "last_reply"]
+    fields = list_display = ("created_at", "sink_name", "event", "state", "last_reply")
     list_filter = ["state", "sink_name", "event"]
     ordering = ["-pk"]
     actions = ["send_again"]
 
-    def last_reply(self, row: Delivery) -> str:
-        return str(row.replies[-1]["text"]) if row.replies else ""
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
+        assert isinstance(request.user, User)
+        rooms = readable_rooms(request.user).filter(pk=OuterRef("session__room"))
+        return super().get_queryset(request).annotate(is_readable=Exists(rooms))
+
+    def last_reply(self, row: Any) -> str:
+        """A sink may repeat what it was sent, and a folder's name has the topic."""
+        if not row.replies:
+            return ""
+        return str(row.replies[-1]["text"]) if row.is_readable else "Hidden, since the room is private."
 
     @admin.action(description="Send again")
     def send_again(self, request: HttpRequest, rows: QuerySet[Delivery]) -> None:

@@ -1,5 +1,5 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_delete, post_save, pre_delete
 
 
 class ArtifactsConfig(AppConfig):
@@ -22,5 +22,7 @@ class ArtifactsConfig(AppConfig):
         post_save.connect(index.on_session_saved, Session)
         post_save.connect(index.on_artifact_saved, Artifact)
         post_save.connect(index.on_revision_saved, Revision)
+        post_save.connect(wiki.join_twins, Room)
+        pre_delete.connect(wiki.keep_words_from_new_readers, Room)
         post_delete.connect(wiki.tidy_after_a_room, Room)
         tool(recall.search_archive)

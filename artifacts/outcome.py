@@ -33,7 +33,7 @@ def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
 
 def decide(session_id: UUID, spec: DecisionSpec, *, by: User) -> Decision:
     if spec.choice == Decision.Choice.AMENDED and not spec.note:
-        raise Invalid("Say what you change.", "note")
+        raise Invalid("Say in the note what you change.")
     with locked(session_id) as session:
         if not session.result:
             raise Conflict("This session has no result to decide on.")

@@ -42,7 +42,9 @@ class TaskChange(Input):
 
 
 class TaskFilter(Input):
-    state: Literal["open", "all"] | Artifact.State = Field("open", description="`open` is proposed or accepted.")
+    state: Literal["open", "all", "proposed", "accepted", "done", "dismissed"] = Field(
+        "open", description="`open` is proposed or accepted."
+    )
     assignee: Line = Field("", max_length=150)
     room: UUID | None = None
     q: Line = Field("", max_length=500)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from pydantic import Field
 
-from artifacts.access import current_revisions, require_editor, rooms_with_the_readers_of
+from artifacts.access import current_revisions, require_editor, rooms_open_to_all_readers_of, rooms_with_the_readers_of
 from artifacts.archive.index import index_revision
 from artifacts.models import Artifact, Page, Revision
 from meetingroom.accounts.models import User
@@ -15,7 +15,7 @@ from meetingroom.lib.errors import Conflict
 from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.validation import Input, Text
 from rooms.access import readable_rooms
-from rooms.models import Session
+from rooms.models import Room, Session
 
 LINK = re.compile(r"\[\[([^\[\]\n]{1,200})\]\]")
 LONGEST_PAGE = 200_000
@@ -35,6 +35,7 @@ def lock_wiki() -> None:
     lock_until_commit("wiki")
 
 
+@transaction.atomic
 def place(artifact: Artifact) -> None:
     """Of a new wiki text."""
     lock_wiki()
@@ -102,6 +103,32 @@ def may_join(proposal: Artifact) -> bool:
 
 def dismiss(proposal: Artifact) -> None:
     _close(proposal, Artifact.State.DISMISSED)
+
+
+def join_twins(*, instance: Room, created: bool, **_: object) -> None:
+    """A room that is shared may meet pages with the titles of its own. Those become proposals, unless built on."""
+    if created:
+        return
+    pages = current_revisions(rooms_with_the_readers_of(instance))
+    for artifact in Artifact.objects.filter(session__room=instance, page__isnull=False).order_by("pk"):
+        twins = pages.filter(page__key=key_of(artifact.title)).exclude(page=artifact.page_id)
+        if _page_started_by(artifact) and not is_built_on(artifact) and twins.exists():
+            withdraw(artifact)
+            place(artifact)
+
+
+def keep_words_from_new_readers(*, instance: Room, **_: object) -> None:
+    """Before a room is deleted. A later revision repeats its words, and only its own kept that from other readers."""
+    lock_wiki()
+    for ours in Revision.objects.filter(session__room=instance).order_by("pk"):
+        later = Revision.objects.filter(page=ours.page_id, pk__gt=ours.pk)
+        for theirs in later.exclude(session__room=instance).order_by("pk"):
+            if not rooms_open_to_all_readers_of(theirs.session.room).filter(pk=instance.pk).exists():
+                undone = later.filter(pk__gte=theirs.pk)
+                texts = Artifact.objects.filter(page=ours.page_id, session__in=undone.values("session"))
+                texts.filter(state=Artifact.State.ACCEPTED).update(state=Artifact.State.PROPOSED)
+                undone.delete()
+                break
 
 
 @transaction.atomic

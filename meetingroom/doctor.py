@@ -137,6 +137,6 @@ def _sinks() -> Iterator[Finding]:
         last = Delivery.objects.filter(sink=key).exclude(replies=[]).exclude(state=Delivery.State.CANCELLED).last()
         if last and not last.replies[-1]["ok"]:
             text = f"The last delivery to {sink} failed: {last.replies[-1]['text']}"
-            yield Finding("note", "Sinks", text, "See Admin, Deliveries, where it can be sent again.")
+            yield Finding("note", "Sinks", text, "It can be sent again under Admin, Deliveries.")
         else:
             yield Finding("ok", "Sinks", f"{sink}, on {', '.join(sink.events) or 'no event'}.")

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -22,9 +23,14 @@ class Snippet:
         yield self.text[position:], ""
 
 
+def plain(markdown: str) -> str:
+    """On one line, and without the commonest signs of Markdown."""
+    return " ".join(re.sub(r"(?m)^(?:[ >]|#+ )+|\*\*|\[\[|\]\]", "", markdown).split())
+
+
 def snippet_of(text: str, asked: Collection[str]) -> Snippet:
     """The stretch that has most of the different terms."""
-    text = " ".join(text.split())
+    text = plain(text)
     found = sorted(
         islice(((start, end, term) for term, start, end in placed_terms(text) if term in asked), MOST_WEIGHED)
     )

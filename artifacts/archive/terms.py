@@ -19,6 +19,7 @@ _MARKS = "".join(each for each in map(chr, range(0x300, 0xE00)) if unicodedata.c
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+(?:[{_MARKS}]+[^\W_{_UNSPACED}]*)*")
 # Those that people leave out when they type: accents, and the vowel points of Hebrew and Arabic.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_STRUCK_THROUGH = str.maketrans("łøđı", "lodi")  # Unicode does not take these apart
 _stemmers = local()  # one may not be shared between threads
 
 
@@ -44,6 +45,7 @@ def _term(word: str) -> str:
     if not word.isascii():
         # The Russian stemmer needs its й.
         word = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", word.lower()).replace("и\u0306", "й"))
+        word = word.translate(_STRUCK_THROUGH)
         word = "".join(each for each in word if each.isalnum() or not each.isascii())
     word = word.casefold()
     language = "english" if word.isascii() else "russian" if "а" <= word[0] <= "я" else ""

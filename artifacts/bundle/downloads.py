@@ -25,7 +25,10 @@ def export(session: Session, form: str) -> HttpResponse:
     if form == "adr.md" and not session.result:
         raise Conflict("This session has no result to make a decision record of.")
     content_type, write = FORMS[form]
-    return download(write(dump(session)), f"{file_name(session.topic, 'session')}.{form}", content_type)
+    content = write(dump(session))
+    if session.imported_id and content_type == MARKDOWN:
+        content = f"{content!s}\n*Imported from a bundle. The session did not run on this installation.*\n"
+    return download(content, f"{file_name(session.topic, 'session')}.{form}", content_type)
 
 
 def download(content: str | bytes, name: str, content_type: str) -> HttpResponse:

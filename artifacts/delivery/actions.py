@@ -49,7 +49,10 @@ def deliver_now(session_id: UUID) -> list[UUID]:
         untried = list(session.deliveries.filter(due_at__isnull=False, failures=0, event__in=("result", "complete")))
         for key in sinks.keys() - {each.sink for each in untried}:
             untried += _owe(
-                session, {key: sinks[key]}, ["complete" if "complete" in sinks[key].events else "result"], {}
+                session,
+                {key: sinks[key]},
+                ["complete" if "complete" in sinks[key].events else "result"],
+                {"requested": True},
             )
         return [each.pk for each in untried]
 

@@ -1,6 +1,7 @@
 """The operator's config.toml, and with it the webhooks that admins added."""
 
 import logging
+import re
 import tomllib
 from contextlib import suppress
 from functools import lru_cache
@@ -19,6 +20,12 @@ from meetingroom.lib.secrets import decrypt
 from meetingroom.lib.validation import Input, validate
 
 FILE = "config.toml"
+_HINTS = {
+    "codec can't decode": "Save it as UTF-8.",
+    "hex value|Unescaped|scalar value": "Put a path with backslashes in single quotes.",
+    "^sinks: ": "Begin each sink with [[sinks]], in double brackets.",
+    "valid list": 'Write it in brackets, as in ["one", "two"].',
+}
 logger = logging.getLogger(__name__)
 
 
@@ -41,7 +48,7 @@ def read_config_file() -> Config:
     try:
         _last_good = _parsed(path.read_text(encoding="utf-8-sig") if path.exists() else "")
     except (OSError, UnicodeError, tomllib.TOMLDecodeError, Invalid) as error:
-        hint = " Save it as UTF-8." if isinstance(error, UnicodeError) else ""
+        hint = next((f" {hint}" for sign, hint in _HINTS.items() if re.search(sign, str(error))), "")
         raise Invalid(f"{path}: {str(error).rstrip('.')}.{hint}") from None
     return _last_good
 

@@ -32,7 +32,8 @@ async def deliver(job: Delivery) -> None:
     except (_Withdrawn, Session.DoesNotExist) as why:
         state, reply = Delivery.State.CANCELLED, str(why)
     except (NotDelivered, OSError) as error:
-        state, reply = Delivery.State.PENDING, str(error)
+        of_a_file = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
+        state, reply = Delivery.State.PENDING, of_a_file or str(error)
         logger.warning("A delivery failed.", extra={"session": job.session_id, "sink": job.sink_name})
     except Exception:
         state, reply = Delivery.State.PENDING, "Meeting Room itself failed. Its log has the details."

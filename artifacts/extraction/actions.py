@@ -83,7 +83,11 @@ def plan(job: Extraction) -> Plan:
 
 def store(job: Extraction, model: str, found: Sifted) -> None:
     with suppress(NotFound), locked(job.session_id) as session:
-        summary = {"headline": found.headline, "changes": [each.model_dump() for each in found.changes]}
+        is_an_echo = is_the_same(found.headline, session.topic)  # as a small model's often is
+        summary = {
+            "headline": "" if is_an_echo else found.headline,
+            "changes": [each.model_dump() for each in found.changes],
+        }
         if jobs.held(job).update(state=Extraction.State.DONE, model=model, dropped=found.dropped, **summary):
             wiki.lock_wiki()
             _replace(session, Artifact.Kind.TASK, found.tasks)
@@ -113,6 +117,8 @@ def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:
             continue
         if twin := next((each for each in stale if is_the_same(item.title, each.title)), None):
             stale.remove(twin)
+            if (twin.content, twin.sources) == (item.content, item.sources):
+                continue
             twin.content, twin.sources = item.content, item.sources
             twin.save()
             if kind == Artifact.Kind.WIKI:

@@ -3,9 +3,12 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, OnErrorOmit, StringConstraints, ValidationError
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import from_json
 
 from artifacts.tasks import LONGEST_TITLE
+from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import as_invalid
 
 
@@ -18,7 +21,11 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-Words = Annotated[str, BeforeValidator(lambda text: text.replace("\0", "").strip() if isinstance(text, str) else text)]
+def _storable(text: object) -> object:
+    return text.replace("\0", "").strip() if isinstance(text, str) else "" if text is None else text
+
+
+Words = Annotated[str, BeforeValidator(_storable)]
 Phrase = Annotated[Words, StringConstraints(min_length=1), AfterValidator(_one_line)]
 Sources = Annotated[list[int], BeforeValidator(_numbers)]
 
@@ -36,16 +43,27 @@ class Change(BaseModel):
 
 
 class Minutes(BaseModel):
+    """One unreadable item must not cost the others."""
+
     headline: Annotated[Words, AfterValidator(_one_line)]
-    changes: list[Change] = []
-    tasks: list[Item]
-    pages: list[Item]
+    changes: list[OnErrorOmit[Change]] = []
+    tasks: list[OnErrorOmit[Item]] = []
+    pages: list[OnErrorOmit[Item]] = []
+    offered: SkipJsonSchema[int] = 0  # with the unreadable ones
 
 
 def read_minutes(reply: str) -> Minutes:
     """Raises `Invalid`. Where the schema was not enforced, the object may stand in a fence or between remarks."""
     try:
-        return Minutes.model_validate_json(reply[max(reply.find("{"), 0) : reply.rfind("}") + 1 or None])
+        fields = from_json(reply[max(reply.find("{"), 0) : reply.rfind("}") + 1 or None])
+    except ValueError as error:
+        raise Invalid(f"It is not JSON: {error}.") from None
+    if not isinstance(fields, dict):
+        raise Invalid("It is no JSON object.")
+    lists = {name: fields.get(name) or [] for name in ("changes", "tasks", "pages")}
+    offered = sum(len(each) for each in lists.values() if isinstance(each, list))
+    try:
+        return Minutes.model_validate({**fields, **lists, "offered": offered})
     except ValidationError as error:
         raise as_invalid(error.errors()[0]) from None
 

@@ -28,7 +28,7 @@ def sift(parts: Sequence[Minutes], numbers: Collection[int]) -> Sifted:
     changes = _cited((each for part in parts for each in part.changes), numbers)
     tasks = _cited((each for part in parts for each in part.tasks), numbers)
     pages = _cited((each for part in parts for each in part.pages), numbers)
-    offered = sum(len(part.changes) + len(part.tasks) + len(part.pages) for part in parts)
+    offered = sum(part.offered for part in parts)
     sentences = _SENTENCE_END.split(parts[-1].headline if parts else "")[:2]
     return Sifted(
         headline=" ".join(filter(None, sentences))[:LONGEST_HEADLINE],

@@ -2,6 +2,7 @@
 
 from django import template
 
+from artifacts.archive.snippets import plain
 from artifacts.delivery.config import current_sinks
 from artifacts.pages.outcome import Aftermath
 from meetingroom.accounts.models import User
@@ -18,3 +19,6 @@ def aftermath(session: Session, user: User) -> Aftermath:
 @register.simple_tag
 def sink_names() -> list[str]:
     return [str(sink) for sink in current_sinks().values()]
+
+
+register.filter(plain)

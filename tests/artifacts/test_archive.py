@@ -19,6 +19,7 @@ def find(api, q, **filters):
     ("text", "query", "marked"),
     [
         ("We sign Webhooks.", "webhook", ["Webhooks"]),
+        ("In Łódź", "lodz", ["Łódź"]),
         ("Un café crème", "CAFE", ["café"]),
         ("Un cafe\u0301", "café", ["cafe\u0301"]),
         ("我们用制表符缩进", "制表符", ["制表符"]),

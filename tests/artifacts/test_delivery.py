@@ -159,6 +159,8 @@ def test_an_admin_adds_and_tests_chat_webhooks_in_which_a_topic_mentions_nobody(
 
     assert sent["/slack"]["text"].startswith("Completed: &lt;!channel&gt;")
     assert (r"\[a\](b)" in sent["/discord"]["content"], sent["/discord"]["allowed_mentions"]) == (True, {"parse": []})
+    assert "HTTP 200" not in admin.get("/admin/artifacts/delivery/").text
+    Room.objects.update(visibility="team")
     assert "HTTP 200" in admin.get("/admin/artifacts/delivery/").text
 
 
@@ -171,6 +173,8 @@ def test_an_admin_adds_and_tests_chat_webhooks_in_which_a_topic_mentions_nobody(
         (sink_table(type="webhook", url="ftp://a/hush"), "url: .*http"),
         (sink_table(type="webhook", url="http://a", secret="hush!"), "Base64"),
         (sink_table(type="command", argv="./publish now"), "argv: Input should be a valid list"),
+        ("[sinks]\ntype = 'folder'", "double brackets"),
+        ('[[sinks]]\npath = "C:\\Users"', "single quotes"),
         ("[watchdog]\nquiet = 3", "Choose from: quiet_seconds"),
     ],
 )

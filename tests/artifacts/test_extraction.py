@@ -16,7 +16,12 @@ def titles(api, session):
 
 
 def test_items_cite_their_messages_and_those_that_do_not_are_counted(api, provider, pages_of):
-    tasks = [item("Add a formatter", 1, 99), item("Invented", 99), item("Unsourced"), item("add a formatter.", 2)]
+    tasks = [
+        item("Add a formatter", 1, 99, content=None),
+        item("Invented", 99),
+        item("", 1),
+        item("add a formatter.", 2),
+    ]
     changes = [CHANGE | {"text": f"Change {number}"} for number in range(7)]
     session = finish(api, provider, headline="Use tabs, e.g. in Go. Two differ. Third.", tasks=tasks, changes=changes)
     found = api.extracted(session)
@@ -50,13 +55,13 @@ def test_each_protocol_is_sent_the_schema(api, lab, provider, kind, schema_in):
 
 def test_a_refused_schema_a_passing_fault_and_one_bad_reply_are_overcome(api, provider):
     good = Say('Here:\n```json\n{"headline": "So.", "tasks": [{"title": "Do", "sources": [1]}], "pages": []}\n```')
-    replies = [Fail(400), Fail(503), Say('{"headline": "So."}'), good]
+    replies = [Fail(400), Fail(503), Say('{"tasks": []}'), good]
     provider.minutes = lambda call: replies.pop(0)
     session = api.run(rounds=1)
 
     assert (api.extracted(session)["state"], titles(api, session)) == ("done", ["Do"])
     assert "response_format" not in provider.extractions[-1].body
-    assert "tasks: This is required" in provider.extractions[-1].chat[-1][1]
+    assert "headline: This is required" in provider.extractions[-1].chat[-1][1]
 
 
 @pytest.mark.parametrize(("reply", "calls", "why"), [(Say("No."), 2, "twice"), (Fail(503), 3, "Something broke")])

@@ -91,3 +91,21 @@ def test_deleting_a_room_deletes_all_that_it_left_and_nothing_of_another(api, pr
     api.ok("DELETE", f"/rooms/{second['room']}")
 
     assert [model for model in apps.get_app_config("artifacts").get_models() if model.objects.exists()] == []
+
+
+def test_a_shared_rooms_page_becomes_a_proposal_for_the_teams(api, provider):
+    share(api, finish(api, provider, pages=[item("Page", 1, content="Ours.")]))
+    share(api, later := finish(api, provider, pages=[item("page", 1, content="Mine.")]))
+
+    assert (pages(api), api.left(later, "wiki")[0]["state"]) == ([("Page", "Ours.")], "proposed")
+
+
+def test_deleting_a_private_room_gives_its_words_no_new_readers(api, api_of, provider):
+    first, second = (finish(api, provider, pages=[item("Page", 1, content=text)]) for text in ("Secret.", "Open."))
+    edit = {"content": "Secret. Open.", "base": api.ok("GET", "/wiki")["items"][0]["revision"]}
+    api.ok("POST", f"/proposals/{api.left(second, 'wiki')[0]['id']}/accept", edit)
+    share(api, second)
+    assert pages(api_of("max")) == []
+    api.ok("DELETE", f"/rooms/{first['room']}")
+
+    assert pages(api_of("max")) == [("Page", "Open.")]

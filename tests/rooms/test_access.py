@@ -60,7 +60,7 @@ def ids(api):
     own = {"room_id": session["room"], "session_id": session["id"], "seat_id": session["seats"][0]["id"]}
     row = Session.objects.get()
     task, page, proposal, _ = (
-        row.artifacts.create(kind=kind, title="Tabs", content=content)
+        row.artifacts.create(kind=kind, title="Tabs", content=content, state="proposed")
         for kind, content in (("task", ""), ("wiki", "One."), ("wiki", "Two."), ("manifestos", "Mine."))
     )
     wiki.place(page)
@@ -90,7 +90,7 @@ def visit(api_of, pages_of):
 def test_a_private_room_looks_like_one_that_is_not_there(visit, api_of, pages_of, ids, name):
     hidden = visit(name, ids)
     others = {
-        key: 999_999 if isinstance(value, int) else uuid4() for key, value in ids.items() if key not in OTHER_PARTS
+        key: 999_999 if isinstance(value, int) else str(uuid4()) for key, value in ids.items() if key not in OTHER_PARTS
     }
     missing = visit(name, ids | others)
 

@@ -38,7 +38,8 @@ class CommandSink(Sink):
                     while process.poll() is None:  # noqa: ASYNC110
                         await asyncio.sleep(0.05)
             except TimeoutError:
-                raise NotDelivered(f"It was ended after {self.timeout_seconds:g} s.") from None
+                said = _last_words(Path(scratch, "output"))
+                raise NotDelivered(f"It was ended after {self.timeout_seconds:g} s. {said}".strip()) from None
             finally:
                 _end(process)
             reply = f"Exit status {process.returncode}. {_last_words(Path(scratch, 'output'))}".strip()
@@ -68,5 +69,5 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 def _last_words(path: Path) -> str:
     with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - LONGEST_REPLY + 20, 0))
+        file.seek(max(path.stat().st_size - LONGEST_REPLY + 40, 0))
         return as_a_reply(file.read(LONGEST_REPLY))

@@ -24,8 +24,9 @@ class FolderSink(Sink):
     async def send(self, parcel: Parcel) -> str:
         session = parcel.fields["session"]
         name = f"{session['created_at'][:10]}-{file_name(session['topic'], 'session')}-{session['id'][-8:]}"
-        if parcel.event != "complete":  # these bundles differ, and none may overwrite another
-            name += f"-{parcel.event}" + f"-{parcel.id[-8:]}" * (parcel.event in ("paused", "stalled"))
+        # These bundles differ, and none may overwrite another.
+        name += f"-{parcel.event}" * (parcel.event != "complete")
+        name += f"-{parcel.id[-8:]}" * (parcel.event in ("paused", "stalled") or "requested" in parcel.fields)
         renamed = await asyncio.to_thread(self._write, name, await parcel.bundle())
         return f"Wrote {name}." + "".join(f" {old} differed, so this one is {new}." for old, new in renamed.items())
 

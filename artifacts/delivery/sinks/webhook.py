@@ -33,7 +33,7 @@ class WebhookSink(Sink):
     @field_validator("secret")
     @classmethod
     def _is_a_secret(cls, secret: str) -> str:
-        if secret and not re.fullmatch(r"(whsec_)?(?=.{2})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2,3}={0,2})?", secret):
+        if secret and not re.fullmatch(r"whsec_(?=.{2})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2,3}={0,2})?", secret):
             raise ValueError("Write it as whsec_ and then Base64, such as that of `openssl rand -base64 24`.")
         return secret
 
@@ -43,7 +43,7 @@ class WebhookSink(Sink):
 
     @property
     def description(self) -> str:
-        return f"the webhook at {urlsplit(self.url).hostname}"
+        return f"the webhook at {urlsplit(self.url).hostname} ({self.key[:4]})"  # its path may be a secret
 
     async def send(self, parcel: Parcel) -> str:
         """An admin named the address, so it may be a private one. No redirect is followed."""
@@ -67,7 +67,7 @@ class WebhookSink(Sink):
         except TimeoutError:
             raise NotDelivered(f"It gave no answer within {self.timeout_seconds:g} s.") from None
         except aiohttp.ClientConnectorError as error:
-            raise NotDelivered(str(error)) from None
+            raise NotDelivered(f"No connection to {error.host}:{error.port}: {error.os_error}.") from None
         except aiohttp.ClientError as error:  # these name the whole address
             raise NotDelivered(f"The connection failed ({type(error).__name__}).") from None
         if not 200 <= response.status < 300:
