@@ -96,10 +96,9 @@ def sessions_matching(entries: QuerySet[Entry], query: str, enough: int) -> set[
 def hits(ids: Sequence[int], query: str) -> list[Hit]:
     rows = Entry.objects.select_related("session", "artifact", "revision__page")
     entries = rows.defer("terms", "session__brief", "session__scenario_source").in_bulk(ids)
-    cited = Q(pk=None)
-    for entry in entries.values():
-        cited |= Q(session=entry.session_id, number=entry.number) if entry.number else Q()
-    said = {(each.session_id, each.number): each for each in Message.objects.filter(cited).defer("reasoning", "task")}
+    cited = [Q(session=entry.session_id, number=entry.number) for entry in entries.values() if entry.number]
+    messages = Message.objects.filter(Q(*cited, _connector=Q.OR)).defer("reasoning", "task") if cited else ()
+    said = {(each.session_id, each.number): each for each in messages}
     asked = set(terms_in(query, asked=True))
     found = (entries[id_] for id_ in ids if id_ in entries)
     return [_hit(entry, said.get((entry.session_id, entry.number)), asked) for entry in found]

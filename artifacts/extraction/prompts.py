@@ -25,10 +25,8 @@ Link to another page as [[its title]].
 
 Any list may be empty."""
 SMALL_SYSTEM = """\
-You keep the minutes of a meeting. Reply in JSON, in this form. sources are the numbers of the messages that say so.
-{"headline": "What the speakers concluded.", "changes": [], \
-"tasks": [{"title": "What to do next", "content": "Why.", "sources": [2]}], \
-"pages": [{"title": "A subject", "content": "What was learnt about it.", "sources": [1]}]}"""
+You keep the minutes of a meeting. Reply in JSON. headline: a full sentence on what the speakers think. tasks: what \
+the team should do next. pages: facts worth keeping. sources: the numbers of the messages that say so."""
 PAGES = "The wiki has these pages. To add to one, use its exact title, and write only what is new:"
 KEPT = "These are on the record already, so leave them out:"
 REPAIR = "That could not be read. {problem} Reply again with only the JSON object, and keep it shorter."

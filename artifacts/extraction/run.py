@@ -51,7 +51,8 @@ class _Reader:
         self._session_id, self._plan, self._model, self._client = job.session_id, plan, model, client
         self._small = is_small(plan.model)
         self._system = SMALL_SYSTEM if self._small else SYSTEM
-        self._schema: dict[str, object] | None = schema(bounded=self._small)
+        numbers = [each.number for each in plan.material.passages]
+        self._schema: dict[str, object] | None = schema(bounded=self._small, numbers=numbers)
         self._later_input = 0
 
     async def read(self) -> list[Minutes]:

@@ -1,6 +1,7 @@
 """What the model is asked for, and how its reply is read."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, OnErrorOmit, StringConstraints, ValidationError
@@ -68,7 +69,7 @@ def read_minutes(reply: str) -> Minutes:
         raise as_invalid(error.errors()[0]) from None
 
 
-def schema(*, bounded: bool) -> dict[str, Any]:
+def schema(*, bounded: bool, numbers: Sequence[int]) -> dict[str, Any]:
     """In the subset that every provider takes. A small model needs bounds to ever end; some others refuse them."""
     whole = Minutes.model_json_schema()
 
@@ -83,10 +84,12 @@ def schema(*, bounded: bool) -> dict[str, Any]:
                     "required": [*properties],
                     "additionalProperties": False,
                 }
+            case "array" if bounded and node["items"].get("type") == "integer":
+                return {"type": "array", "items": {"enum": list(numbers)}, "minItems": 1, "maxItems": 2}
             case "array":
                 return {"type": "array", "items": plain(node["items"]), **({"maxItems": 2} if bounded else {})}
             case "string" if bounded and "enum" not in node:
-                return {"type": "string", "minLength": 1, "maxLength": 240}
+                return {"type": "string", "minLength": 1, "maxLength": 200}
         return {name: value for name, value in node.items() if name in ("type", "enum")}
 
     return plain(whole)
