@@ -1,3 +1,4 @@
+from abc import abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from hashlib import sha256
@@ -38,22 +39,22 @@ class Sink(Input):
         KINDS[cls.model_fields["type"].default] = cls
 
     @property
+    @abstractmethod
     def target(self) -> str:
         """What tells it from another of its kind. It may be a secret."""
-        raise NotImplementedError
 
     @property
+    @abstractmethod
     def description(self) -> str:
         """For members to read, if it has no name."""
-        raise NotImplementedError
 
     @property
     def key(self) -> str:
         return sha256(f"{self.type} {self.target}".encode()).hexdigest()
 
+    @abstractmethod
     async def send(self, parcel: Parcel) -> str:
         """Returns its reply, or raises `NotDelivered` or `OSError`. It must not block the event loop."""
-        raise NotImplementedError
 
     def __str__(self) -> str:
         return self.name or self.description[:200]

@@ -186,3 +186,13 @@ def test_a_faulty_config_names_its_cause_and_the_last_good_one_stays(configure, 
         read_config_file()
 
     assert ("hush" in str(refusal.value), current_config().watchdog.quiet_seconds) == (False, 7)
+
+
+def test_the_new_room_page_offers_delivery_and_the_archive(api, provider, clerk, configure, receiver, pages_of):
+    configure(receiver.table(name="the tracker"))
+    client, fields = pages_of("mel"), {"scenario": "single", "topic": "Why?", "model": "lab:alpha"}
+    assert "to the tracker" in client.get("/rooms/new/").text
+    client.post("/rooms/new/", fields | {"deliver": "on", "search_archive": "on"})
+    eventually(lambda: receiver.received)
+
+    assert (receiver.received[0].json["session"]["topic"], provider.calls[0].tools) == ("Why?", ["search_archive"])
