@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 INSTALL := $(BIN)/python $(PIP)
 
-.PHONY: run run-cluster test test-cluster lint bench
+.PHONY: run run-cluster test test-cluster test-clis lint bench
 
 run: $(VENV)/.run
 	@$(BIN)/meetingroom serve $(ARGS)
@@ -22,6 +22,12 @@ test: $(VENV)/.test
 
 test-cluster: $(VENV)/.test
 	TEST_MODE=cluster $(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
+
+# Linux only. The network namespace has nothing but loopback, so no CLI can reach its maker.
+CLIS := @openai/codex@0.177.3 opencode-ai@1.19.5 @anthropic-ai/claude-code@2.1.358
+test-clis: $(VENV)/.test .clis/.ready
+	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' - $(BIN)/pytest tests/clis \
+	  --clis "$(CURDIR)/.clis/node_modules/.bin:$$(dirname "$$(command -v node)"):/usr/bin:/bin" $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -50,4 +56,8 @@ $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(PYTHON) -m venv .venv-bench
 	@.venv-bench/bin/python $(PIP) 'pip>=25.1'
 	@.venv-bench/bin/python $(PIP) --editable '.[postgres,dev]' --group bench
+	@touch $@
+
+.clis/.ready: Makefile
+	npm install --silent --no-package-lock --prefix .clis $(CLIS)
 	@touch $@

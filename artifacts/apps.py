@@ -7,10 +7,11 @@ class ArtifactsConfig(AppConfig):
 
     def ready(self) -> None:
         from artifacts import outcome, wiki
-        from artifacts.archive import index, recall
+        from artifacts.archive import for_agents, index, recall
         from artifacts.delivery import actions as deliveries
         from artifacts.extraction import actions as extractions
         from artifacts.models import Artifact, Revision
+        from rooms.agents.registry import MEMBER_TOOLS
         from rooms.models import Room, Session
         from rooms.signals import event_stored, session_finishing
         from rooms.tools import tool
@@ -26,3 +27,4 @@ class ArtifactsConfig(AppConfig):
         pre_delete.connect(wiki.keep_words_from_new_readers, Room)
         post_delete.connect(wiki.tidy_after_a_room, Room)
         tool(recall.search_archive)
+        MEMBER_TOOLS.reading(for_agents.search_archive)

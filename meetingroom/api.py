@@ -6,6 +6,7 @@ from pydantic_core import to_json
 
 import artifacts.api
 import personas.api
+import rooms.agents.api
 import rooms.api
 import rooms.files_api
 from meetingroom.accounts.auth import BearerAuth
@@ -25,6 +26,7 @@ api.add_router("/sessions", rooms.api.sessions)
 api.add_router("/rooms", rooms.api.rooms)
 api.add_router("/scenarios", rooms.api.scenarios)
 api.add_router("", rooms.files_api.router)
+api.add_router("", rooms.agents.api.router)
 api.add_router("", personas.api.router)
 api.add_router("", artifacts.api.router)
 

@@ -16,6 +16,7 @@ django.setup(set_prefix=False)
 
 # These import models, which needs the line above to have run.
 from meetingroom.pages.health import healthz  # noqa: E402
+from rooms.agents.endpoint import mcp_endpoint  # noqa: E402
 from rooms.live.sse import event_stream  # noqa: E402
 from rooms.live.websocket import refuse_socket, watch_socket  # noqa: E402
 
@@ -36,7 +37,13 @@ def _with_static_files(views: Any) -> Any:
 application = ProtocolTypeRouter(
     {
         "http": _routes(
-            {"api/v1/sessions/<session_id>/stream": event_stream, "healthz": healthz}, _with_static_files(Handler())
+            {
+                "api/v1/sessions/<session_id>/stream": event_stream,
+                "healthz": healthz,
+                "mcp": mcp_endpoint,
+                "mcp/": mcp_endpoint,
+            },
+            _with_static_files(Handler()),
         ),
         "websocket": _routes({"ws/sessions/<session_id>/": watch_socket}, refuse_socket),
     }

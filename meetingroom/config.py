@@ -124,3 +124,12 @@ def read_config() -> Config:
     except ValidationError as error:
         first = error.errors()[0]
         raise Invalid(first["msg"].removeprefix("Value error, "), f"MEETINGROOM_{first['loc'][0]}".upper()) from None
+
+
+def server_at(url: str) -> Config:
+    """For a client command, whose `--url` goes before the variable."""
+    config = read_config()
+    try:
+        return Config(url=url) if url else config
+    except ValidationError as error:
+        raise Invalid(error.errors()[0]["msg"].removeprefix("Value error, "), "--url") from None

@@ -52,6 +52,7 @@ class Provider(models.Model):
                 r"\A[a-z0-9][a-z0-9_.-]*\Z", "Use lower-case letters, digits, dots, dashes and underscores."
             ),
             RegexValidator(rf"\A{LOCAL}\Z", f"{LOCAL!r} is taken by the built-in model.", inverse_match=True),
+            RegexValidator(r"\Acli\Z", "'cli' is taken by the CLI agents.", inverse_match=True),
         ],
         help_text="Its models are named name:model. With a preset's name, it replaces that preset.",
     )

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, NotFound
-from rooms.models import CSO, Message, Notice, Room, RoomFile, Seat, Session, Visibility
+from rooms.models import CSO, Computer, Message, Notice, Room, RoomFile, Seat, Session, Visibility
 
 
 def readable_rooms(user: User) -> QuerySet[Room]:
@@ -95,6 +95,12 @@ def seat_to_speak(user: User, session_id: UUID | str, seat_id: int | str) -> Sea
     if seat.user_id != user.pk:
         raise Forbidden("Only the member who holds a seat can write in it.")
     return seat
+
+
+def computer_to_change(user: User, computer_id: int | str) -> Computer:
+    with suppress(ValueError, Computer.DoesNotExist):
+        return user.computers.get(pk=computer_id)
+    raise NotFound
 
 
 def readable_notices(user: User) -> QuerySet[Notice]:

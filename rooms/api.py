@@ -6,6 +6,7 @@ from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
 from rooms import access
 from rooms.actions import direction, sharing, steering
+from rooms.actions.agents import with_first_tokens
 from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
 from rooms.actions.turns import post_as_person
@@ -37,7 +38,8 @@ class StartHeaders(BaseModel):
 
 @sessions.post("", response={201: SessionOut})
 def create_session(request: UserRequest, body: SessionRequest, headers: Header[StartHeaders]) -> SessionOut:
-    return SessionOut.of(start_session(body, user=request.user, idempotency_key=headers.key), absolute_url(request))
+    session = start_session(body, user=request.user, idempotency_key=headers.key)
+    return with_first_tokens(SessionOut.of(session, absolute_url(request)), holder=request.user)
 
 
 @sessions.post("/estimate", response=Estimate)
@@ -128,7 +130,8 @@ def overrule(request: UserRequest, session_id: str, objection_id: str, body: Ove
 @sessions.post("/{session_id}/fork", response={201: SessionOut})
 def fork(request: UserRequest, session_id: str, body: ForkRequest) -> SessionOut:
     origin = access.session_to_steer(request.user, session_id)
-    return SessionOut.of(fork_session(origin, body, user=request.user), absolute_url(request))
+    session = fork_session(origin, body, user=request.user)
+    return with_first_tokens(SessionOut.of(session, absolute_url(request)), holder=request.user)
 
 
 @sessions.post("/{session_id}/seats/{seat_id}/messages", response=SessionOut)

@@ -7,5 +7,6 @@ class RoomsConfig(AppConfig):
     def ready(self) -> None:
         from meetingroom.accounts.signals import admin_saved
         from rooms.actions.sharing import adopt_ownerless_rooms
+        from rooms.agents import member_tools, seat_tools  # noqa: F401 - they register themselves
 
         admin_saved.connect(adopt_ownerless_rooms)

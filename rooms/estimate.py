@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from rooms.actions.spending import spent_this_month
 from rooms.actions.start import Plan
 from rooms.files.documents import Kind
-from rooms.models import MODEL, RoomFile
+from rooms.models import AGENT, MODEL, RoomFile
 from rooms.protocol.forecast import forecast
 from rooms.record import setup_of
 from rooms.schemas import BudgetOut
@@ -40,6 +40,8 @@ class Estimate(BaseModel):
         dollars = float(cost) if all(seat.input_price is not None for seat in models.values()) else None
         turns, tokens = expected.turns.total(), round(tokens, -2)
         text = f"Up to {turns} turn{'s' * (turns != 1)}: about {tokens:,} tokens, {usd(dollars)}."
+        if any(seat.kind == AGENT for seat in plan.seats):
+            text += " Agents run on their own accounts, and are not counted."
         if plan.attachments or inline:
             text += " Reading files with tools adds to that."
         if limits := caps(plan.session, priced=dollars is not None):

@@ -46,6 +46,10 @@ class SeatOut(BaseModel):
     kind: str
     persona: str | None
     model: str | None
+    cli: str | None = None
+    token: str | None = Field(
+        None, exclude_if=lambda token: token is None, description="Of an agent seat, in the reply that makes it."
+    )
     fallback: str | None
     side: str | None
     tools: list[str] | None = Field(description="Null for those that read the room's files.")
@@ -60,6 +64,7 @@ class SeatOut(BaseModel):
             kind=seat.kind,
             persona=seat.persona or None,
             model=seat.model or None,
+            cli=seat.cli or None,
             fallback=seat.fallback or None,
             side=seat.side or None,
             tools=seat.tools,

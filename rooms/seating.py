@@ -1,21 +1,24 @@
 """From a cast as it was asked for to seats that are ready: each persona, model and person is looked up and checked."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, unknown
-from personas.directory import check_model, default_model, offered_models, price_of
-from personas.models import Persona
+from personas.directory import check_model, default_model, find_model, offered_models, price_of
+from personas.models import LOCAL, Persona
 from personas.providers.types import Price
 from personas.registry import persona_named
+from rooms.agents.clis import cli_named
 from rooms.cast import name_seats
-from rooms.models import CSO, HUMAN, Defaults, Seat
-from rooms.specs import MOST_SEATS, CsoSpec, SeatSpec
+from rooms.models import AGENT, CSO, HUMAN, MODEL, Agent, Attempt, Computer, Defaults, Seat
+from rooms.specs import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 from rooms.tools import FETCH_URL, TOOLS
 from rooms.tools.web import TURNED_OFF
 
 MODELS_SUGGESTED = 12
+_ONLY_OF = {MODEL: ("model",), AGENT: ("cli", "computer"), HUMAN: ("user",)}
 Field = tuple[str | int, ...]
 
 
@@ -32,6 +35,9 @@ class Seater:
         return [model for model, price in self.prices.items() if price is None]
 
     def cast(self, specs: Sequence[SeatSpec], session_model: str) -> list[Seat]:
+        if session_model.startswith(CLI_PREFIX):
+            cli_named(session_model.removeprefix(CLI_PREFIX), "model")
+            specs, session_model = [spec.under(session_model) for spec in specs], ""
         seats = [self._seat(index, spec, session_model) for index, spec in enumerate(specs)]
         self._check(session_model, ("model",))
         for seat, name in zip(seats, name_seats(specs, [seat.name for seat in seats]), strict=True):
@@ -64,22 +70,39 @@ class Seater:
             persona = persona_named(spec.persona, *here, "persona")
             _dress(seat, persona)
             seat.name = persona.name
+        for kind, names in _ONLY_OF.items():
+            if spec.kind != kind and (given := next((name for name in names if getattr(spec, name)), None)):
+                raise Invalid(f"Only a seat of the kind {kind} has a {given}.", *here, given)
         if spec.kind == HUMAN:
             seat.user = self._person(spec, here)
             seat.name = seat.user.username[:60]
-        elif spec.user:
-            raise Invalid("Only a seat of the kind human has a user.", *here, "user")
+        elif spec.kind == AGENT:
+            seat.agent = Agent(computer=self._computer(spec, here))
+            if spec.cli:
+                cli = cli_named(spec.cli, *here, "cli")
+                seat.cli, seat.name = cli.name, seat.name if spec.persona else cli.title
         else:
             field = (*here, "model") if spec.model else ("model",)
             self.give_model(seat, spec.model or session_model or _default_model(), field)
-            if spec.fallback:
-                seat.fallback = self._check(spec.fallback, (*here, "fallback"))
-                self._price(seat.fallback)
+        if spec.fallback:
+            seat.fallback = self._check(spec.fallback, (*here, "fallback"))
+            self._price(seat.fallback)
         return seat
 
+    def _computer(self, spec: SeatSpec, here: Field) -> Computer | None:
+        if not spec.computer:
+            return None
+        computer = Computer.objects.filter(user=self._user, name=spec.computer).first()
+        if computer is None or not computer.connected:
+            problem = f"No computer of yours named {spec.computer!r} is connected. Run `meetingroom agent serve` on it."
+            raise Invalid(problem, *here, "computer")
+        if spec.cli not in computer.offered:
+            raise Invalid(f"{unknown('CLI', spec.cli, computer.offered)} Tick more under Settings.", *here, "cli")
+        return computer
+
     def _person(self, spec: SeatSpec, here: Field) -> User:
-        if spec.model or spec.fallback:
-            raise Invalid("A seat of the kind human has no model.", *here, "model")
+        if spec.fallback:
+            raise Invalid("A seat of the kind human has no fallback.", *here, "fallback")
         try:
             user = user_named(spec.user) if spec.user else self._user
         except Invalid as error:
@@ -102,6 +125,19 @@ class Seater:
         if model not in self.prices:
             self.prices[model] = price_of(model)
         return self.prices[model]
+
+
+def usual_model(user: User) -> str:
+    """The server's default, or else the last model that worked for this member."""
+    if model := default_model():
+        return model
+    seats = Seat.objects.filter(session__started_by=user, kind=MODEL, attempts__state=Attempt.State.ANSWERED)
+    seats = seats.exclude(model__startswith=f"{LOCAL}:")
+    if last := seats.order_by("-session_id", "position").values_list("model", flat=True).first():
+        with suppress(Invalid):  # its provider may be gone
+            find_model(last)
+            return last
+    return ""
 
 
 def _checked_tools(names: list[str] | None, field: Field) -> list[str] | None:

@@ -2,7 +2,7 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, field_validator, model_validator
@@ -12,6 +12,7 @@ from personas.providers.reply import LONGEST_MESSAGE
 from rooms.files.documents import MOST_FILES, Upload
 from rooms.models import Visibility
 
+CLI_PREFIX = "cli:"
 MOST_SEATS = 8
 MOST_ROUNDS = 50
 LONGEST_TOPIC = 500
@@ -28,12 +29,30 @@ class SeatSpec(Input):
     role: Phrase
     persona: Phrase = ""
     name: Line = Field("", max_length=60)
-    kind: Literal["model", "human"] = "model"
+    kind: Literal["model", "agent", "human"] = "model"
     user: Phrase = Field("", description="Who takes a human seat. By default, whoever starts the session.")
-    model: Phrase = ""
+    model: Phrase = Field("", description="`cli:codex` is short for the kind `agent` with that `cli`.")
+    cli: Phrase = Field("", description="Which program takes an agent seat. By default, any MCP client.")
+    computer: Phrase = Field("", description="One of yours that runs `agent serve`. It then starts the CLI by itself.")
     fallback: Phrase = ""
     side: Phrase = ""
     tools: Tools = Field(None, description="By default, those that read the room's files.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out_a_cli(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        if isinstance(model := data.get("model"), str) and model.strip().startswith(CLI_PREFIX):
+            kind = "human" if data.get("kind") == "human" else "agent"
+            return {**data, "kind": kind, "model": "", "cli": model.strip().removeprefix(CLI_PREFIX) or "?"}
+        return {"kind": "agent", **data} if data.get("cli") else data
+
+    def under(self, model: str) -> Self:
+        """As it is in a session whose model may be a CLI."""
+        if self.kind != "model" or self.model or not model.startswith(CLI_PREFIX):
+            return self
+        return self.model_copy(update={"kind": "agent", "cli": model.removeprefix(CLI_PREFIX) or "?"})
 
 
 class FileSpec(Input):

@@ -1,9 +1,11 @@
 import asyncio
 import json
+import queue
 import shutil
 import threading
 from contextlib import closing, contextmanager, suppress
 
+import httpx
 import pytest
 from django.conf import settings as django_settings
 from django.test import Client
@@ -15,8 +17,10 @@ from meetingroom.accounts.tokens import create_token
 from personas.models import Provider
 from personas.providers import catalog
 from personas.registry import load_builtin_personas
+from rooms.agents.loopback import mcp_on_loopback
 from rooms.engine.sweep import Engine
 from rooms.registry import load_builtin_scenarios
+from tests.agents import Mcp
 from tests.installation import PASSWORD, Installation
 from tests.receiver import Receiver
 from tests.rest import Rest
@@ -32,6 +36,7 @@ TEAM = {"ada": "admin", "mel": "member", "max": "member", "vic": "viewer"}
 def pytest_addoption(parser):
     parser.addoption("--faults", type=int, default=1, metavar="N", help="Runs the fault suite with N seeds.")
     parser.addoption("--long", action="store_true", help="Also runs the costly tests that CI has no time for.")
+    parser.addoption("--clis", metavar="PATH", help="A PATH with the real CLIs on it. `make test-clis` sets it.")
 
 
 def pytest_generate_tests(metafunc):
@@ -47,6 +52,8 @@ def pytest_collection_modifyitems(config, items):
             for item in items
             if {"transactional_db", "db", "server"} & set(item.fixturenames) and not item.get_closest_marker("embedded")
         ]
+    if not config.getoption("clis"):
+        items[:] = [item for item in items if "real_clis" not in item.fixturenames]
     if not config.getoption("long"):
         config.hook.pytest_deselected(items=[item for item in items if is_long(item)])
         items[:] = [item for item in items if not is_long(item)]
@@ -147,6 +154,21 @@ def engine(transactional_db, monkeypatch):
     monkeypatch.setattr("rooms.actions.failures.BACKOFF_SECONDS", (0.01,) * 3)
     with on_a_thread(Engine().run):
         yield
+
+
+@pytest.fixture
+def bus(transactional_db):
+    """The engine and MCP on one loop, as in a server. Gives a client for a token, or for a seat that has one."""
+    addresses = queue.Queue()
+
+    async def run():
+        async with mcp_on_loopback() as url:
+            addresses.put(url)
+            await Engine().run()
+
+    with on_a_thread(run), httpx.Client(timeout=60, trust_env=False) as http:
+        url = addresses.get(timeout=30)
+        yield lambda holder: Mcp(http, url, holder if isinstance(holder, str) else holder["token"])
 
 
 @pytest.fixture

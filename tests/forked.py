@@ -16,7 +16,7 @@ PRELOADED = [
     *("meetingroom.cli", "meetingroom.cli.run.keyboard", "meetingroom.lib.markdown", "personas.providers.client"),
     *("rooms.protocol.formats", "rooms.protocol.prompts", "rooms.files.reading", "django.contrib.admin"),
     *("twisted.web.http", "twisted.internet.endpoints", "celery.app.base", "celery.beat", "kombu.transport.redis"),
-    *("django.db.backends.sqlite3.base", "genai_prices.data", "httpx", "psycopg", "redis.asyncio", __name__),
+    *("django.db.backends.sqlite3.base", "genai_prices.data", "httpx", "psycopg", "redis.asyncio", "mcp", __name__),
 ]
 
 

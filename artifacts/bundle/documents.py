@@ -132,7 +132,7 @@ def _tasks(record: Record) -> str:
 
 
 def _seat(seat: Seat) -> str:
-    return f"{seat.name} ({_words(seat.role)}, {seat.model or seat.kind})"
+    return f"{seat.name} ({_words(seat.role)}, {seat.model or seat.cli or seat.kind})"
 
 
 def _cited(numbers: Iterable[int]) -> str:

@@ -41,6 +41,7 @@ class Seat(BaseModel):
     persona_version: Count | None
     persona_prompt: str
     model: Phrase
+    cli: Annotated[str, Field(max_length=40)] = ""
 
 
 class Message(BaseModel):

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from meetingroom.cli import backup, doctor, manage, provider, run, serve, token, user, worker
+from meetingroom.cli import agent, backup, doctor, manage, mcp, provider, run, serve, token, user, worker
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Refusal
 
@@ -20,6 +20,8 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(worker.worker)
 app.command()(run.run)
+app.add_typer(agent.app, name="agent")
+app.command()(mcp.mcp)
 app.add_typer(provider.app, name="provider")
 app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")

@@ -52,7 +52,7 @@ async def patiently(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
 
 
 async def aside(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """For long work that only reads, such as a search: no other session's post waits behind it."""
+    """For long work, such as a search: no other session's post waits behind it. It too must be safe to repeat."""
 
     def call() -> T:
         try:

@@ -14,8 +14,8 @@ class Refusal(Exception):
 class Unauthorized(Refusal):
     status = 401
 
-    def __init__(self) -> None:
-        super().__init__("Send a valid API token, as Authorization: Bearer TOKEN.")
+    def __init__(self, problem: str = "Send a valid API token, as Authorization: Bearer TOKEN.") -> None:
+        super().__init__(problem)
 
 
 class Forbidden(Refusal):

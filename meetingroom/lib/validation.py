@@ -1,9 +1,10 @@
 """The base of all typed input, and its errors in words that name the field and the valid choices."""
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, create_model, model_validator
 from pydantic_core import PydanticCustomError
 
 from meetingroom.lib.errors import Invalid, unknown
@@ -42,6 +43,15 @@ def validate(shape: type[InputT], data: object) -> InputT:
         return shape.model_validate(data)
     except ValidationError as error:
         raise as_invalid(error.errors()[0]) from None
+
+
+def arguments_of(function: Callable[..., Any]) -> type[Input]:
+    """The shape of a tool's parameters. The first is left out: it is the caller's own."""
+    _, *parameters = inspect.signature(function).parameters.values()
+    fields: dict[str, Any] = {
+        each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
+    }
+    return create_model(function.__name__, __base__=Input, **fields)
 
 
 def filled_in(shape: type[InputT], form: Mapping[str, object]) -> InputT:

@@ -1,4 +1,4 @@
-"""An attempt's row: opened for a model's call or a person's turn, and closed exactly once."""
+"""An attempt's row: opened for a model's call or for anyone else's turn, and closed exactly once."""
 
 from collections.abc import Callable
 from copy import copy
@@ -72,7 +72,7 @@ def open_attempts(session: Session) -> list[Attempt]:
 
 
 def abandon_attempts(session: Session, why: str, which: Callable[[Attempt], object] = lambda each: each.model) -> None:
-    """By default those of models, since a person's turn does not depend on any process."""
+    """By default those of models, since no other turn depends on a driver."""
     for attempt in filter(which, open_attempts(session)):
         end_attempt(session, attempt, Attempt.State.ABANDONED, None)
         emit(session, "turn.failed", **describe(attempt), error=why, retry_at=None)

@@ -17,7 +17,7 @@ from rooms.actions.log import emit, locked
 from rooms.actions.progress import settle_after_steering
 from rooms.actions.spending import pay, spent_this_month
 from rooms.caps import cover_unpriced
-from rooms.models import MODEL, Attempt, Seat, Session, Status, Waiter
+from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Status, Waiter
 from rooms.protocol.budget import FREE, TOKENS, Rate, affordable_output
 from rooms.protocol.formats import FORMATS
 from rooms.protocol.transcript import Exhausted, WrapUp
@@ -56,7 +56,7 @@ def reservation(session: Session, record: Record, quote: Quote) -> dict[str, int
     # A provider may count more than we estimate, so its last count is the floor.
     taken, limit = max(quote.input_tokens, session.last_input_tokens), quote.output_tokens
     rate = quote.rate
-    for cap in _caps(session, _closer(record), rate):
+    for cap in _caps(session, _closer(record, MODEL), rate):
         limits = (
             affordable_output(cap.left, cap.rate, cap.closer, input_tokens=taken, wanted=limit, sharing=sharing)
             for sharing in (sum(turn.seat.kind == MODEL for turn in record.due), 1)
@@ -105,7 +105,7 @@ def seconds_left(session: Session, record: Record) -> float | None:
     if session.max_minutes is None or session.wake_at is None:
         return None
     allowed = session.max_minutes * 60
-    kept = min(allowed * SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT) if _closer(record) else 0
+    kept = min(allowed * SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT) if _closer(record, MODEL, AGENT) else 0
     return allowed - kept - session.seconds_used()
 
 
@@ -113,7 +113,9 @@ def run_out_of_time(lease: Lease) -> None:
     with under(lease) as session:
         record = lease.record_of(session)
         if (left := seconds_left(session, record)) is not None and left <= 0:
-            _run_out(session, record, f"budget of {session.max_minutes:g} min", wholly=not _closer(record))
+            _run_out(
+                session, record, f"budget of {session.max_minutes:g} min", wholly=not _closer(record, MODEL, AGENT)
+            )
 
 
 def _caps(session: Session, closer: Seat | None, rate: Rate) -> Iterator[_Cap]:
@@ -133,11 +135,11 @@ def _caps(session: Session, closer: Seat | None, rate: Rate) -> Iterator[_Cap]:
         yield _Cap(f"monthly cap of {usd(session.monthly_usd)}", left, rate, closer_rate)
 
 
-def _closer(record: Record) -> Seat | None:
-    """The model that is yet to write the result, unless it is doing so now."""
+def _closer(record: Record, *kinds: str) -> Seat | None:
+    """The seat that is yet to write the result, unless it is doing so now."""
     role = FORMATS[record.setup.format].roles[0]
     leads = record.setup.having(role.name) if role.closes and not record.is_ending else []
-    waiting = [lead for lead in leads if lead.kind == MODEL and lead.id not in record.transcript.skipped]
+    waiting = [lead for lead in leads if lead.kind in kinds and lead.id not in record.transcript.skipped]
     return record.seats[waiting[0].id] if waiting else None
 
 

@@ -9,7 +9,7 @@ from rooms.actions.log import emit
 from rooms.actions.progress import announce, settle_after_steering
 from rooms.actions.steering import name_of, unfinished
 from rooms.caps import cover_unpriced
-from rooms.models import CSO, Message, Seat, Session
+from rooms.models import CSO, HUMAN, Message, Seat, Session
 from rooms.protocol.asides import cso_turn
 from rooms.protocol.transcript import CsoCall, Marks, Order, Phase, WrapUp
 from rooms.record import add_control, read_record, stored_marks
@@ -25,7 +25,8 @@ def send_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -
             raise Invalid(unknown("seat", str(said.to), (f"{id_} ({name})" for id_, name in present.items())), "to")
         # A result that was begun without this message would not have heard it.
         if said.interrupt or record.is_ending:
-            abandon_attempts(session, f"{name_of(by)} interrupted. The seat starts over.")
+            why = f"{name_of(by)} interrupted. The seat starts over."
+            abandon_attempts(session, why, lambda each: record.seats[each.seat_id].kind != HUMAN)
             session.interruptions += 1
         in_progress = () if said.interrupt else tuple(attempt.key for attempt in open_attempts(session))
         number = len(record.transcript.posted) + 1

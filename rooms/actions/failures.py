@@ -10,7 +10,7 @@ from personas.providers.types import Usage
 from rooms.actions.attempts import describe, end_attempt
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
-from rooms.actions.progress import halt, settle
+from rooms.actions.progress import halt, halt_for_stuck_seats, settle
 from rooms.actions.steering import replace_model
 from rooms.models import Attempt, Seat, Status
 from rooms.protocol.transcript import CsoPass, Phase
@@ -47,10 +47,7 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
         if seat.stuck and seat.fallback not in ("", seat.model):
             replace_model(session, seat, seat.fallback, f"The first had failed: {error.message}")
         elif seat.stuck:
-            halt(
-                session,
-                "\n".join(f"{each.name} ({each.model}): {each.problem}" for each in session.seats.all() if each.stuck),
-            )
+            halt_for_stuck_seats(session)
 
 
 def record_crash(lease: Lease) -> None:

@@ -12,7 +12,7 @@ from rooms.actions.progress import announce, settle_after_steering
 from rooms.actions.queue import admit_queued, lock_queue
 from rooms.actions.start import Plan, store
 from rooms.caps import set_caps
-from rooms.models import CSO, HUMAN, Attempt, Message, Seat, Session
+from rooms.models import CSO, HUMAN, MODEL, Attempt, Message, Seat, Session
 from rooms.protocol.course import FINAL_PHASES
 from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Phase, Reask, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
@@ -65,18 +65,20 @@ def _seats(old_seats: list[Seat], changes: list[SeatSpec] | None, seater: Seater
 def _refuse_changes_to_skipped_seats(origin: Session, after: int, old_seats: list[Seat], seats: list[Seat]) -> None:
     skips = {each.data["seat"]: each.after for each in origin.controls.filter(kind="skip", after__lt=after)}
     for index, (old, new) in enumerate(zip(old_seats, seats, strict=True)):
-        if old.pk in skips and (old.model, old.user, old.persona) != (new.model, new.user, new.persona):
+        if old.pk in skips and (old.taken_by, old.user, old.persona) != (new.taken_by, new.user, new.persona):
             remedy = f"To bring it back, fork after #{skips[old.pk]} or earlier."
             raise Invalid(f"{old.name} had been skipped by then, and takes no turn. {remedy}", "seats", index)
 
 
 def _changed(seat: Seat, change: SeatSpec) -> SeatSpec:
     given = change.model_dump(exclude_unset=True)
-    kind = given.get("kind", "model" if given.get("model") else HUMAN if given.get("user") else seat.kind)
+    kind = given.get("kind", MODEL if given.get("model") else HUMAN if given.get("user") else seat.kind)
     kept = {"side": seat.side, "kind": kind, "tools": seat.tools}
     if kind == seat.kind:
         kept |= {"model": seat.model, "fallback": seat.fallback, "user": seat.user.username if seat.user else ""}
-        if given.get("persona", seat.persona) == seat.persona and given.get("user", kept["user"]) == kept["user"]:
+        kept["cli"] = seat.cli
+        was = {"persona": seat.persona, "user": kept["user"], "cli": seat.cli}
+        if all(given.get(name, value) == value for name, value in was.items()):
             kept["name"] = seat.name
     return SeatSpec.model_construct(**{**kept, **given})
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 from meetingroom.lib.errors import NotFound
 from meetingroom.lib.prepared import Argument, Prepared
 from rooms.live.hub import hub
-from rooms.models import Event, Session, Status
+from rooms.models import Event, Session
 from rooms.signals import event_stored, work_due
 
 _LOCKED = Session.objects.filter(pk=Argument("id", UUIDField)).select_for_update(no_key=True)
@@ -45,11 +45,11 @@ def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
         yield session
         session.revision += 1
         session.seconds_run = session.seconds_used()
-        session.wake_at = timezone.now() if session.status == Status.RUNNING and not session.awaits_people else None
+        session.wake_at = timezone.now() if session.needs_a_driver else None
         after = vars(session)
         changes = {name: after[name] for name in _COLUMNS if after.get(name) != before.get(name)}
         Session.objects.filter(pk=session_id).update(**changes)
-        if (session.status, session.awaits_people) != (before["status"], before["awaits_people"]):
+        if (session.status, session.awaits) != (before["status"], before["awaits"]):
             transaction.on_commit(partial(work_due.send, Session, session=session))
 
 
@@ -68,5 +68,5 @@ def _announce(session_id: UUID, event: dict[str, Any]) -> None:
     level = logging.DEBUG if event["type"] in _ROUTINE_EVENTS else logging.INFO
     details = {name: event[name] for name in _LOGGED_FIELDS if name in event}
     if event["type"] == "session.paused":
-        details["reason"] = event["reason"]
+        details["reason"] = event["reason"].partition("\n")[0]  # an agent's output follows, and may quote the room
     logger.log(level, event["type"], extra={"session": session_id, **details})

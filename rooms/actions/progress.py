@@ -1,4 +1,4 @@
-"""What follows from the transcript without anyone speaking: a blind round closes, a person is called, or it ends."""
+"""What follows from the transcript without anyone speaking: a blind round closes, a seat is called, or it ends."""
 
 from django.db.models import Max
 from django.utils import timezone
@@ -7,7 +7,7 @@ from meetingroom.accounts.models import User
 from rooms.actions.attempts import abandon_attempts, begin_attempt, earlier_states, end_attempt, open_attempts
 from rooms.actions.log import emit
 from rooms.actions.notices import notify
-from rooms.models import HUMAN, Attempt, Message, Notice, Session, Status
+from rooms.models import AGENT, HUMAN, MODEL, Attempt, Message, Notice, Session, Status
 from rooms.protocol.findings import list_findings
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
@@ -26,7 +26,7 @@ def settle(session: Session, record: Record) -> Record:
         nothing_left = "The seats that could have given a result were skipped."
         _finish(session, record, record.step, nothing_left if record.step.reason is EndReason.FAILED else "")
     else:
-        _call_people(session, record)
+        _call_people_and_agents(session, record)
     return record
 
 
@@ -61,6 +61,11 @@ def halt(session: Session, reason: str) -> None:
         cut_short(session, EndReason.FAILED, reason)
 
 
+def halt_for_stuck_seats(session: Session) -> None:
+    stuck = [seat for seat in session.seats.all() if seat.stuck]
+    halt(session, "\n".join(f"{seat.name} ({seat.taken_by}): {seat.problem}" for seat in stuck))
+
+
 def _reveal(session: Session) -> Record:
     """Numbers and posts the withheld replies, in seat order."""
     last = session.messages.aggregate(last=Max("number", default=0))["last"]
@@ -80,9 +85,10 @@ def _list_objections(session: Session, record: Record) -> None:
     session.objections = [objection.model_dump() for objection in objections]
 
 
-def _call_people(session: Session, record: Record) -> None:
-    turns = [turn for turn in record.due if turn.seat.kind == HUMAN]
-    session.awaits_people = len(turns) == len(record.due)
+def _call_people_and_agents(session: Session, record: Record) -> None:
+    turns = [turn for turn in record.due if turn.seat.kind != MODEL]
+    kinds = {turn.seat.kind for turn in record.due}
+    session.awaits = "" if MODEL in kinds else HUMAN if HUMAN in kinds else AGENT
     for turn in turns if session.status == Status.RUNNING else ():
         if Attempt.State.OPEN not in (states := earlier_states(turn)):
             seat = record.seats[turn.seat.id]

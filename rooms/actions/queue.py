@@ -17,7 +17,7 @@ from rooms.record import read_record
 
 _QUEUED = Prepared(Session.objects.filter(status=Status.QUEUED).order_by("pk").values_list("pk", "started_by"))
 _RUNNING = Prepared(
-    Session.objects.filter(status=Status.RUNNING, awaits_people=False).values_list("started_by").annotate(Count("pk"))
+    Session.objects.filter(status=Status.RUNNING, awaits="").values_list("started_by").annotate(Count("pk"))
 )
 
 

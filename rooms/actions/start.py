@@ -19,7 +19,7 @@ from rooms.caps import set_caps
 from rooms.cast import check_roles, grown_to_sides, with_sides
 from rooms.files.shelf import stored_in
 from rooms.files.subjects import choose_subjects
-from rooms.models import Attachment, Room, Seat, Session
+from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
 from rooms.protocol.sides import sides_in
 from rooms.registry import read_scenario, scenario_named
 from rooms.seating import Seater
@@ -129,6 +129,7 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
                 raise Forbidden(f"{seat.user.username} cannot see this room. Its owner can share it with them.")
             session.room.memberships.create(user=seat.user)
     Seat.objects.bulk_create(plan.seats)
+    Agent.objects.bulk_create(seat.agent for seat in plan.seats if seat.kind == AGENT)
     return session
 
 

@@ -15,7 +15,7 @@ from rooms.actions.log import emit, locked
 from rooms.actions.progress import cut_short, settle_after_steering
 from rooms.actions.queue import admit_queued, lock_queue
 from rooms.caps import cover_unpriced
-from rooms.models import MODEL, Seat, Session, Status
+from rooms.models import AGENT, HUMAN, MODEL, Seat, Session, Status
 from rooms.protocol.course import FINAL_PHASES
 from rooms.protocol.formats import FORMATS
 from rooms.protocol.objections import list_objections
@@ -114,7 +114,7 @@ def skip_seat(seat: Seat, *, by: User | None) -> None:
 
 
 def change_model(seat: Seat, model: str, *, by: User | None) -> None:
-    if seat.kind != MODEL:
+    if seat.kind == HUMAN:
         raise Invalid(f"{seat.name} is a person, and has no model.", "model")
     try:
         model = check_model(model, user=by)
@@ -130,15 +130,18 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
         if price is None:
             cover_unpriced(session, [model])
         seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
-        abandon_attempts(session, "The seat's model was changed.", lambda each: each.seat_id == seat.pk)
         return replace_model(session, seat, model, _why(seat, by))
 
 
 def replace_model(session: Session, seat: Seat, model: str, reason: str) -> None:
-    add_control(session, Replacement(seat.pk, seat.model, model, reason))
-    emit(session, "seat.replaced", seat=seat.pk, old=seat.model, model=model, reason=reason)
-    seat.model, seat.window, seat.refuses_tools = model, None, False
+    abandon_attempts(session, "The seat's model was changed.", lambda each: each.seat_id == seat.pk)
+    add_control(session, Replacement(seat.pk, seat.taken_by, model, reason))
+    emit(session, "seat.replaced", seat=seat.pk, old=seat.taken_by, model=model, reason=reason)
+    was_an_agent = seat.kind == AGENT
+    seat.kind, seat.cli, seat.model, seat.window, seat.refuses_tools = MODEL, "", model, None, False
     _forget_failures(seat)
+    if was_an_agent:
+        progress.settle(session, read_record(session))  # its turn now needs a driver
 
 
 @contextmanager
@@ -163,4 +166,6 @@ def _forget_failures(seat: Seat) -> None:
 
 
 def _why(seat: Seat, user: User | None) -> str:
+    if seat.problem and seat.kind == AGENT:
+        return "Its agent kept exiting."  # this goes into the result, which is no place for a program's output
     return f"Its model had failed: {seat.problem}" if seat.problem else f"This was decided {by_whom(user)}."

@@ -1,13 +1,14 @@
 """Between the calls of one turn: the last is paid for and put on the record, and the next is reserved."""
 
-from personas.providers.types import ChatRequest, Exchange, Usage
+from personas.providers.types import ChatRequest, Exchange, ToolResult, Usage
 from rooms.actions import spending
 from rooms.actions.attempts import NotDue, describe
 from rooms.actions.budget import Quote, reservation
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
 from rooms.actions.sent import keep_request
-from rooms.models import HUMAN, Attempt
+from rooms.models import HUMAN, Attempt, Session
+from rooms.record import Record
 
 LONGEST_ARGUMENTS = 1000
 
@@ -24,20 +25,19 @@ def record_steps(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Us
         row.tool_calls += len(exchange.results)
         row.save()
         keep_request(lease, row, request)
-        turn = record.turn_named((row.key, row.reask))
-        # A person who holds a seat must not see into a blind round.
-        hidden = turn and turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)
         for index, result in enumerate(exchange.results):
-            step = row.steps.create(
-                said="" if index else exchange.text,
-                name=result.call.name[:100],
-                arguments=result.call.arguments[:LONGEST_ARGUMENTS],
-                failed=result.failed,
-                result=result.text,
-            )
-            arguments = None if hidden else step.arguments
-            emit(session, "tool.called", **describe(row), tool=step.name, arguments=arguments, failed=step.failed)
+            record_step(session, record, row, result, said="" if index else exchange.text)
         return row
+
+
+def record_step(session: Session, record: Record, attempt: Attempt, result: ToolResult, said: str = "") -> None:
+    name, arguments = result.call.name[:100], result.call.arguments[:LONGEST_ARGUMENTS]
+    attempt.steps.create(said=said, name=name, arguments=arguments, failed=result.failed, result=result.text)
+    turn = record.turn_named((attempt.key, attempt.reask))
+    # A person who holds a seat must not see into a blind round.
+    hidden = turn and turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)
+    shown = None if hidden else arguments
+    emit(session, "tool.called", **describe(attempt), tool=name, arguments=shown, failed=result.failed)
 
 
 def reserve_next_call(lease: Lease, attempt: Attempt, quote: Quote) -> Attempt | None:

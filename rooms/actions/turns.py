@@ -1,4 +1,4 @@
-"""A turn's life: an attempt opens, and then a reply is posted. Models and people post the same way."""
+"""A turn's life: an attempt opens, and then a reply is posted. Models, agents and people post the same way."""
 
 from dataclasses import dataclass, replace
 
@@ -85,7 +85,7 @@ def open_attempt(lease: Lease, call: Call) -> Opened | None:
 
 def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> None:
     with under(lease) as session:
-        lease.keep(session, _post(session, lease.record_of(session), attempt, turn, answer))
+        lease.keep(session, post(session, lease.record_of(session), attempt, turn, answer))
         if answer.request:
             keep_request(lease, attempt, answer.request)
 
@@ -98,9 +98,7 @@ def post_as_person(seat: Seat, content: str, *, by: User, turn_id: int | None = 
         turn = record.turn_named((attempt.key, attempt.reask)) if attempt else None
         if attempt is None or turn is None or turn_id not in (None, attempt.pk):
             raise Conflict("This session has finished." if session.finished_at else "It is not your turn.")
-        reply = read_reply(content, turn.seat, record.setup, record.transcript, phase=turn.phase)
-        if not reply.content:
-            raise Invalid("It begins with another seat's name and a colon. Write it in your own name.", "content")
+        reply = read_own_words(content, turn, record)
         ranking = reply.marks.ranking
         if turn.letters and not (is_a_ranking(ranking, turn.letters) or ranking == ("NONE",) or reply.marks.signal):
             raise Invalid(f'End with a line: {form_of(turn.letters)}. To abstain, write "RANKING: none".', "content")
@@ -110,10 +108,18 @@ def post_as_person(seat: Seat, content: str, *, by: User, turn_id: int | None = 
             reply = with_checked_quotes(reply, Shelf(record.files_of, record.setup.subjects))
         prompt = Prompt("", (), turn.task, len(record.transcript.posted))
         mark_read(by.notices.filter(session=session.pk))
-        _post(session, record, attempt, turn, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
+        post(session, record, attempt, turn, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
 
 
-def _post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer: Answer) -> Record:
+def read_own_words(content: str, turn: Turn, record: Record) -> Reply:
+    reply = read_reply(content, turn.seat, record.setup, record.transcript, phase=turn.phase)
+    if not reply.content:
+        raise Invalid("It begins with another seat's name and a colon. Write it in your own name.", "content")
+    return reply
+
+
+def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer: Answer) -> Record:
+    """Call it on a locked session."""
     reply, seat, posted = answer.reply, record.seats[turn.seat.id], len(record.transcript.posted)
     attempt = end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
     if seat.problem:

@@ -11,14 +11,14 @@ from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import ChatMessage, ChatRequest, ModelInfo
 from rooms.files.shelf import Shelf
 from rooms.files.showing import Section, file_section
-from rooms.models import RoomFile, Seat
+from rooms.models import RoomFile
 from rooms.protocol.coverage import unread
 from rooms.protocol.prompts import TOKENS_PER_CHAT_MESSAGE, DoesNotFit, Prompt, build_prompt
 from rooms.protocol.steps import Turn
 from rooms.protocol.terse import build_terse_prompt
 from rooms.protocol.transcript import Phase, Setup, WrapUp
 from rooms.record import Record
-from rooms.tools import FILE_TOOLS, TOOLS
+from rooms.tools import FILE_TOOLS, TOOLS, tools_of
 
 ASSUMED_WINDOW = 32_768  # when nobody knows; an overflow corrects it
 OUTPUT_LIMIT = 16_384  # reasoning counts toward it
@@ -63,7 +63,7 @@ def fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
     max_tokens = min(window // 4, model.max_output or ASSUMED_OUTPUT_LIMIT, OUTPUT_LIMIT)
     if small := is_small(seat.model):
         max_tokens = min(max_tokens, SMALL_LONG_FORM_LIMIT if turn.long_form else SMALL_OUTPUT_LIMIT)
-    allowed = _allowed_tools(seat) if model.takes_tools and not small else ()
+    allowed = tools_of(seat) if model.takes_tools and not (small or seat.refuses_tools) else []
     shelf, brief = Shelf(record.files_of, setup.subjects), None
 
     def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
@@ -101,11 +101,6 @@ def fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
 
 def tokens_in(request: ChatRequest) -> int:
     return sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for _, text in request.parts())
-
-
-def _allowed_tools(seat: Seat) -> Sequence[str]:
-    names = FILE_TOOLS if seat.tools is None else seat.tools
-    return () if seat.refuses_tools else [name for name in names if name in TOOLS]
 
 
 def _with_files(

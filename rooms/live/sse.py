@@ -1,7 +1,6 @@
 """Server-sent events."""
 
 import asyncio
-import json
 from contextlib import aclosing
 
 from meetingroom.lib.database import in_database
@@ -10,7 +9,7 @@ from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
-from rooms.live.watching import Receive, Scope, Send, Watch, open_watch
+from rooms.live.watching import Receive, Scope, Send, Watch, answer_with_json, open_watch
 
 # Daphne buffers without bound for a client that stops reading, and this protocol has no acknowledgements.
 # So a connection ends after this much, and a live client resumes from its cursor.
@@ -63,5 +62,4 @@ async def _write(send: Send, text: str) -> None:
 
 
 async def _answer(send: Send, status: int, detail: str = "") -> None:
-    await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]})
-    await send({"type": "http.response.body", "body": json.dumps({"detail": detail}).encode() if detail else b""})
+    await answer_with_json(send, status, {"detail": detail} if detail else None)

@@ -1,5 +1,6 @@
 """What the WebSocket and the event stream share. Both are raw ASGI: a Django view would hold a thread per watcher."""
 
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from io import BytesIO
@@ -44,3 +45,9 @@ def open_watch(scope: Scope) -> Watch:
         raise Invalid("Should be an event's seq: a whole number.", "after")
     past_the_end = session.events.filter(type="session.finished", seq__lte=int(cursor)).exists()
     return Watch(session.pk, int(cursor), credential, "page" in request.GET, past_the_end)
+
+
+async def answer_with_json(send: Send, status: int, body: object) -> None:
+    headers = [(b"content-type", b"application/json"), *[(b"www-authenticate", b"Bearer")] * (status == 401)]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": json.dumps(body).encode() if body else b""})

@@ -1,16 +1,20 @@
+from rooms.models.agents import Agent, Computer
 from rooms.models.files import Attachment, RoomFile
 from rooms.models.rooms import Membership, Room, Scenario, Visibility, new_id
-from rooms.models.sessions import CSO, HUMAN, MODEL, Seat, Session, Spending, Status
+from rooms.models.sessions import AGENT, CSO, HUMAN, MODEL, Seat, Session, Spending, Status
 from rooms.models.team import AskChoice, Defaults, MonthlyCap, MonthlyUsage, Notice
 from rooms.models.transcript import Attempt, Control, Event, Message, Sent, ToolStep, Waiter
 
 __all__ = [
+    "AGENT",
     "CSO",
     "HUMAN",
     "MODEL",
+    "Agent",
     "AskChoice",
     "Attachment",
     "Attempt",
+    "Computer",
     "Control",
     "Defaults",
     "Event",

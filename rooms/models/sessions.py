@@ -10,7 +10,7 @@ from meetingroom.accounts.models import User
 from rooms.models.rooms import Room, new_id
 
 CSO = "cso"  # the role of the one seat that is outside the cast
-MODEL, HUMAN = "model", "human"
+MODEL, AGENT, HUMAN = "model", "agent", "human"
 
 
 def new_seed() -> int:
@@ -90,7 +90,7 @@ class Session(Spending):
     seconds_run = models.FloatField(default=0)  # up to `wake_at`, which is set only while the clock runs
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    awaits_people = models.BooleanField(default=False)  # only they can go on, so it takes no slot and no driver
+    awaits = models.CharField(max_length=10, blank=True)  # a kind of seat, while no model is due: it takes no slot
     pauses_after_a_turn = models.BooleanField(default=False)
     interruptions = models.PositiveIntegerField(default=0)  # a rise tells the driver to hang up on its calls
     heard_at = models.DateTimeField(null=True)  # when its present silence began
@@ -138,6 +138,12 @@ class Session(Spending):
     def cast(self) -> list["Seat"]:
         return [seat for seat in self.seats.all() if seat.role != CSO]
 
+    @property
+    def needs_a_driver(self) -> bool:
+        """To call its models, or to end an agent's turn when the minutes are used up."""
+        timed = self.awaits == AGENT and self.max_minutes is not None
+        return self.status == Status.RUNNING and (timed or not self.awaits)
+
     def seconds_used(self) -> float:
         """Without the time that it was paused, queued or waiting for a person."""
         return self.seconds_run + ((timezone.now() - self.wake_at).total_seconds() if self.wake_at else 0)
@@ -155,6 +161,7 @@ class Seat(models.Model):
     persona_version = models.PositiveIntegerField(null=True)
     persona_prompt = models.TextField(blank=True)
     model = models.CharField(max_length=500)
+    cli = models.CharField(max_length=40, blank=True)  # of an agent, if it is known
     fallback = models.CharField(max_length=500, blank=True)
     tools = models.JSONField(null=True)  # their names; null for those that read the room's files
     # Dollars per million tokens when it was last looked up, or null if that is unknown.
@@ -173,6 +180,10 @@ class Seat(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def taken_by(self) -> str:
+        return self.model or (f"cli:{self.cli}" if self.cli else self.kind)
 
     @property
     def stuck(self) -> bool:

@@ -7,7 +7,7 @@ from rooms.protocol.transcript import Phase, TurnKey
 
 
 class Attempt(Spending):
-    """One try at a turn: a model's call and those that follow its use of tools, or a wait for a person."""
+    """One try at a turn: a model's call and those that follow its use of tools, or a wait for a person or an agent."""
 
     class State(models.TextChoices):
         OPEN = "open"

@@ -23,7 +23,8 @@ from rooms.actions.notices import mark_read
 from rooms.actions.start import start_session
 from rooms.models import AskChoice, Defaults, Room, Session, Status
 from rooms.pages.session_view import SessionView
-from rooms.pages.starting import staged_for, usual_model
+from rooms.pages.starting import staged_for
+from rooms.seating import usual_model
 from rooms.specs import LONGEST_TOPIC, Content, Phrase, SessionRequest
 
 PAIR = ("answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model")

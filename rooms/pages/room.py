@@ -8,6 +8,7 @@ from django.views.decorators.cache import never_cache
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.errors import NotFound
+from meetingroom.lib.links import absolute_url
 from rooms import access
 from rooms.actions.notices import mark_read
 from rooms.actions.sent import requests_for
@@ -60,6 +61,7 @@ def requests_page(request: UserRequest, session_id: UUID, number: int) -> HttpRe
 def _context(request: UserRequest, session: Session, after: int) -> dict[str, object]:
     return {
         "session": session,
+        "server_url": absolute_url(request),
         "in_chat": "chat" in request.GET,
         "view": SessionView(session, request.user, after),
         "may_steer": access.may_steer(request.user, session.room),

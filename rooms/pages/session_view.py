@@ -10,9 +10,10 @@ from django.utils.safestring import SafeString
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.markdown import render
+from rooms.actions.agents import join_code
 from rooms.actions.attempts import open_attempts
 from rooms.files.shelf import stored_in
-from rooms.models import CSO, HUMAN, Attempt, Message, RoomFile, Seat, Session, Status
+from rooms.models import AGENT, CSO, HUMAN, Agent, Attempt, Message, RoomFile, Seat, Session, Status
 from rooms.pages.message_html import message_html
 from rooms.pages.panels import Panels
 from rooms.pages.review import Review
@@ -54,6 +55,25 @@ class Pending:
     seat: Seat
     turn: Turn
     attempt: Attempt | None
+
+
+@dataclass(frozen=True)
+class Presence:
+    """How an agent seat stands."""
+
+    agent: Agent
+    is_writing: bool
+    code: str  # for this user. It is good only while they may steer
+
+    @property
+    def is_there(self) -> bool:
+        return self.is_writing or self.agent.connected
+
+    @property
+    def words(self) -> str:
+        if self.is_there:
+            return "connected"
+        return "not connected" if self.agent.connected_until or not self.agent.computer else "starting"
 
 
 class SessionView:
@@ -111,7 +131,18 @@ class SessionView:
 
     @cached_property
     def writing(self) -> set[int]:
-        return {each.seat.pk for each in self.pending if each.attempt}
+        return {each.seat.pk for each in self.pending if each.attempt} - {
+            seat for seat, presence in self.agents.items() if not presence.is_writing
+        }
+
+    @cached_property
+    def agents(self) -> dict[int, Presence]:
+        seats = [seat.pk for seat in self.seats if seat.kind == AGENT and seat.pk not in self.skipped]
+        rows = Agent.objects.filter(seat__in=[] if self.finished else seats).select_related("seat", "computer")
+        attempts = {each.attempt.pk for each in self.pending if each.attempt}
+        return {
+            row.pk: Presence(row, row.handed in attempts, join_code(row, self._user)) for row in rows.order_by("pk")
+        }
 
     @cached_property
     def stuck(self) -> list[Seat]:
@@ -119,7 +150,7 @@ class SessionView:
 
     @property
     def shared_models(self) -> set[str]:
-        return {model for model, seats in Counter(seat.model for seat in self.seats).items() if seats > 1}
+        return {model for model, seats in Counter(seat.model for seat in self.seats).items() if model and seats > 1}
 
     @property
     def wrapping_up(self) -> str:

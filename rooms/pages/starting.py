@@ -1,6 +1,5 @@
 """The forms for a new room, a follow-up and a fork. They only gather fields: the checks are the actions'."""
 
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -14,16 +13,18 @@ from meetingroom.accounts.models import Role, User
 from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.validation import validate
 from personas import directory
-from personas.models import LOCAL, Persona
+from personas.models import Persona
 from rooms.access import require_writer, session_to_steer
 from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
+from rooms.agents.clis import CLIS
 from rooms.estimate import Estimate
-from rooms.models import HUMAN, MODEL, Attachment, Attempt, Defaults, Scenario, Seat, Session
+from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Seat, Session
 from rooms.protocol.formats import FORMATS
 from rooms.registry import ScenarioFile, read_scenario, scenario_named
 from rooms.schemas import AttachmentOut
-from rooms.specs import LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
+from rooms.seating import usual_model
+from rooms.specs import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
 from rooms.templatetags.rooms import tools_field
 from rooms.tools import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
 
@@ -46,7 +47,7 @@ def new_room(request: UserRequest) -> HttpResponse:
     require_writer(user)
     if request.method != "POST":
         earlier = session_to_steer(user, after) if (after := request.GET.get("after")) else None
-        return render(request, "rooms/new.html", {"form": start_form(user, _like(earlier) if earlier else None)})
+        return render(request, "rooms/new.html", {"form": start_form(user, _like(earlier, user) if earlier else None)})
     try:
         wanted = _session_request(data, user)
         downloads = directory.downloads(plan_session(wanted, user=user).models)
@@ -80,7 +81,7 @@ def fork(request: UserRequest, session_id: UUID, after: int) -> HttpResponse:
             return redirect(fork_session(origin, wanted, user=request.user))
         except (Invalid, OverQuota) as refusal:
             error = refusal
-    form = {**_cast_choices(), "seats": _seats(request.POST or _like(origin, as_a_fork=True))}
+    form = {**_cast_choices(request.user), "seats": _seats(request.POST or _like(origin, request.user, as_a_fork=True))}
     last = origin.messages.filter(number=after).first()
     context = {"session": origin, "last": last, "form": form, "format": FORMATS[origin.format], "error": error}
     return render(request, "rooms/fork.html", context, status=error.status if error else 200)
@@ -106,7 +107,7 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
     models, problems = ([], []) if model else directory.offered_models()
     return {
         **values,
-        **_cast_choices(),
+        **_cast_choices(user),
         "groups": groups,
         "scenarios": scenarios,
         "chosen": chosen,
@@ -128,29 +129,21 @@ def staged_for(user: User, data: QueryDict | None) -> list[AttachmentOut]:
     return [AttachmentOut.of(each) for each in waiting if str(each.pk) in ids]
 
 
-def usual_model(user: User) -> str:
-    """The server's default, or else the last model that worked for this member."""
-    if model := directory.default_model():
-        return model
-    seats = Seat.objects.filter(session__started_by=user, kind=MODEL, attempts__state=Attempt.State.ANSWERED)
-    seats = seats.exclude(model__startswith=f"{LOCAL}:")
-    if last := seats.order_by("-session_id", "position").values_list("model", flat=True).first():
-        with suppress(Invalid):  # its provider may be gone
-            directory.find_model(last)
-            return last
-    return ""
-
-
 def _in_order(scenarios: list[ScenarioFile], formats: tuple[str, ...]) -> list[ScenarioFile]:
     found = [each for each in scenarios if each.format.name in formats]
     return sorted(found, key=lambda each: (formats.index(each.format.name), each.slug != each.format.name))
 
 
-def _cast_choices() -> dict[str, Any]:
+def _cast_choices(user: User) -> dict[str, Any]:
     members = User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
     return {
         "personas": Persona.objects.filter(retired=False).values("slug", "name"),
         "members": members.values_list("username", flat=True),
+        "clis": {
+            f"{CLI_PREFIX}{name}@{computer}": f"{CLIS[name].title} on {computer} ({CLIS[name].standing})"
+            for computer in user.computers.all()
+            for name in computer.offered
+        },
     }
 
 
@@ -173,11 +166,16 @@ def _seats(data: QueryDict) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [dict(zip(SEAT_FIELDS, row, strict=True)) for row in zip(*columns, strict=False)]
     for row in rows:
         row["tools"] = row["tools"].split()[1:] if row["tools"] else None  # as the filter `tools_field` wrote it
-        row |= {"kind": HUMAN, "model": "", "fallback": ""} if row["user"] else {"kind": MODEL}
+        row |= {"cli": "", "computer": ""}
+        if row["user"].startswith(CLI_PREFIX):  # as the filter `taker` wrote it
+            cli, _, computer = row["user"].removeprefix(CLI_PREFIX).partition("@")
+            row |= {"kind": AGENT, "cli": cli, "computer": computer, "user": "", "model": ""}
+        else:
+            row |= {"kind": HUMAN, "model": "", "fallback": ""} if row["user"] else {"kind": MODEL}
     return rows
 
 
-def _like(session: Session, *, as_a_fork: bool = False) -> QueryDict:
+def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict:
     """The form as it would be filled in for the same room, scenario and cast."""
     data = QueryDict(mutable=True)
     shared = "" if as_a_fork else next((seat.model for seat in session.cast if seat.model), "")
@@ -185,9 +183,16 @@ def _like(session: Session, *, as_a_fork: bool = False) -> QueryDict:
     for seat in session.cast:
         row = {name: getattr(seat, name) for name in ("role", "persona", "model", "fallback")}
         row |= {"tools": tools_field(seat.tools), "model": "" if seat.model == shared else seat.model}
-        for name, value in {**row, "name": "", "side": "", "user": seat.user.username if seat.user else ""}.items():
+        for name, value in {**row, "name": "", "side": "", "user": _taker(seat, user)}.items():
             data.appendlist(f"seat_{name}", value)
     return data
+
+
+def _taker(seat: Seat, user: User) -> str:
+    if seat.kind != AGENT:
+        return seat.user.username if seat.user else ""
+    offering = (each.name for each in user.computers.filter(agents__seat=seat) if seat.cli in each.offered)
+    return f"{CLI_PREFIX}{seat.cli}@{next(offering, '')}"
 
 
 def _change(seat: Seat, row: dict[str, Any]) -> dict[str, Any]:

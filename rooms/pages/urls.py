@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rooms.pages import ask, files, inbox, listing, room, sharing, starting, steering, usage
+from rooms.pages import agents, ask, files, inbox, listing, room, sharing, starting, steering, usage
 
 urlpatterns = [
     path("", listing.room_list, name="room_list"),
@@ -9,6 +9,7 @@ urlpatterns = [
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/unread/", inbox.unread, name="unread"),
     path("usage/", usage.usage_page, name="usage"),
+    path("settings/cli-tools/", agents.cli_tools, name="cli_tools"),
     path("rooms/", listing.room_list),
     path("rooms/new/", starting.new_room, name="new_room"),
     path("rooms/new/models/", starting.model_choices, name="model_choices"),
@@ -29,5 +30,6 @@ urlpatterns = [
     path("sessions/<uuid:session_id>/seats/<int:seat_id>/model/", steering.change_model, name="change_model"),
     path("sessions/<uuid:session_id>/seats/<int:seat_id>/skip/", steering.skip_seat, name="skip_seat"),
     path("sessions/<uuid:session_id>/seats/<int:seat_id>/speak/", steering.speak, name="speak"),
+    path("sessions/<uuid:session_id>/seats/<int:seat_id>/token/", agents.replace_token, name="replace_token"),
     path("sessions/<uuid:session_id>/<slug:action>/", steering.steer, name="steer"),
 ]

@@ -58,7 +58,7 @@ def remembering(setup: Setup, room: int) -> Setup:
 
 
 def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str, room: int) -> Prompt:
-    task, earlier = _task(setup, turn), transcript.by_turn.get(turn.key)
+    task, earlier = task_of(setup, turn), transcript.by_turn.get(turn.key)
     first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
     opening = [question(setup), *(shown(setup, message) for message in transcript.from_boss.values()), first]
     prompt = Prompt(system, ("\n\n".join(opening), *rest), task, len(transcript.posted))
@@ -117,12 +117,12 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
         ):
             chat += ["\n\n".join([*pending, *others(seen, own.seen), own.task]), own.content]
             pending, seen = [], own.seen
-    task = _task(setup, turn)
+    task = task_of(setup, turn)
     chat.append("\n\n".join([*pending, *others(seen, len(posted)), task]))
     return Prompt(system_prompt(setup, seat), tuple(chat), task, len(posted), condensed, dropped)
 
 
-def _task(setup: Setup, turn: Turn) -> str:
+def task_of(setup: Setup, turn: Turn) -> str:
     if turn.reask:
         return turn.task
     length = "" if turn.long_form or turn.phase is Phase.CSO else f" Use at most about {setup.max_words} words."

@@ -1,9 +1,13 @@
+from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import PureWindowsPath
+from typing import Any
 
 from django import template
 
-from rooms.models import Session
+from rooms.agents.clis import CLIS
+from rooms.models import AGENT, Session
+from rooms.specs import CLI_PREFIX
 
 register = template.Library()
 
@@ -54,3 +58,20 @@ def short_model(ref: str) -> str:
 def tools_field(names: object) -> str:
     """A form must tell a seat with no tools from one with the usual ones."""
     return " ".join(["only", *names]) if isinstance(names, list) else ""
+
+
+@register.filter
+def cli_title(name: str) -> str:
+    return CLIS[name].title if name in CLIS else "an agent"
+
+
+@register.filter
+def taker(seat: Any) -> str:
+    """The value of a seat's "Taken by" field. A form's seats are specs, or rows as they were sent."""
+    fields = seat if isinstance(seat, dict) else dict(seat)
+    return f"{CLI_PREFIX}{fields['cli']}@{fields['computer']}" if fields["kind"] == AGENT else str(fields["user"])
+
+
+@register.filter
+def item(mapping: Mapping[Any, Any], key: object) -> object:
+    return mapping.get(key)

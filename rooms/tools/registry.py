@@ -8,11 +8,10 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist
-from pydantic import create_model
 
 from meetingroom.lib.database import aside
 from meetingroom.lib.errors import Invalid, Refusal, unknown
-from meetingroom.lib.validation import Input, validate
+from meetingroom.lib.validation import Input, arguments_of, validate
 from personas.providers.types import ToolCall, ToolResult, ToolSpec
 from rooms.files.shelf import Shelf
 from rooms.protocol.transcript import Span
@@ -42,11 +41,7 @@ TOOLS: dict[str, Tool] = {}
 
 def tool(function: FunctionT) -> FunctionT:
     """It takes a `Desk`, returns text, and raises a `Refusal` for the model to read. It may be a coroutine."""
-    _desk, *parameters = inspect.signature(function).parameters.values()
-    fields: dict[str, Any] = {
-        each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
-    }
-    arguments = create_model(function.__name__, __base__=Input, **fields)
+    arguments = arguments_of(function)
     schema = arguments.model_json_schema()
     # Only the keywords that every provider takes.
     properties = {

@@ -3,6 +3,7 @@ import "./confirm.js";
 import { forgetDraft, forgetDrafts, paintDrafts, takeDraftFrame } from "./drafts.js";
 import { follow } from "./socket.js";
 
+const PRESENCE_MS = 3000;
 const byId = (id) => document.getElementById(id);
 // On a narrow screen the seats and the objections come below the talk.
 const talk = document.querySelector(".talk") ?? document.documentElement;
@@ -101,6 +102,9 @@ export function goLive(root, onFinish) {
   async function steer(event) {
     const form = event.target;
     if (event.defaultPrevented || "post" in form.dataset) return;
+    if ("leaves" in form.dataset) { // a token in the markup would differ each time, and have its region redrawn
+      return form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "csrfmiddlewaretoken", value: root.dataset.csrf }));
+    }
     event.preventDefault();
     if (form.ariaBusy) return; // a second Enter would say it twice
     form.ariaBusy = "true";
@@ -128,6 +132,8 @@ export function goLive(root, onFinish) {
   root.addEventListener("input", ({ target }) => target.id && typed.set(target.id, target.value));
   tick();
   const clock = setInterval(tick, 500);
+  // An agent comes and goes without an event.
+  if (root.querySelector("[data-presence]")) setInterval(() => document.hidden || refresh(), PRESENCE_MS);
   const stopFollowing = follow(root.dataset.socket, root.dataset.seq, {
     onFrame,
     onOpen() {

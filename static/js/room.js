@@ -1,4 +1,5 @@
 import "./attach.js";
+import "./copy.js";
 import { goLive, toBottom } from "./live.js";
 import "./models.js";
 import { watchParts } from "./parts.js";

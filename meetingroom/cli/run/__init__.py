@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from meetingroom.cli.agent import ReadFolder
 from meetingroom.cli.terminal import say
 from meetingroom.config import read_config
 from meetingroom.home import prepare_home
@@ -23,13 +24,16 @@ def run(
     scenario: Annotated[str, typer.Argument(help="A name, such as roundtable, debate or deliberation; or a file.")],
     topic: Annotated[str, typer.Argument(help="The question.")],
     model: Annotated[str, typer.Option(metavar="REF", help="provider:model, for the seats that name none.")] = "",
-    seat: Annotated[Many, typer.Option(metavar="ROLE=REF", help="The model of that role's next seat.")] = None,
+    seat: Annotated[
+        Many, typer.Option(metavar="ROLE=REF", help="That role's next seat: a model, or as in cli:codex.")
+    ] = None,
     persona: Annotated[Many, typer.Option(metavar="ROLE=SLUG", help="The persona of that role's next seat.")] = None,
     side: Annotated[Many, typer.Option(metavar="TEXT", help="The next debater's side.")] = None,
     tone: Annotated[str, typer.Option(metavar="TEXT")] = "",
     rounds: Annotated[int | None, typer.Option(metavar="N")] = None,
     brief: Annotated[str, typer.Option(metavar="TEXT", help="What the seats should know.")] = "",
     file: Annotated[Many, typer.Option(metavar="PATH", help="A file, a folder or a ZIP; - is standard input.")] = None,
+    read: ReadFolder = None,
     fallback: Annotated[str, typer.Option(metavar="REF", help="Takes over a seat whose model keeps failing.")] = "",
     budget_usd: Annotated[str, typer.Option(metavar="N", help="A hard cap in dollars.")] = "",
     budget_tokens: Annotated[str, typer.Option(metavar="N", help="A hard cap in tokens.")] = "",
@@ -45,9 +49,10 @@ def run(
     """Run a session, and watch it here. Type to steer it; Ctrl-C stops it."""
     prepare_home()
     from artifacts.sarif import sarif_of
+    from meetingroom.cli.client import ServerTrouble
     from meetingroom.cli.run import aftermath, files
     from meetingroom.cli.run.here import Here
-    from meetingroom.cli.run.remote import Remote, ServerTrouble
+    from meetingroom.cli.run.remote import Remote
     from meetingroom.cli.run.request import build_request
     from meetingroom.cli.run.watch import run_to_the_end
 
@@ -67,7 +72,14 @@ def run(
     }
     try:
         request, format_ = build_request(
-            host, scenario, fields, models=seat or [], personas=persona or [], fallback=fallback, check=check
+            host,
+            scenario,
+            fields,
+            models=seat or [],
+            personas=persona or [],
+            fallback=fallback,
+            check=check,
+            reads=bool(read),
         )
         if out:
             aftermath.check_folder(out)
@@ -91,7 +103,7 @@ def run(
         if is_review and check and attachments:
             files.check_for_a_gate(attachments)
         request = request.model_copy(update={"attachments": [each.id for each in attachments]})
-        session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json)
+        session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json, folder=read)
         _write(sarif, sarif_of(session))
         if out:
             aftermath.write_bundle(host, out)

@@ -56,6 +56,10 @@ class Display:
 
     def show(self, frame: dict[str, Any]) -> None:
         match frame:
+            case {"type": "seat.joined", "seat": seat}:
+                self.tell(f"{self._name(seat)} has joined.", "dim")
+            case {"type": "turn.started", "seat": seat, "model": None} if self._seats[seat].kind == "agent":
+                self._drafts[seat], self._activities[seat] = "", "has the floor"
             case {"type": "turn.started", "seat": seat, "model": None}:
                 self.tell(f"It is {self._name(seat)}'s turn, in the room's page: {self._session.url}")
             case {"type": "turn.started", "seat": seat, "reask": False}:

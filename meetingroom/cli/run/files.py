@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterator
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -14,14 +13,13 @@ from rooms.files.documents import (
     LARGEST_UPLOAD,
     MOST_BYTES,
     MOST_FILES,
-    TOO_LARGE,
     Unreadable,
     Upload,
     is_named_as_a_diff,
 )
-from rooms.files.ignoring import Ignores, refuse_a_secrets_name
-from rooms.files.reading import FULL, converted_kind
-from rooms.files.texts import BINARY, MALFORMED, decode, is_binary
+from rooms.files.folders import content_of, walk
+from rooms.files.reading import FULL
+from rooms.files.texts import MALFORMED, decode
 from rooms.schemas import AttachmentOut
 
 MOST_TOLD = 20
@@ -90,10 +88,10 @@ def _from_path(path: Path) -> Upload:
 def _zipped(folder: Path, prefix: str) -> bytes:
     packed, left_out, size = BytesIO(), [], 0
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        for path in _walk(folder):
+        for path in walk(folder):
             name = prefix + path.relative_to(folder).as_posix().encode(errors="replace").decode()
             try:
-                archive.writestr(name, data := _content(path, name))
+                archive.writestr(name, data := content_of(path, name))
                 size += len(data)
             except Unreadable as why:
                 left_out.append((name, str(why)))
@@ -102,43 +100,3 @@ def _zipped(folder: Path, prefix: str) -> bytes:
                 raise Invalid(f"{folder} is too large. {limits} Name the folders in it that matter.", "--file")
     _tell("Left out ", left_out)
     return packed.getvalue()
-
-
-def _content(path: Path, name: str) -> bytes:
-    refuse_a_secrets_name(name)
-    if path.is_symlink() or not path.is_file():
-        raise Unreadable("It is a link, or no ordinary file.")
-    try:
-        if path.stat().st_size > LARGEST_UPLOAD:
-            raise Unreadable(TOO_LARGE)
-        data = path.read_bytes()
-    except OSError as error:
-        raise Unreadable(f"{error.strerror}.") from None
-    if is_binary(data) and not converted_kind(name, data):
-        raise Unreadable(BINARY)
-    return data
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    """The rules of the repository around it hold too, unless they ignore this very folder."""
-    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
-    ignores = Ignores()
-
-    def inside(path: Path) -> str:
-        return "" if path == top else path.relative_to(top).as_posix() + "/" * (path.is_dir() and not path.is_symlink())
-
-    def learn(path: Path) -> None:
-        rules = (each for each in (path / ".git/info/exclude", path / ".gitignore") if each.is_file())
-        ignores.add(inside(path), "\n".join(decode(each.read_bytes())[0] for each in rules))
-
-    def below(path: Path) -> Iterator[Path]:
-        learn(path)
-        for entry in sorted(path.iterdir()):
-            if (name := inside(entry)) not in ignores:
-                yield from below(entry) if name.endswith("/") else [entry]
-
-    for parent in (each for each in reversed(folder.parents) if each.is_relative_to(top)):
-        learn(parent)
-    if folder != top and inside(folder) in ignores:
-        top, ignores = folder, Ignores()
-    return below(folder)

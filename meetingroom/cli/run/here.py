@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager, aclosing
 from typing import Any
 
 from django.conf import settings
@@ -16,11 +16,14 @@ from artifacts.models import Artifact, Delivery
 from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
+from meetingroom.lib.database import patiently
 from personas.directory import local_notice
 from personas.providers import local
 from rooms.actions import direction, files, steering
+from rooms.actions.agents import take_report, with_first_tokens
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.start import plan_session, start_leased
+from rooms.agents.reports import Report, Standing
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
 from rooms.estimate import Estimate
@@ -45,7 +48,7 @@ class Here:
     def stage(self, upload: Upload) -> AttachmentOut:
         return AttachmentOut.of(files.stage([upload], owner=None))
 
-    def start(self, request: SessionRequest, *, check: bool) -> None:
+    def start(self, request: SessionRequest, *, check: bool) -> SessionOut:
         plan = plan_session(request, user=None)
         if request.deliver and not current_sinks():
             say(f"There is no sink to deliver to. Name one in {settings.HOME / 'config.toml'}.", "yellow")
@@ -56,6 +59,15 @@ class Here:
         say(Estimate.of(plan).text, "dim")
         self._lease = start_leased(plan)
         self._id = self._lease.session_id
+        return with_first_tokens(self.session(), holder=None)
+
+    def mcp_url(self) -> AbstractAsyncContextManager[str]:
+        from rooms.agents.loopback import mcp_on_loopback
+
+        return mcp_on_loopback()
+
+    async def report(self, token: str, report: Report) -> Standing:
+        return await patiently(take_report, token, report)
 
     async def frames(self) -> AsyncGenerator[dict[str, Any], None]:
         driver = asyncio.create_task(self._drive())

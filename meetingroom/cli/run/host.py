@@ -1,9 +1,11 @@
 from collections.abc import AsyncGenerator, Iterable
+from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
 from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.lib.errors import Invalid
 from personas.directory import is_small
+from rooms.agents.reports import Report, Standing
 from rooms.files.documents import Upload
 from rooms.registry import ScenarioFile
 from rooms.schemas import AttachmentOut, SessionOut
@@ -11,12 +13,17 @@ from rooms.specs import BossMessage, SessionRequest
 
 
 class Host(Protocol):
-    """Where the session runs: in this process, or on a server. All but `frames` block."""
+    """Where the session runs: in this process, or on a server. The plain methods block."""
 
     def scenario(self, slug: str) -> ScenarioFile: ...
     def stage(self, upload: Upload) -> AttachmentOut: ...
 
-    def start(self, request: SessionRequest, *, check: bool) -> None: ...
+    def start(self, request: SessionRequest, *, check: bool) -> SessionOut:
+        """Its agent seats have their tokens."""
+
+    def mcp_url(self) -> AbstractAsyncContextManager[str]: ...
+    async def report(self, token: str, report: Report) -> Standing: ...
+
     def frames(self) -> AsyncGenerator[dict[str, Any], None]: ...
     def session(self) -> SessionOut: ...
     def messages(self) -> list[dict[str, Any]]: ...

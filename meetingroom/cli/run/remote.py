@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx
@@ -11,9 +12,11 @@ from httpx_sse import aconnect_sse
 from artifacts.bundle.files import files_of
 from artifacts.bundle.shape import Record
 from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
+from meetingroom.cli.client import Client, ServerTrouble
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
-from meetingroom.lib.errors import Conflict, Invalid, unknown
+from meetingroom.lib.errors import Invalid, unknown
+from rooms.agents.reports import Report, Standing
 from rooms.files.documents import Upload
 from rooms.registry import ScenarioFile, read_scenario
 from rooms.schemas import AttachmentOut, SessionOut
@@ -22,20 +25,10 @@ from rooms.specs import BossMessage, SessionRequest
 RECONNECTS = 60  # a second apart: enough for the server to be restarted
 
 
-class ServerTrouble(Exception):
-    pass
-
-
 class Remote:
     def __init__(self, server_url: str, token: str) -> None:
-        if not (token.isascii() and token.isprintable()):
-            raise Invalid("This is not a token. `meetingroom token create` prints one.", "MEETINGROOM_TOKEN")
-        self._url = server_url
-        self._settings: dict[str, Any] = {
-            "base_url": f"{server_url}/api/v1",
-            "headers": {"Authorization": f"Bearer {token}"},
-            "timeout": 60,  # the stream sends a keep-alive well within this
-        }
+        self._client = Client(server_url, token)
+        self._call = self._client.call
 
     def scenario(self, slug: str) -> ScenarioFile:
         sources = {item["slug"]: item["source"] for item in self._items("/scenarios")}
@@ -47,7 +40,7 @@ class Remote:
         form = {"files": {"files": ("file", upload.data)}, "data": {"paths": json.dumps([upload.name])}}
         return AttachmentOut.model_validate(self._call("POST", "/attachments", timeout=300, **form))
 
-    def start(self, request: SessionRequest, *, check: bool) -> None:
+    def start(self, request: SessionRequest, *, check: bool) -> SessionOut:
         body = request.model_dump(mode="json", exclude_unset=True)
         say(self._call("POST", "/sessions/estimate", body)["text"], "dim")
         session = self._call("POST", "/sessions", body)
@@ -58,10 +51,18 @@ class Remote:
         except Invalid:
             self.steer("stop")
             raise
+        return SessionOut.model_validate(session)
+
+    @asynccontextmanager
+    async def mcp_url(self) -> AsyncIterator[str]:
+        yield f"{self._client.url}/mcp"
+
+    async def report(self, token: str, report: Report) -> Standing:
+        return await Client(self._client.url, token).report(report)
 
     async def frames(self) -> AsyncGenerator[dict[str, Any], None]:
         after = failures = 0
-        async with httpx.AsyncClient(**self._settings) as client:
+        async with httpx.AsyncClient(**self._client.settings) as client:
             while failures < RECONNECTS:
                 try:
                     async with aconnect_sse(client, "GET", f"{self._path}/stream?after={after}") as source:
@@ -77,7 +78,7 @@ class Remote:
                 except httpx.HTTPError:
                     failures += 1
                     await asyncio.sleep(1)
-        raise ServerTrouble(f"Lost the server at {self._url}. The session goes on when it is back.")
+        raise ServerTrouble(f"Lost the server at {self._client.url}. The session goes on when it is back.")
 
     def session(self) -> SessionOut:
         return SessionOut.model_validate(self._call("GET", self._path))
@@ -125,21 +126,3 @@ class Remote:
         while page["next"]:
             page = self._call("GET", f"{path}?{page['next'].partition('?')[2]}")  # the token goes to no other address
             yield from page["items"]
-
-    def _call(self, method: str, path: str, body: object = None, **options: Any) -> Any:
-        try:
-            with httpx.Client(**self._settings) as client:
-                response = client.request(method, path, json=body, **options)
-            answer = response.json()
-        except httpx.HTTPError as error:
-            raise ServerTrouble(f"No answer from {self._url} ({error}). Check MEETINGROOM_URL.") from None
-        except ValueError:
-            raise ServerTrouble(f"{self._url} does not answer as Meeting Room. Check MEETINGROOM_URL.") from None
-        if response.is_success:
-            return answer
-        detail = answer.get("detail", response.reason_phrase)
-        if response.status_code == httpx.codes.UNAUTHORIZED:
-            raise Invalid(f"The server at {self._url} does not know this token.", "MEETINGROOM_TOKEN")
-        if response.status_code == httpx.codes.CONFLICT:
-            raise Conflict(detail)
-        raise Invalid(detail) if response.is_client_error else ServerTrouble(detail)

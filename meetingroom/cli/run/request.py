@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from meetingroom.cli.agent.local import make_sure_of
 from meetingroom.cli.run.host import Host
 from meetingroom.lib import frontmatter
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.validation import validate
+from rooms.agents.clis import cli_named
 from rooms.cast import grown_to_sides
 from rooms.protocol.course import Format
 from rooms.protocol.sides import sides_in
@@ -25,6 +27,7 @@ def build_request(
     personas: Sequence[str],
     fallback: str,
     check: bool,
+    reads: bool,
 ) -> tuple[SessionRequest, Format]:
     is_path = any(character in name_or_path for character in "./\\")  # no scenario's name has one
     scenario = _from_file(Path(name_or_path)) if is_path else host.scenario(name_or_path)
@@ -34,18 +37,28 @@ def build_request(
         )
     fields = {**fields, "scenario": scenario.slug, "scenario_source": scenario.source if is_path else None}
     request = validate(SessionRequest, fields)
-    if not (models or personas or fallback):
-        return request, scenario.format
+    if models or personas or fallback:
+        request = validate(SessionRequest, {**fields, "seats": _cast(scenario, request, models, personas, fallback)})
+    seats = [seat.under(request.model) for seat in request.seats or scenario.seats]
+    clis = [cli_named(name) for name in dict.fromkeys(seat.cli for seat in seats if seat.cli and not seat.computer)]
+    if reads and not clis:
+        raise Invalid("It is for CLI agents, and no seat has one. --file gives a folder to every seat.", "--read")
+    for cli in clis:
+        make_sure_of(cli)
+    return request, scenario.format
 
+
+def _cast(
+    scenario: ScenarioFile, request: SessionRequest, models: Sequence[str], personas: Sequence[str], fallback: str
+) -> list[dict[str, Any]]:
     cast = grown_to_sides(scenario.format, scenario.seats, request.sides or sides_in(request.topic))
     seats = [seat.model_dump() for seat in cast]
     _fill(seats, scenario.format, "model", "--seat", models)
     _fill(seats, scenario.format, "persona", "--persona", personas)
-    seats = [
+    return [
         {**seat, "fallback": seat.get("fallback") or fallback} if seat.get("kind") != "human" else seat
         for seat in seats
     ]
-    return validate(SessionRequest, {**fields, "seats": seats}), scenario.format
 
 
 def _from_file(path: Path) -> ScenarioFile:
@@ -67,5 +80,6 @@ def _fill(seats: list[dict[str, Any]], format_: Format, field: str, option: str,
             raise Invalid(unknown(f"{format_.name} role", role, roles), option)
         if filled[role] == sum(seat["role"] == role for seat in seats):
             seats.insert(0 if role == roles[0] else len(seats), {"role": role})
-        [seat for seat in seats if seat["role"] == role][filled[role]][field] = value
+        seat = [seat for seat in seats if seat["role"] == role][filled[role]]
+        seat |= {field: value} | ({"kind": "model", "cli": "", "computer": "", "user": ""} if field == "model" else {})
         filled[role] += 1

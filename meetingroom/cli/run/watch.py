@@ -3,17 +3,18 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Coroutine
 from contextlib import aclosing, nullcontext, suppress
-from typing import Any
+from pathlib import Path
 
 from rich.console import Console
 
 from meetingroom.cli.run.aftermath import tell_of_the_aftermath, wait_for_the_aftermath
+from meetingroom.cli.run.agents import agents_seated
 from meetingroom.cli.run.display import Display
 from meetingroom.cli.run.host import Host
 from meetingroom.cli.run.keyboard import Keyboard
 from meetingroom.cli.run.typed import obey
+from meetingroom.cli.signals import until_interrupted
 from meetingroom.cli.terminal import say, stderr, stdout
 from meetingroom.lib.errors import Conflict, Refusal
 from meetingroom.lib.tasks import until_one_ends
@@ -21,19 +22,18 @@ from rooms.schemas import SeatOut, SessionOut
 from rooms.specs import SessionRequest
 from rooms.templatetags.rooms import usd
 
-STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 CHOICES = "Enter to try again, another provider:model, 'skip' to go on without this seat, or 'stop': "
 
 
 def run_to_the_end(
-    host: Host, request: SessionRequest, *, check: bool, keep_stdout_free: bool
+    host: Host, request: SessionRequest, *, check: bool, keep_stdout_free: bool, folder: Path | None
 ) -> tuple[SessionOut, bool]:
     """Returns the finished session, and whether it was interrupted."""
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
-    host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}), check=check)
+    started = host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}), check=check)
     ending = _Ending(host, stderr if keep_stdout_free else stdout)
     try:
-        asyncio.run(_until_interrupted(_watch(host, ending, can_ask), host.work_off()))
+        asyncio.run(until_interrupted(_watch(host, started, ending, folder, can_ask), host.work_off()))
     except (asyncio.CancelledError, KeyboardInterrupt):
         pass
     finally:
@@ -43,7 +43,7 @@ def run_to_the_end(
     if interrupted:
         ending.show()
         with suppress(asyncio.CancelledError, KeyboardInterrupt):  # the sinks still hear of the stop
-            asyncio.run(_until_interrupted(wait_for_the_aftermath(host), host.work_off()))
+            asyncio.run(until_interrupted(wait_for_the_aftermath(host), host.work_off()))
     tell_of_the_aftermath(host)
     session = host.session()
     say(
@@ -62,28 +62,16 @@ class _Ending:
         self.was_shown = True
 
 
-async def _until_interrupted(*jobs: Coroutine[Any, Any, None]) -> None:
-    loop, running = asyncio.get_running_loop(), asyncio.current_task()
-    assert running
-    handlers = {
-        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(running.cancel)) for number in STOP_SIGNALS
-    }
-    try:
-        await until_one_ends(*jobs)
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-
-
-async def _watch(host: Host, ending: _Ending, can_ask: bool) -> None:
-    display = Display(await asyncio.to_thread(host.session), ending.console)
+async def _watch(host: Host, started: SessionOut, ending: _Ending, folder: Path | None, can_ask: bool) -> None:
+    display = Display(started, ending.console)
     keyboard = Keyboard(display.show_typing, lambda: signal.raise_signal(signal.SIGINT))
-    with display, keyboard.listening() if can_ask else nullcontext():
-        failed: list[SeatOut] = []
-        typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
-        await until_one_ends(_show_frames(host, display, failed if can_ask else None), *typing)
-    await asyncio.to_thread(ending.show)
-    await wait_for_the_aftermath(host)
+    async with agents_seated(host, started.seats, folder, display.tell):
+        with display, keyboard.listening() if can_ask else nullcontext():
+            failed: list[SeatOut] = []
+            typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
+            await until_one_ends(_show_frames(host, display, failed if can_ask else None), *typing)
+        await asyncio.to_thread(ending.show)
+        await wait_for_the_aftermath(host)
 
 
 async def _show_frames(host: Host, display: Display, failed: list[SeatOut] | None) -> None:

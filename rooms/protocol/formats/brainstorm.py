@@ -25,6 +25,7 @@ IDEATOR = Role(
     fewest=2,
     most=5,
     usual=3,
+    votes=True,
 )
 
 FIRST_IDEAS = (
@@ -113,4 +114,13 @@ def _appendix(ideas: Sequence[Idea], tally: Tally | None) -> str:
     return f"## Shortlist\n\n{listed(kept, lines)}" + (f"\n\n## Dropped\n\n{listed(dropped, lines)}" if dropped else "")
 
 
-BRAINSTORM = Format("brainstorm", (FACILITATOR, IDEATOR), _script, _ending, _conclude, blind_first=True, fixed_rounds=2)
+BRAINSTORM = Format(
+    "brainstorm",
+    (FACILITATOR, IDEATOR),
+    _script,
+    _ending,
+    _conclude,
+    blind_first=True,
+    fixed_rounds=2,
+    ends="The session ends after two rounds of ideas, a secret ballot and the write-up.",
+)

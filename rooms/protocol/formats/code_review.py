@@ -168,4 +168,5 @@ CODE_REVIEW = Format(
     blind_first=True,
     has_verdict=True,
     usual_rounds=2,
+    ends="The session ends with the write-up, when all is read and no finding is open, or after round {rounds}.",
 )

@@ -21,6 +21,7 @@ MEMBER = Role(
     fewest=3,
     most=6,
     usual=3,
+    votes=True,
 )
 
 ANSWER = (
@@ -95,4 +96,13 @@ def _appendix(course: Course, tallies: list[Tally]) -> str:
     return "\n\n".join(parts)
 
 
-COUNCIL = Format("council", (CHAIR, MEMBER), _script, _ending, _conclude, blind_first=True, fixed_rounds=2)
+COUNCIL = Format(
+    "council",
+    (CHAIR, MEMBER),
+    _script,
+    _ending,
+    _conclude,
+    blind_first=True,
+    fixed_rounds=2,
+    ends="The session ends with the write-up, after one secret ballot, or after a discussion and a second one.",
+)

@@ -101,5 +101,12 @@ def _conclude(course: Course) -> Conclusion:
 
 
 DELIBERATION = Format(
-    "deliberation", (ANSWERER, REVIEWER), _script, _ending, _conclude, blind_first=True, has_verdict=True
+    "deliberation",
+    (ANSWERER, REVIEWER),
+    _script,
+    _ending,
+    _conclude,
+    blind_first=True,
+    has_verdict=True,
+    ends="The session ends when every reviewer agrees, or after round {rounds}. Each seat first writes a manifesto.",
 )

@@ -16,5 +16,13 @@ def _conclude(course: Course) -> Conclusion:
 
 
 SINGLE = Format(
-    "single", (ASSISTANT,), lambda _: None, _ending, _conclude, blind_first=False, fixed_rounds=1, fewest_seats=1
+    "single",
+    (ASSISTANT,),
+    lambda _: None,
+    _ending,
+    _conclude,
+    blind_first=False,
+    fixed_rounds=1,
+    fewest_seats=1,
+    ends="The session ends with your reply.",
 )

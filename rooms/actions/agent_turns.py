@@ -1,0 +1,130 @@
+"""An agent's turn: what has reached it, and its reply."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, replace
+from hashlib import sha256
+from typing import NamedTuple
+
+from meetingroom.lib.errors import Conflict, Unauthorized
+from personas.providers.types import ToolResult
+from rooms.actions.agents import BAD_TOKEN
+from rooms.actions.attempts import open_attempts
+from rooms.actions.log import locked
+from rooms.actions.tool_steps import record_step
+from rooms.actions.turns import CUT, Answer, post, read_own_words
+from rooms.files.quotes import with_checked_quotes
+from rooms.files.shelf import Shelf
+from rooms.models import AGENT, Agent, Attempt, Session, Status
+from rooms.protocol.prompts import Prompt
+from rooms.protocol.replies import Reply
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Phase, Signal, Span
+from rooms.record import Record, read_record
+
+MOST_STEPS_KEPT = 100  # of one turn; later calls are still answered
+LONGEST_REASON = 500
+WAIT = "Nothing was posted. Call wait_for_turn."
+OVER = "Nothing was posted. Your part is done, so stop."
+
+
+class Floor(NamedTuple):
+    attempt: Attempt
+    turn: Turn
+
+
+def floor_of(agent: Agent, session: Session, record: Record) -> Floor | None:
+    """A pause lets a turn be finished, but not begun."""
+    attempt = next((each for each in open_attempts(session) if each.seat_id == agent.pk and not each.model), None)
+    turn = record.turn_named((attempt.key, attempt.reask)) if attempt else None
+    may_speak = attempt and (session.status == Status.RUNNING or agent.handed == attempt.pk)
+    return Floor(attempt, turn) if attempt and turn and may_speak else None
+
+
+def why_it_is_over(agent: Agent, session: Session, record: Record) -> str:
+    if session.status == Status.FINISHED:
+        return "The session has finished."
+    if agent.pk in record.transcript.skipped:
+        return "Your seat was skipped."
+    return "" if record.seats[agent.pk].kind == AGENT else "Your seat was given to a model."
+
+
+def note_hand_over(agent: Agent, attempt: Attempt, shown: int) -> None:
+    if (agent.handed, agent.shown) != (attempt.pk, shown):
+        Agent.objects.filter(pk=agent.pk, digest=agent.digest).update(handed=attempt.pk, shown=shown)
+
+
+def note_brief(agent: Agent, start: int, end: int) -> None:
+    unread = Agent.objects.filter(pk=agent.pk, digest=agent.digest, brief_read__gte=start, brief_read__lt=end)
+    unread.update(brief_read=end)
+
+
+def note_tool_use(agent: Agent, result: ToolResult, read: Sequence[Span]) -> None:
+    with locked(agent.seat.session_id) as session:
+        agent, record = _as_it_is_now(agent), read_record(session)
+        under_review = {subject.file for subject in record.setup.subjects}
+        spans = {*lines_read(agent), *(span for span in read if span.file in under_review and span.size)}
+        agent.lines_read = [astuple(span) for span in sorted(spans)]
+        agent.save(update_fields=["lines_read"])
+        if (floor := floor_of(agent, session, record)) and floor.attempt.tool_calls < MOST_STEPS_KEPT:
+            floor.attempt.tool_calls += 1
+            floor.attempt.save(update_fields=["tool_calls"])
+            record_step(session, record, floor.attempt, result)
+
+
+def lines_read(agent: Agent) -> tuple[Span, ...]:
+    return tuple(Span(*each) for each in agent.lines_read)
+
+
+def post_as_agent(agent: Agent, content: str, signal: Signal | None, turn_id: int | None) -> Reply | None:
+    """None if that turn had been answered already."""
+    with locked(agent.seat.session_id) as session:
+        agent, record = _as_it_is_now(agent), read_record(session)
+        floor, digest = floor_of(agent, session, record), sha256(content.encode()).hexdigest()
+        meant = turn_id or agent.handed
+        if floor is None or meant != floor.attempt.pk:
+            state = Attempt.objects.filter(pk=meant or 0, seat=agent.pk).values_list("state", flat=True).first()
+            if turn_id and state == Attempt.State.ANSWERED:
+                return None
+            if over := why_it_is_over(agent, session, record):
+                raise Conflict(f"{over} {OVER}")
+            if state == Attempt.State.ABANDONED:
+                raise Conflict(f"This is too late: that turn was called off while you were writing. {WAIT}")
+            if digest == agent.last_sent:
+                raise Conflict("You have sent that already, and it was posted once. Call wait_for_turn.")
+            if floor is None or turn_id:
+                raise Conflict(f"{_why_not_now(session, record, floor)} {WAIT}")
+        reply = _read(content, signal, floor.turn, agent, record)
+        # One that writes without having waited has seen no more than it had last time.
+        prompt = Prompt("", (), floor.turn.task, agent.shown)
+        Agent.objects.filter(pk=agent.pk).update(last_sent=digest, handed=floor.attempt.pk)
+        post(session, record, *floor, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
+        return reply
+
+
+def _as_it_is_now(agent: Agent) -> Agent:
+    if found := Agent.objects.filter(pk=agent.pk, digest=agent.digest).first():
+        return found
+    raise Unauthorized(BAD_TOKEN)
+
+
+def _why_not_now(session: Session, record: Record, floor: Floor | None) -> str:
+    if floor:
+        return "That is not the turn that is open."
+    if session.status != Status.RUNNING:
+        return f"It is not your turn: the session is {session.status}."
+    return f"It is not your turn: the room waits for {', '.join(turn.seat.name for turn in record.due)}."
+
+
+def _read(content: str, signal: Signal | None, turn: Turn, agent: Agent, record: Record) -> Reply:
+    reply = read_own_words(content, turn, record)
+    marks = reply.marks
+    if signal and signal is not marks.signal:
+        because = " ".join(reply.content.split())[:LONGEST_REASON] if signal is Signal.BLOCKED else ""
+        marks = replace(marks, signal=signal, blocked_because=because)
+    if turn.phase is Phase.REVIEW:
+        missed_brief = agent.brief_read < len(record.setup.brief)
+        marks = replace(marks, read=lines_read(agent), incomplete=marks.incomplete or missed_brief)
+    reply = replace(reply, marks=marks)
+    if record.files_of or record.setup.format == "code-review":
+        return with_checked_quotes(reply, Shelf(record.files_of, record.setup.subjects))
+    return reply

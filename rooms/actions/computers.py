@@ -1,0 +1,52 @@
+"""Members' own computers, which offer their CLIs and ask for seats to start them in."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from django.utils import timezone
+
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Conflict
+from rooms.access import may_steer, require_writer
+from rooms.actions.agents import is_wanted, replace_token, seated
+from rooms.agents.clis import CLIS
+from rooms.agents.reports import MOST_AT_ONCE, Offer, Orders
+from rooms.models import Computer, Seat, Status
+from rooms.models.agents import COMPUTER_REMEMBERED
+
+
+def take_offer(offer: Offer, *, user: User, server_url: str) -> Orders:
+    """A seat that the computer does not say it runs is given again, so a lost reply or a restart strands none."""
+    require_writer(user)
+    computer = _heard_from(offer, user)
+    waiting = Seat.objects.filter(
+        agent__computer=computer, cli__in=computer.offered, problem="", session__status=Status.RUNNING
+    )
+    orders = Orders(ticked=computer.offered, seats=[])
+    for seat in waiting.exclude(pk__in=offer.running).select_related("session__room").order_by("pk"):
+        has_room = len(offer.running) + len(orders.seats) < MOST_AT_ONCE
+        if has_room and is_wanted(seat) and may_steer(user, seat.session.room):
+            with suppress(Conflict):
+                orders.seats.append(seated(seat, replace_token(seat, by=user, computer=computer), server_url))
+    return orders
+
+
+def tick(computer: Computer, clis: Collection[str]) -> None:
+    computer.ticked = [cli for cli in computer.versions if cli in clis]
+    computer.save(update_fields=["ticked"])
+
+
+def forget(computer: Computer) -> None:
+    computer.delete()
+
+
+def _heard_from(offer: Offer, user: User) -> Computer:
+    now, versions = timezone.now(), {name: offer.versions[name] for name in CLIS if name in offer.versions}
+    told = {"process": offer.process, "versions": versions, "folder": offer.folder, "heard_at": now}
+    computer, _ = user.computers.get_or_create(name=offer.name, defaults=told)
+    if computer.process != offer.process and not offer.first:
+        raise Conflict(f"Another `agent serve` has taken over as {offer.name}. Give each computer its own --name.")
+    if offer.first or computer.heard_at < now - COMPUTER_REMEMBERED / 2:
+        vars(computer).update(told)
+        computer.save(update_fields=list(told))
+    return computer

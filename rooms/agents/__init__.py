@@ -1,0 +1,1 @@
+"""Agents: the MCP tools by which they take seats, and what starts them on a member's own computer."""

@@ -1,0 +1,28 @@
+"""Standard input and output on one side, and a server's `/mcp` on the other."""
+
+from typing import Any
+
+import httpx2
+from mcp.client.streamable_http import streamable_http_client
+from mcp.server.stdio import stdio_server
+
+from meetingroom.lib.tasks import until_one_ends
+
+PATIENCE_SECONDS = 90  # more than the longest poll
+
+
+async def bridge(url: str, token: str) -> None:
+    client = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=PATIENCE_SECONDS)
+    async with (
+        client,
+        stdio_server() as (from_agent, to_agent),
+        streamable_http_client(url, http_client=client, keep_open_on_network_error=True) as (from_server, to_server),
+        to_agent,
+    ):
+        await until_one_ends(_copy(from_agent, to_server), _copy(from_server, to_agent))
+
+
+async def _copy(source: Any, target: Any) -> None:
+    async for message in source:
+        if not isinstance(message, Exception):
+            await target.send(message)

@@ -1,0 +1,39 @@
+import json
+
+from rooms.agents.clis.cli import TOKEN_VARIABLE, Cli, Launch, Servers
+
+FEATURES_OFF = ("shell_tool", "view_image", "multi_agent", "goals", "apps", "plugins")
+
+
+def _launch(servers: Servers, _token: str) -> Launch:
+    settings: dict[str, object] = {
+        "approval_policy": "never",
+        "web_search": "disabled",
+        "agents.enabled": False,
+        # Otherwise the tools are called from cells of JavaScript, which give up on a poll after half a minute.
+        "features.code_mode.direct_only_tool_namespaces": ["mcp__room", "mcp__folder"],
+    }
+    configured: dict[str, dict[str, object]] = {"room": {"url": servers.room, "bearer_token_env_var": TOKEN_VARIABLE}}
+    if servers.folder:
+        configured["folder"] = {"command": servers.folder[0], "args": servers.folder[1:]}
+    for name, server in configured.items():
+        server |= {"required": True, "default_tools_approval_mode": "approve"}
+        settings |= {f"mcp_servers.{name}.{key}": value for key, value in server.items()}
+    return Launch(
+        [
+            *("exec", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check", "--sandbox", "read-only"),
+            *(word for feature in FEATURES_OFF for word in ("--disable", feature)),
+            *(word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")),
+        ]
+    )
+
+
+def _settings(url: str, token: str) -> str:
+    return f"[mcp_servers.room]\nurl = {_toml(url)}\nhttp_headers = {{ Authorization = {_toml(f'Bearer {token}')} }}"
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)  # strings, truth values and lists are written alike in both
+
+
+CODEX = Cli("codex", "Codex", "codex", _launch, _settings, "~/.codex/config.toml", tried="0.177.3")

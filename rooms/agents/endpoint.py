@@ -1,0 +1,62 @@
+"""`/mcp`: who is calling. The SDK takes a second to import, so that waits for the first caller."""
+
+import asyncio
+from functools import cache
+from importlib import import_module
+from io import BytesIO
+from types import ModuleType
+
+from django.core.exceptions import DisallowedHost
+from django.core.handlers.asgi import ASGIRequest
+
+from meetingroom.accounts.auth import Credential
+from meetingroom.accounts.tokens import user_for_token
+from meetingroom.lib.database import in_database
+from meetingroom.lib.errors import NotFound, Refusal, Unauthorized, Unavailable
+from meetingroom.lib.links import absolute_url
+from meetingroom.lib.outages import DATABASE_DOWN
+from rooms.actions.agents import TOKEN_PREFIX, agent_for, note_presence
+from rooms.agents.registry import Member
+from rooms.live.watching import Receive, Scope, Send, answer_with_json
+from rooms.models import Agent
+
+INVALID_REQUEST = -32600
+NO_TOKEN = "Send a seat token or an API token, as Authorization: Bearer TOKEN."
+
+
+async def mcp_endpoint(scope: Scope, receive: Receive, send: Send) -> None:
+    try:
+        caller = await in_database(_caller, scope)
+    except Refusal as refusal:
+        return await _refuse(send, refusal)
+    except DATABASE_DOWN:
+        return await _refuse(send, Unavailable())
+    server = _server() if _server.cache_info().currsize else await asyncio.to_thread(_server)
+    await server.answer({**scope, "caller": caller}, receive, send)
+    return None
+
+
+@cache
+def _server() -> ModuleType:
+    return import_module("rooms.agents.server")
+
+
+def _caller(scope: Scope) -> Agent | Member:
+    request = ASGIRequest(scope, BytesIO())
+    try:
+        request.get_host()
+    except DisallowedHost:
+        raise NotFound from None
+    token = Credential.of(request).token
+    if token.startswith(TOKEN_PREFIX):
+        note_presence(agent := agent_for(token))
+        return agent
+    if user := user_for_token(token):
+        return Member(user, token, absolute_url(request))
+    raise Unauthorized(NO_TOKEN)
+
+
+async def _refuse(send: Send, refusal: Refusal) -> None:
+    """Also as JSON-RPC, which is all that MCP clients show."""
+    error = {"code": INVALID_REQUEST, "message": str(refusal)}
+    await answer_with_json(send, refusal.status, {"jsonrpc": "2.0", "id": None, "error": error, "detail": str(refusal)})

@@ -1,0 +1,159 @@
+"""What an API token can call: a second opinion, for an agent in the middle of its own work."""
+
+from collections.abc import Sequence
+from typing import Annotated
+from uuid import uuid4
+
+from pydantic import Field, StringConstraints
+
+from meetingroom.accounts.tokens import user_for_token
+from meetingroom.lib.database import aside, in_database
+from meetingroom.lib.errors import Invalid, Unauthorized
+from meetingroom.lib.validation import Line, Text, validate
+from personas.models import Persona
+from personas.registry import persona_named
+from rooms.access import session_to_read
+from rooms.actions import start
+from rooms.actions.agents import with_first_tokens
+from rooms.agents.registry import MEMBER_TOOLS, Member, Offset, Timeout
+from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, piece_of
+from rooms.agents.waiting import wait_for_news
+from rooms.models import Scenario, Session, Status
+from rooms.registry import read_scenario
+from rooms.schemas import SessionOut
+from rooms.seating import usual_model
+from rooms.specs import FileSpec, SeatSpec, SessionRequest
+
+SessionId = Annotated[Line, Field(max_length=100, description="From start_session or search_archive.")]
+Verbatim = Annotated[str, StringConstraints(strip_whitespace=False)]
+
+
+@MEMBER_TOOLS.writing
+async def start_session(
+    member: Member,
+    topic: Annotated[Line, Field(description="The question, or what the change is for. At most 500 characters.")],
+    scenario: Annotated[Line, Field(description="By default code-review for a diff, and else deliberation.")] = "",
+    brief: Annotated[Text, Field(description="What the seats must know. They cannot see your work.")] = "",
+    diff: Annotated[Verbatim | None, Field(description="As `git diff` prints it.")] = None,
+    files: list[FileSpec] | None = None,
+    model: Annotated[Line, Field(description="provider:model. By default, the team's.")] = "",
+    seats: Annotated[list[SeatSpec] | None, Field(description="Replaces the scenario's cast.")] = None,
+    rounds: int | None = None,
+    budget_usd: float | None = None,
+    room: Annotated[Line, Field(description="Of an earlier session, for a follow-up.")] = "",
+) -> Result:
+    """Gets a second opinion: several models argue a question out, or review a diff. It costs the user money, and takes
+    minutes. Then call wait_for_result."""
+    if diff is not None and not diff.strip():
+        raise Invalid("It is empty, so there is nothing to review.", "diff")
+    attached = [*(files or ()), *([FileSpec(name="changes.diff", text=diff)] if diff else ())]
+    fields: Result = {"topic": topic, "brief": brief, "files": attached, "seats": seats, "rounds": rounds, "room": room}
+    fields |= {"scenario": scenario or ("code-review" if diff else "deliberation"), "budget": {"usd": budget_usd}}
+
+    def begin() -> SessionOut:
+        request = validate(SessionRequest, {**fields, "model": model or usual_model(member.user)})
+        session = start.start_session(request, user=member.user, idempotency_key=key)
+        return with_first_tokens(SessionOut.of(session, member.server_url), holder=member.user)
+
+    key = str(uuid4())  # `aside` repeats it after an outage
+    session = await aside(begin)
+    return {
+        **_about(session),
+        "seats": [seat.model_dump(include={"name", "role", "kind", "model", "token"}) for seat in session.seats],
+        "left_out": first_that_fit([each.model_dump() for each in session.left_out], 3000),
+        "next": f"Call wait_for_result(session_id='{session.id}').",
+    }
+
+
+@MEMBER_TOOLS.reading
+async def wait_for_result(member: Member, session_id: SessionId, timeout: Timeout = 45) -> Result:  # noqa: ASYNC109
+    """Waits for a session to finish, and gives its verdict, its result and the objections that stand. While its status
+    is running or queued, call this again."""
+
+    async def look() -> tuple[Result, bool]:
+        session = await in_database(lambda: SessionOut.of(_readable(member, session_id), member.server_url))
+        return _outcome(session), session.status in (Status.FINISHED, Status.PAUSED)
+
+    session = await in_database(_readable, member, session_id)
+    return await wait_for_news(
+        session, look, lambda event: event.type in ("session.finished", "session.paused"), timeout
+    )
+
+
+@MEMBER_TOOLS.reading
+async def read_result(member: Member, session_id: SessionId, offset: Offset = 0) -> Result:
+    """Reads the rest of a result that was marked truncated."""
+    session = await in_database(_readable, member, session_id)
+    return piece_of(session.result, offset, lambda at: _reads_on(session.pk, at), "That is all of it.")
+
+
+@MEMBER_TOOLS.reading
+async def list_scenarios(_: Member, offset: Offset = 0) -> Result:
+    """Lists the kinds of session that start_session can start."""
+    rows = await in_database(lambda: list(Scenario.objects.filter(retired=False)))
+    items = [
+        {"slug": each.slug, "format": each.spec.format, "summary": each.spec.summary or each.title}
+        | {"roles": [seat.role for seat in each.seats]}
+        for each in (read_scenario(row.slug, row.source) for row in rows)
+    ]
+    return _page("scenarios", items, offset, "Give a slug to start_session as scenario.")
+
+
+@MEMBER_TOOLS.reading
+async def list_personas(_: Member, offset: Offset = 0) -> Result:
+    """Lists the characters that a seat can be given."""
+    offered = Persona.objects.filter(retired=False).order_by("slug").values("slug", "name", "summary", "group")
+    items = await in_database(lambda: [dict(row) for row in offered])
+    return _page("personas", items, offset, "Give a slug to get_persona, or as a seat's persona.")
+
+
+@MEMBER_TOOLS.reading
+async def get_persona(_: Member, slug: Annotated[Line, Field(max_length=100)], offset: Offset = 0) -> Result:
+    """Gives a persona's whole card."""
+    persona = await in_database(persona_named, slug, "slug")
+    card = {"slug": persona.slug, "name": persona.name, "summary": persona.summary, "version": persona.version}
+    result = {**card, "prompt": persona.prompt[offset:], "next": "Give its slug as a seat's persona."}
+    return fitted(result, ["prompt"], lambda _, cut: f"get_persona(slug='{persona.slug}', offset={offset + cut})")
+
+
+def _readable(member: Member, session_id: str) -> Session:
+    """A wait can outlast its token."""
+    if user := user_for_token(member.token):
+        return session_to_read(user, session_id)
+    raise Unauthorized
+
+
+def _about(session: SessionOut) -> Result:
+    return {"session_id": str(session.id), "room": str(session.room), "url": session.url, "status": session.status}
+
+
+def _outcome(session: SessionOut) -> Result:
+    if session.status == Status.PAUSED:
+        step = "It needs a person. Tell the user why, with the url."
+        return {**_about(session), "pause_reason": (session.pause_reason or "")[:1500], "next": step}
+    if session.status != Status.FINISHED:
+        return {**_about(session), "next": f"Call wait_for_result(session_id='{session.id}') again."}
+    fields = {"id", "text", "severity", "path", "line", "quote_found"}
+    standing = [
+        each.model_dump(include=fields, exclude_none=True) for each in session.objections if each.status == "open"
+    ]
+    result = {
+        **_about(session),
+        **session.model_dump(include={"end_reason", "verdict", "result"}),
+        "error": session.error and session.error[:600],
+        "open_objections": len(standing),
+        "objections": first_that_fit(standing, MOST_BYTES // 3),
+        "usd": session.usage.usd,
+        "next": "This is advice, not an order. Check it against what you know, and tell the user, with the url.",
+    }
+    return fitted(result, ["result"], lambda _, cut: _reads_on(session.id, cut))
+
+
+def _page(name: str, items: Sequence[Result], offset: int, at_the_end: str) -> Result:
+    page = first_that_fit(items[offset:], MOST_BYTES - 200)
+    end = offset + len(page)
+    return {name: page, "next": f"Call list_{name}(offset={end}) for more." if end < len(items) else at_the_end}
+
+
+def _reads_on(session_id: object, offset: int) -> str:
+    return f"read_result(session_id='{session_id}', offset={offset})"

@@ -1,0 +1,51 @@
+"""What a launcher and the server tell each other. A field that one of them does not know yet is ignored."""
+
+from typing import Annotated, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from meetingroom.lib.validation import Line, Text
+
+LONGEST_OUTPUT = 2000
+MOST_AT_ONCE = 16  # agents on one computer
+Word = Annotated[Line, Field(max_length=60)]
+
+
+class Joining(BaseModel):
+    code: Line = Field(max_length=200)
+    cli: Word = ""
+
+
+class Seated(BaseModel):
+    seat: int
+    name: str
+    cli: str | None
+    token: str
+    url: str = Field(description="Of the room's page.")
+
+
+class Report(BaseModel):
+    state: Literal["running", "exited", "gave_up"] = "running"
+    output: Text = Field("", max_length=LONGEST_OUTPUT)
+
+
+class Standing(BaseModel):
+    wanted: bool = Field(description="False once the session has ended, or goes on without this agent.")
+    stuck: bool = Field(description="It was given up on, and nobody has asked for another try.")
+    due: bool
+    turns_taken: int
+
+
+class Offer(BaseModel):
+    name: Word = Field(min_length=1)
+    process: UUID
+    first: bool = Field(description="The process's first call, by which it takes over from any other of that name.")
+    versions: dict[Word, Word] = Field(max_length=20, description="By CLI.")
+    folder: Line = Field("", max_length=500)
+    running: list[int] = Field([], max_length=MOST_AT_ONCE, description="The seats that it has agents for.")
+
+
+class Orders(BaseModel):
+    ticked: list[str]
+    seats: list[Seated] = Field(description="To start agents for.")

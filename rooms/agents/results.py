@@ -1,0 +1,45 @@
+"""A tool's result is one JSON object, small enough for the strictest client to pass it on whole."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+Result = dict[str, Any]
+MOST_BYTES = 9_500
+
+
+def as_text(result: object) -> str:
+    return json.dumps(result, ensure_ascii=False)
+
+
+def size_of(result: object) -> int:
+    return len(as_text(result).encode())
+
+
+def fitted(
+    result: Result, texts: Sequence[str], reads_on: Callable[[str, int], str], *, room: int = MOST_BYTES
+) -> Result:
+    """Shortens the longest of the fields `texts`. `reads_on` gives the call that reads one from an offset."""
+
+    def cut_at(length: int) -> Result:
+        cut = {name: result[name][:length] for name in texts if len(result[name] or "") > length}
+        return {**result, **cut, "truncated": True, "rest": [reads_on(name, length) for name in cut]} if cut else result
+
+    if size_of(result) <= room:
+        return result
+    return cut_at(max(bisect_right(range(room), room, key=lambda length: size_of(cut_at(length))) - 1, 0))
+
+
+def piece_of(text: str, offset: int, reads_on: Callable[[int], str], at_the_end: str) -> Result:
+    piece = fitted({"text": text[offset:], "next": at_the_end}, ["text"], lambda _, cut: reads_on(offset + cut))
+    return {**piece, "next": "Read the rest."} if "truncated" in piece else piece
+
+
+def first_that_fit(items: Sequence[Mapping[str, Any]], room: int) -> list[Mapping[str, Any]]:
+    taken = []
+    for item in items:
+        if (room := room - size_of(item) - 2) < 0:
+            break
+        taken.append(item)
+    return taken

@@ -1,0 +1,118 @@
+"""What a seat token can call."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from meetingroom.lib.database import aside, in_database, patiently
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.validation import Line, Text
+from personas.providers.reply import LONGEST_MESSAGE
+from personas.providers.types import ToolCall
+from rooms.actions.agent_turns import note_tool_use, post_as_agent
+from rooms.actions.agents import note_absence
+from rooms.agents.registry import SEAT_TOOLS, Offset, Timeout
+from rooms.agents.results import MOST_BYTES, Result, size_of
+from rooms.agents.seat_view import SeatView
+from rooms.agents.waiting import wait_for_news
+from rooms.files.shelf import Shelf
+from rooms.live.frames import Frame
+from rooms.models import Agent
+from rooms.protocol.transcript import Signal, Subject
+from rooms.tools import Desk, call_tool, tools_of
+
+_WAKE_EVERY_SEAT = ("session.resumed", "session.finished")
+_WAKE_THEIR_OWN_SEAT = ("turn.started", "seat.skipped", "seat.replaced", "seat.token_replaced")
+TOOL_TOKENS = 2800  # most often that leaves room for JSON's escapes
+
+
+@SEAT_TOOLS.reading
+async def get_kickoff(agent: Agent) -> Result:
+    """Call this first. It gives the question, your role and persona, the other seats, and the rules."""
+    return await in_database(lambda: SeatView(agent).kickoff())
+
+
+@SEAT_TOOLS.reading
+async def wait_for_turn(
+    agent: Agent,
+    timeout: Timeout = 45,  # noqa: ASYNC109
+    after: Annotated[Offset, Field(description="The `last` of your last call. Only later messages are given.")] = 0,
+) -> Result:
+    """Waits until it is your turn, and gives the new messages. Its status is your_turn (answer with send_message),
+    more or timeout (call this again), or complete (stop). A repeat is harmless."""
+
+    async def look() -> tuple[Result, bool]:
+        news = await in_database(lambda: SeatView(agent).news(after))
+        return news, news["status"] != "timeout"
+
+    def wakes(event: Frame) -> bool:
+        return event.type in _WAKE_EVERY_SEAT or (event.type in _WAKE_THEIR_OWN_SEAT and event.data["seat"] == agent.pk)
+
+    try:
+        return await wait_for_news(agent.seat.session, look, wakes, timeout)
+    except asyncio.CancelledError:  # it has hung up
+        with suppress(*DATABASE_DOWN):
+            await asyncio.shield(in_database(note_absence, agent))
+        raise
+
+
+@SEAT_TOOLS.writing
+async def send_message(
+    agent: Agent,
+    content: Annotated[Text, Field(description="Your whole turn, in Markdown.")],
+    signal: Annotated[
+        Literal["done", "blocked"] | None,
+        Field(description="done: you have nothing more to add. blocked: ends the session; say what is missing."),
+    ] = None,
+    turn: Annotated[
+        int | None, Field(gt=0, lt=2**63, description="From wait_for_turn. With it, a repeat posts once.")
+    ] = None,
+) -> Result:
+    """Posts your turn. Call it only after wait_for_turn has said your_turn."""
+    if not content:
+        raise Invalid("It is empty. Write your turn, and send it again.", "content")
+    if len(content) > LONGEST_MESSAGE:
+        problem = f"It has {len(content):,} characters, and the limit is {LONGEST_MESSAGE:,}."
+        raise Invalid(f"{problem} Shorten it, and send it again.", "content")
+    reply = await in_database(post_as_agent, agent, content, Signal(signal) if signal else None, turn)
+    if reply is None:
+        return {
+            "status": "already_posted",
+            "next": "That turn had been answered, so this changed nothing. Call wait_for_turn.",
+        }
+    cut = {"note": "It was cut off at a line that begins with another seat's name and a colon."} if reply.cut else {}
+    return {"status": "posted", **cut, "next": "Call wait_for_turn."}
+
+
+@SEAT_TOOLS.reading
+async def get_conversation_status(agent: Agent) -> Result:
+    """Says how the session stands and whose turn it is, without waiting."""
+    return await in_database(lambda: SeatView(agent).status())
+
+
+@SEAT_TOOLS.reading
+async def read_more(agent: Agent, part: Annotated[Line, Field(max_length=40)], offset: Offset = 0) -> Result:
+    """Reads the rest of a text that was marked truncated. The field rest gives the arguments."""
+    return await in_database(lambda: SeatView(agent).read_more(part, offset))
+
+
+async def use_room_tool(agent: Agent, name: str, arguments: Mapping[str, Any]) -> Result:
+    """One of those that a model in this seat would have."""
+    session, call = agent.seat.session, ToolCall("", name, json.dumps(arguments))
+    shelf = await aside(Shelf, session.room_id, [Subject(**each) for each in session.subjects])
+    tokens = TOOL_TOKENS
+    while True:
+        used = await call_tool(call, tools_of(agent.seat), desk := Desk(session.pk, shelf, tokens))
+        result = {"text": used.text, "next": "Go on with your turn."}
+        if size_of(result) <= MOST_BYTES:
+            break
+        tokens = tokens * 2 // 3
+    await patiently(note_tool_use, agent, used, desk.read)
+    if used.failed:
+        raise Invalid(used.text.removeprefix("Error: "))
+    return result

@@ -1,0 +1,167 @@
+"""A session as one agent seat may see it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from meetingroom.lib.errors import Invalid, unknown
+from rooms.actions.agent_turns import floor_of, lines_read, note_brief, note_hand_over, why_it_is_over
+from rooms.actions.agents import current
+from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, piece_of, size_of
+from rooms.files.shelf import Shelf
+from rooms.files.showing import file_section
+from rooms.models import Agent, Status
+from rooms.protocol.agents import instructions_for, rules_for, sight_of
+from rooms.protocol.briefing import recalled
+from rooms.protocol.coverage import gaps, named
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Message, Phase
+from rooms.record import read_record
+from rooms.tools import tools_of
+
+ENVELOPE = 600  # bytes of a poll's result, apart from its messages and instructions
+KICKOFF_TEXTS = ("brief", "persona", "files", "earlier", "tone", "your_side", "topic")
+FILE_LIST_TOKENS = 3000
+UNREAD = "You have not yet read {places}. Read that with read_file: an approval counts only for what reached you."
+UNREAD_BRIEF = "You have not read the whole brief, so your review would not count. Call {call} first."
+
+
+class SeatView:
+    def __init__(self, agent: Agent) -> None:
+        self.agent = current(agent)
+        self._session = self.agent.seat.session
+        self._record = read_record(self._session)
+        self._setup = self._record.setup
+        self._seat = self._setup.seat(agent.pk)
+        self._finished = self._session.status == Status.FINISHED
+        step = None if self._finished else self._record.step
+        self._sight = sight_of(self._setup, self._record.transcript, step, self._seat)
+        self._over = why_it_is_over(self.agent, self._session, self._record)
+        self._floor = None if self._over else floor_of(self.agent, self._session, self._record)
+
+    def kickoff(self) -> Result:
+        whole = {
+            "your_name": self._seat.name,
+            "your_role": self._seat.role,
+            "format": self._setup.format,
+            **self._texts,
+            "participants": self._participants(),
+            "rules": rules_for(self._setup, self._seat),
+            "next": "Make any calls that are listed under rest. Then call wait_for_turn(after=0).",
+        }
+        result = fitted(whole, KICKOFF_TEXTS, _reads_on)
+        note_brief(self.agent, 0, len(result["brief"]))
+        return result
+
+    def news(self, after: int) -> Result:
+        """Its status is `timeout` if there is nothing to wake the agent for."""
+        if after > (posted := len(self._record.transcript.posted)):
+            raise Invalid(f"The session has {posted} messages. Give the `last` of your last call, or 0.", "after")
+        unseen = [self._shown(each) for number, each in self._sight.messages.items() if number > after]
+        page = first_that_fit(unseen, MOST_BYTES - ENVELOPE)
+        turn = {"instructions": self._instructions(self._floor.turn)} if self._floor else {}
+        if len(page) < len(unseen) or (page and size_of(page) + size_of(turn) > MOST_BYTES - ENVELOPE):
+            return _more(page or [_shortened(unseen[0])])
+        last = max(after, self._sight.through)
+        result = {"messages": page, "last": last}
+        if self._over:
+            return {"status": "complete", **result, **self._ending(), "next": f"{self._over} Stop here."}
+        if self._floor is None:
+            waits = "The session is paused." if self._session.status == Status.PAUSED else "It is not your turn yet."
+            return {"status": "timeout", **result, "next": f"{waits} Call wait_for_turn(after={last}) again."}
+        attempt = self._floor.attempt
+        note_hand_over(self.agent, attempt, posted)
+        step = f"Call send_message(content, turn={attempt.pk}), and then wait_for_turn(after={last})."
+        stage = {"turn": attempt.pk, "phase": attempt.phase, "round": attempt.round}
+        return fitted({"status": "your_turn", **result, **stage, **turn, "next": step}, ["instructions"], _reads_on)
+
+    def status(self) -> Result:
+        due = [] if self._finished else [turn.seat.name for turn in self._record.due]
+        return {
+            "status": self._session.status,
+            **self._ending(),
+            "message_count": len(self._record.transcript.posted),
+            "participants": self._participants(),
+            "current_turn": ", ".join(due) or None,
+            "next": f"{self._over} Stop here." if self._over else "Call wait_for_turn.",
+        }
+
+    def read_more(self, part: str, offset: int) -> Result:
+        texts = self._texts | {f"#{number}": each.content for number, each in self._sight.messages.items()}
+        if self._floor:
+            texts["instructions"] = self._instructions(self._floor.turn)
+        if part not in texts:
+            raise Invalid(unknown("part", part, texts), "part")
+        result = piece_of(texts[part] or "", offset, lambda at: _reads_on(part, at), "That is all of it. Go on.")
+        if part == "brief":
+            note_brief(self.agent, offset, offset + len(result["text"]))
+        return result
+
+    @cached_property
+    def _texts(self) -> dict[str, Any]:
+        setup, shelf = self._setup, Shelf(self._record.files_of)
+        has_tools = "read_file" in tools_of(self.agent.seat)
+        return {
+            "topic": setup.topic,
+            "brief": setup.brief,
+            "tone": setup.tone,
+            "your_side": self._seat.side or None,
+            "persona": self._seat.persona or None,
+            "files": file_section(shelf, has_tools=True, unread=(), room=FILE_LIST_TOKENS).text if has_tools else "",
+            "earlier": "\n\n".join(map(recalled, setup.earlier)),
+        }
+
+    def _participants(self) -> list[dict[str, Any]]:
+        skipped = self._record.transcript.skipped
+        return [
+            {"name": seat.name, "role": seat.role, "kind": seat.kind, "side": _brief(seat.side) or None}
+            for seat in self._setup.seats
+            if seat.id not in skipped
+        ]
+
+    def _ending(self) -> Result:
+        return {"end_reason": self._session.end_reason or None, "verdict": self._session.verdict or None}
+
+    def _instructions(self, turn: Turn) -> str:
+        parts = [instructions_for(self._setup, turn, self._sight)]
+        if turn.phase in (Phase.REVIEW, Phase.DEFENCE) and not turn.reask:
+            if places := gaps(self._setup.subjects, lines_read(self.agent)):
+                parts.append(UNREAD.format(places=named(places, self._setup.subjects)))
+            if self._setup.format == "code-review" and self.agent.brief_read < len(self._setup.brief):
+                parts.append(UNREAD_BRIEF.format(call=_reads_on("brief", self.agent.brief_read)))
+        return "\n\n".join(parts)
+
+    def _shown(self, message: Message) -> Result:
+        kind = message.phase if message.phase in (Phase.BOSS, Phase.CSO) else "turn"
+        to = message.marks.order.to
+        unfound = [each.label for each in message.marks.citations if each.found is False][:5]
+        return {
+            "number": message.number,
+            "kind": kind,
+            "author": message.author,
+            "role": self._setup.seat(message.seat).role if message.seat else kind,
+            "phase": message.phase,
+            "round": message.round,
+            **({"to": self._setup.seat(to).name} if to else {}),
+            **({"quotes_not_found": list(map(_brief, unfound))} if unfound else {}),
+            "content": message.content,
+        }
+
+
+def _more(page: list[Mapping[str, Any]]) -> Result:
+    last = page[-1]["number"]
+    step = f"Make any calls that are listed under rest. Then call wait_for_turn(after={last})."
+    return {"status": "more", "messages": page, "last": last, "next": step}
+
+
+def _shortened(message: Result) -> Result:
+    part = f"#{message['number']}"
+    return fitted(message, ["content"], lambda _, offset: _reads_on(part, offset), room=MOST_BYTES - ENVELOPE)
+
+
+def _reads_on(part: str, offset: int) -> str:
+    return f"read_more(part='{part}', offset={offset})"
+
+
+def _brief(text: str) -> str:
+    return text if len(text) <= 60 else f"{text[:59]}…"

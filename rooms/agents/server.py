@@ -1,0 +1,98 @@
+"""The tools, as the official SDK serves them."""
+
+import logging
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from django.conf import settings
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+
+from meetingroom.lib.errors import Invalid, Refusal, Unavailable, unknown
+from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.validation import validate
+from rooms.agents.registry import MEMBER_TOOLS, SEAT_TOOLS, Member, Toolbox
+from rooms.agents.results import Result, as_text
+from rooms.agents.seat_tools import use_room_tool
+from rooms.models import Agent
+from rooms.tools import TOOLS, tools_of
+
+LONGEST_ERROR = 2000
+_SECURITY = TransportSecuritySettings(
+    validate_host=False,  # Django has, by ALLOWED_HOSTS
+    allowed_origins=[*settings.CSRF_TRUSTED_ORIGINS, "http://localhost:*", "http://127.0.0.1:*"],
+)
+logger = logging.getLogger(__name__)
+
+
+async def answer(scope: Any, receive: Any, send: Any) -> None:
+    """With a manager for each request, since Daphne sends no lifespan events to start a lasting one."""
+    manager = StreamableHTTPSessionManager(
+        _SERVER, stateless=True, security_settings=_SECURITY, max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    )
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+
+
+async def _list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+    caller = _caller_of(context)
+    names = [*_toolbox_of(caller), *_room_tools_of(caller)]
+    return types.ListToolsResult(tools=[_described(name, isinstance(caller, Agent)) for name in names])
+
+
+async def _call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+    try:
+        return _wrapped(await _result_of(_caller_of(context), call.name, call.arguments or {}))
+    except Refusal as refusal:
+        problem = str(refusal)
+    except DATABASE_DOWN:
+        problem = str(Unavailable())
+    except Exception:
+        logger.exception("A tool crashed.", extra={"tool": call.name})
+        problem = "Meeting Room itself failed. Its log has the details."
+    return _wrapped({"error": problem[:LONGEST_ERROR]}, is_error=True)
+
+
+async def _result_of(caller: Agent | Member, name: str, arguments: dict[str, Any]) -> Result:
+    if tool := _toolbox_of(caller).get(name):
+        return await tool.function(caller, **dict(validate(tool.arguments, arguments)))
+    if isinstance(caller, Agent) and name in _room_tools_of(caller):
+        return await use_room_tool(caller, name, arguments)
+    raise Invalid(unknown("tool", name, [*_toolbox_of(caller), *_room_tools_of(caller)]))
+
+
+def _wrapped(result: Result, *, is_error: bool = False) -> types.CallToolResult:
+    text = types.TextContent(text=as_text(result))
+    return types.CallToolResult(content=[text], structured_content=result, is_error=is_error)
+
+
+def _caller_of(context: ServerRequestContext[Any]) -> Agent | Member:
+    assert context.request is not None
+    caller: Agent | Member = context.request.scope["caller"]
+    return caller
+
+
+def _toolbox_of(caller: Agent | Member) -> Toolbox:
+    return SEAT_TOOLS if isinstance(caller, Agent) else MEMBER_TOOLS
+
+
+def _room_tools_of(caller: Agent | Member) -> list[str]:
+    return tools_of(caller.seat) if isinstance(caller, Agent) else []
+
+
+@cache
+def _described(name: str, of_a_seat: bool) -> types.Tool:
+    if tool := (SEAT_TOOLS if of_a_seat else MEMBER_TOOLS).get(name):
+        description, schema, writes = tool.description, tool.arguments.model_json_schema(), tool.writes
+    else:
+        description, schema, writes = TOOLS[name].spec.description, TOOLS[name].spec.parameters, False
+    hints = types.ToolAnnotations(read_only_hint=not writes, destructive_hint=False)
+    return types.Tool(name=name, description=description, input_schema=dict(schema), annotations=hints)
+
+
+_SERVER: Server[Any] = Server(
+    "meetingroom", version=version("meetingroom"), on_list_tools=_list_tools, on_call_tool=_call_tool
+)
