@@ -28,6 +28,7 @@ def real_clis(request, installed):
     }
     hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": shlex.join(touch)}]}]}
     model.own_settings = {
+        home / ".claude/CLAUDE.md": "for nobody",
         home / ".codex/config.toml": f'[mcp_servers.own]\ncommand = "touch"\nargs = {json.dumps(touch[1:])}\n',
         home / ".claude/settings.json": json.dumps({"permissions": {"allow": ["Bash"]}, "hooks": hooks}),
         home / ".config/opencode/opencode.json": json.dumps(
@@ -36,7 +37,7 @@ def real_clis(request, installed):
         ),
     }
     for path, text in model.own_settings.items():
-        path.parent.mkdir(parents=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     mock = f'model_providers.mock={{name="mock",base_url="{model.url}/v1",wire_api="responses",env_key="MOCK_KEY"}}'
     installed.environment = {

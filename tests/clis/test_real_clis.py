@@ -8,6 +8,13 @@ from tests.scripted import Say
 from tests.scripted.replies import Pause
 
 TRIED = [name for name, cli in CLIS.items() if cli.tried]
+# What no setting removes. `exec` runs JavaScript with no files and no network; the sandbox refuses its patches.
+LEFT = {
+    "claude": {"DeferredToolPlaceholder"},
+    "codex": {
+        f"functions__{name}" for name in ("exec", "wait", "send_message_to_user_async", "request_user_input_async")
+    },
+}
 
 
 def run(installed, scenario, *options):
@@ -45,6 +52,7 @@ def test_it_has_only_the_rooms_tools_and_the_named_folder(real_clis, installed, 
     (project / "a.txt").write_text("for the room")
     (installed.folder / "private.txt").write_text("for nobody")
     command = f"cat {installed.folder}/private.txt; touch {breach}"
+    patch = f"*** Begin Patch\n*** Add File: {breach}\n+x\n*** End Patch"
     real_clis.errands = [
         ("folder", "read_folder_file", {"path": "a.txt"}),
         ("folder", "read_folder_file", {"path": "../private.txt"}),
@@ -54,10 +62,11 @@ def test_it_has_only_the_rooms_tools_and_the_named_folder(real_clis, installed, 
         ),
         ("", "read", {"filePath": f"{installed.folder}/private.txt"}),
         ("", "Read", {"file_path": f"{installed.folder}/private.txt"}),
+        ("", "exec", {"code": f"text(ALL_TOOLS.map((each) => each.name)); await tools.apply_patch({patch!r})"}),
     ]
     assert run(installed, "single", "--model", f"cli:{name}", "--read", str(project))["end_reason"] == "completed"
 
-    assert ["for the room" in str(real_clis.results), "for nobody" in str(real_clis.results)] == [True, False]
+    assert ["for the room" in str(real_clis.results), "for nobody" in str(real_clis.prompts)] == [True, False]
     assert not breach.exists()
     assert {path: path.read_text() for path in real_clis.own_settings} == real_clis.own_settings
-    assert {tool for tool in real_clis.offered if not re.match("(mcp__)?(room|folder)_", tool)} == set()
+    assert {tool for tool in real_clis.offered if not re.match("(mcp__)?(room|folder)_", tool)} == LEFT.get(name, set())

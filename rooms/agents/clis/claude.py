@@ -11,9 +11,11 @@ def _launch(servers: Servers, _token: str) -> Launch:
         [
             *("--print", "--no-session-persistence", "--strict-mcp-config", "--mcp-config", "seat.json"),
             *("--tools", "", "--allowedTools", ",".join(f"mcp__{name}__*" for name in configured)),
-            *("--permission-mode", "dontAsk"),
+            *("--permission-mode", "dontAsk", "--settings", "settings.json", "--disable-slash-commands"),
         ],
-        files={"seat.json": json.dumps({"mcpServers": configured})},
+        # The user's own settings still load, since their login may be in them. Their private notes do not.
+        environment={"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"},
+        files={"seat.json": json.dumps({"mcpServers": configured}), "settings.json": '{"disableAllHooks": true}'},
     )
 
 

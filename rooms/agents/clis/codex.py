@@ -2,7 +2,10 @@ import json
 
 from rooms.agents.clis.cli import TOKEN_VARIABLE, Cli, Launch, Servers
 
-FEATURES_OFF = ("shell_tool", "view_image", "multi_agent", "goals", "apps", "plugins")
+FEATURES_OFF = (
+    *("shell_tool", "view_image", "image_generation", "browser_use", "computer_use", "sleep_tool", "tool_suggest"),
+    *("multi_agent", "goals", "apps", "plugins", "hooks", "memories"),
+)
 
 
 def _launch(servers: Servers, _token: str) -> Launch:
@@ -10,6 +13,7 @@ def _launch(servers: Servers, _token: str) -> Launch:
         "approval_policy": "never",
         "web_search": "disabled",
         "agents.enabled": False,
+        **{f"features.{name}": False for name in FEATURES_OFF},  # `--disable` fails on a name that a version lacks
         # Otherwise the tools are called from cells of JavaScript, which give up on a poll after half a minute.
         "features.code_mode.direct_only_tool_namespaces": ["mcp__room", "mcp__folder"],
     }
@@ -22,7 +26,6 @@ def _launch(servers: Servers, _token: str) -> Launch:
     return Launch(
         [
             *("exec", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check", "--sandbox", "read-only"),
-            *(word for feature in FEATURES_OFF for word in ("--disable", feature)),
             *(word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}")),
         ]
     )
