@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
 
 ModelT = TypeVar("ModelT", bound=Model)
 
@@ -40,8 +41,20 @@ class Prepared(Generic[ModelT]):
         return [value for (value,) in self.rows(**arguments)]
 
     def instances(self, **arguments: object) -> list[ModelT]:
-        names = [column.target.attname for column, _, _ in self._compiled[0].select]
-        return [self._query.model.from_db(DEFAULT_DB_ALIAS, names, row) for row in self.rows(**arguments)]
+        names, populators = self._layout
+        found = []
+        for row in self.rows(**arguments):
+            found.append(self._query.model.from_db(DEFAULT_DB_ALIAS, names, row[: len(names)]))
+            for related in populators:
+                related.populate(row, found[-1])
+        return found
+
+    @cached_property
+    def _layout(self) -> tuple[list[str], list[Any]]:
+        """The model's own columns, which come first, and what reads those of `select_related`."""
+        select, model = self._compiled[0].select, self._compiled[0].klass_info
+        names = [select[index][0].target.attname for index in model["select_fields"]]
+        return names, get_related_populators(model, select, DEFAULT_DB_ALIAS)
 
     @cached_property
     def _compiled(self) -> tuple[Any, str, Any]:

@@ -5,13 +5,13 @@ from dataclasses import astuple, replace
 from hashlib import sha256
 from typing import NamedTuple
 
-from meetingroom.lib.errors import Conflict, Unauthorized
+from meetingroom.lib.errors import Conflict
 from personas.providers.types import ToolResult
-from rooms.actions.agents import BAD_TOKEN
 from rooms.actions.attempts import open_attempts
 from rooms.actions.log import locked
 from rooms.actions.tool_steps import record_step
 from rooms.actions.turns import CUT, Answer, post, read_own_words
+from rooms.agents.access import still_holds_its_seat
 from rooms.files.quotes import with_checked_quotes
 from rooms.files.shelf import Shelf
 from rooms.models import AGENT, Agent, Attempt, Session, Status
@@ -60,7 +60,7 @@ def note_brief(agent: Agent, start: int, end: int) -> None:
 
 def note_tool_use(agent: Agent, result: ToolResult, read: Sequence[Span]) -> None:
     with locked(agent.seat.session_id) as session:
-        agent, record = _as_it_is_now(agent), read_record(session)
+        agent, record = still_holds_its_seat(agent), read_record(session)
         under_review = {subject.file for subject in record.setup.subjects}
         spans = {*lines_read(agent), *(span for span in read if span.file in under_review and span.size)}
         agent.lines_read = [astuple(span) for span in sorted(spans)]
@@ -78,7 +78,7 @@ def lines_read(agent: Agent) -> tuple[Span, ...]:
 def post_as_agent(agent: Agent, content: str, signal: Signal | None, turn_id: int | None) -> Reply | None:
     """None if that turn had been answered already."""
     with locked(agent.seat.session_id) as session:
-        agent, record = _as_it_is_now(agent), read_record(session)
+        agent, record = still_holds_its_seat(agent), read_record(session)
         floor, digest = floor_of(agent, session, record), sha256(content.encode()).hexdigest()
         meant = turn_id or agent.handed
         if floor is None or meant != floor.attempt.pk:
@@ -99,12 +99,6 @@ def post_as_agent(agent: Agent, content: str, signal: Signal | None, turn_id: in
         Agent.objects.filter(pk=agent.pk).update(last_sent=digest, handed=floor.attempt.pk)
         post(session, record, *floor, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
         return reply
-
-
-def _as_it_is_now(agent: Agent) -> Agent:
-    if found := Agent.objects.filter(pk=agent.pk, digest=agent.digest).first():
-        return found
-    raise Unauthorized(BAD_TOKEN)
 
 
 def _why_not_now(session: Session, record: Record, floor: Floor | None) -> str:

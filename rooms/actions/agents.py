@@ -15,16 +15,15 @@ from rooms.access import may_steer
 from rooms.actions.log import emit
 from rooms.actions.progress import halt_for_stuck_seats
 from rooms.actions.steering import replace_model, resume_if_mended, unfinished
+from rooms.agents.access import TOKEN_PREFIX, agent_for
 from rooms.agents.clis import cli_named
 from rooms.agents.reports import Report, Seated, Standing
 from rooms.models import AGENT, Agent, Attempt, Computer, Seat, Session, Status
 from rooms.record import read_record
 from rooms.schemas import SessionOut
 
-TOKEN_PREFIX = "mrs_"
 PRESENCE = timedelta(seconds=90)  # well over the longest poll
 PRESENCE_RENEWED_AT = timedelta(seconds=60)
-BAD_TOKEN = "This seat token is wrong, or has been replaced. The room's page gives a new one."
 BAD_CODE = "This code is wrong, or has been used. The room's page shows a new one."
 KEPT_EXITING = "The agent kept exiting."
 _FORGOTTEN: dict[str, object] = {
@@ -32,22 +31,6 @@ _FORGOTTEN: dict[str, object] = {
     "brief_read": 0,
     "lines_read": [],
 }  # a new process knows nothing of the old one's
-
-
-def agent_for(token: str) -> Agent:
-    return _with_digest(digest_of(token))
-
-
-def current(agent: Agent) -> Agent:
-    """Read afresh, and authorised again."""
-    return _with_digest(agent.digest)
-
-
-def _with_digest(digest: str) -> Agent:
-    agent = Agent.objects.select_related("seat__session__room", "holder").filter(digest=digest).first()
-    if agent is None or (agent.holder and not may_steer(agent.holder, agent.seat.session.room)):
-        raise Unauthorized(BAD_TOKEN)
-    return agent
 
 
 def with_first_tokens(session: SessionOut, *, holder: User | None) -> SessionOut:

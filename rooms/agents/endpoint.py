@@ -15,7 +15,8 @@ from meetingroom.lib.database import in_database
 from meetingroom.lib.errors import NotFound, Refusal, Unauthorized, Unavailable
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.outages import DATABASE_DOWN
-from rooms.actions.agents import TOKEN_PREFIX, agent_for, note_presence
+from rooms.actions.agents import note_presence
+from rooms.agents.access import TOKEN_PREFIX, agent_for
 from rooms.agents.registry import Member
 from rooms.live.watching import Receive, Scope, Send, answer_with_json
 from rooms.models import Agent

@@ -6,7 +6,7 @@ from typing import Any
 
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.actions.agent_turns import floor_of, lines_read, note_brief, note_hand_over, why_it_is_over
-from rooms.actions.agents import current
+from rooms.agents.access import current
 from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, piece_of, size_of
 from rooms.files.shelf import Shelf
 from rooms.files.showing import file_section
