@@ -26,7 +26,7 @@ class Seater:
     """It may ask providers, so use it outside any transaction. `user` is None for the operator."""
 
     def __init__(self, user: User | None) -> None:
-        self._user = user
+        self.user = user
         self._checked: dict[str, str] = {}
         self.prices: dict[str, Price | None] = {}
 
@@ -92,7 +92,7 @@ class Seater:
     def _computer(self, spec: SeatSpec, here: Field) -> Computer | None:
         if not spec.computer:
             return None
-        computer = Computer.objects.filter(user=self._user, name=spec.computer).first()
+        computer = Computer.objects.filter(user=self.user, name=spec.computer).first()
         if computer is None or not computer.connected:
             problem = f"No computer of yours named {spec.computer!r} is connected. Run `meetingroom agent serve` on it."
             raise Invalid(problem, *here, "computer")
@@ -104,7 +104,7 @@ class Seater:
         if spec.fallback:
             raise Invalid("A seat of the kind human has no fallback.", *here, "fallback")
         try:
-            user = user_named(spec.user) if spec.user else self._user
+            user = user_named(spec.user) if spec.user else self.user
         except Invalid as error:
             raise Invalid(error.problem, *here, "user") from None
         if user is None:
@@ -116,7 +116,7 @@ class Seater:
     def _check(self, model: str, field: Field) -> str:
         if model and model not in self._checked:
             try:
-                self._checked[model] = check_model(model, user=self._user)
+                self._checked[model] = check_model(model, user=self.user)
             except Invalid as error:
                 raise Invalid(error.problem, *field) from None
         return self._checked.get(model, "")

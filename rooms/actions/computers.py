@@ -11,7 +11,7 @@ from rooms.access import may_steer, require_writer
 from rooms.actions.agents import is_wanted, replace_token, seated
 from rooms.agents.clis import CLIS
 from rooms.agents.reports import MOST_AT_ONCE, Offer, Orders
-from rooms.models import Computer, Seat, Status
+from rooms.models import Agent, Computer, Seat, Session, Status
 from rooms.models.agents import COMPUTER_REMEMBERED
 
 
@@ -29,6 +29,13 @@ def take_offer(offer: Offer, *, user: User, server_url: str) -> Orders:
             with suppress(Conflict):
                 orders.seats.append(seated(seat, replace_token(seat, by=user, computer=computer), server_url))
     return orders
+
+
+def give_to_own_computers(session: Session, user: User) -> None:
+    """For a starter who launches nothing itself: each CLI goes to a computer of theirs that offers it."""
+    for computer in user.computers.all():
+        unplaced = Agent.objects.filter(seat__session=session, computer=None, digest="")
+        unplaced.filter(seat__cli__in=computer.offered).update(computer=computer)
 
 
 def tick(computer: Computer, clis: Collection[str]) -> None:

@@ -12,7 +12,7 @@ from rooms.actions.progress import announce, settle_after_steering
 from rooms.actions.queue import admit_queued, lock_queue
 from rooms.actions.start import Plan, store
 from rooms.caps import set_caps
-from rooms.models import CSO, HUMAN, MODEL, Attempt, Message, Seat, Session
+from rooms.models import AGENT, CSO, HUMAN, MODEL, Attempt, Computer, Message, Seat, Session
 from rooms.protocol.course import FINAL_PHASES
 from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Phase, Reask, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
@@ -58,6 +58,9 @@ def _seats(old_seats: list[Seat], changes: list[SeatSpec] | None, seater: Seater
     for old, new, change in zip(cast, seats, changes, strict=True):
         if "persona" not in change.model_fields_set:
             new.persona, new.persona_version, new.persona_prompt = old.persona, old.persona_version, old.persona_prompt
+        if old.kind == new.kind == AGENT and "computer" not in change.model_fields_set:
+            own = Computer.objects.filter(user=seater.user, agents__seat=old)
+            new.agent.computer = next((each for each in own if new.cli in each.offered), None)
     observers = [CsoSpec(model=seat.model, persona=seat.persona) for seat in old_seats if seat.role == CSO]
     return [*seats, *(seater.cso(spec, seats) for spec in observers)]
 

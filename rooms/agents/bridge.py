@@ -3,11 +3,13 @@
 from typing import Any
 
 import httpx2
+from mcp import types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server.stdio import stdio_server
 
 from meetingroom.lib.tasks import until_one_ends
 
+NO_ANSWER = "Meeting Room does not answer, and may be restarting. Make the same call again."
 PATIENCE_SECONDS = 90  # more than the longest poll
 
 
@@ -24,5 +26,8 @@ async def bridge(url: str, token: str) -> None:
 
 async def _copy(source: Any, target: Any) -> None:
     async for message in source:
-        if not isinstance(message, Exception):
-            await target.send(message)
+        if isinstance(message, Exception):
+            continue
+        if isinstance(reply := message.message, types.JSONRPCError) and reply.error.code == types.CONNECTION_CLOSED:
+            reply.error.message = f"{NO_ANSWER} ({reply.error.message})"
+        await target.send(message)

@@ -22,6 +22,7 @@ from rooms.live.watching import Receive, Scope, Send, answer_with_json
 from rooms.models import Agent
 
 INVALID_REQUEST = -32600
+WRONG_TOKEN = "This token is wrong, or has expired or been revoked."
 NO_TOKEN = "Send a seat token or an API token, as Authorization: Bearer TOKEN."
 
 
@@ -54,7 +55,7 @@ def _caller(scope: Scope) -> Agent | Member:
         return agent
     if user := user_for_token(token):
         return Member(user, token, absolute_url(request))
-    raise Unauthorized(NO_TOKEN)
+    raise Unauthorized(WRONG_TOKEN if token else NO_TOKEN)
 
 
 async def _refuse(send: Send, refusal: Refusal) -> None:

@@ -15,10 +15,12 @@ from personas.registry import persona_named
 from rooms.access import session_to_read
 from rooms.actions import start
 from rooms.actions.agents import with_first_tokens
+from rooms.actions.computers import give_to_own_computers
 from rooms.agents.registry import MEMBER_TOOLS, Member, Offset, Timeout
 from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, piece_of
 from rooms.agents.waiting import wait_for_news
-from rooms.models import Scenario, Session, Status
+from rooms.files.diffs import looks_like_a_diff
+from rooms.models import AGENT, Agent, Attempt, Scenario, Session, Status
 from rooms.registry import read_scenario
 from rooms.schemas import SessionOut
 from rooms.seating import usual_model
@@ -46,6 +48,8 @@ async def start_session(
     minutes. Then call wait_for_result."""
     if diff is not None and not diff.strip():
         raise Invalid("It is empty, so there is nothing to review.", "diff")
+    if diff and not looks_like_a_diff(diff[:100_000]):
+        raise Invalid("This is no unified diff. Give what `git diff` prints, or put whole files in `files`.", "diff")
     attached = [*(files or ()), *([FileSpec(name="changes.diff", text=diff)] if diff else ())]
     fields: Result = {"topic": topic, "brief": brief, "files": attached, "seats": seats, "rounds": rounds, "room": room}
     fields |= {"scenario": scenario or ("code-review" if diff else "deliberation"), "budget": {"usd": budget_usd}}
@@ -53,6 +57,7 @@ async def start_session(
     def begin() -> SessionOut:
         request = validate(SessionRequest, {**fields, "model": model or usual_model(member.user)})
         session = start.start_session(request, user=member.user, idempotency_key=key)
+        give_to_own_computers(session, member.user)
         return with_first_tokens(SessionOut.of(session, member.server_url), holder=member.user)
 
     key = str(uuid4())  # `aside` repeats it after an outage
@@ -71,8 +76,8 @@ async def wait_for_result(member: Member, session_id: SessionId, timeout: Timeou
     is running or queued, call this again."""
 
     async def look() -> tuple[Result, bool]:
-        session = await in_database(lambda: SessionOut.of(_readable(member, session_id), member.server_url))
-        return _outcome(session), session.status in (Status.FINISHED, Status.PAUSED)
+        result = await in_database(lambda: _outcome(SessionOut.of(_readable(member, session_id), member.server_url)))
+        return result, result["status"] in (Status.FINISHED, Status.PAUSED)
 
     session = await in_database(_readable, member, session_id)
     return await wait_for_news(
@@ -132,7 +137,13 @@ def _outcome(session: SessionOut) -> Result:
         step = "It needs a person. Tell the user why, with the url."
         return {**_about(session), "pause_reason": (session.pause_reason or "")[:1500], "next": step}
     if session.status != Status.FINISHED:
-        return {**_about(session), "next": f"Call wait_for_result(session_id='{session.id}') again."}
+        agents = Agent.objects.filter(
+            seat__session=session.id, seat__kind=AGENT, seat__attempts__state=Attempt.State.OPEN
+        )
+        absent = [each.seat.name for each in agents.select_related("seat") if not (each.connected or each.handed)]
+        step = "Tell the user that the page at url shows how to connect those agents. " * bool(absent)
+        step += f"Call wait_for_result(session_id='{session.id}') again."
+        return {**_about(session), "not_connected": absent, "next": step}
     fields = {"id", "text", "severity", "path", "line", "quote_found"}
     standing = [
         each.model_dump(include=fields, exclude_none=True) for each in session.objections if each.status == "open"

@@ -86,7 +86,7 @@ async def send_message(
             "next": "That turn had been answered, so this changed nothing. Call wait_for_turn.",
         }
     cut = {"note": "It was cut off at a line that begins with another seat's name and a colon."} if reply.cut else {}
-    return {"status": "posted", **cut, "next": "Call wait_for_turn."}
+    return {"status": "posted", **cut, "next": "Call wait_for_turn, with the `last` that it gave as `after`."}
 
 
 @SEAT_TOOLS.reading
@@ -108,7 +108,7 @@ async def use_room_tool(agent: Agent, name: str, arguments: Mapping[str, Any]) -
     tokens = TOOL_TOKENS
     while True:
         used = await call_tool(call, tools_of(agent.seat), desk := Desk(session.pk, shelf, tokens))
-        result = {"text": used.text, "next": "Go on with your turn."}
+        result = {"text": used.text, "next": "If the text says that more is left, read on. Then go on with your turn."}
         if size_of(result) <= MOST_BYTES:
             break
         tokens = tokens * 2 // 3

@@ -22,6 +22,7 @@ from rooms.tools import tools_of
 ENVELOPE = 600  # bytes of a poll's result, apart from its messages and instructions
 KICKOFF_TEXTS = ("brief", "persona", "files", "earlier", "tone", "your_side", "topic")
 FILE_LIST_TOKENS = 3000
+READ_THE_REST = "Make the calls that are listed under rest."
 UNREAD = "You have not yet read {places}. Read that with read_file: an approval counts only for what reached you."
 UNREAD_BRIEF = "You have not read the whole brief, so your review would not count. Call {call} first."
 
@@ -47,11 +48,11 @@ class SeatView:
             **self._texts,
             "participants": self._participants(),
             "rules": rules_for(self._setup, self._seat),
-            "next": "Make any calls that are listed under rest. Then call wait_for_turn(after=0).",
+            "next": f"{READ_THE_REST} Then call wait_for_turn(after=0).",
         }
         result = fitted(whole, KICKOFF_TEXTS, _reads_on)
         note_brief(self.agent, 0, len(result["brief"]))
-        return result
+        return result if "rest" in result else {**result, "next": "Call wait_for_turn(after=0)."}
 
     def news(self, after: int) -> Result:
         """Its status is `timeout` if there is nothing to wake the agent for."""
@@ -150,7 +151,8 @@ class SeatView:
 
 def _more(page: list[Mapping[str, Any]]) -> Result:
     last = page[-1]["number"]
-    step = f"Make any calls that are listed under rest. Then call wait_for_turn(after={last})."
+    step = f"{READ_THE_REST} Then call" if "rest" in page[-1] else "Call"
+    step += f" wait_for_turn(after={last})."
     return {"status": "more", "messages": page, "last": last, "next": step}
 
 

@@ -2,6 +2,7 @@
 
 from uuid import UUID
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -43,6 +44,7 @@ def cli_tools(request: UserRequest) -> HttpResponse:
             computers.forget(computer)
         else:
             computers.tick(computer, request.POST.getlist("cli"))
+            messages.success(request, "Saved. They are offered under Taken by, when you choose a room's cast.")
         return redirect("cli_tools")
     found = [
         (computer, [(CLIS[name], version) for name, version in computer.versions.items() if name in CLIS])

@@ -73,7 +73,9 @@ class Presence:
     def words(self) -> str:
         if self.is_there:
             return "connected"
-        return "not connected" if self.agent.connected_until or not self.agent.computer else "starting"
+        agent = self.agent
+        is_starting = agent.computer and agent.computer.connected and not (agent.connected_until or agent.seat.stuck)
+        return "starting" if is_starting else "not connected"
 
 
 class SessionView:

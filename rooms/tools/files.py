@@ -81,7 +81,7 @@ def _within(desk: Desk, path: str) -> list[RoomFile]:
         spec = spec_of([f"**/{wanted}"])
         files = [file for file in files if f"/{wanted}/" in f"/{file.path}/" or spec.match_file(file.path)]
     if not files:
-        raise Invalid(f"The room has no file in {path!r}.")
+        raise Invalid(f"The room has no file in {path!r}." if wanted else "The room has no files.")
     return files
 
 

@@ -94,3 +94,15 @@ def test_a_follow_up_and_an_export_keep_the_agents(api, pages_of):
     imported = api.ok("POST", "/imports", api.ok("GET", f"/sessions/{session['id']}/export.json"))
     assert [(seat["name"], seat["cli"]) for seat in imported["seats"]] == [("Codex 1", "codex"), ("Codex 2", "codex")]
     assert pages_of("mel").get(Session.objects.get(pk=imported["id"]).get_absolute_url()).status_code == 200
+
+
+def test_a_fork_and_a_start_over_mcp_use_the_members_computer(offer, api, bus):
+    Computer.objects.update(ticked=["codex"])
+    member = bus(api.token)
+    placed, unplaced = (
+        member("start_session", topic="?", scenario="single", model=f"cli:{name}") for name in ("codex", "claude")
+    )
+    api.ok("POST", f"/sessions/{placed['session_id']}/fork", {"after": 0})
+
+    assert [each["cli"] for each in offer().json()["seats"]] == ["codex"] * 2
+    assert member("wait_for_result", session_id=unplaced["session_id"], timeout=0)["not_connected"] == ["Claude Code"]

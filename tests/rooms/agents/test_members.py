@@ -53,6 +53,7 @@ def test_the_registries_are_listed_page_by_page(member):
 
 def test_a_bad_start_names_its_cause(member, bus, api_of, api):
     assert "diff: It is empty" in member.refused("start_session", topic="Why?", diff="\n")
+    assert "no unified diff" in member.refused("start_session", topic="Why?", diff="fatal: bad revision")
     assert "Unknown scenario" in member.refused("start_session", topic="Why?", scenario="chat")
     assert "topic: Too long" in member.refused("start_session", topic="?" * 501)
     assert "Viewers" in bus(api_of("vic").token).refused("start_session", topic="Why?")

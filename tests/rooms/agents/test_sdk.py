@@ -60,7 +60,7 @@ def test_a_restart_in_mid_poll_loses_nothing_and_the_bridge_outlives_it(server):
             await call(client, "get_conversation_status")
             port = server.port
             server.server.end(signal.SIGKILL)
-            with pytest.raises(MCPError):
+            with pytest.raises(MCPError, match="Make the same call again"):
                 await waiting
             server.serve("--port", port)
             server.api().ok("POST", f"/sessions/{session['id']}/seats/{person['id']}/messages", {"content": "Tabs."})
