@@ -7,9 +7,10 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from artifacts.models import Artifact, Delivery, Revision
+from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, NotFound
-from rooms.access import may_steer, readable_rooms, require_right_to_deliver, require_writer
+from rooms.access import may_steer, readable_rooms, require_right_to_deliver
 from rooms.models import Membership, Room, Visibility
 
 _PRIVATE = Q(visibility=Visibility.PRIVATE)

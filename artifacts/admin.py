@@ -21,6 +21,7 @@ from artifacts.delivery.config import sink_of
 from artifacts.delivery.sink import EVENTS, NotDelivered, Parcel
 from artifacts.delivery.sinks.webhook import WebhookSink
 from artifacts.models import Delivery, Webhook
+from meetingroom.accounts.audit import AuditedAdmin, Topic
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid
 from meetingroom.lib.links import absolute_url
@@ -58,7 +59,8 @@ class WebhookForm(forms.ModelForm[Webhook]):
 
 
 @admin.register(Webhook)
-class WebhookAdmin(admin.ModelAdmin[Webhook]):
+class WebhookAdmin(AuditedAdmin, admin.ModelAdmin[Webhook]):
+    audit_topic = Topic.SHARING
     form = WebhookForm
     fields = ["name", "url", "form", "secret", "events", "active"]
     list_display = ["name", "goes_to", "on", "active"]

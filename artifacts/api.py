@@ -6,7 +6,7 @@ from pydantic import Field
 
 from artifacts import access, tasks, wiki
 from artifacts.archive import search
-from artifacts.bundle.downloads import download, export
+from artifacts.bundle.downloads import export
 from artifacts.bundle.load import import_bundle
 from artifacts.delivery.actions import deliver_now, send_again
 from artifacts.extraction.actions import extract_again
@@ -15,6 +15,7 @@ from artifacts.outcome import DecisionSpec, decide
 from artifacts.sarif import review_to_read, sarif_of
 from artifacts.schemas import ArtifactOut, DeliveryOut, HitOut, OutcomeOut, RevisionOut
 from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, Paging, page_of

@@ -33,6 +33,8 @@ class Config(BaseSettings):
     url: str = ""
     token: str = Field("", repr=False)
     model: str = ""
+    smtp_url: str = Field("", repr=False)
+    mail_from: str = ""
     max_running: PositiveInt = 500
     max_running_per_member: PositiveInt = 20
 
@@ -55,7 +57,7 @@ class Config(BaseSettings):
     def _lower_case(cls, word: str | None) -> str | None:
         return word and word.strip().lower()
 
-    # Neither error repeats the address, which may hold a password.
+    # No error repeats the address, which may hold a password.
     @field_validator("database_url")
     @classmethod
     def _postgresql(cls, url: str) -> str:
@@ -83,6 +85,20 @@ class Config(BaseSettings):
             readable = False
         if url and not (readable and re.fullmatch(r"/?\d*", parts.path)):
             raise ValueError(f"Write it as redis://:password@host:6379/0, or with rediss:// for TLS. {_ESCAPING}")
+        return url
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _smtp(cls, url: str) -> str:
+        try:
+            parts = urlsplit(url)
+            readable = parts.scheme in ("smtp", "smtps", "smtp+starttls") and parts.hostname and parts.port != 0
+        except ValueError:
+            readable = False
+        if url and not readable:
+            raise ValueError(
+                f"Write it as smtps://user:password@host, or with smtp+starttls:// or smtp://. {_ESCAPING}"
+            )
         return url
 
     @property

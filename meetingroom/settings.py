@@ -1,6 +1,6 @@
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 import django_stubs_ext
@@ -53,7 +53,7 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 36 * 1024 * 1024  # the largest upload, even as base64
-DATA_UPLOAD_MAX_NUMBER_FILES = 5000
+DATA_UPLOAD_MAX_NUMBER_FILES = DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 
 INSTALLED_APPS = [
     "meetingroom.accounts",
@@ -62,6 +62,9 @@ INSTALLED_APPS = [
     "artifacts",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "ninja",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -151,6 +154,20 @@ ACCOUNT_ADAPTER = "meetingroom.accounts.adapter.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
+ACCOUNT_EMAIL_SUBJECT_PREFIX, ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = "Meeting Room: ", False
+ACCOUNT_LOGIN_ON_PASSWORD_RESET = True  # it still asks for the second factor
+ACCOUNT_REAUTHENTICATION_REQUIRED = SOCIALACCOUNT_REAUTHENTICATION_REQUIRED = True
+PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
+MFA_TOTP_ISSUER, MFA_ALLOW_UNVERIFIED_EMAIL, MFA_TOTP_TOLERANCE = "Meeting Room", True, 1
+SOCIALACCOUNT_ADAPTER = "meetingroom.accounts.adapter.SocialAdapter"
+_mail = urlsplit(_config.smtp_url)
+SENDS_MAIL, DEFAULT_FROM_EMAIL = (
+    bool(_config.smtp_url),
+    _config.mail_from or f"meetingroom@{_public.hostname or 'localhost'}",
+)
+EMAIL_USE_SSL, EMAIL_USE_TLS = _mail.scheme == "smtps", _mail.scheme == "smtp+starttls"
+EMAIL_HOST, EMAIL_PORT = _mail.hostname, _mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_TIMEOUT = unquote(_mail.username or ""), unquote(_mail.password or ""), 10
 LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "room_list"
 

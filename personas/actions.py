@@ -1,13 +1,21 @@
 import os
 import re
 
+from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from meetingroom.accounts.audit import Topic, add_to_history, audit
+from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.secrets import encrypt
+from personas.directory import endpoint_of
 from personas.models import Provider
+from personas.providers import presets
+from personas.providers.errors import ProviderError
+from personas.providers.trial import try_provider
+from personas.providers.types import Endpoint
 
 
 @transaction.atomic
@@ -31,10 +39,45 @@ def add_provider(
         field, problems = next(iter(error.message_dict.items()))
         option = f"--{field.replace('_', '-')}"
         raise Invalid(problems[0], {"name": "NAME", "key_variable": "--api-key-env"}.get(field, option)) from None
-    provider.save()
+    _save(provider, by=None)
     return provider
 
 
+def add_tested_provider(*, name: str, kind: str, base_url: str, key: str, model: str, by: User) -> str:
+    """It is stored, in place of one of its name, only if a real call works. Returns the model that answered."""
+    preset = presets.preset(name, {})
+    limits = {"concurrency": preset.concurrency, "first_token_seconds": preset.first_token_seconds} if preset else {}
+    provider = Provider.objects.filter(name=name).first() or Provider(name=name, **limits)
+    provider.kind, provider.base_url, provider.key_variable = kind, base_url, ""
+    provider.encrypted_key = key and encrypt(key)
+    try:
+        provider.full_clean()
+    except ValidationError as error:
+        field, problems = next(iter(error.message_dict.items()))
+        raise Invalid(problems[0], field) from None
+    answered = call_for_a_test(endpoint_of(provider), model)
+    _save(provider, by=by)
+    return answered
+
+
+def call_for_a_test(endpoint: Endpoint, model: str = "") -> str:
+    try:
+        return async_to_sync(try_provider)(endpoint, model)
+    except ProviderError as error:
+        raise Invalid(str(error)) from None
+
+
+@transaction.atomic
+def _save(provider: Provider, *, by: User | None) -> None:
+    key = "with a key" if provider.encrypted_key or provider.key_variable else "without a key"
+    text = f"{'Replaced' if provider.pk else 'Added'} the provider {provider}, at {provider.base_url}, {key}."
+    provider.save()
+    audit(by, Topic.PROVIDERS, text)
+    add_to_history(by, provider, text)
+
+
+@transaction.atomic
 def remove_provider(name: str) -> None:
     if not Provider.objects.filter(name=name).delete()[0]:
         raise Invalid(unknown("provider", name, Provider.objects.values_list("name", flat=True)))
+    audit(None, Topic.PROVIDERS, f"Removed the provider {name}.")

@@ -1,59 +1,76 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
 
-from meetingroom.lib import frontmatter
+from meetingroom.accounts.audit import AuditedAdmin, Topic
+from meetingroom.lib.admin import SecretField, ShippedAdmin
+from meetingroom.lib.batches import zipped
+from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.locks import allow_slow_transaction
-from meetingroom.lib.secrets import encrypt
-from personas.models import LOCAL, LocalModel, ModelPrice, Persona, Provider
+from personas import avatars, curation
+from personas.actions import call_for_a_test
+from personas.directory import endpoint_named
+from personas.forms import PersonaForm
+from personas.models import LOCAL, EarlierVersion, LocalModel, ModelPrice, Persona, Provider
 from personas.providers import local
 
 
-class TagsField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(value) if isinstance(value, list) else value
+def _curating(change: str) -> Any:
+    @admin.action(description=change.capitalize())
+    def action(_: object, request: Any, personas: QuerySet[Persona]) -> None:
+        curation.curate(personas, change, by=request.user)
 
-    def clean(self, value: Any) -> list[str]:
-        return [tag.strip() for tag in super().clean(value).split(",") if tag.strip()]
+    action.__name__ = change
+    return action
 
 
-class PersonaForm(forms.ModelForm[Persona]):
-    tags = TagsField(required=False, help_text="Separated by commas.")
+class EarlierInline(admin.TabularInline[EarlierVersion, Persona]):
+    model = EarlierVersion
+    fields = readonly_fields = ("version", "changed_at", "name", "prompt")
+    classes = ["collapse"]
+    can_delete = False
 
-    def clean_prompt(self) -> str:
-        prompt: str = self.cleaned_data["prompt"].replace("\r\n", "\n")
-        try:
-            frontmatter.check_size(len(prompt.encode()))
-        except Invalid as error:
-            raise forms.ValidationError(str(error)) from None
-        return prompt
+    def has_add_permission(self, request: HttpRequest, obj: Persona | None = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: object = None) -> bool:
+        return False
 
 
 @admin.register(Persona)
-class PersonaAdmin(admin.ModelAdmin[Persona]):
+class PersonaAdmin(ShippedAdmin[Persona]):
     form = PersonaForm
-    fields = ["name", "slug", "summary", "prompt", "group", "tags", "retired", "version"]
-    readonly_fields = ["version"]
-    prepopulated_fields = {"slug": ["name"]}
-    list_display = ["name", "slug", "group", "summary", "version", "retired"]
-    list_filter = ["group", "retired"]
+    fields = ["name", "slug", "summary", "prompt", "group", "tags", "picture", "no_picture", "retired"]
+    inlines = [EarlierInline]
+    list_display = ["name", "slug", "group", "version", "standing"]
+    list_filter = ["proposed", "retired", "group"]
     search_fields = ["name", "summary", "prompt"]
+    actions = [*map(_curating, curation.CHANGES), "download"]
+
+    def standing(self, row: Persona) -> str:
+        return f"proposed by {row.author}" if row.proposed else "retired" if row.retired else "offered"
+
+    @admin.action(description="Download as a ZIP file")
+    def download(self, request: HttpRequest, rows: QuerySet[Persona]) -> HttpResponse:
+        return download(zipped(curation.files_of(rows)), "personas.zip", "application/zip")
+
+    def save_model(self, request: HttpRequest, obj: Persona, form: Any, change: bool) -> None:
+        if picture := form.cleaned_data["picture"]:
+            obj.avatar = avatars.stored(picture)
+        obj.save()
 
 
 class ProviderForm(forms.ModelForm[Provider]):
-    api_key = forms.CharField(
-        label="API key",
-        required=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="Stored encrypted and never shown again. Leave it empty to keep the present one.",
-    )
+    api_key = SecretField("API key")
 
     def clean(self) -> dict[str, Any] | None:
         provider = self.instance
         if key := self.cleaned_data.get("api_key"):
-            provider.encrypted_key, provider.key_variable = encrypt(key), ""
+            provider.encrypted_key, provider.key_variable = key, ""
         elif "base_url" in self.changed_data and (provider.encrypted_key or provider.key_variable):
             # Otherwise a stored key could be read by sending it to an address of one's own.
             self.add_error("api_key", "Enter the key again, since the address has changed.")
@@ -66,7 +83,8 @@ class PriceInline(admin.TabularInline[ModelPrice, Provider]):
 
 
 @admin.register(Provider)
-class ProviderAdmin(admin.ModelAdmin[Provider]):
+class ProviderAdmin(AuditedAdmin, admin.ModelAdmin[Provider]):
+    audit_topic = Topic.PROVIDERS
     form = ProviderForm
     fieldsets = [
         (None, {"fields": ["name", "kind", "base_url", "api_key", "key_variable"]}),
@@ -74,7 +92,21 @@ class ProviderAdmin(admin.ModelAdmin[Provider]):
     ]
     readonly_fields = ["key_variable"]
     inlines = [PriceInline]
-    list_display = ["name", "kind", "base_url", "concurrency"]
+    list_display = ["name", "kind", "base_url", "has_key", "concurrency"]
+    search_fields = ["name", "base_url"]
+    actions = ["test"]
+
+    @admin.display(boolean=True)
+    def has_key(self, row: Provider) -> bool:
+        return bool(row.encrypted_key or row.key_variable)
+
+    @admin.action(description="Test with a real call")
+    def test(self, request: HttpRequest, rows: QuerySet[Provider]) -> None:
+        for row in rows:
+            try:
+                messages.success(request, f"{row}:{call_for_a_test(endpoint_named(row.name))} answered.")
+            except Invalid as error:
+                messages.error(request, f"{row} does not work. {error}")
 
 
 class LocalModelForm(forms.ModelForm[LocalModel]):
@@ -88,4 +120,7 @@ class LocalModelForm(forms.ModelForm[LocalModel]):
         return local.canonical(name)
 
 
-admin.site.register(LocalModel, form=LocalModelForm)
+@admin.register(LocalModel)
+class LocalModelAdmin(AuditedAdmin, admin.ModelAdmin[LocalModel]):
+    audit_topic = Topic.PROVIDERS
+    form = LocalModelForm

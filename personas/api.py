@@ -2,7 +2,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Schema
 
 from meetingroom.lib.paging import Page, Paging, page_of
-from personas.models import Persona
+from personas.registry import offered_personas
 
 router = Router(tags=["Registries"])
 
@@ -19,4 +19,4 @@ class PersonaOut(Schema):
 
 @router.get("/personas", response=Page[PersonaOut])
 def list_personas(request: HttpRequest, paging: Query[Paging]) -> Page[PersonaOut]:
-    return page_of(request, Persona.objects.filter(retired=False), paging, PersonaOut.from_orm)
+    return page_of(request, offered_personas(), paging, PersonaOut.from_orm)

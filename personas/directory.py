@@ -54,7 +54,7 @@ def find_model(ref: str) -> Model:
     if not name:
         names = ", ".join(_provider_names())
         raise Invalid(f"Write a model as provider:model, not {ref!r}. The providers are: {names}.")
-    return Model(provider, name, None if provider == LOCAL else _endpoint_named(provider))
+    return Model(provider, name, None if provider == LOCAL else endpoint_named(provider))
 
 
 def check_model(ref: str, *, user: User | None) -> str:
@@ -123,7 +123,7 @@ def ask_for_models(providers: Iterable[str]) -> list[Listing]:
     endpoints, unusable = [], []
     for name in providers:
         try:
-            endpoints.append(_endpoint_named(name))
+            endpoints.append(endpoint_named(name))
         except Invalid as error:
             unusable.append(Listing(name, problem=str(error)))
 
@@ -150,7 +150,7 @@ def offered_models() -> tuple[list[str], list[str]]:
 def providers_with_unreadable_keys() -> Iterator[str]:
     for provider in Provider.objects.all():
         try:
-            _endpoint_of(provider)
+            endpoint_of(provider)
         except Invalid:
             yield provider.name
 
@@ -164,9 +164,9 @@ def _provider_names() -> list[str]:
     return sorted({*Provider.objects.values_list("name", flat=True), *presets.NAMES, LOCAL})
 
 
-def _endpoint_named(name: str) -> Endpoint:
+def endpoint_named(name: str) -> Endpoint:
     added = _PROVIDER.instances(name=name)
-    endpoint = _endpoint_of(added[0]) if added else presets.preset(name, os.environ)
+    endpoint = endpoint_of(added[0]) if added else presets.preset(name, os.environ)
     if endpoint is None:
         raise Invalid(unknown("provider", name, _provider_names()))
     if endpoint.key_variable and not endpoint.api_key:
@@ -174,13 +174,13 @@ def _endpoint_named(name: str) -> Endpoint:
     return endpoint
 
 
-def _endpoint_of(provider: Provider) -> Endpoint:
+def endpoint_of(provider: Provider) -> Endpoint:
     key = os.environ.get(provider.key_variable, "").strip()
     try:
         stored = decrypt(provider.encrypted_key) if provider.encrypted_key and not key else ""
     except InvalidToken:
         raise Invalid(f"The key of {provider.name!r} was stored under another secret key. Enter it again.") from None
-    prices = _PRICES.instances(provider=provider.pk)
+    prices = _PRICES.instances(provider=provider.pk) if provider.pk else []
     return Endpoint(
         name=provider.name,
         kind=Kind(provider.kind),

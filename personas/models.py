@@ -2,36 +2,83 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator, RegexValidator
-from django.db import models
+from django.db import models, transaction
+from django.urls import reverse
+from django.utils import timezone
 from pydantic import HttpUrl
 
+from meetingroom.accounts.models import User
 from meetingroom.lib.secrets import EncryptedField
-from meetingroom.lib.shipped import Shipped
+from meetingroom.lib.shipped import RESERVED_SLUGS, Shipped
 from personas.providers.types import Endpoint, Kind
 
 LOCAL = "local"
 
 
+class Avatar(models.Model):
+    digest = models.CharField(max_length=64, primary_key=True)
+    data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
 class Persona(Shipped):
     SHIPPED_FIELDS = ("name", "summary", "group", "tags", "prompt")
 
+    # With dots, since a slug is a file's stem.
+    slug = models.CharField(
+        max_length=80,
+        unique=True,
+        validators=[
+            RegexValidator(r"\A\w[\w.-]*\Z", "Use letters, digits, dots, dashes and underscores."),
+            RegexValidator(rf"\A({'|'.join(RESERVED_SLUGS)})\Z", "That names a page.", inverse_match=True),
+        ],
+    )
     name = models.CharField(max_length=60)
     summary = models.CharField(max_length=200, blank=True)
-    group = models.CharField(max_length=60, blank=True)
+    group = models.CharField(max_length=60, blank=True, help_text="A room can be cast at random from a group.")
     tags = models.JSONField(default=list, blank=True)
     prompt = models.TextField(help_text="Written to the model, in the second person. Sessions keep their own copy.")
+    avatar = models.ForeignKey(Avatar, models.PROTECT, null=True, editable=False, related_name="+")
     version = models.PositiveIntegerField(default=1, editable=False)
+    changed_at = models.DateTimeField(default=timezone.now, editable=False)
+    proposed = models.BooleanField(default=False, editable=False)  # and so not offered, until an admin approves it
+    author = models.ForeignKey(User, models.PROTECT, null=True, editable=False, related_name="+")
 
     class Meta:
-        ordering = ["name"]
+        ordering = ["name", "slug"]
 
     def __str__(self) -> str:
         return self.name
 
+    @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
-        if Persona.objects.filter(pk=self.pk).exclude(name=self.name, prompt=self.prompt).exists():
-            self.version += 1
+        """Here, so that the admin's form and an upgrade keep the versions too."""
+        before = Persona.objects.select_for_update().filter(pk=self.pk, proposed=False).first() if self.pk else None
+        if before and (before.name, before.prompt, before.avatar_id) != (self.name, self.prompt, self.avatar_id):
+            kept = {name: getattr(before, name) for name in ("version", "name", "prompt", "avatar_id", "changed_at")}
+            before.earlier.create(**kept)
+            self.version, self.changed_at = before.version + 1, timezone.now()
         super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("persona", args=[self.slug])
+
+
+class EarlierVersion(models.Model):
+    persona = models.ForeignKey(Persona, models.CASCADE, related_name="earlier")
+    version = models.PositiveIntegerField()
+    name = models.CharField(max_length=60)
+    prompt = models.TextField()
+    avatar = models.ForeignKey(Avatar, models.PROTECT, null=True, related_name="+")
+    changed_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-version"]
+
+    def __str__(self) -> str:
+        return f"Version {self.version}"
 
 
 def validate_base_url(url: str) -> None:

@@ -1,20 +1,84 @@
-from pathlib import Path
+"""Which personas there are, and who sees which."""
 
+from pathlib import Path, PurePosixPath
+
+from django.db.models import Q, QuerySet
+
+from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
-from meetingroom.lib.errors import Invalid, unknown
-from personas.cards.markdown import read_card
+from meetingroom.lib.batches import Source
+from meetingroom.lib.dropped import DropFolder
+from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
+from meetingroom.lib.shipped import RESERVED_SLUGS
+from personas import avatars
+from personas.cards.markdown import read_markdown
+from personas.cards.reading import read_batch
+from personas.curation import import_persona
 from personas.models import Persona
 
 BUILTIN = Path(__file__).parent / "builtin"
+AT_RANDOM = "random:"  # and then a group, in place of a slug
 
 
 def load_builtin_personas() -> None:
     for path in sorted(BUILTIN.glob("*.md")):
-        Persona.ship(path.stem, **read_card(frontmatter.read_file(path), path.stem).model_dump())
+        Persona.ship(
+            path.stem, **read_markdown(frontmatter.read_file(path), PurePosixPath(path.name)).card.model_dump()
+        )
+
+
+def _take_dropped(sources: list[Source]) -> list[str]:
+    batch, slugs = read_batch(sources), set(RESERVED_SLUGS)
+    for _, found in batch.personas:
+        is_anothers = found.slug in slugs or Persona.objects.filter(slug=found.slug, shipped_digest="").exists()
+        slugs.add(found.slug)
+        if is_anothers:
+            import_persona(found, by=None)
+            continue
+        persona = Persona.ship(found.slug, dropped=True, **found.card.model_dump())
+        if found.picture and persona.avatar_id is None and persona.is_as_shipped:
+            Persona.objects.filter(pk=persona.pk).update(avatar=avatars.stored(found.picture))
+    return batch.problems
+
+
+DROPPED = DropFolder("personas", _take_dropped)
+
+
+def offered_personas() -> QuerySet[Persona]:
+    DROPPED.pick_up()
+    return Persona.objects.filter(retired=False, proposed=False)
+
+
+def readable_personas(user: User) -> QuerySet[Persona]:
+    DROPPED.pick_up()
+    return Persona.objects.all() if user.is_admin else Persona.objects.filter(Q(proposed=False) | Q(author=user))
+
+
+def persona_to_read(user: User, slug: str) -> Persona:
+    if persona := readable_personas(user).filter(slug=slug).first():
+        return persona
+    raise NotFound
+
+
+def may_edit(user: User, persona: Persona) -> bool:
+    return user.is_admin or (user.can_write and persona.proposed and persona.author_id == user.pk)
+
+
+def persona_to_edit(user: User, slug: str) -> Persona:
+    if not may_edit(user, persona := persona_to_read(user, slug)):
+        raise Forbidden("Only an admin can change a persona. You can propose a new one.")
+    return persona
 
 
 def persona_named(slug: str, *field: str | int) -> Persona:
-    offered = Persona.objects.filter(retired=False)
+    offered = offered_personas()
     if persona := offered.filter(slug=slug).first():
         return persona
     raise Invalid(unknown("persona", slug, offered.values_list("slug", flat=True)), *field)
+
+
+def slugs_in_group(group: str, *field: str | int) -> list[str]:
+    rows = offered_personas().exclude(group="").values_list("group", "slug")
+    if slugs := [slug for name, slug in rows if name.casefold() == group.strip().casefold()]:
+        return slugs
+    raise Invalid(unknown("group", group, {name for name, _ in rows}), *field)

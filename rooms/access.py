@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, NotFound
 from rooms.models import CSO, Computer, Message, Notice, Room, RoomFile, Seat, Session, Visibility
@@ -36,11 +37,6 @@ def may_steer(user: User, room: Room) -> bool:
 
 def may_manage(user: User, room: Room) -> bool:
     return user.can_write and room.owner_id == user.pk
-
-
-def require_writer(user: User) -> None:
-    if not user.can_write:
-        raise Forbidden("Viewers can read rooms, but not start or steer them.")
 
 
 def may_deliver(user: User, room: Room) -> bool:

@@ -4,14 +4,20 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from meetingroom.lib.admin import ShippedAdmin
+from meetingroom.lib.batches import zipped
+from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.shipped import RESERVED_SLUGS
 from personas.directory import find_model
 from personas.registry import persona_named
+from rooms.actions.scenarios import set_retired
 from rooms.models import Defaults, MonthlyCap, Scenario
-from rooms.registry import read_scenario
+from rooms.registry import check_scenario, read_scenario, readable_scenarios
 
 
 class ScenarioForm(forms.ModelForm[Scenario]):
@@ -22,25 +28,48 @@ class ScenarioForm(forms.ModelForm[Scenario]):
         initial="---\ntitle: \nformat: deliberation\n---\n",
     )
 
+    def clean_slug(self) -> str:
+        if (slug := self.cleaned_data["slug"]) in RESERVED_SLUGS:
+            raise forms.ValidationError("That names a page.")
+        return str(slug)
+
     def clean_source(self) -> str:
         source: str = self.cleaned_data["source"].replace("\r\n", "\n")
         try:
-            scenario = read_scenario("", source)
-            with scenario.document.naming_lines():
-                for index, seat in enumerate(scenario.spec.seats):
-                    if seat.persona:
-                        persona_named(seat.persona, "seats", index, "persona")
+            check_scenario(source)
         except Invalid as error:
             raise forms.ValidationError(str(error)) from None
         return source
 
 
 @admin.register(Scenario)
-class ScenarioAdmin(admin.ModelAdmin[Scenario]):
+class ScenarioAdmin(ShippedAdmin[Scenario]):
     form = ScenarioForm
     fields = ["slug", "source", "retired"]
-    list_display = ["slug", "title", "retired"]
+    list_display = ["slug", "title", "format", "owner", "retired"]
+    list_filter = ["retired"]
     search_fields = ["slug", "source"]
+    actions = ["retire", "restore", "download"]
+
+    def get_queryset(self, request: Any) -> QuerySet[Scenario]:
+        return readable_scenarios(request.user).select_related("owner")
+
+    @admin.action(description="Retire")
+    def retire(self, request: Any, rows: QuerySet[Scenario]) -> None:
+        set_retired(rows, True, by=request.user)
+
+    @admin.action(description="Restore")
+    def restore(self, request: Any, rows: QuerySet[Scenario]) -> None:
+        set_retired(rows, False, by=request.user)
+
+    @admin.action(description="Download as a ZIP file")
+    def download(self, request: HttpRequest, rows: QuerySet[Scenario]) -> HttpResponse:
+        return download(
+            zipped({f"{row.slug}.md": row.source.encode() for row in rows}), "scenarios.zip", "application/zip"
+        )
+
+    def format(self, row: Scenario) -> str:
+        return read_scenario(row.slug, row.source).spec.format
 
     def title(self, row: Scenario) -> str:
         return read_scenario(row.slug, row.source).title

@@ -1,7 +1,7 @@
 from ninja import Header, Query, Router
 from pydantic import BaseModel, Field
 
-from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
 from rooms import access
@@ -11,8 +11,8 @@ from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
 from rooms.actions.turns import post_as_person
 from rooms.estimate import Estimate
-from rooms.models import Event, Scenario
-from rooms.registry import read_scenario
+from rooms.models import Event
+from rooms.registry import offered_scenarios, read_scenario
 from rooms.schemas import MessageOut, RoomOut, ScenarioOut, SessionOut
 from rooms.specs import (
     BossMessage,
@@ -45,7 +45,7 @@ def create_session(request: UserRequest, body: SessionRequest, headers: Header[S
 @sessions.post("/estimate", response=Estimate)
 def estimate_session(request: UserRequest, body: SessionRequest) -> Estimate:
     """Checks a request as starting would, and says what it may cost. It starts nothing."""
-    access.require_writer(request.user)
+    require_writer(request.user)
     return Estimate.of(plan_session(body, user=request.user), body.files)
 
 
@@ -168,7 +168,7 @@ def get_room(request: UserRequest, room_id: str) -> RoomOut:
 
 @rooms.patch("/{room_id}", response=RoomOut)
 def change_room(request: UserRequest, room_id: str, body: RoomChange) -> RoomOut:
-    sharing.set_visibility(access.room_to_manage(request.user, room_id), body.visibility)
+    sharing.set_visibility(access.room_to_manage(request.user, room_id), body.visibility, by=request.user)
     return get_room(request, room_id)
 
 
@@ -179,5 +179,5 @@ def delete_room(request: UserRequest, room_id: str) -> None:
 
 @scenarios.get("", response=Page[ScenarioOut])
 def list_scenarios(request: UserRequest, paging: Query[Paging]) -> Page[ScenarioOut]:
-    offered = Scenario.objects.filter(retired=False)
+    offered = offered_scenarios(request.user)
     return page_of(request, offered, paging, lambda row: ScenarioOut.of(read_scenario(row.slug, row.source)))

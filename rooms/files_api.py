@@ -3,7 +3,7 @@ from typing import Any
 from ninja import Query, Router
 from pydantic import BaseModel
 
-from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.paging import Page, Paging, page_of
 from rooms import access
 from rooms.actions import files
@@ -41,7 +41,7 @@ class RequestsOut(BaseModel):
 @router.post("/attachments", response={201: AttachmentOut}, openapi_extra=MULTIPART)
 def create_attachment(request: UserRequest) -> AttachmentOut:
     """Reads files for a session that is yet to start. Name its id in `attachments`, within a day."""
-    access.require_writer(request.user)
+    require_writer(request.user)
     return AttachmentOut.of(files.stage(uploads_in(request), owner=request.user))
 
 

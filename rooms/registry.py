@@ -1,18 +1,30 @@
-"""Scenarios: reading their files, and loading the built-in ones."""
+"""Scenarios: reading their files, which ones there are, and who sees which."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
+from django.db.models import Q, QuerySet
+from django.utils.text import slugify
+
+from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
-from meetingroom.lib.errors import Invalid, unknown
+from meetingroom.lib.batches import Source
+from meetingroom.lib.dropped import DropFolder
+from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
+from meetingroom.lib.shipped import RESERVED_SLUGS
 from meetingroom.lib.validation import validate
-from rooms.cast import check_roles, usual_cast
+from personas.registry import AT_RANDOM, persona_named, slugs_in_group
+from rooms.agents.clis import cli_named
+from rooms.cast import check_roles, name_seats, usual_cast
 from rooms.models import Scenario
 from rooms.protocol.course import Format
 from rooms.protocol.formats import FORMATS
 from rooms.protocol.formats.collaboration import COLLABORATION
 from rooms.specs import LONGEST_BRIEF, ScenarioSpec, SeatSpec
+from rooms.tools import TOOLS
 
 BUILTIN = Path(__file__).parent / "scenarios"
 
@@ -57,14 +69,102 @@ def read_scenario(slug: str, source: str) -> ScenarioFile:
             raise Invalid(f"Too long: the limit is {LONGEST_BRIEF:,} characters.", "brief")
         scenario = ScenarioFile(slug, source, document, spec)
         check_roles(scenario.format, scenario.seats)
+        name_seats(scenario.seats, [seat.role for seat in scenario.seats])
     return scenario
 
 
-def scenario_named(slug: str) -> ScenarioFile:
-    offered = Scenario.objects.filter(retired=False)
+def check_scenario(source: str) -> ScenarioFile:
+    """Also against the personas and tools that there are now."""
+    scenario = read_scenario("", source)
+    with scenario.document.naming_lines():
+        _check_tools(scenario.spec.tools, "tools")
+        for index, seat in enumerate(scenario.spec.seats):
+            _check_tools(seat.tools, "seats", index, "tools")
+            if seat.cli:
+                cli_named(seat.cli, "seats", index, "cli")
+            if seat.persona.startswith(AT_RANDOM):
+                slugs_in_group(seat.persona.removeprefix(AT_RANDOM), "seats", index, "persona")
+            elif seat.persona:
+                persona_named(seat.persona, "seats", index, "persona")
+        if scenario.spec.cso:
+            persona_named(scenario.spec.cso.persona, "cso", "persona")
+    return scenario
+
+
+def _check_tools(names: list[str] | None, *field: str | int) -> None:
+    for name in names or ():
+        if name not in TOOLS:
+            raise Invalid(unknown("tool", name, TOOLS), *field)
+
+
+def read_sources(sources: Sequence[Source], check: Callable[[str], object]) -> tuple[list[tuple[str, str]], list[str]]:
+    """The slug and the text of each good file, and what is wrong with the others."""
+    good, problems = [], []
+    for source in sources:
+        if not source.chosen and (source.is_about_the_others or source.path.suffix.lower() != ".md"):
+            continue
+        try:
+            if source.problem:
+                raise Invalid(source.problem)
+            check(text := source.text())
+            good.append((slug_of(source.path.stem), text))
+        except Invalid as error:
+            problems.append(f"{source.name}: {error}")
+    return good, problems
+
+
+def slug_of(text: str) -> str:
+    """Without a dot, by which `run` knows a path."""
+    return slugify(text.replace(".", " "))[:70] or "scenario"
+
+
+def _take_dropped(sources: list[Source]) -> list[str]:
+    good, problems = read_sources(sources, partial(read_scenario, ""))  # its personas may be dropped in later
+    for slug, text in dict(good).items():
+        if slug in RESERVED_SLUGS or Scenario.objects.filter(slug=slug, shipped_digest="").exists():
+            problems.append(f"scenarios/{slug}.md: Another scenario has that name. Rename the file.")
+        else:
+            Scenario.ship(slug, dropped=True, source=text)
+    twice = [slug for slug, count in Counter(slug for slug, _ in good).items() if count > 1]
+    return problems + [
+        f"scenarios/{slug}.md: Several files have that name, and only the last is used." for slug in twice
+    ]
+
+
+DROPPED = DropFolder("scenarios", _take_dropped)
+
+
+def readable_scenarios(user: User | None) -> QuerySet[Scenario]:
+    """Being an admin opens no private one."""
+    DROPPED.pick_up()
+    return Scenario.objects.filter(Q(private=False) | Q(owner=user))
+
+
+def offered_scenarios(user: User | None) -> QuerySet[Scenario]:
+    return readable_scenarios(user).filter(retired=False)
+
+
+def scenario_named(slug: str, user: User | None = None) -> ScenarioFile:
+    offered = offered_scenarios(user)
     if row := offered.filter(slug=slug).first():
         return read_scenario(row.slug, row.source)
     raise Invalid(unknown("scenario", slug, offered.values_list("slug", flat=True)), "scenario")
+
+
+def scenario_to_read(user: User, slug: str) -> Scenario:
+    if row := readable_scenarios(user).filter(slug=slug).first():
+        return row
+    raise NotFound
+
+
+def may_edit(user: User, scenario: Scenario) -> bool:
+    return user.is_admin or (user.can_write and scenario.owner_id == user.pk)
+
+
+def scenario_to_edit(user: User, slug: str) -> Scenario:
+    if not may_edit(user, scenario := scenario_to_read(user, slug)):
+        raise Forbidden("Only its owner or an admin can change a scenario. You can make a copy of your own.")
+    return scenario
 
 
 def load_builtin_scenarios() -> None:

@@ -1,7 +1,9 @@
 """From a cast as it was asked for to seats that are ready: each persona, model and person is looked up and checked."""
 
+import random
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.models import User
@@ -9,10 +11,12 @@ from meetingroom.lib.errors import Invalid, unknown
 from personas.directory import check_model, default_model, find_model, offered_models, price_of
 from personas.models import LOCAL, Persona
 from personas.providers.types import Price
-from personas.registry import persona_named
+from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.agents.clis import cli_named
 from rooms.cast import name_seats
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Agent, Attempt, Computer, Defaults, Seat
+from rooms.panel import current_panel, dealt
+from rooms.protocol.course import Format
 from rooms.specs import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 from rooms.tools import FETCH_URL, TOOLS
 from rooms.tools.web import TURNED_OFF
@@ -34,11 +38,25 @@ class Seater:
     def unpriced(self) -> list[str]:
         return [model for model, price in self.prices.items() if price is None]
 
-    def cast(self, specs: Sequence[SeatSpec], session_model: str) -> list[Seat]:
+    @cached_property
+    def _panel(self) -> list[str]:
+        return current_panel()
+
+    def cast(self, format_: Format, specs: Sequence[SeatSpec], session_model: str) -> list[Seat]:
         if session_model.startswith(CLI_PREFIX):
             cli_named(session_model.removeprefix(CLI_PREFIX), "model")
             specs, session_model = [spec.under(session_model) for spec in specs], ""
-        seats = [self._seat(index, spec, session_model) for index, spec in enumerate(specs)]
+        lacks_a_model = not session_model and any(spec.kind == MODEL and not spec.model for spec in specs)
+        panel = dealt(self._panel, format_, specs) if lacks_a_model and self._panel else {}
+        for model in panel.values():
+            try:
+                self._check(model, ())
+            except Invalid as error:
+                raise Invalid(
+                    f"The team's panel has {model}. {error} An admin can change the panel in Settings.", "model"
+                ) from None
+        specs = with_random_personas(specs)
+        seats = [self._seat(index, spec, panel.get(index, session_model)) for index, spec in enumerate(specs)]
         self._check(session_model, ("model",))
         for seat, name in zip(seats, name_seats(specs, [seat.name for seat in seats]), strict=True):
             seat.name = name
@@ -127,8 +145,28 @@ class Seater:
         return self.prices[model]
 
 
+def with_random_personas(specs: Sequence[SeatSpec]) -> list[SeatSpec]:
+    """No two seats are dealt the same one."""
+    dealt_out, taken = list(specs), {spec.persona for spec in specs}
+    for index, spec in enumerate(specs):
+        if spec.persona.startswith(AT_RANDOM):
+            slugs = slugs_in_group(spec.persona.removeprefix(AT_RANDOM), "seats", index, "persona")
+            if not (free := sorted(set(slugs) - taken)):
+                raise Invalid(
+                    f"That group has {len(slugs)} personas, which is too few for these seats.",
+                    "seats",
+                    index,
+                    "persona",
+                )
+            taken.add(slug := random.choice(free))
+            dealt_out[index] = spec.model_copy(update={"persona": slug})
+    return dealt_out
+
+
 def usual_model(user: User) -> str:
-    """The server's default, or else the last model that worked for this member."""
+    """The server's default, or else the last model that worked for this member. Empty if the panel decides."""
+    if current_panel():
+        return ""
     if model := default_model():
         return model
     seats = Seat.objects.filter(session__started_by=user, kind=MODEL, attempts__state=Attempt.State.ANSWERED)
@@ -151,11 +189,14 @@ def _checked_tools(names: list[str] | None, field: Field) -> list[str] | None:
 
 def _dress(seat: Seat, persona: Persona) -> None:
     seat.persona, seat.persona_version, seat.persona_prompt = persona.slug, persona.version, persona.prompt
+    seat.avatar = persona.avatar_id or ""
 
 
 def _default_model() -> str:
-    if model := default_model():
+    if model := next(iter(current_panel()), "") or default_model():
         return model
     models, problems = offered_models()
     examples = f"For example: {', '.join(models[:MODELS_SUGGESTED])}." if models else " ".join(problems)
-    raise Invalid(f"Choose a model, as provider:model, or set MEETINGROOM_MODEL. {examples}".strip(), "model")
+    raise Invalid(
+        f"Choose a model, as provider:model, or set MEETINGROOM_MODEL or a default panel. {examples}".strip(), "model"
+    )

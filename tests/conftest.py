@@ -21,6 +21,7 @@ from rooms.agents.loopback import mcp_on_loopback
 from rooms.engine.sweep import Engine
 from rooms.registry import load_builtin_scenarios
 from tests.agents import Mcp
+from tests.identity_provider import IdentityProvider
 from tests.installation import PASSWORD, Installation
 from tests.receiver import Receiver
 from tests.rest import Rest
@@ -104,6 +105,13 @@ def provider(_provider):
 def receiver():
     with closing(Receiver()) as receiver:
         yield receiver
+
+
+@pytest.fixture
+def identity_provider():
+    with IdentityProvider() as server:
+        yield server
+        server.shutdown()
 
 
 # In this process: a real database, and the engine on a thread of its own.

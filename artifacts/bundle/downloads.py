@@ -1,16 +1,16 @@
 from collections.abc import Callable
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from artifacts.bundle import documents
 from artifacts.bundle.dump import dump
-from artifacts.bundle.files import as_json, file_name, files_of, zipped
+from artifacts.bundle.files import as_json, file_name, files_of
 from artifacts.bundle.shape import Record
+from meetingroom.lib.batches import zipped
+from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import Conflict, NotFound
 from rooms.models import Session
 
-MARKDOWN = "text/markdown; charset=utf-8"
 FORMS: dict[str, tuple[str, Callable[[Record], str | bytes]]] = {
     "md": (MARKDOWN, documents.everything),
     "adr.md": (MARKDOWN, documents.decision_record),
@@ -29,8 +29,3 @@ def export(session: Session, form: str) -> HttpResponse:
     if session.imported_id and content_type == MARKDOWN:
         content = f"{content!s}\n*Imported from a bundle. The session did not run on this installation.*\n"
     return download(content, f"{file_name(session.topic, 'session')}.{form}", content_type)
-
-
-def download(content: str | bytes, name: str, content_type: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(content, content_type, headers=headers)

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from io import BytesIO
 from itertools import count
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.utils.text import slugify
 
@@ -47,17 +45,6 @@ def files_of(record: Record) -> dict[str, bytes]:
         elif left.kind == Artifact.Kind.TASK and left.state != Artifact.State.DISMISSED:
             add(".tasks", left.title, "task", documents.item(record, left))
     return {name: text.encode() for name, text in files.items()}
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """With no times in it, so that the same record gives the same bytes."""
-    data = BytesIO()
-    with ZipFile(data, "w") as archive:
-        for name, content in files.items():
-            member = ZipInfo(name)
-            member.external_attr = 0o100644 << 16
-            archive.writestr(member, content, ZIP_DEFLATED)
-    return data.getvalue()
 
 
 def write_to(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:

@@ -16,11 +16,11 @@ from artifacts.bundle import shape
 from artifacts.bundle.dump import MESSAGE_FIELDS, SEAT_FIELDS
 from artifacts.bundle.files import ALWAYS, RECORD
 from artifacts.models import Artifact, Extraction
+from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, TooLarge, unknown
 from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.validation import as_invalid
-from rooms.access import require_writer
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import announce
 from rooms.actions.queue import lock_queue

@@ -9,17 +9,18 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from artifacts.archive import search
-from artifacts.bundle.downloads import MARKDOWN, download, export
+from artifacts.bundle.downloads import export
 from artifacts.bundle.load import import_bundle
 from artifacts.models import Artifact, Entry
 from artifacts.sarif import review_to_read, sarif_of
-from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.auth import UserRequest, require_writer
+from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import Invalid, NotFound, TooLarge
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.validation import filled_in
-from rooms.access import require_writer, session_to_read
-from rooms.models import Scenario
+from rooms.access import session_to_read
 from rooms.protocol.steps import Verdict
+from rooms.registry import readable_scenarios
 from rooms.schemas import SessionOut
 
 
@@ -27,7 +28,7 @@ from rooms.schemas import SessionOut
 def search_page(request: UserRequest) -> HttpResponse:
     context: dict[str, object] = {
         "kinds": Entry.Kind.choices,
-        "scenarios": Scenario.objects.values_list("slug", flat=True),
+        "scenarios": readable_scenarios(request.user).values_list("slug", flat=True),
         "verdicts": list(Verdict),
     }
     try:

@@ -8,10 +8,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from artifacts import access, tasks
-from artifacts.bundle.downloads import download
 from artifacts.models import Artifact
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import Role, User
+from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.markdown import render as as_html

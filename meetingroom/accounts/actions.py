@@ -1,7 +1,14 @@
+from collections.abc import Iterator
+
+from allauth.account.forms import EmailAwarePasswordResetTokenGenerator
+from allauth.account.utils import user_pk_to_url_str
+from allauth.mfa.models import Authenticator
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.urls import reverse
 
+from meetingroom.accounts.audit import Topic, add_to_history, audit
 from meetingroom.accounts.models import Role, User
 from meetingroom.accounts.signals import admin_saved
 from meetingroom.lib.errors import Invalid, NotFound, unknown
@@ -19,9 +26,9 @@ def user_named(name: str) -> User:
     raise Invalid(unknown("user", name, active.values_list("username", flat=True)))
 
 
-def add_user(*, name: str, role: str, password: str | None) -> User:
+def add_user(*, name: str, role: str, password: str | None, email: str = "", by: User | None = None) -> User:
     """With no password the user cannot log in, but can have API tokens."""
-    user = User(username=name, role=role)
+    user = User(username=name, role=role, email=email)
     user.set_password(password)
     with transaction.atomic():
         lock_until_commit("users")
@@ -34,20 +41,67 @@ def add_user(*, name: str, role: str, password: str | None) -> User:
                 validate_password(password, user)
         except ValidationError as error:
             raise Invalid(" ".join(error.messages), "password") from None
-        save_user(user)
+        save_user(user, by=by)
     return user
 
 
 @transaction.atomic
-def add_first_admin(*, name: str, password: str) -> User:
+def add_first_admin(*, name: str, password: str, email: str = "") -> User:
     lock_until_commit("users")
     if first_admin():
         raise NotFound
-    return add_user(name=name, role=Role.ADMIN, password=password)
+    return add_user(name=name, role=Role.ADMIN, password=password, email=email)
 
 
 @transaction.atomic
-def save_user(user: User) -> None:
+def save_user(user: User, *, by: User | None) -> None:
+    lock_until_commit("users")
+    before = User.objects.filter(pk=user.pk).first()
+    if before and before.is_admin and not user.is_admin:
+        refuse_to_lose_the_last_admin(user)
     user.save()
+    if before is None:
+        audit(by, Topic.USERS, f"Added {user} as {user.role}.")
+    else:
+        for change in _changes(before, user):
+            audit(by, Topic.USERS, change)
     if user.is_admin:
         admin_saved.send(User, user=user)
+
+
+@transaction.atomic
+def change_user(user: User, *, by: User, role: str | None = None, is_active: bool | None = None) -> None:
+    lock_until_commit("users")
+    user.refresh_from_db()
+    user.role, user.is_active = role or user.role, user.is_active if is_active is None else is_active
+    save_user(user, by=by)
+    add_to_history(by, user, f"Now {user.role}, and {'active' if user.is_active else 'deactivated'}.")
+
+
+def refuse_to_lose_the_last_admin(user: User) -> None:
+    if not User.objects.filter(role=Role.ADMIN, is_active=True).exclude(pk=user.pk).exists():
+        raise Invalid(f"{user} is the only admin. Make someone else an admin first.")
+
+
+def password_reset_path(user: User, *, by: User | None) -> str:
+    """For an admin to pass on. It works once, within `PASSWORD_RESET_TIMEOUT`."""
+    audit(by, Topic.KEYS, f"Made a link that resets the password of {user}.")
+    key = EmailAwarePasswordResetTokenGenerator().make_token(user)
+    return reverse("account_reset_password_from_key", args=[user_pk_to_url_str(user), key])
+
+
+@transaction.atomic
+def remove_second_factor(user: User, *, by: User | None) -> None:
+    if Authenticator.objects.filter(user=user).delete()[0]:
+        audit(by, Topic.KEYS, f"Turned two-factor login off for {user}.")
+
+
+def _changes(before: User, user: User) -> Iterator[str]:
+    if before.username != user.username:
+        yield f"Renamed {before} to {user}."
+    if before.role != user.role:
+        yield f"Changed the role of {user} from {before.role} to {user.role}."
+    if before.is_active != user.is_active:
+        yield f"{'Reactivated' if user.is_active else 'Deactivated'} {user}."
+    if before.email != user.email:
+        yield f"Changed the e-mail address of {user}."

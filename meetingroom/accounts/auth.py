@@ -1,19 +1,21 @@
 """Who is asking: in a view, in the REST API, and on a stream, which asks again for as long as it is open."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, wraps
 
 from django.conf import settings
 from django.contrib.auth import HASH_SESSION_KEY, SESSION_KEY
+from django.contrib.auth.decorators import login_required
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session as Login
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja.security import HttpBearer
 
 from meetingroom.accounts.models import User
-from meetingroom.accounts.tokens import user_for_token, user_ids_by_token
+from meetingroom.accounts.tokens import require_full_scope, use_token, user_ids_by_token
+from meetingroom.lib.errors import Forbidden
 
 
 class UserRequest(HttpRequest):
@@ -24,15 +26,39 @@ class UserRequest(HttpRequest):
 
 class BearerAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if user := user_for_token(token):
-            request.user = user
-        return user
+        if (found := use_token(token)) is None:
+            return None
+        if request.method not in ("GET", "HEAD"):
+            require_full_scope(found)
+        request.user = found.user
+        return found.user
+
+
+def admin_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @login_required
+    @wraps(view)
+    def checked(request: UserRequest, *args: object, **kwargs: object) -> HttpResponse:
+        require_admin(request.user)
+        return view(request, *args, **kwargs)
+
+    return checked
+
+
+def require_admin(user: User) -> None:
+    if not user.is_admin:
+        raise Forbidden("Only an admin can do this.")
+
+
+def require_writer(user: User) -> None:
+    if not user.can_write:
+        raise Forbidden("Viewers can read, but not start, steer or change anything.")
 
 
 @dataclass(frozen=True)
 class Credential:
     token: str = field(default="", repr=False)
     login: str = field(default="", repr=False)
+    user_id: int = 0  # for whoever has proved otherwise that they act for this user
 
     @classmethod
     def of(cls, request: HttpRequest) -> "Credential":
@@ -46,6 +72,8 @@ class Credential:
         return cls(login=request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""))
 
     def user(self) -> User | None:
+        if self.token:
+            return found.user if (found := use_token(self.token)) else None
         return User.objects.filter(pk__in=user_ids_of([self]).values()).first()
 
 
@@ -53,7 +81,12 @@ def user_ids_of(credentials: Collection[Credential]) -> dict[Credential, int]:
     """Of those that are still good, in a few queries however many there are."""
     by_token = user_ids_by_token([each.token for each in credentials if each.token])
     by_login = _user_ids_by_login([each.login for each in credentials if each.login.isalnum()])
-    return {each: user for each in credentials if (user := by_token.get(each.token) or by_login.get(each.login))}
+    active = User.objects.filter(is_active=True, pk__in={each.user_id for each in credentials if each.user_id})
+    by_id = {pk: pk for pk in active.values_list("pk", flat=True)}
+    found = (
+        (each, by_token.get(each.token) or by_login.get(each.login) or by_id.get(each.user_id)) for each in credentials
+    )
+    return {each: user for each, user in found if user}
 
 
 def _user_ids_by_login(keys: list[str]) -> dict[str, int]:

@@ -3,8 +3,12 @@ from uuid import uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.validators import URLValidator
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils import timezone
+
+from meetingroom.lib.secrets import EncryptedField
 
 
 class Role(models.TextChoices):
@@ -56,17 +60,86 @@ class User(AbstractBaseUser):
         return self.is_admin
 
 
+class Scope(models.TextChoices):
+    FULL = "full", "Full"
+    READ = "read", "Read-only"
+
+
 class ApiToken(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=60, blank=True)
+    scope = models.CharField(max_length=10, choices=Scope, default=Scope.FULL)
     hint = models.CharField("starts with", max_length=12, editable=False)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
 
     class Meta:
         verbose_name = "API token"
 
     def __str__(self) -> str:
         return f"{self.hint}…"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class Invitation(models.Model):
+    """A link that makes one account. It is deleted when it is used."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    role = models.CharField(max_length=10, choices=Role)
+    note = models.CharField(max_length=100, blank=True)  # whom it is for
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.note or 'someone'}, as {self.role}"
+
+
+class IdentityProvider(models.Model):
+    """An OpenID Connect provider."""
+
+    name = models.CharField(max_length=40, help_text="Shown on the login page.")
+    slug = models.SlugField(max_length=40, unique=True, help_text="Part of the redirect address. It cannot change.")
+    issuer = models.CharField(
+        max_length=300,
+        validators=[URLValidator(["https", "http"])],
+        help_text="The address under which /.well-known/openid-configuration is found.",
+    )
+    client_id = models.CharField("client ID", max_length=191)
+    encrypted_secret = EncryptedField(blank=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEntry(models.Model):
+    """It names a room only by its id, since admins read it, and may not read the room."""
+
+    class Topic(models.TextChoices):
+        SHARING = "sharing"
+        PUBLISHING = "publishing"
+        USERS = "users"
+        KEYS = "keys"
+        PROVIDERS = "providers"
+
+    at = models.DateTimeField(auto_now_add=True)
+    actor = models.CharField(max_length=150, blank=True)  # empty for the command line
+    topic = models.CharField(max_length=20, choices=Topic)
+    text = models.TextField()
+    room = models.UUIDField(null=True)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Installation(models.Model):

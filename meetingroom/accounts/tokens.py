@@ -1,26 +1,58 @@
 """API tokens. Only a hash is stored; they are random enough that it needs no salt or stretching."""
 
 import secrets
+from datetime import timedelta
 from hashlib import sha256
 
-from meetingroom.accounts.models import ApiToken, User
+from django.db import transaction
+from django.db.models import CharField
+from django.utils import timezone
+
+from meetingroom.accounts.audit import Topic, audit
+from meetingroom.accounts.models import ApiToken, Scope, User
+from meetingroom.lib.errors import Forbidden
+from meetingroom.lib.prepared import Argument, Prepared
+
+USE_NOTED_EVERY = timedelta(minutes=1)  # so that reading does not mean writing
+_BY_DIGEST = Prepared(ApiToken.objects.filter(digest=Argument("digest", CharField)).select_related("user"))
 
 
-def create_token(user: User) -> str:
-    token = f"mr_{secrets.token_urlsafe(32)}"
-    ApiToken.objects.create(user=user, hint=token[:8], digest=digest_of(token))
+@transaction.atomic
+def create_token(
+    user: User, *, name: str = "", scope: str = Scope.FULL, days: int | None = None, by: User | None = None
+) -> str:
+    token, expires_at = f"mr_{secrets.token_urlsafe(32)}", timezone.now() + timedelta(days) if days else None
+    row = user.api_tokens.create(name=name, scope=scope, hint=token[:8], digest=digest_of(token), expires_at=expires_at)
+    audit(by, Topic.KEYS, f"Made the API token {row} of {user}, with the scope {scope}.")
     return token
 
 
-def user_for_token(token: str) -> User | None:
-    return User.objects.filter(api_tokens__digest=digest_of(token), is_active=True).first()
+@transaction.atomic
+def revoke_token(token: ApiToken, *, by: User) -> None:
+    audit(by, Topic.KEYS, f"Revoked the API token {token} of {token.user}.")
+    token.delete()
+
+
+def use_token(token: str) -> ApiToken | None:
+    """None unless it is good."""
+    row, now = next(iter(_BY_DIGEST.instances(digest=digest_of(token))), None), timezone.now()
+    if row is None or row.has_expired or not row.user.is_active:
+        return None
+    if row.last_used_at is None or row.last_used_at < now - USE_NOTED_EVERY:
+        ApiToken.objects.filter(pk=row.pk).update(last_used_at=now)
+    return row
+
+
+def require_full_scope(token: ApiToken) -> None:
+    if token.scope != Scope.FULL:
+        raise Forbidden("This token is read-only. Make a full one under Settings, API tokens.")
 
 
 def user_ids_by_token(tokens: list[str]) -> dict[str, int]:
     if not tokens:
         return {}
     by_digest = {digest_of(token): token for token in tokens}
-    known = ApiToken.objects.filter(digest__in=by_digest, user__is_active=True)
+    known = ApiToken.objects.filter(digest__in=by_digest, user__is_active=True).exclude(expires_at__lte=timezone.now())
     return {by_digest[digest]: user for digest, user in known.values_list("digest", "user")}
 
 

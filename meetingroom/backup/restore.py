@@ -22,6 +22,7 @@ from meetingroom.lib.shipped import Shipped
 
 ROWS_AT_ONCE = 200
 _MADE_BY_MIGRATING = ("auth.permission", "contenttypes.contenttype")
+_MADE_BY_SHIPPING = ("personas.avatar", "personas.earlierversion")
 
 
 def restore_rows(archive: Archive, *, without_keys: bool) -> None:
@@ -70,7 +71,7 @@ def _refuse_if_in_use() -> None:
         if issubclass(model, Shipped):
             in_use = any(not row.is_as_shipped for row in model._default_manager.all())
         else:
-            in_use = label not in _MADE_BY_MIGRATING and model._base_manager.exists()
+            in_use = label not in (*_MADE_BY_MIGRATING, *_MADE_BY_SHIPPING) and model._base_manager.exists()
         if in_use:
             where = "MEETINGROOM_HOME to a new folder"
             if connection.vendor == "postgresql":

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from meetingroom.cli import agent, backup, doctor, manage, mcp, provider, run, serve, token, user, worker
+from meetingroom.cli import agent, backup, doctor, manage, mcp, provider, registries, run, serve, token, user, worker
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Refusal
 
@@ -23,6 +23,8 @@ app.command()(run.run)
 app.add_typer(agent.app, name="agent")
 app.command()(mcp.mcp)
 app.add_typer(provider.app, name="provider")
+app.add_typer(registries.personas, name="persona")
+app.add_typer(registries.scenarios, name="scenario")
 app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")
 app.command()(doctor.doctor)

@@ -1,7 +1,7 @@
 """Markdown files with YAML frontmatter, read so that every error can name its line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +14,10 @@ from meetingroom.lib.errors import Invalid
 MOST_BYTES = 256 * 1024
 _FENCE = re.compile(r"^---+[ \t]*$", re.MULTILINE)
 FieldPath = tuple[str | int, ...]
+
+
+class NotYaml(Invalid):
+    pass
 
 
 @dataclass
@@ -48,7 +52,8 @@ def check_size(size: int) -> None:
         raise Invalid(f"Too large: the limit is {MOST_BYTES // 1024} KB.")
 
 
-def parse(source: str) -> Document:
+def parse(source: str, *, otherwise: Callable[[str], dict[str, Any]] = lambda _: {}) -> Document:
+    """`otherwise` may find the fields of frontmatter that is not YAML."""
     check_size(len(source.encode()))
     source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
     if "\0" in source:
@@ -65,22 +70,44 @@ def parse(source: str) -> Document:
     document = Document(source[closing.end() :].strip())
     text = above + source[opening.end() : closing.start()]
     try:
-        root = yaml.compose(text, _Loader)
-        fields = _value(root, (), document.lines) if root else {}
-    except yaml.MarkedYAMLError as error:
-        marks = (error.context_mark, error.problem_mark)
-        lines = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks if mark))
-        hint = "Indent with spaces, close every bracket, and put quotes around a value that holds a colon."
-        raise Invalid(f"Line {lines}: The frontmatter is not valid YAML: {error.problem}. {hint}") from None
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise Invalid(f"Line {line}: The frontmatter holds a control character.") from None
-    except RecursionError:
-        raise Invalid("The frontmatter is nested too deeply.") from None
+        fields = read_yaml(text, "The frontmatter", document.lines) or {}
+    except NotYaml:
+        if not (fields := otherwise(text)):
+            raise
+        document.lines = {}
     if not isinstance(fields, dict):
         raise Invalid(f"Line {len(above) + 2}: The frontmatter should be lines of name: value.")
     document.fields = fields
     return document
+
+
+def read_yaml(text: str, what: str, lines: dict[FieldPath, int]) -> Any:
+    """It adds each field's line to `lines`."""
+    try:
+        root = yaml.compose(text, _Loader)
+        return _value(root, (), lines) if root else None
+    except yaml.MarkedYAMLError as error:
+        marks = (error.context_mark, error.problem_mark)
+        where = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks if mark))
+        hint = "Indent with spaces, close every bracket, and put quotes around a value that holds a colon."
+        raise NotYaml(f"Line {where}: {what} is not valid YAML: {error.problem}. {hint}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise Invalid(f"Line {line}: {what} holds a control character.") from None
+    except RecursionError:
+        raise Invalid(f"{what} is nested too deeply.") from None
+
+
+def write(fields: dict[str, Any], body: str) -> str:
+    """Without the fields that are empty."""
+    given = {name: value for name, value in fields.items() if value not in ("", None)}
+    head = yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=False, width=1000)
+    return f"---\n{head}---\n{body}".rstrip() + "\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
 
 
 class _Loader(yaml.BaseLoader):
@@ -102,7 +129,7 @@ def _value(node: yaml.Node, path: FieldPath, lines: dict[FieldPath, int]) -> Any
     for key, value in node.value:
         name, line = str(key.value), key.start_mark.line + 1
         if name in fields:
-            raise Invalid(f"Line {line}: {name!r} is given twice.")
+            raise NotYaml(f"Line {line}: {name!r} is given twice.")
         lines[*path, name] = line
         fields[name] = _value(value, (*path, name), lines)
     return fields

@@ -1,10 +1,13 @@
-"""Rows that ship as files and can then be edited: an upgrade refreshes only those that nobody has changed."""
+"""Rows that come from files, ours or the home's, and can be edited. Only unedited ones follow their file."""
 
 import json
 from hashlib import sha256
+from itertools import chain, count
 from typing import Any, ClassVar, Self
 
 from django.db import models
+
+RESERVED_SLUGS = ("new", "import", "preview")  # these name pages
 
 
 class Shipped(models.Model):
@@ -13,19 +16,26 @@ class Shipped(models.Model):
     slug = models.SlugField(max_length=80, unique=True)
     retired = models.BooleanField(default=False, help_text="Kept for the record, but not offered for new sessions.")
     shipped_digest = models.CharField(max_length=64, blank=True, editable=False)
+    dropped = models.BooleanField(default=False, editable=False)  # its file is in the home, and goes before ours
 
     class Meta:
         abstract = True
 
     @classmethod
-    def ship(cls, slug: str, **fields: Any) -> Self:
+    def ship(cls, slug: str, *, dropped: bool = False, **fields: Any) -> Self:
         row = cls._default_manager.filter(slug=slug).first() or cls(slug=slug)
-        if (not row.pk or row.is_as_shipped) and row.shipped_digest != _digest(fields):
+        if (not row.pk or row.is_as_shipped) and dropped >= row.dropped and row.shipped_digest != _digest(fields):
             for name, value in fields.items():
                 setattr(row, name, value)
-            row.shipped_digest = _digest(fields)
+            row.shipped_digest, row.dropped = _digest(fields), dropped
             row.save()
         return row
+
+    @classmethod
+    def free_slug(cls, wanted: str) -> str:
+        base = wanted[:70]
+        taken = {*RESERVED_SLUGS, *cls._default_manager.filter(slug__startswith=base).values_list("slug", flat=True)}
+        return next(slug for slug in chain([base], (f"{base}-{number}" for number in count(2))) if slug not in taken)
 
     @property
     def is_as_shipped(self) -> bool:

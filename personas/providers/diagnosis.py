@@ -74,7 +74,7 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
     if _UNPAID.search(whole) or (status == 402 and wait is None):
         return ProviderError(Fault.LASTING, said, remedy="Add credit or raise the limit there, or use another model.")
     if status == 401 or _BAD_KEY.search(whole):
-        where = f"in {endpoint.key_variable}" if endpoint.key_variable else f"of {endpoint.name} in the admin"
+        where = f"in {endpoint.key_variable}" if endpoint.key_variable else f"that was entered for {endpoint.name}"
         return ProviderError(Fault.LASTING, said, remedy=f"Check the key {where}.")
     if status == 404 or 300 <= status < 400:
         return ProviderError(

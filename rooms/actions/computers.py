@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from django.utils import timezone
 
+from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict
-from rooms.access import may_steer, require_writer
+from rooms.access import may_steer
 from rooms.actions.agents import is_wanted, replace_token, seated
 from rooms.agents.clis import CLIS
 from rooms.agents.reports import MOST_AT_ONCE, Offer, Orders

@@ -13,7 +13,8 @@ from rooms.actions.queue import admit_queued, lock_queue
 from rooms.actions.start import Plan, store
 from rooms.caps import set_caps
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Attempt, Computer, Message, Seat, Session
-from rooms.protocol.course import FINAL_PHASES
+from rooms.protocol.course import FINAL_PHASES, Format
+from rooms.protocol.formats import FORMATS
 from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Phase, Reask, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
 from rooms.seating import Seater
@@ -29,7 +30,7 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
     if request.after > (posted := origin.messages.exclude(number=None).count()):
         raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
     seater, old_seats = Seater(user), list(origin.seats.select_related("user"))
-    seats = _seats(old_seats, request.seats, seater)
+    seats = _seats(FORMATS[origin.format], old_seats, request.seats, seater)
     _refuse_changes_to_skipped_seats(origin, request.after, old_seats, seats)
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
     session.forked_from, session.forked_after = origin, request.after
@@ -48,16 +49,17 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
     return session
 
 
-def _seats(old_seats: list[Seat], changes: list[SeatSpec] | None, seater: Seater) -> list[Seat]:
+def _seats(format_: Format, old_seats: list[Seat], changes: list[SeatSpec] | None, seater: Seater) -> list[Seat]:
     """What a seat's change leaves out stays as it was, down to the version of its persona."""
     cast = [seat for seat in old_seats if seat.role != CSO]
     changes = [SeatSpec(role=seat.role) for seat in cast] if changes is None else changes
     if [change.role for change in changes] != (roles := [seat.role for seat in cast]):
         raise Invalid(f"A fork keeps the seats' roles, in this order: {', '.join(roles)}.", "seats")
-    seats = seater.cast([_changed(seat, change) for seat, change in zip(cast, changes, strict=True)], "")
+    seats = seater.cast(format_, [_changed(seat, change) for seat, change in zip(cast, changes, strict=True)], "")
     for old, new, change in zip(cast, seats, changes, strict=True):
         if "persona" not in change.model_fields_set:
             new.persona, new.persona_version, new.persona_prompt = old.persona, old.persona_version, old.persona_prompt
+            new.avatar = old.avatar
         if old.kind == new.kind == AGENT and "computer" not in change.model_fields_set:
             own = Computer.objects.filter(user=seater.user, agents__seat=old)
             new.agent.computer = next((each for each in own if new.cli in each.offered), None)

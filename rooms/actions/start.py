@@ -8,9 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from meetingroom.accounts.actions import first_admin
+from meetingroom.accounts.audit import Topic, audit
+from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, NotFound
-from rooms.access import may_manage, readable_rooms, require_right_to_deliver, require_writer, room_to_steer
+from rooms.access import may_manage, readable_rooms, require_right_to_deliver, room_to_steer
 from rooms.actions import files
 from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
@@ -77,7 +79,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     if request.scenario_source:
         scenario = read_scenario(request.scenario, request.scenario_source)
     else:
-        scenario = scenario_named(request.scenario)
+        scenario = scenario_named(request.scenario, user)
     spec, format_, seater = scenario.spec, scenario.format, Seater(user)
     is_as_written = request.seats is None and request.tools is None
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
@@ -87,7 +89,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         check_roles(format_, cast)
         tools = spec.tools if request.tools is None else request.tools
         cast = [seat.model_copy(update={"tools": tools}) if seat.tools is None else seat for seat in cast]
-        seats = seater.cast(with_sides(format_, cast, topic=request.topic, sides=request.sides), request.model)
+        seats = seater.cast(format_, with_sides(format_, cast, topic=request.topic, sides=request.sides), request.model)
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
         seats.append(seater.cso(cso, seats))
     session = Session(
@@ -128,6 +130,7 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
             if room and user and not may_manage(user, room):
                 raise Forbidden(f"{seat.user.username} cannot see this room. Its owner can share it with them.")
             session.room.memberships.create(user=seat.user)
+            audit(user, Topic.SHARING, f"Gave {seat.user} a seat in a room of {session.room.owner}.", session.room_id)
     Seat.objects.bulk_create(plan.seats)
     Agent.objects.bulk_create(seat.agent for seat in plan.seats if seat.kind == AGENT)
     return session

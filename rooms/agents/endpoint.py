@@ -10,7 +10,7 @@ from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 
 from meetingroom.accounts.auth import Credential
-from meetingroom.accounts.tokens import user_for_token
+from meetingroom.accounts.tokens import use_token
 from meetingroom.lib.database import in_database
 from meetingroom.lib.errors import NotFound, Refusal, Unauthorized, Unavailable
 from meetingroom.lib.links import absolute_url
@@ -53,8 +53,8 @@ def _caller(scope: Scope) -> Agent | Member:
     if token.startswith(TOKEN_PREFIX):
         note_presence(agent := agent_for(token))
         return agent
-    if user := user_for_token(token):
-        return Member(user, token, absolute_url(request))
+    if found := use_token(token):
+        return Member(found, Credential(token), absolute_url(request))
     raise Unauthorized(WRONG_TOKEN if token else NO_TOKEN)
 
 

@@ -6,12 +6,10 @@ from uuid import uuid4
 
 from pydantic import Field, StringConstraints
 
-from meetingroom.accounts.tokens import user_for_token
 from meetingroom.lib.database import aside, in_database
 from meetingroom.lib.errors import Invalid, Unauthorized
 from meetingroom.lib.validation import Line, Text, validate
-from personas.models import Persona
-from personas.registry import persona_named
+from personas.registry import offered_personas, persona_named
 from rooms.access import session_to_read
 from rooms.actions import start
 from rooms.actions.agents import with_first_tokens
@@ -20,8 +18,8 @@ from rooms.agents.registry import MEMBER_TOOLS, Member, Offset, Timeout
 from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, piece_of
 from rooms.agents.waiting import wait_for_news
 from rooms.files.diffs import looks_like_a_diff
-from rooms.models import AGENT, Agent, Attempt, Scenario, Session, Status
-from rooms.registry import read_scenario
+from rooms.models import AGENT, Agent, Attempt, Session, Status
+from rooms.registry import offered_scenarios, read_scenario
 from rooms.schemas import SessionOut
 from rooms.seating import usual_model
 from rooms.specs import FileSpec, SeatSpec, SessionRequest
@@ -81,7 +79,7 @@ async def wait_for_result(member: Member, session_id: SessionId, timeout: Timeou
 
     session = await in_database(_readable, member, session_id)
     return await wait_for_news(
-        session, look, lambda event: event.type in ("session.finished", "session.paused"), timeout
+        session, member.credential, look, lambda event: event.type in ("session.finished", "session.paused"), timeout
     )
 
 
@@ -93,9 +91,9 @@ async def read_result(member: Member, session_id: SessionId, offset: Offset = 0)
 
 
 @MEMBER_TOOLS.reading
-async def list_scenarios(_: Member, offset: Offset = 0) -> Result:
+async def list_scenarios(member: Member, offset: Offset = 0) -> Result:
     """Lists the kinds of session that start_session can start."""
-    rows = await in_database(lambda: list(Scenario.objects.filter(retired=False)))
+    rows = await aside(lambda: list(offered_scenarios(member.user)))
     items = [
         {"slug": each.slug, "format": each.spec.format, "summary": each.spec.summary or each.title}
         | {"roles": [seat.role for seat in each.seats]}
@@ -107,15 +105,15 @@ async def list_scenarios(_: Member, offset: Offset = 0) -> Result:
 @MEMBER_TOOLS.reading
 async def list_personas(_: Member, offset: Offset = 0) -> Result:
     """Lists the characters that a seat can be given."""
-    offered = Persona.objects.filter(retired=False).order_by("slug").values("slug", "name", "summary", "group")
-    items = await in_database(lambda: [dict(row) for row in offered])
+    shown = ("slug", "name", "summary", "group")
+    items = await aside(lambda: [dict(row) for row in offered_personas().order_by("slug").values(*shown)])
     return _page("personas", items, offset, "Give a slug to get_persona, or as a seat's persona.")
 
 
 @MEMBER_TOOLS.reading
 async def get_persona(_: Member, slug: Annotated[Line, Field(max_length=100)], offset: Offset = 0) -> Result:
     """Gives a persona's whole card."""
-    persona = await in_database(persona_named, slug, "slug")
+    persona = await aside(persona_named, slug, "slug")
     card = {"slug": persona.slug, "name": persona.name, "summary": persona.summary, "version": persona.version}
     result = {**card, "prompt": persona.prompt[offset:], "next": "Give its slug as a seat's persona."}
     return fitted(result, ["prompt"], lambda _, cut: f"get_persona(slug='{persona.slug}', offset={offset + cut})")
@@ -123,7 +121,7 @@ async def get_persona(_: Member, slug: Annotated[Line, Field(max_length=100)], o
 
 def _readable(member: Member, session_id: str) -> Session:
     """A wait can outlast its token."""
-    if user := user_for_token(member.token):
+    if user := member.credential.user():
         return session_to_read(user, session_id)
     raise Unauthorized
 

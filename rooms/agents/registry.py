@@ -6,7 +6,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from meetingroom.accounts.models import User
+from meetingroom.accounts.auth import Credential
+from meetingroom.accounts.models import ApiToken, User
 from meetingroom.lib.validation import Input, arguments_of
 from rooms.agents.results import Result
 
@@ -24,9 +25,13 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Awaitable[Result]])
 class Member:
     """The caller of a member's tool. That of a seat's tool is its `Agent`."""
 
-    user: User
-    token: str
+    token: ApiToken
+    credential: Credential
     server_url: str
+
+    @property
+    def user(self) -> User:
+        return self.token.user
 
 
 @dataclass(frozen=True)

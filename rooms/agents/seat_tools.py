@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from meetingroom.accounts.auth import Credential
 from meetingroom.lib.database import aside, in_database, patiently
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.outages import DATABASE_DOWN
@@ -53,8 +54,9 @@ async def wait_for_turn(
     def wakes(event: Frame) -> bool:
         return event.type in _WAKE_EVERY_SEAT or (event.type in _WAKE_THEIR_OWN_SEAT and event.data["seat"] == agent.pk)
 
+    holder = Credential(user_id=agent.holder_id) if agent.holder_id else None
     try:
-        return await wait_for_news(agent.seat.session, look, wakes, timeout)
+        return await wait_for_news(agent.seat.session, holder, look, wakes, timeout)
     except asyncio.CancelledError:  # it has hung up
         with suppress(*DATABASE_DOWN):
             await asyncio.shield(in_database(note_absence, agent))

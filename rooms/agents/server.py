@@ -11,6 +11,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 
+from meetingroom.accounts.tokens import require_full_scope
 from meetingroom.lib.errors import Invalid, Refusal, Unavailable, unknown
 from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.validation import validate
@@ -58,6 +59,8 @@ async def _call_tool(context: ServerRequestContext[Any], call: types.CallToolReq
 
 async def _result_of(caller: Agent | Member, name: str, arguments: dict[str, Any]) -> Result:
     if tool := _toolbox_of(caller).get(name):
+        if tool.writes and isinstance(caller, Member):
+            require_full_scope(caller.token)
         return await tool.function(caller, **dict(validate(tool.arguments, arguments)))
     if isinstance(caller, Agent) and name in _room_tools_of(caller):
         return await use_room_tool(caller, name, arguments)

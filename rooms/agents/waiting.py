@@ -2,25 +2,30 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from meetingroom.accounts.auth import Credential
 from rooms.agents.results import Result
-from rooms.live.channel import Follower
+from rooms.live.channel import REVOKED, Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
 from rooms.models import Session
 
 
 async def wait_for_news(
-    session: Session, look: Callable[[], Awaitable[tuple[Result, bool]]], wakes: Callable[[Frame], bool], seconds: float
+    session: Session,
+    credential: Credential | None,
+    look: Callable[[], Awaitable[tuple[Result, bool]]],
+    wakes: Callable[[Frame], bool],
+    seconds: float,
 ) -> Result:
     """Looks again at each event that `wakes`, until `look` has news. Meanwhile it holds no thread or connection."""
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
     deadline = loop.time() + seconds
 
     def notice(event: Frame) -> None:
-        if wakes(event):
+        if event is REVOKED or wakes(event):
             woken.set()
 
-    with hub.joined(session.pk, session.last_seq, Follower(Audience.DRIVER, notice)):
+    with hub.joined(session.pk, session.last_seq, Follower(Audience.DRIVER, notice, credential)):
         while True:
             woken.clear()
             result, is_news = await look()

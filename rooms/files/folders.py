@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from meetingroom.lib.text import decode, is_binary
 from rooms.files.documents import LARGEST_UPLOAD, TOO_LARGE, Unreadable
 from rooms.files.ignoring import Ignores, refuse_a_secrets_name
 from rooms.files.reading import converted_kind
-from rooms.files.texts import BINARY, decode, is_binary
+from rooms.files.texts import BINARY
 
 
 def content_of(path: Path, name: str) -> bytes:

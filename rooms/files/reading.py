@@ -10,6 +10,7 @@ from io import BytesIO
 from time import monotonic
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from meetingroom.lib.text import decode
 from rooms.files.convert import convert
 from rooms.files.documents import (
     LARGEST_UPLOAD,
@@ -26,7 +27,7 @@ from rooms.files.documents import (
     tidy_path,
 )
 from rooms.files.ignoring import PRIVATE_KEY, SECRET, Ignores, folder_ruled_by, refuse_a_secrets_name
-from rooms.files.texts import EMPTY, decode, read_text
+from rooms.files.texts import EMPTY, read_text
 
 MOST_ENTRIES = 100_000  # of an archive, ignored ones included
 SECONDS_FOR_ONE, SECONDS_FOR_ALL = 30, 90

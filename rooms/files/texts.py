@@ -1,29 +1,16 @@
 """Text, code and diffs, from their bytes."""
 
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import replace
 
 from unidiff.errors import UnidiffParseError
 
+from meetingroom.lib.text import decode, is_binary
 from rooms.files.diffs import COLOUR, Part, index_diff, looks_like_a_diff, paths_in_headers
 from rooms.files.documents import Document, Kind, Unreadable, is_named_as_a_diff
 from rooms.files.ignoring import PRIVATE_KEY, SECRET, is_named_as_a_secret
 
 BINARY, EMPTY = "It is not text, PDF or DOCX.", "It is empty."
 MALFORMED = "It is not a well-formed diff"
-
-
-def is_binary(data: bytes) -> bool:
-    """By git's rule."""
-    return b"\0" in data[:8000] and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-
-
-def decode(data: bytes) -> tuple[str, str]:
-    """The text, and its encoding."""
-    from bs4 import UnicodeDammit
-
-    read = UnicodeDammit(data, user_encodings=["utf-8"])
-    return read.unicode_markup or "", read.original_encoding or "utf-8"
 
 
 def read_text(path: str, data: bytes) -> Document:

@@ -18,12 +18,17 @@ class Scenario(Shipped):
     SHIPPED_FIELDS = ("source",)
 
     source = models.TextField(help_text="Markdown with YAML frontmatter. Sessions keep their own copy.")
+    owner = models.ForeignKey(User, models.PROTECT, null=True, editable=False, related_name="scenarios")
+    private = models.BooleanField(default=False, editable=False)  # it may hold the brief of a private room
 
     class Meta:
         ordering = ["slug"]
 
     def __str__(self) -> str:
         return self.slug
+
+    def get_absolute_url(self) -> str:
+        return reverse("scenario", args=[self.slug])
 
 
 class Visibility(models.TextChoices):

@@ -159,6 +159,7 @@ class Seat(models.Model):
     side = models.CharField(max_length=500, blank=True)
     persona = models.CharField(max_length=80, blank=True)
     persona_version = models.PositiveIntegerField(null=True)
+    avatar = models.CharField(max_length=64, blank=True)  # its digest
     persona_prompt = models.TextField(blank=True)
     model = models.CharField(max_length=500)
     cli = models.CharField(max_length=40, blank=True)  # of an agent, if it is known

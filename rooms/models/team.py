@@ -18,6 +18,8 @@ def cents(name: str, help_text: str, **options: Any) -> "models.DecimalField[Any
 class Defaults(models.Model):
     """The admin's choices for the whole team. There is at most one row."""
 
+    panel = models.JSONField(default=list, editable=False)  # the models of the seats that name none
+    setup_step = models.CharField(max_length=20, blank=True, editable=False)  # where the wizard was left
     session_usd = cents("dollars per session", "For a session that names no cap. Empty is no cap.", default=Decimal(2))
     session_tokens = models.PositiveBigIntegerField(
         "tokens per session",
@@ -48,6 +50,10 @@ class Defaults(models.Model):
     @classmethod
     def current(cls) -> "Defaults":
         return cls.objects.first() or cls()
+
+    @classmethod
+    def change(cls, **fields: object) -> None:
+        cls.objects.update_or_create(pk=cls.current().pk or 1, defaults=fields)
 
 
 class MonthlyCap(models.Model):

@@ -9,9 +9,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.links import absolute_url
-from rooms.access import computer_to_change, require_writer, seat_to_steer
+from rooms.access import computer_to_change, seat_to_steer
 from rooms.actions import agents, computers
 from rooms.agents.clis import CLIS
 from rooms.agents.clis.cli import PROMPT

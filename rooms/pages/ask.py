@@ -11,19 +11,20 @@ from django.shortcuts import redirect, render
 from django.utils.safestring import SafeString
 from django.views.decorators.cache import never_cache
 
-from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib import markdown
 from meetingroom.lib.errors import Conflict, Invalid, OverQuota
 from meetingroom.lib.validation import Input, validate
 from personas import directory
-from personas.models import Persona
+from personas.registry import offered_personas
 from rooms import access
 from rooms.actions.notices import mark_read
 from rooms.actions.start import start_session
-from rooms.models import AskChoice, Defaults, Room, Session, Status
+from rooms.models import AskChoice, Defaults, Room, Seat, Session, Status
 from rooms.pages.session_view import SessionView
 from rooms.pages.starting import staged_for
+from rooms.panel import current_panel
 from rooms.seating import usual_model
 from rooms.specs import LONGEST_TOPIC, Content, Phrase, SessionRequest
 
@@ -35,6 +36,7 @@ class Asked(Input):
     question: Content
     discuss: bool = False
     model: Phrase = ""
+    persona: Phrase = ""  # of a plain reply
     answerer_persona: Phrase = ""
     answerer_model: Phrase = ""
     reviewer_persona: Phrase = ""
@@ -55,8 +57,8 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
     user, error = request.user, None
     room = access.room_to_read(user, room_id) if room_id else None
     if room is None:
-        access.require_writer(user)
-    choices = _choices(user)
+        require_writer(user)
+    choices = {**_choices(user), "persona": request.GET.get("persona") or _last_persona(room)}
     if request.method == "POST":
         if room:
             access.room_to_steer(user, room.pk)
@@ -69,7 +71,12 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
             error = refusal
     sessions = list(room.sessions.defer("scenario_source").order_by("position")) if room else []
     mark_read(user.notices.filter(session__room=room))
-    models = {choices["model"] or usual_model(user), choices["answerer_model"], choices["reviewer_model"]}
+    models = {
+        choices["model"] or usual_model(user),
+        choices["answerer_model"],
+        choices["reviewer_model"],
+        *current_panel(),
+    }
     context = {
         "room": room,
         "exchanges": [_exchange(session, user) for session in sessions],
@@ -77,8 +84,9 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         "may_steer": room is None or access.may_steer(user, room),
         "choices": choices,
         "attachments": staged_for(user, request.POST),
-        "usual_model": usual_model(user),
-        "personas": Persona.objects.filter(retired=False).values("slug", "name"),
+        "usual_model": usual_model(user) or next(iter(current_panel()), ""),
+        "persona": offered_personas().filter(slug=choices["persona"]).first(),
+        "personas": list(offered_personas().values("slug", "name")),
         "notices": {ref: directory.local_notice(ref) for ref in directory.downloads(models)},
         "chats": user.rooms.filter(is_chat=True).order_by("-pk")[:CHATS_LISTED],
         "error": error,
@@ -89,6 +97,11 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
 def _choices(user: User) -> dict[str, Any]:
     own = AskChoice.objects.filter(user=user).first()
     return {"model": "", **_default_pair(), **(own.choices if own else {})}
+
+
+def _last_persona(room: Room | None) -> str:
+    seats = Seat.objects.filter(session__room=room, role="assistant").order_by("-pk")
+    return (room and seats.values_list("persona", flat=True).first()) or ""
 
 
 def _default_pair() -> dict[str, str]:
@@ -108,10 +121,12 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
     # A topic is one line, so anything else is given whole as the brief.
     topic = shorten(text, LONGEST_TOPIC, placeholder="…").strip("…") or text[:LONGEST_TOPIC]
     fields: dict[str, Any] = {"scenario": "single", "topic": topic, "brief": "" if topic == text else text}
+    if asked.persona:
+        fields["seats"] = [{"role": "assistant", "persona": asked.persona}]
     if asked.discuss:
         fields["scenario"] = "deliberation"
         fields["seats"] = [
-            {"role": "answerer", "persona": asked.answerer_persona, "model": asked.answerer_model},
+            {"role": "answerer", "persona": asked.persona or asked.answerer_persona, "model": asked.answerer_model},
             {"role": "reviewer", "persona": asked.reviewer_persona, "model": asked.reviewer_model},
         ]
     fields |= {
@@ -122,7 +137,11 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
     session = start_session(validate(SessionRequest, fields), user=user, as_chat=True)
     # Only what differs, so that a member who never chose follows the admin's changes.
     usual = _default_pair()
-    own = {name: value for name, value in asked.model_dump(exclude={"question"}).items() if value != usual.get(name)}
+    own = {
+        name: value
+        for name, value in asked.model_dump(exclude={"question", "persona"}).items()
+        if value != usual.get(name)
+    }
     AskChoice.objects.update_or_create(user=user, defaults={"choices": own})
     return session
 

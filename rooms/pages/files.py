@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
-from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.errors import Invalid, NotFound
 from rooms import access
 from rooms.actions import files
@@ -34,7 +34,7 @@ class Folder(BaseModel):
 @require_POST
 def unignored(request: UserRequest) -> HttpResponse:
     """Asked before a folder is uploaded, so that its dependencies and builds are not."""
-    access.require_writer(request.user)
+    require_writer(request.user)
     try:
         folder, ignores = Folder.model_validate_json(request.body), Ignores()
     except ValidationError:
@@ -48,7 +48,7 @@ def unignored(request: UserRequest) -> HttpResponse:
 @require_POST
 def stage(request: UserRequest) -> HttpResponse:
     """For a form whose session is yet to start."""
-    access.require_writer(request.user)
+    require_writer(request.user)
     attachment = AttachmentOut.of(files.stage(uploads_in(request), owner=request.user))
     return render(request, "rooms/parts/attachment.html", {"attachment": attachment, "staged": True})
 

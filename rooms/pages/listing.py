@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from meetingroom.accounts.auth import UserRequest
 from rooms.access import readable_sessions
-from rooms.models import Session
+from rooms.models import Defaults, Session
 from rooms.pages.starting import start_form
 
 ROOMS_PER_PAGE = 30
@@ -23,4 +23,5 @@ def room_list(request: UserRequest) -> HttpResponse:
     rows = latest.select_related("room__owner").prefetch_related("seats").order_by("-pk")
     page = Paginator(rows, ROOMS_PER_PAGE).get_page(request.GET.get("page"))
     form = start_form(request.user) if request.user.can_write else None
-    return render(request, "rooms/list.html", {"page": page, "form": form})
+    is_setting_up = request.user.is_admin and Defaults.current().setup_step
+    return render(request, "rooms/list.html", {"page": page, "form": form, "is_setting_up": is_setting_up})

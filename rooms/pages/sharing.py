@@ -1,4 +1,3 @@
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -9,7 +8,7 @@ from django.views.decorators.http import require_POST
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.links import LOOPBACK_NAMES, absolute_url
+from meetingroom.lib.links import absolute_url, better_address
 from meetingroom.lib.validation import validate
 from rooms.access import room_to_manage
 from rooms.actions import sharing
@@ -22,7 +21,7 @@ def share_page(request: UserRequest, room_id: UUID) -> HttpResponse:
     room, error = room_to_manage(request.user, room_id), None
     if request.method == "POST":
         try:
-            _apply(request.POST, room)
+            _apply(request.POST, room, request.user)
             return redirect("share_room", room.pk)
         except Invalid as refusal:
             error = refusal
@@ -30,7 +29,7 @@ def share_page(request: UserRequest, room_id: UUID) -> HttpResponse:
     context = {
         "room": room,
         "link": link,
-        "link_is_local": urlsplit(link).hostname in LOOPBACK_NAMES,
+        "better_address": better_address(request),
         "members": room.memberships.select_related("user").order_by("user__username"),
         "others": User.objects.filter(is_active=True).exclude(pk=request.user.pk).order_by("username"),
         "error": error,
@@ -45,10 +44,10 @@ def delete_room(request: UserRequest, room_id: UUID) -> HttpResponse:
     return redirect("room_list")
 
 
-def _apply(data: QueryDict, room: Room) -> None:
+def _apply(data: QueryDict, room: Room, by: User) -> None:
     if name := data.get("add"):
-        sharing.add_member(room, name, steers=data.get("right") == "steer")
+        sharing.add_member(room, name, steers=data.get("right") == "steer", by=by)
     elif name := data.get("remove"):
-        sharing.remove_member(room, name)
+        sharing.remove_member(room, name, by=by)
     else:
-        sharing.set_visibility(room, validate(RoomChange, {"visibility": data.get("visibility")}).visibility)
+        sharing.set_visibility(room, validate(RoomChange, {"visibility": data.get("visibility")}).visibility, by=by)

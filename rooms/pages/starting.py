@@ -1,5 +1,6 @@
 """The forms for a new room, a follow-up and a fork. They only gather fields: the checks are the actions'."""
 
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -8,20 +9,21 @@ from django.http import HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from meetingroom.accounts.auth import UserRequest
+from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.accounts.models import Role, User
 from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.validation import validate
 from personas import directory
-from personas.models import Persona
-from rooms.access import require_writer, session_to_steer
+from personas.registry import offered_personas
+from rooms.access import session_to_steer
 from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
 from rooms.agents.clis import CLIS
 from rooms.estimate import Estimate
 from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Seat, Session
+from rooms.panel import current_panel
 from rooms.protocol.formats import FORMATS
-from rooms.registry import ScenarioFile, read_scenario, scenario_named
+from rooms.registry import ScenarioFile, offered_scenarios, read_scenario, scenario_named
 from rooms.schemas import AttachmentOut
 from rooms.seating import usual_model
 from rooms.specs import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
@@ -47,7 +49,9 @@ def new_room(request: UserRequest) -> HttpResponse:
     require_writer(user)
     if request.method != "POST":
         earlier = session_to_steer(user, after) if (after := request.GET.get("after")) else None
-        return render(request, "rooms/new.html", {"form": start_form(user, _like(earlier, user) if earlier else None)})
+        return render(
+            request, "rooms/new.html", {"form": start_form(user, _like(earlier, user) if earlier else request.GET)}
+        )
     try:
         wanted = _session_request(data, user)
         downloads = directory.downloads(plan_session(wanted, user=user).models)
@@ -97,14 +101,14 @@ def model_choices(request: UserRequest) -> HttpResponse:
 
 def start_form(user: User, data: QueryDict | None = None, downloads: list[str] | None = None) -> dict[str, Any]:
     """What the form's template needs; with `data`, filled in as it was sent."""
-    offered = [read_scenario(row.slug, row.source) for row in Scenario.objects.filter(retired=False)]
-    groups = {name: _in_order(offered, formats) for name, formats in GROUPS.items()}
+    groups = grouped(offered_scenarios(user))
     scenarios = [scenario for group in groups.values() for scenario in group]
     values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES)}
     chosen = next((each for each in scenarios if each.slug == values["scenario"]), next(iter(scenarios), None))
     typed = _seats(data) if data and chosen and chosen.slug == values["scenario"] else []
     model = usual_model(user)
-    models, problems = ([], []) if model else directory.offered_models()
+    panel = current_panel()
+    models, problems = ([], []) if model or panel else directory.offered_models()
     return {
         **values,
         **_cast_choices(user),
@@ -112,12 +116,12 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
         "scenarios": scenarios,
         "chosen": chosen,
         "seats": typed or (chosen.seats if chosen else []),
-        "usual_model": model,
+        "usual_model": model or ", ".join(panel),
         "attachments": staged_for(user, data),
         "may_fetch": Defaults.current().allow_fetch_url,
         "models": models,
         "problems": problems,
-        "notices": {ref: notice for ref in downloads or [model] if (notice := directory.local_notice(ref))},
+        "notices": {ref: notice for ref in downloads or panel or [model] if (notice := directory.local_notice(ref))},
         "limits": {"topic": LONGEST_TOPIC, "rounds": MOST_ROUNDS, "seats": MOST_SEATS},
     }
 
@@ -129,6 +133,12 @@ def staged_for(user: User, data: QueryDict | None) -> list[AttachmentOut]:
     return [AttachmentOut.of(each) for each in waiting if str(each.pk) in ids]
 
 
+def grouped(rows: Iterable[Scenario]) -> dict[str, list[ScenarioFile]]:
+    scenarios = [read_scenario(row.slug, row.source) for row in rows]
+    others = tuple(name for name in FORMATS if not any(name in formats for formats in GROUPS.values()))
+    return {name: _in_order(scenarios, formats) for name, formats in {**GROUPS, "Others": others}.items()}
+
+
 def _in_order(scenarios: list[ScenarioFile], formats: tuple[str, ...]) -> list[ScenarioFile]:
     found = [each for each in scenarios if each.format.name in formats]
     return sorted(found, key=lambda each: (formats.index(each.format.name), each.slug != each.format.name))
@@ -137,7 +147,7 @@ def _in_order(scenarios: list[ScenarioFile], formats: tuple[str, ...]) -> list[S
 def _cast_choices(user: User) -> dict[str, Any]:
     members = User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
     return {
-        "personas": Persona.objects.filter(retired=False).values("slug", "name"),
+        "personas": list(offered_personas().order_by("group", "name").values("slug", "name", "group")),
         "members": members.values_list("username", flat=True),
         "clis": {
             f"{CLI_PREFIX}{name}@{computer}": f"{CLIS[name].title} on {computer} ({CLIS[name].standing})"
@@ -156,7 +166,7 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
     further = [name for name in (FETCH_URL, SEARCH_ARCHIVE) if data.get(name)]
     fields |= {"tools": [*FILE_TOOLS, *further] if further else None, "deliver": "deliver" in data}
     wanted = validate(SessionRequest, {**fields, "seats": _seats(data) or None})
-    untouched = wanted.seats == scenario_named(wanted.scenario).seats
+    untouched = wanted.seats == scenario_named(wanted.scenario, user).seats
     # A scenario's own cast may still grow to the sides that the topic names.
     return wanted.model_copy(update={"seats": None}) if untouched else wanted
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from rooms.pages import agents, ask, files, inbox, listing, room, sharing, starting, steering, usage
+from rooms.pages import agents, ask, files, inbox, listing, room, scenarios, sharing, starting, steering, usage
 
 urlpatterns = [
     path("", listing.room_list, name="room_list"),
@@ -10,6 +10,14 @@ urlpatterns = [
     path("inbox/unread/", inbox.unread, name="unread"),
     path("usage/", usage.usage_page, name="usage"),
     path("settings/cli-tools/", agents.cli_tools, name="cli_tools"),
+    path("scenarios/", scenarios.gallery, name="scenarios"),
+    path("scenarios/new/", scenarios.edit, name="new_scenario"),
+    path("scenarios/import/", scenarios.import_files, name="import_scenarios"),
+    path("scenarios/preview/", scenarios.preview, name="preview_scenario"),
+    path("scenarios/<slug:slug>.md", scenarios.export, name="export_scenario"),
+    path("scenarios/<slug:slug>/", scenarios.scenario_page, name="scenario"),
+    path("scenarios/<slug:slug>/edit/", scenarios.edit, name="edit_scenario"),
+    path("scenarios/<slug:slug>/curate/", scenarios.curate, name="curate_scenario"),
     path("rooms/", listing.room_list),
     path("rooms/new/", starting.new_room, name="new_room"),
     path("rooms/new/models/", starting.model_choices, name="model_choices"),

@@ -40,6 +40,7 @@ class Role:
     persona: str = ""  # likewise
     takes_side: bool = False
     closes: bool = False  # its last turn is the result, so a budget keeps enough back for it
+    checks: str = ""  # the role whose work it reviews
     votes: bool = False  # in a secret ballot
 
 
@@ -124,9 +125,7 @@ class Format:
     fixed_rounds: int | None = None  # of a course that the session's rounds do not change
     usual_rounds: int = 3
     fewest_seats: int = 2
-    ends: str = (
-        "The session ends after round {rounds}, or sooner if nobody has anything to add, and a last turn or two."
-    )
+    ends: str = "The discussion ends after round {rounds}, or sooner if nobody has anything to add."
 
     @property
     def sided_role(self) -> Role | None:

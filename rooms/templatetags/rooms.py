@@ -2,12 +2,15 @@ from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import PureWindowsPath
 from typing import Any
+from zlib import crc32
 
 from django import template
 
+from meetingroom.accounts.models import User
+from rooms.access import readable_rooms
 from rooms.agents.clis import CLIS
-from rooms.models import AGENT, Session
-from rooms.specs import CLI_PREFIX
+from rooms.models import AGENT, Seat, Session
+from rooms.specs import CLI_PREFIX, MOST_SEATS
 
 register = template.Library()
 
@@ -75,3 +78,15 @@ def taker(seat: Any) -> str:
 @register.filter
 def item(mapping: Mapping[Any, Any], key: object) -> object:
     return mapping.get(key)
+
+
+@register.filter
+def hue(text: str) -> int:
+    return crc32(text.encode()) % MOST_SEATS
+
+
+@register.simple_tag
+def seats_of(slug: str, user: User) -> list[Seat]:
+    """A persona's latest, in the rooms that the user may read."""
+    seats = Seat.objects.filter(persona=slug, session__room__in=readable_rooms(user)).defer("persona_prompt")
+    return list(seats.select_related("session__room").order_by("-pk")[:20])

@@ -14,20 +14,23 @@ function setUp() {
   form.addEventListener("change", ({ target }) => {
     if (target.name === "scenario") {
       const { content, dataset } = scenario();
-      cast.replaceChildren(content.cloneNode(true));
+      cast.replaceChildren(withPersonas(content.cloneNode(true)));
       form.querySelector("[data-summary]").textContent = dataset.title;
       Object.assign(form.rounds, { placeholder: dataset.rounds, disabled: "fixed" in dataset });
       form.tone.placeholder = dataset.tone;
       castChanged();
     } else if (target.name === "seat_role" && !("takesSide" in target.selectedOptions[0].dataset)) {
       target.closest(".seat-row").querySelector("[name=seat_side]").value = "";
+    } else if (target.id === "cast-from" && target.value) {
+      for (const row of cast.querySelectorAll(".seat-row:not(:has([data-leads]:checked))")) row.querySelector("[name=seat_persona]").value = target.value;
+      target.value = "";
     } else if (target.name === "model") {
       form.querySelector("[data-model]")?.replaceChildren(target.value || target.placeholder);
     }
   });
 
   addSeat.addEventListener("click", () => {
-    const row = scenario().content.lastElementChild.cloneNode(true);
+    const row = withPersonas(scenario().content.lastElementChild.cloneNode(true));
     for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user]")) field.value = "";
     cast.append(row);
     row.querySelector("select").focus();
@@ -63,6 +66,17 @@ function setUp() {
   }
   form.addEventListener("submit", () => setTimeout(() => clearTimeout(timer)));
   addEventListener("pageshow", () => setTimeout(castChanged));
+}
+
+function withPersonas(rows) {
+  for (const select of rows.querySelectorAll("[name=seat_persona]")) {
+    select.append(document.getElementById("persona-options").content.cloneNode(true));
+    const { persona } = select.dataset;
+    // One that has been retired stays, so that the server can say so.
+    if (![...select.options].some(({ value }) => value === persona)) select.add(new Option(persona));
+    [...select.options].find(({ value }) => value === persona).defaultSelected = true;
+  }
+  return rows;
 }
 
 // A second click would start, and pay for, a second session.

@@ -4,22 +4,45 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.looks import assert_accessible
 from tests.installation import PASSWORD
 from tests.scripted import Gate, Say
 
 pytestmark = pytest.mark.embedded
 
 
-def test_the_printed_link_makes_the_first_admin_once(fresh, visit):
-    link = re.search(r"\S+/setup/\S+", fresh.serve(env={"HF_HOME": str(fresh.folder)}))[0]
-    page = visit(link)
-    page.get_by_label("Name").fill("ada")
-    page.get_by_label("Password", exact=True).fill(PASSWORD)
-    page.get_by_label("Password again").fill(PASSWORD)
-    page.get_by_role("button", name="Create the admin").click()
+def test_from_an_empty_home_through_the_wizard_to_a_colleague_who_watches(fresh, provider, visit):
+    def create(page, name, button):
+        page.get_by_label("Name").fill(name)
+        page.get_by_label("Password", exact=True).fill(PASSWORD)
+        page.get_by_label("Password again").fill(PASSWORD)
+        page.get_by_role("button", name=button).click()
 
-    expect(page.get_by_text("on first use (3.4 GB)")).to_contain_text("OPENAI_API_KEY")
-    expect(page.get_by_role("button", name="Run the example")).to_be_visible()
+    link = re.search(r"\S+/setup/\S+", fresh.serve(env={"HF_HOME": str(fresh.folder)}))[0]
+    create(page := visit(link), "ada", "Create the admin")
+    expect(page.get_by_text("on first use (3.4 GB)")).to_be_attached()
+    page.get_by_text("Another server").click()
+    page.get_by_label("Address").fill(provider.root)
+    page.get_by_role("button", name="Test the server").click()
+    expect(page.get_by_role("alert")).to_contain_text("often ends in /v1")
+    assert_accessible(page)
+    page.get_by_label("Address").fill(provider.url)
+    page.get_by_role("button", name="Test the server").click()
+    page.get_by_label("Model 2").select_option("lab:gamma")
+    page.get_by_role("button", name="Test and save the panel").click()
+    page.get_by_role("button", name="Make an invitation link").click()
+    invitation = page.locator(".snippet pre").inner_text()
+    page.get_by_role("button", name="Go on").click()
+    provider.queue, provider.script = [Say("Seen live", gate := Gate())], lambda call: "AGREED"
+    page.get_by_role("button", name="Run the example").click()
+
+    create(colleague := visit(invitation), "sam", "Create my account")
+    colleague.get_by_role("link", name="Should a team of five").click()
+    expect(colleague.locator("[data-draft] .prose")).to_have_text("Seen live")
+    gate.open()
+    for each in (page, colleague):
+        expect(each.locator(".room-head")).to_contain_text("Agreed")
+    assert [call.model for call in provider.calls[3:5]] == ["alpha", "gamma"]
     expect(visit(link).get_by_role("heading")).to_have_text("Log in")
     assert fresh.http.get(link.replace("/admin.", "/admin.0")).status_code == 404
 

@@ -34,6 +34,7 @@ def test_every_admin_page_opens_for_admins_alone_and_none_shows_a_room(admin, pa
 def test_an_edited_persona_gets_a_new_version_and_survives_an_upgrade(admin):
     persona = Persona.objects.get(slug="doctor")
     fields = {"name": "Doctor", "slug": "doctor", "prompt": "Be\r\nkind.", "tags": "a, b"}
+    fields |= {"earlier-TOTAL_FORMS": 0, "earlier-INITIAL_FORMS": 0}
     admin.post(reverse("admin:personas_persona_change", args=[persona.pk]), fields)
     load_builtin_personas()
 

@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.text import decode
 from rooms.files.diffs import looks_like_a_diff
 from rooms.files.documents import (
     LARGEST_UPLOAD,
@@ -19,7 +20,7 @@ from rooms.files.documents import (
 )
 from rooms.files.folders import content_of, walk
 from rooms.files.reading import FULL
-from rooms.files.texts import MALFORMED, decode
+from rooms.files.texts import MALFORMED
 from rooms.schemas import AttachmentOut
 
 MOST_TOLD = 20

@@ -30,6 +30,7 @@ ATTACKER = Role(
     "tests that prove nothing. Report what the change causes, not what was there before, and leave style alone.",
     most=3,
     persona="breaker",
+    checks=DEFENDER.name,
 )
 SECURITY = Role(
     "security",
@@ -37,6 +38,7 @@ SECURITY = Role(
     "secrets, unsafe defaults. Report a finding only with a plausible path to harm.",
     most=3,
     persona="security-engineer",
+    checks=DEFENDER.name,
 )
 REVIEWING = (ATTACKER.name, SECURITY.name)
 

@@ -21,6 +21,7 @@ REVIEWER = Role(
     "your name: never give it to be polite, and never withhold it to seem thorough.",
     most=4,
     persona="code-reviewer",
+    checks=ANSWERER.name,
 )
 
 FIRST_ANSWER = (

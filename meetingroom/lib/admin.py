@@ -1,0 +1,33 @@
+"""What the admin's pages share."""
+
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+
+from meetingroom.lib.secrets import encrypt
+from meetingroom.lib.shipped import Shipped
+
+RowT = TypeVar("RowT", bound=Shipped)
+
+
+class SecretField(forms.CharField):
+    """It cleans to what is stored, and never shows it."""
+
+    def __init__(self, label: str) -> None:
+        help_text = "Stored encrypted and never shown again. Leave it empty to keep the present one."
+        widget = forms.PasswordInput({"autocomplete": "new-password"})
+        super().__init__(label=label, required=False, widget=widget, help_text=help_text)
+
+    def clean(self, value: Any) -> str:
+        return encrypt(secret) if (secret := super().clean(value)) else ""
+
+
+class ShippedAdmin(admin.ModelAdmin[RowT]):
+    def get_readonly_fields(self, request: HttpRequest, obj: RowT | None = None) -> list[str]:
+        return ["slug"] if obj else []  # scenarios and programs name it
+
+    def has_delete_permission(self, request: HttpRequest, obj: RowT | None = None) -> bool:
+        """One that comes from a file would come back. Retire it instead."""
+        return not (obj and obj.shipped_digest)

@@ -1,0 +1,124 @@
+"""Files to import, from paths or uploads, with folders and ZIP files opened. A bad one does not stop the others."""
+
+import os
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from django.core.files.uploadedfile import UploadedFile
+
+from meetingroom.lib.errors import Invalid, TooLarge
+from meetingroom.lib.text import decode, is_binary
+
+MB = 2**20
+LARGEST_FILE, MOST_BYTES, MOST_FILES = 25 * MB, 200 * MB, 5000
+TOO_LARGE = f"It is larger than {LARGEST_FILE // MB} MB."
+_ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing", "code_of_conduct")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    data: bytes = field(default=b"", repr=False)
+    problem: str = ""  # why it has no data
+    chosen: bool = True  # by itself, and not with a folder: so it is an error if it holds nothing to import
+
+    @property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.name.replace("\\", "/"))
+
+    @property
+    def is_about_the_others(self) -> bool:
+        return not self.chosen and self.path.stem.lower() in _ABOUT_THE_OTHERS
+
+    def text(self) -> str:
+        text = "\0" if is_binary(self.data) else decode(self.data)[0]
+        if "\0" in text:
+            raise Invalid("It is not text.")
+        if not text.strip():
+            raise Invalid("It is empty.")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def from_paths(paths: Iterable[Path]) -> list[Source]:
+    def sources() -> Iterator[Source]:
+        for path in paths:
+            yield from (_read(each, chosen=False) for each in files_in(path)) if path.is_dir() else [_read(path)]
+
+    return _opened(sources())
+
+
+def from_uploads(uploads: Iterable[UploadedFile]) -> list[Source]:
+    return _opened(_within_the_limit(upload.name or "", upload.read(LARGEST_FILE + 1)) for upload in uploads)
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not _is_clutter(name))
+        paths = (Path(parent, name) for name in sorted(names) if not _is_clutter(name))
+        yield from (path for path in paths if path.is_file())
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """With no times in it, so that the same files give the same bytes."""
+    data = BytesIO()
+    with ZipFile(data, "w") as archive:
+        for name, content in files.items():
+            member = ZipInfo(name)
+            member.external_attr = 0o100644 << 16
+            archive.writestr(member, content, ZIP_DEFLATED)
+    return data.getvalue()
+
+
+def _is_clutter(name: str) -> bool:
+    """Claude Code keeps its agents in a hidden folder."""
+    return name in ("__MACOSX", "node_modules") or (name.startswith(".") and name not in (".", ".claude"))
+
+
+def _read(path: Path, *, chosen: bool = True) -> Source:
+    name = str(path).encode(errors="replace").decode()
+    try:
+        with path.open("rb") as file:
+            return _within_the_limit(name, file.read(LARGEST_FILE + 1), chosen=chosen)
+    except OSError as error:
+        return Source(name, problem=f"It cannot be read: {error.strerror}.")
+
+
+def _within_the_limit(name: str, data: bytes, *, chosen: bool = True) -> Source:
+    return Source(name, data, chosen=chosen) if len(data) <= LARGEST_FILE else Source(name, b"", TOO_LARGE, chosen)
+
+
+def _opened(sources: Iterable[Source]) -> list[Source]:
+    found, size = [], 0
+    for outer in sources:
+        for source in _unzipped(outer) if outer.path.suffix.lower() in (".zip", ".charx") and outer.data else [outer]:
+            found.append(source)
+            if len(found) > MOST_FILES or (size := size + len(source.data)) > MOST_BYTES:
+                raise TooLarge(
+                    f"One import takes {MOST_FILES:,} files and {MOST_BYTES // MB} MB, unpacked. Nothing was imported."
+                )
+    return found
+
+
+def _unzipped(outer: Source) -> Iterator[Source]:
+    try:
+        archive = ZipFile(BytesIO(outer.data))
+    except (BadZipFile, ValueError, NotImplementedError):
+        yield Source(outer.name, problem="It is no ZIP file, or it is damaged.")
+        return
+    for entry in archive.infolist():
+        if not (entry.is_dir() or any(map(_is_clutter, entry.filename.split("/")))):
+            yield _entry(archive, entry, f"{outer.name}/{entry.filename}")
+
+
+def _entry(archive: ZipFile, entry: ZipInfo, name: str) -> Source:
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others cannot be unpacked within a limit
+        return Source(name, problem="It is packed in an unusual way. Pack it as an ordinary ZIP file.")
+    try:
+        with archive.open(entry) as file:
+            return _within_the_limit(name, file.read(LARGEST_FILE + 1), chosen=False)
+    except (BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, NotImplementedError):
+        return Source(name, problem="It is damaged, or has a password.")

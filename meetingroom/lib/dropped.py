@@ -1,0 +1,42 @@
+"""A folder in the home whose files are picked up whenever they have changed and someone looks at the registry."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from meetingroom.lib.batches import Source, files_in, from_paths
+from meetingroom.lib.errors import TooLarge
+from meetingroom.lib.locks import allow_slow_transaction, lock_until_commit
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class DropFolder:
+    name: str
+    take: Callable[[list[Source]], list[str]]  # returns the problems; a repeat must change nothing
+    problems: list[str] = field(default_factory=list)
+    _seen: dict[Path, tuple[int, int]] = field(default_factory=dict)
+
+    def pick_up(self) -> None:
+        folder = settings.HOME / self.name
+        try:
+            state = {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files_in(folder)}
+        except FileNotFoundError:  # one is being moved just now
+            return
+        if state == self._seen:
+            return
+        with transaction.atomic():
+            lock_until_commit(self.name)
+            allow_slow_transaction()
+            try:
+                self.problems = self.take(from_paths([folder] if state else []))
+            except TooLarge as error:
+                self.problems = [f"{folder}: {error}"]
+            transaction.on_commit(lambda: setattr(self, "_seen", state))
+        for problem in self.problems:
+            logger.warning("%s", problem)

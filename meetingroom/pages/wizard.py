@@ -1,0 +1,215 @@
+"""From the first admin to a first room. Each step can be skipped, and done again later."""
+
+import os
+from collections import Counter, defaultdict
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from meetingroom.accounts.auth import UserRequest, admin_required
+from meetingroom.lib.errors import Invalid, NotFound, OverQuota
+from meetingroom.lib.validation import validate
+from meetingroom.pages.team import inviting
+from personas import directory
+from personas.actions import add_tested_provider, call_for_a_test
+from personas.providers import presets
+from personas.providers.makers import maker_of
+from personas.providers.types import Kind
+from rooms.actions.sharing import set_visibility
+from rooms.actions.start import start_session
+from rooms.models import Defaults, Visibility
+from rooms.panel import MOST_ON_THE_PANEL, current_panel, set_panel
+from rooms.seating import usual_model
+from rooms.specs import SessionRequest
+
+TITLES = {
+    "provider": "Connect models",
+    "panel": "Choose a panel",
+    "team": "Invite the team",
+    "example": "Run an example",
+}
+STEPS = list(TITLES)
+MOST_TO_SUGGEST_FROM = 12  # of a longer list, the first ones say nothing
+SMALL_EXAMPLE = {"scenario": "debate", "topic": "Tabs or spaces?"}
+EXAMPLE = {
+    "scenario": "deliberation",
+    "topic": "Should a team of five review every change before it is merged?",
+    "rounds": 2,
+}
+
+
+class KeyForm(forms.Form):
+    name = forms.ChoiceField(label="Provider", choices=[(name, name) for name in presets.NAMES if name != "ollama"])
+    key = forms.CharField(
+        label="API key",
+        max_length=2000,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+        help_text="Stored encrypted, and never shown again.",
+    )
+
+
+class ServerForm(forms.Form):
+    base_url = forms.CharField(
+        label="Address",
+        max_length=500,
+        help_text="Such as http://localhost:11434 for Ollama, or http://localhost:8080/v1 for llama.cpp.",
+    )
+    kind = forms.ChoiceField(
+        label="Protocol",
+        choices=[(kind.value, kind.value) for kind in Kind],
+        initial=Kind.OPENAI_COMPATIBLE.value,
+        help_text="For Ollama, choose ollama.",
+    )
+    name = forms.CharField(max_length=40, initial="lab", help_text="Its models are then named name:model.")
+    key = forms.CharField(
+        label="Its key, if it takes one",
+        max_length=2000,
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+    )
+    model = forms.CharField(label="A model to test, if it lists none", max_length=200, required=False)
+
+
+def go_to(step: str) -> HttpResponse:
+    """And remembers it, so that the room list can lead back there."""
+    Defaults.change(setup_step=step)
+    return redirect("wizard", step) if step else redirect("room_list")
+
+
+@admin_required
+def resume(request: UserRequest) -> HttpResponse:
+    if request.method == "POST":  # the admin has had enough of it
+        return go_to("")
+    return redirect("wizard", Defaults.current().setup_step or STEPS[0])
+
+
+@admin_required
+@never_cache
+def step_page(request: UserRequest, step: str) -> HttpResponse:
+    if step not in STEPS:
+        raise NotFound
+    if "skip" in request.POST:
+        return _go_past(step)
+    shown = {"provider": _provider, "panel": _panel, "team": inviting, "example": _example}[step](request)
+    if isinstance(shown, HttpResponse):
+        return shown
+    context = {**shown, "step": step, "steps": TITLES, "title": TITLES[step]}
+    return render(request, f"settings/wizard/{step}.html", context, status=422 if shown.get("error") else 200)
+
+
+def _go_past(step: str) -> HttpResponse:
+    return go_to([*STEPS, ""][STEPS.index(step) + 1])
+
+
+def _provider(request: UserRequest) -> dict[str, Any] | HttpResponse:
+    way, error = request.POST.get("way", ""), ""
+    if way == "built-in":
+        return _use_the_built_in_model(request)
+    key_form = KeyForm(request.POST if way == "key" else None, prefix="key")
+    server_form = ServerForm(request.POST if way == "server" else None, prefix="server")
+    try:
+        if answered := _connect(request, key_form, server_form):
+            messages.success(request, f"It works: {answered} answered.")
+            return _go_past("provider")
+    except Invalid as refusal:
+        error = refusal.problem
+    return {
+        "way": way,
+        "error": error,
+        "key_form": key_form,
+        "server_form": server_form,
+        "variables": {each.name: each.key_variable for each in presets.configured(os.environ)},
+        "providers": directory.providers_in_use(),
+        "built_in": directory.local_notice(directory.BUILT_IN),
+    }
+
+
+def _connect(request: UserRequest, key_form: KeyForm, server_form: ServerForm) -> str:
+    """Returns the model that answered, if one was called."""
+    if name := request.POST.get("test"):
+        return f"{name}:{call_for_a_test(directory.endpoint_named(name))}"
+    if request.POST.get("way") == "ollama" and (preset := presets.preset("ollama", os.environ)):
+        fields = {"name": "ollama", "kind": preset.kind, "base_url": preset.base_url, "key": "", "model": ""}
+    elif key_form.is_valid() and (preset := presets.preset(key_form.cleaned_data["name"], {})):
+        fields = {**key_form.cleaned_data, "kind": preset.kind, "base_url": preset.base_url, "model": ""}
+    elif server_form.is_valid():
+        fields = server_form.cleaned_data
+    else:
+        return ""
+    return f"{fields['name']}:{add_tested_provider(**fields, by=request.user)}"
+
+
+def _use_the_built_in_model(request: UserRequest) -> HttpResponse:
+    """It is the default anyway while there is no other, and then should not outlast the first real one."""
+    if directory.providers_in_use():
+        set_panel([directory.BUILT_IN], by=request.user)
+    return _go_past("panel")
+
+
+def _panel(request: UserRequest) -> dict[str, Any] | HttpResponse:
+    models, problems = directory.offered_models()
+    chosen, error = [ref.strip() for ref in request.POST.getlist("model") if ref.strip()], ""
+    if request.method == "POST":
+        try:
+            if len(set(chosen)) < min(2, len(models) or 1):
+                raise Invalid("Choose at least two different models, so that one can check the other.")
+            set_panel(chosen, by=request.user)
+            _tell_of_shared_makers(request, chosen)
+            return _go_past("panel")
+        except Invalid as refusal:
+            error = refusal.problem
+    by_maker = defaultdict(list)
+    for ref in models:
+        by_maker[maker_of(ref) or "Other"].append(ref)
+    chosen = chosen or Defaults.current().panel or (_suggested(by_maker) if len(models) <= MOST_TO_SUGGEST_FROM else [])
+    return {
+        "error": error,
+        "problems": problems,
+        "models": models,
+        "by_maker": dict(sorted(by_maker.items())),
+        "chosen": [*chosen, *[""] * MOST_ON_THE_PANEL][:MOST_ON_THE_PANEL],
+        "overruled_by": settings.DEFAULT_MODEL,
+    }
+
+
+def _suggested(by_maker: dict[str, list[str]]) -> list[str]:
+    firsts = [refs[0] for refs in by_maker.values()]
+    return firsts if len(firsts) > 1 else [ref for refs in by_maker.values() for ref in refs[:2]]
+
+
+def _tell_of_shared_makers(request: UserRequest, panel: list[str]) -> None:
+    makers = Counter(filter(None, map(maker_of, set(panel))))
+    if shared := [maker for maker, count in makers.items() if count > 1]:
+        advice = "Models of one maker tend to miss the same things, so add another maker's when you can."
+        messages.warning(request, f"The panel is saved, with several models by {' and '.join(shared)}. {advice}")
+    else:
+        messages.success(request, "The panel is saved.")
+
+
+def _example(request: UserRequest) -> dict[str, Any] | HttpResponse:
+    user, error = request.user, ""
+    models = current_panel() or [usual_model(user)]
+    example: dict[str, Any] = SMALL_EXAMPLE if any(map(directory.is_small, models)) else EXAMPLE
+    if request.method == "POST":
+        try:
+            fields = {**example, "topic": request.POST.get("topic"), "model": usual_model(user)}
+            session = start_session(validate(SessionRequest, fields), user=user)
+            if "team" in request.POST:
+                set_visibility(session.room, Visibility.TEAM, by=user)
+            Defaults.change(setup_step="")
+            return redirect(session)
+        except (Invalid, OverQuota) as refusal:
+            error = str(refusal)
+    notices = [notice for notice in map(directory.local_notice, models) if notice]
+    return {
+        **example,
+        "topic": request.POST.get("topic", example["topic"]),
+        "models": list(filter(None, models)),
+        "notices": notices,
+        "error": error,
+    }

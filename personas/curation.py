@@ -1,0 +1,72 @@
+"""Adding personas and looking after them. `by` is None for the operator, who counts as an admin."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Q
+
+from meetingroom.accounts.audit import add_to_history
+from meetingroom.accounts.models import User
+from meetingroom.lib.errors import Conflict, OverQuota
+from meetingroom.lib.locks import lock_until_commit
+from personas import avatars
+from personas.cards.card import Card, Found, slug_of
+from personas.cards.markdown import as_markdown
+from personas.models import EarlierVersion, Persona
+
+MOST_PROPOSED = 200  # by one member
+CHANGES = {"approve": {"proposed": False}, "retire": {"retired": True}, "restore": {"retired": False}}
+
+
+def twin_of(card: Card) -> Persona | None:
+    """The persona that says the same, or did before it was edited."""
+    earlier = EarlierVersion.objects.filter(name=card.name, prompt=card.prompt).values("persona")
+    return Persona.objects.filter(Q(name=card.name, prompt=card.prompt) | Q(pk__in=earlier)).first()
+
+
+@transaction.atomic
+def import_persona(found: Found, *, by: User | None, group: str = "") -> tuple[Persona, bool]:
+    """Also says whether it is new."""
+    lock_until_commit("personas")
+    if twin := twin_of(found.card):
+        return twin, False
+    persona = Persona(slug=found.slug, **{**found.card.model_dump(), "group": group or found.card.group})
+    save_persona(persona, picture=found.picture, by=by)
+    return persona, True
+
+
+@transaction.atomic
+def save_persona(persona: Persona, *, picture: bytes, by: User | None) -> None:
+    """A new one of a member's is a proposal."""
+    lock_until_commit("personas")
+    if is_new := persona.pk is None:
+        persona.slug = Persona.free_slug(persona.slug or slug_of(persona.name))
+        persona.author, persona.proposed = by, bool(by and not by.is_admin)
+        if persona.proposed and Persona.objects.filter(proposed=True, author=by).count() >= MOST_PROPOSED:
+            raise OverQuota(f"You have {MOST_PROPOSED} proposals waiting, which is the limit.")
+    if picture:
+        persona.avatar = avatars.stored(picture)
+    persona.save()
+    add_to_history(by, persona, "Added." if is_new else "Edited.")
+
+
+@transaction.atomic
+def curate(personas: Iterable[Persona], change: str, *, by: User) -> None:
+    for persona in personas:
+        Persona.objects.filter(pk=persona.pk).update(**CHANGES[change])
+        add_to_history(by, persona, f"{change.capitalize()}d.")
+
+
+def drop_proposal(persona: Persona) -> None:
+    if not Persona.objects.filter(pk=persona.pk, proposed=True).delete()[0]:
+        raise Conflict("It has been approved, and so can only be retired.")
+
+
+def files_of(personas: Iterable[Persona]) -> dict[str, bytes]:
+    """As an import reads them."""
+    files = {}
+    for persona in personas:
+        files[f"{persona.slug}.md"] = as_markdown(persona).encode()
+        if persona.avatar:
+            files[f"{persona.slug}.webp"] = bytes(persona.avatar.data)
+    return files
