@@ -8,17 +8,21 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 import pytest
 from django.conf import settings as django_settings
+from django.contrib.contenttypes.management import create_contenttypes
+from django.contrib.contenttypes.models import ContentType
+from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings
 
 from artifacts.clerk import Clerk
 from meetingroom.accounts.actions import add_user
 from meetingroom.accounts.tokens import create_token
-from personas.models import Provider
+from personas.models import Persona, Provider
 from personas.providers import catalog
 from personas.registry import load_builtin_personas
 from rooms.agents.loopback import mcp_on_loopback
 from rooms.engine.sweep import Engine
+from rooms.models import Scenario
 from rooms.registry import load_builtin_scenarios
 from tests.agents import Mcp
 from tests.identity_provider import IdentityProvider
@@ -117,10 +121,24 @@ def identity_provider():
 # In this process: a real database, and the engine on a thread of its own.
 
 
+@pytest.fixture(scope="session")
+def _shipped(django_db_setup):
+    """Most of a small test's time would go into reading the built-in files, and into what follows each flush."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
+    return {}
+
+
 @pytest.fixture
-def registries(transactional_db):
-    load_builtin_personas()
-    load_builtin_scenarios()
+def registries(transactional_db, _shipped):
+    ContentType.objects.clear_cache()
+    if _shipped:
+        for model, rows in _shipped.items():
+            model.objects.bulk_create(model(**row) for row in rows)
+    else:
+        load_builtin_personas()
+        load_builtin_scenarios()
+        _shipped |= {model: [row | {"id": None} for row in model.objects.values()] for model in (Persona, Scenario)}
 
 
 @pytest.fixture

@@ -16,7 +16,20 @@ PRELOADED = [
     *("meetingroom.cli", "meetingroom.cli.run.keyboard", "meetingroom.lib.markdown", "personas.providers.client"),
     *("rooms.protocol.formats", "rooms.protocol.prompts", "rooms.files.reading", "django.contrib.admin"),
     *("twisted.web.http", "twisted.internet.endpoints", "celery.app.base", "celery.beat", "kombu.transport.redis"),
-    *("django.db.backends.sqlite3.base", "genai_prices.data", "httpx", "psycopg", "redis.asyncio", "mcp", __name__),
+    *(
+        "django.db.backends.sqlite3.base",
+        "genai_prices.data",
+        "httpx",
+        "psycopg",
+        "redis.asyncio",
+        "mcp",
+        "requests",
+        "jwt",
+        "qrcode",
+        "fido2.webauthn",
+        "oauthlib.oauth2",
+        __name__,
+    ),
 ]
 
 

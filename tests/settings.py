@@ -22,4 +22,5 @@ os.environ.pop("MEETINGROOM_DATABASE_URL", None)
 if not TESTS_IN_CLUSTER:
     # A file, since the engine reaches it from another thread.
     DATABASES["default"]["TEST"] = {"NAME": f"{_home.name}/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
