@@ -44,10 +44,12 @@ def add_provider(
 
 
 def add_tested_provider(*, name: str, kind: str, base_url: str, key: str, model: str, by: User) -> str:
-    """It is stored, in place of one of its name, only if a real call works. Returns the model that answered."""
+    """It is stored, or its key is changed, only if a real call works. Returns the model that answered."""
     preset = presets.preset(name, {})
     limits = {"concurrency": preset.concurrency, "first_token_seconds": preset.first_token_seconds} if preset else {}
     provider = Provider.objects.filter(name=name).first() or Provider(name=name, **limits)
+    if provider.pk and provider.base_url.rstrip("/") != base_url.rstrip("/"):
+        raise Invalid(f"There is a provider named {name} already, at {provider.base_url}. Give this one another name.")
     provider.kind, provider.base_url, provider.key_variable = kind, base_url, ""
     provider.encrypted_key = key and encrypt(key)
     try:
@@ -64,7 +66,7 @@ def call_for_a_test(endpoint: Endpoint, model: str = "") -> str:
     try:
         return async_to_sync(try_provider)(endpoint, model)
     except ProviderError as error:
-        raise Invalid(str(error)) from None
+        raise Invalid(str(error).replace(", or skip this seat", "")) from None
 
 
 @transaction.atomic

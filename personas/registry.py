@@ -70,9 +70,10 @@ def persona_to_edit(user: User, slug: str) -> Persona:
     return persona
 
 
-def persona_named(slug: str, *field: str | int) -> Persona:
+def persona_named(slug: str, *field: str | int, even_retired: bool = False) -> Persona:
+    """A scenario that names a retired one keeps it, so that retiring breaks nothing."""
     offered = offered_personas()
-    if persona := offered.filter(slug=slug).first():
+    if persona := (Persona.objects.filter(proposed=False) if even_retired else offered).filter(slug=slug).first():
         return persona
     raise Invalid(unknown("persona", slug, offered.values_list("slug", flat=True)), *field)
 

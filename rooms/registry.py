@@ -85,9 +85,9 @@ def check_scenario(source: str) -> ScenarioFile:
             if seat.persona.startswith(AT_RANDOM):
                 slugs_in_group(seat.persona.removeprefix(AT_RANDOM), "seats", index, "persona")
             elif seat.persona:
-                persona_named(seat.persona, "seats", index, "persona")
+                persona_named(seat.persona, "seats", index, "persona", even_retired=True)
         if scenario.spec.cso:
-            persona_named(scenario.spec.cso.persona, "cso", "persona")
+            persona_named(scenario.spec.cso.persona, "cso", "persona", even_retired=True)
     return scenario
 
 

@@ -1,7 +1,7 @@
 """From a cast as it was asked for to seats that are ready: each persona, model and person is looked up and checked."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -29,7 +29,8 @@ Field = tuple[str | int, ...]
 class Seater:
     """It may ask providers, so use it outside any transaction. `user` is None for the operator."""
 
-    def __init__(self, user: User | None) -> None:
+    def __init__(self, user: User | None, keeps: Collection[str] = ()) -> None:
+        self._keeps = {*keeps, CsoSpec().persona}  # personas that it may seat though they are retired
         self.user = user
         self._checked: dict[str, str] = {}
         self.prices: dict[str, Price | None] = {}
@@ -64,7 +65,7 @@ class Seater:
 
     def cso(self, spec: CsoSpec, cast: Sequence[Seat]) -> Seat:
         seat = Seat(position=MOST_SEATS, name="CSO", role=CSO)
-        _dress(seat, persona_named(spec.persona, "cso", "persona"))
+        _dress(seat, persona_named(spec.persona, "cso", "persona", even_retired=spec.persona in self._keeps))
         usual = next((each.model for each in cast if each.model), "")
         self.give_model(seat, spec.model or usual or _default_model(), ("cso", "model"))
         return seat
@@ -85,7 +86,7 @@ class Seater:
             tools=_checked_tools(spec.tools, (*here, "tools")),
         )
         if spec.persona:
-            persona = persona_named(spec.persona, *here, "persona")
+            persona = persona_named(spec.persona, *here, "persona", even_retired=spec.persona in self._keeps)
             _dress(seat, persona)
             seat.name = persona.name
         for kind, names in _ONLY_OF.items():

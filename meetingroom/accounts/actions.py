@@ -3,10 +3,13 @@ from collections.abc import Iterator
 from allauth.account.forms import EmailAwarePasswordResetTokenGenerator
 from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.models import Authenticator
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session as Login
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
 
 from meetingroom.accounts.audit import Topic, add_to_history, audit
 from meetingroom.accounts.models import Role, User
@@ -65,6 +68,8 @@ def save_user(user: User, *, by: User | None) -> None:
     else:
         for change in _changes(before, user):
             audit(by, Topic.USERS, change)
+    if before and before.is_active and not user.is_active:
+        _end_logins_and_tokens(user)
     if user.is_admin:
         admin_saved.send(User, user=user)
 
@@ -94,6 +99,15 @@ def password_reset_path(user: User, *, by: User | None) -> str:
 def remove_second_factor(user: User, *, by: User | None) -> None:
     if Authenticator.objects.filter(user=user).delete()[0]:
         audit(by, Topic.KEYS, f"Turned two-factor login off for {user}.")
+
+
+def _end_logins_and_tokens(user: User) -> None:
+    """Or a stolen one would work again when the user is reactivated."""
+    user.api_tokens.all().delete()
+    logins = Login.objects.filter(expire_date__gt=timezone.now())
+    Login.objects.filter(
+        pk__in=[each.pk for each in logins if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    ).delete()
 
 
 def _changes(before: User, user: User) -> Iterator[str]:

@@ -16,7 +16,7 @@ from meetingroom.lib.text import decode, is_binary
 MB = 2**20
 LARGEST_FILE, MOST_BYTES, MOST_FILES = 25 * MB, 200 * MB, 5000
 TOO_LARGE = f"It is larger than {LARGEST_FILE // MB} MB."
-_ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing", "code_of_conduct")
+_ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing", "code_of_conduct", "user")
 
 
 @dataclass(frozen=True)

@@ -39,4 +39,4 @@ class DropFolder:
                 self.problems = [f"{folder}: {error}"]
             transaction.on_commit(lambda: setattr(self, "_seen", state))
         for problem in self.problems:
-            logger.warning("%s", problem)
+            logger.info("%s", problem)

@@ -14,7 +14,9 @@ class Refusal(Exception):
 class Unauthorized(Refusal):
     status = 401
 
-    def __init__(self, problem: str = "Send a valid API token, as Authorization: Bearer TOKEN.") -> None:
+    def __init__(
+        self, problem: str = "Send an API token that is valid and has not expired, as Authorization: Bearer TOKEN."
+    ) -> None:
         super().__init__(problem)
 
 

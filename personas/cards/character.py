@@ -39,7 +39,7 @@ def read_character(text: str) -> Found:
     if not isinstance(card, dict):
         raise NoPersona("It is JSON, but no character card.")
     card = {new: card[old] for old, new in _OLD_KEYS.items() if old in card} | {k: v for k, v in card.items() if v}
-    is_a_package = "version" in card and "spec" not in whole  # package.json has a name and a description too
+    is_a_package = "spec" not in whole and card.keys() & {"version", "scripts", "dependencies", "private", "license"}
     if is_a_package or not isinstance(name := card.get("name"), str):
         raise NoPersona("It is JSON, but no character card: that has a name and a description.")
     lore, left_out = _lore(card.get("character_book"))

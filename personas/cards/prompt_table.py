@@ -17,7 +17,7 @@ _FIRST_TASK = re.compile(r"(?<=[.!?\"]) +My first (?:\w+ ){1,3}?(?:(?:is|are|wil
 csv.field_size_limit(LARGEST_FILE)
 
 
-def read_table(text: str) -> Iterator[Found | Invalid]:
+def read_table(text: str, group: str) -> Iterator[Found | Invalid]:
     lines = text.split("\n")
     above, delimiter, header = _header_in(lines)
     name_at, prompt_at = header.index("act" if "act" in header else "name"), header.index("prompt")
@@ -29,7 +29,7 @@ def read_table(text: str) -> Iterator[Found | Invalid]:
             if any(cell.strip() for cell in cells[len(header) :]):
                 yield Invalid(f"Line {line}: It has more cells than the header. Quote a text that holds {delimiter!r}.")
             elif any(cell.strip() for cell in row) and [cell.strip().lower() for cell in row] != header:
-                yield _persona(cells[name_at], cells[prompt_at], line)
+                yield _persona(cells[name_at], cells[prompt_at], group, line)
             line = above + rows.line_num + 1
     except csv.Error:
         yield Invalid(f"Line {line}: A quote is not closed, or text follows it, so nothing from here on was read.")
@@ -47,13 +47,13 @@ def _header_in(lines: list[str]) -> tuple[int, str, list[str]]:
     raise NoPersona("It has no header row with the columns act and prompt.")
 
 
-def _persona(name: str, prompt: str, line: int) -> Found | Invalid:
+def _persona(name: str, prompt: str, group: str, line: int) -> Found | Invalid:
     filled = _VARIABLE.sub(lambda match: match[2] or match[1], prompt.strip())
     kept = _FIRST_TASK.sub("", filled)
     remarks = ["Its variables were filled in."] * (filled != prompt.strip()) + ["Its sample task was left out."] * (
         kept != filled
     )
     try:
-        return found("", remarks, name=name, prompt=kept)
+        return found("", remarks, name=name.replace("`", ""), summary=kept, group=group, prompt=kept)
     except Invalid as error:
         return Invalid(f"Line {line}: {error}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from meetingroom.lib.batches import Source
 from meetingroom.lib.errors import Invalid, TooLarge
 from personas import avatars
-from personas.cards.card import Found, NoPersona
+from personas.cards.card import LONGEST_NAME, Found, NoPersona
 from personas.cards.character import PNG, card_in_png, read_character
 from personas.cards.crewai import read_crew
 from personas.cards.markdown import read_markdown
@@ -52,14 +52,14 @@ def _read(source: Source) -> Iterable[Found | Invalid]:
     suffix = source.path.suffix.lower()
     if source.problem:
         raise Invalid(source.problem)
-    if source.is_about_the_others:
+    if source.is_about_the_others or (source.path.name == "package.json" and not source.chosen):
         raise NoPersona("It is about the other files.")
     if source.data.startswith(PNG):
         return [read_character(card_in_png(source.data))]
     if suffix == ".json":
         return [read_character(source.text())]
     if suffix in (".csv", ".tsv"):
-        return read_table(source.text())
+        return read_table(source.text(), group=source.path.stem[:LONGEST_NAME])
     if suffix in (".yaml", ".yml"):
         return read_crew(source.text())
     if suffix in (".md", ".markdown") or (suffix == ".txt" and source.chosen):

@@ -29,7 +29,8 @@ _SET_UP = (
 def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Session:
     if request.after > (posted := origin.messages.exclude(number=None).count()):
         raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
-    seater, old_seats = Seater(user), list(origin.seats.select_related("user"))
+    old_seats = list(origin.seats.select_related("user"))
+    seater = Seater(user, keeps=[seat.persona for seat in old_seats])
     seats = _seats(FORMATS[origin.format], old_seats, request.seats, seater)
     _refuse_changes_to_skipped_seats(origin, request.after, old_seats, seats)
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)

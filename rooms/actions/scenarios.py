@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from secrets import token_hex
 from typing import Any
 
 from django.db import transaction
@@ -12,9 +13,11 @@ from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
 from meetingroom.lib.errors import Conflict, OverQuota
 from meetingroom.lib.locks import lock_until_commit
+from personas.directory import default_model
 from personas.registry import offered_personas
 from rooms.agents.clis import CLIS
-from rooms.models import CSO, HUMAN, Scenario, Seat, Session
+from rooms.models import CSO, HUMAN, Defaults, Scenario, Seat, Session
+from rooms.panel import current_panel
 from rooms.protocol.formats import FORMATS
 from rooms.protocol.sides import sides_in
 from rooms.registry import check_scenario, read_sources, readable_scenarios, slug_of
@@ -30,7 +33,9 @@ def save_scenario(row: Scenario, source: str, *, private: bool, by: User | None)
     if is_new := row.pk is None:
         if by and by.scenarios.count() >= MOST_PER_MEMBER:
             raise OverQuota(f"You have {MOST_PER_MEMBER} scenarios, which is the limit. Delete some.")
-        row.slug, row.owner = Scenario.free_slug(row.slug or slug_of(scenario.spec.title or scenario.spec.format)), by
+        wanted = row.slug or slug_of(scenario.spec.title or scenario.spec.format)
+        # A hidden one must not take a name that someone else will want.
+        row.slug, row.owner = Scenario.free_slug(f"{wanted[:60]}-{token_hex(2)}" if private else wanted), by
     row.source, row.private = source.replace("\r\n", "\n"), private and by is not None and row.owner == by
     row.save()
     if not row.private:
@@ -65,9 +70,11 @@ def delete_scenario(row: Scenario) -> None:
 
 
 def source_like(session: Session) -> str:
-    """A scenario with this session's set-up, for any topic."""
+    """A scenario with this session's set-up, for any topic. What merely came from the team's defaults goes on following them."""
     personas = dict(offered_personas().values_list("slug", "name"))
     cso = next((seat for seat in session.seats.all() if seat.role == CSO), None)
+    usual_models = {*current_panel(), default_model()}
+    tokens = session.max_tokens != Defaults.current().session_tokens and session.max_tokens
     budget = {"usd": session.max_usd_given and float(session.max_usd or 0), "minutes": session.max_minutes}
     fields = {
         "title": f"{session.scenario_title or session.scenario}, my way"[:100],
@@ -77,14 +84,16 @@ def source_like(session: Session) -> str:
         "max_words": session.max_words,
         "blind_first": session.blind_first,
         "sections": session.sections or None,
-        "seats": [_seat_like(seat, personas, sides_in(session.topic)) for seat in session.cast],
+        "seats": [_seat_like(seat, personas, usual_models, sides_in(session.topic)) for seat in session.cast],
         "cso": {"model": cso.model, "persona": cso.persona, "each_round": session.cso_each_round} if cso else None,
-        "budget": _given({**budget, "tokens": session.max_tokens}) or None,
+        "budget": _given({**budget, "tokens": tokens}) or None,
     }
     return frontmatter.write(fields, session.brief)
 
 
-def _seat_like(seat: Seat, personas: dict[str, str], sides_of_the_topic: Sequence[str]) -> dict[str, Any]:
+def _seat_like(
+    seat: Seat, personas: dict[str, str], usual_models: set[str], sides_of_the_topic: Sequence[str]
+) -> dict[str, Any]:
     usual_names = (
         personas.get(seat.persona),
         seat.role.replace("_", " ").capitalize(),
@@ -97,7 +106,9 @@ def _seat_like(seat: Seat, personas: dict[str, str], sides_of_the_topic: Sequenc
         "persona": seat.persona in personas and seat.persona,
         "kind": not seat.model and seat.kind,
         "side": seat.side not in sides_of_the_topic and seat.side,
-        **{name: getattr(seat, name) for name in ("cli", "model", "fallback")},
+        "cli": seat.cli,
+        "model": seat.model not in usual_models and seat.model,
+        "fallback": seat.fallback,
     }
     return _given(fields) | ({} if seat.tools is None else {"tools": seat.tools})
 

@@ -17,7 +17,7 @@ from rooms.models import Room, Session, Status, Visibility
 def set_visibility(room: Room, visibility: Visibility, *, by: User | None = None) -> None:
     if visibility != room.visibility or visibility == Visibility.PUBLIC:
         topic = Topic.PUBLISHING if Visibility.PUBLIC in (visibility, room.visibility) else Topic.SHARING
-        audit(by, topic, f"Made a {room.visibility} room of {room.owner} {visibility}.", room.pk)
+        audit(by, topic, f"Changed a room of {room.owner} from {room.visibility} to {visibility}.", room.pk)
     room.visibility = visibility
     room.save(update_fields=["visibility"])
     room.sessions.update(published=visibility == Visibility.PUBLIC)

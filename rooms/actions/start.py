@@ -80,7 +80,8 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         scenario = read_scenario(request.scenario, request.scenario_source)
     else:
         scenario = scenario_named(request.scenario, user)
-    spec, format_, seater = scenario.spec, scenario.format, Seater(user)
+    spec, format_ = scenario.spec, scenario.format
+    seater = Seater(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
     is_as_written = request.seats is None and request.tools is None
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
         cast = request.seats

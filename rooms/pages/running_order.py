@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from personas.registry import AT_RANDOM, offered_personas
+from personas.models import Persona
+from personas.registry import AT_RANDOM
 from rooms.cast import name_seats
 from rooms.models import CSO
 from rooms.protocol.forecast import forecast
@@ -26,7 +27,9 @@ class RunningOrder:
 
 def running_order(scenario: ScenarioFile) -> RunningOrder:
     spec, format_, specs = scenario.spec, scenario.format, scenario.seats
-    known = dict(offered_personas().filter(slug__in=[seat.persona for seat in specs]).values_list("slug", "name"))
+    known = dict(
+        Persona.objects.filter(proposed=False, slug__in=[seat.persona for seat in specs]).values_list("slug", "name")
+    )
     known |= {
         seat.persona: seat.persona.replace(AT_RANDOM, "One of ") for seat in specs if seat.persona.startswith(AT_RANDOM)
     }

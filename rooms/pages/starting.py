@@ -14,7 +14,7 @@ from meetingroom.accounts.models import Role, User
 from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.validation import validate
 from personas import directory
-from personas.registry import offered_personas
+from personas.registry import AT_RANDOM, offered_personas
 from rooms.access import session_to_steer
 from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
@@ -145,9 +145,11 @@ def _in_order(scenarios: list[ScenarioFile], formats: tuple[str, ...]) -> list[S
 
 
 def _cast_choices(user: User) -> dict[str, Any]:
+    personas = list(offered_personas().order_by("group", "name").values("slug", "name", "group"))
     members = User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
     return {
-        "personas": list(offered_personas().order_by("group", "name").values("slug", "name", "group")),
+        "personas": personas,
+        "slugs": {each["slug"] for each in personas} | {f"{AT_RANDOM}{each['group']}" for each in personas},
         "members": members.values_list("username", flat=True),
         "clis": {
             f"{CLI_PREFIX}{name}@{computer}": f"{CLIS[name].title} on {computer} ({CLIS[name].standing})"

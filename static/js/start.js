@@ -72,7 +72,7 @@ function withPersonas(rows) {
   for (const select of rows.querySelectorAll("[name=seat_persona]")) {
     select.append(document.getElementById("persona-options").content.cloneNode(true));
     const { persona } = select.dataset;
-    // One that has been retired stays, so that the server can say so.
+    // One that has been retired stays in its scenario.
     if (![...select.options].some(({ value }) => value === persona)) select.add(new Option(persona));
     [...select.options].find(({ value }) => value === persona).defaultSelected = true;
   }

@@ -210,6 +210,14 @@ def test_deactivating_a_user_ends_their_waits(admin, api, bus, team):
         assert [each.result(20)[0] for each in (member, seat)] == [True, True]
 
 
+def test_reactivating_brings_back_no_login_or_token(admin, api, pages_of, team):
+    browser = pages_of("mel")
+    for change in ("deactivate", "reactivate"):
+        admin.post(f"/settings/team/{team['mel'].pk}/", {"do": change})
+
+    assert (who(browser), api.call("GET", "/sessions").status_code, who(log_in("mel"))) == (None, 401, "mel")
+
+
 def test_the_audit_log_tells_admins_who_did_what_but_not_what_a_room_is_about(admin, api, pages_of, team, lab):
     room, member = api.start(topic="Layoffs")["room"], pages_of("mel")
     for change in (
@@ -229,8 +237,8 @@ def test_the_audit_log_tells_admins_who_did_what_but_not_what_a_room_is_about(ad
         "Deactivated vic.",
         "Changed the role of max from member to viewer.",
         "Removed max from a room of mel.",
-        "Made a team room of mel private.",
-        "Made a private room of mel team.",
+        "Changed a room of mel from team to private.",
+        "Changed a room of mel from private to team.",
         "Let max steer a room of mel.",
     ]
     assert ("Layoffs" in log, api.token in log, "Made the API token" in log) == (False, False, True)

@@ -29,6 +29,10 @@ def test_a_wrong_key_or_address_shows_the_answer_and_the_remedy_and_stores_nothi
     assert not Provider.objects.exists()
 
 
+def test_a_second_server_does_not_replace_the_first(admin, lab):
+    assert "Give this one another name" in connect(admin, "http://127.0.0.1:9/v1").text
+
+
 def test_a_key_in_the_environment_is_offered_and_tested(admin, provider, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
     monkeypatch.setenv("OPENAI_BASE_URL", provider.url)

@@ -44,6 +44,20 @@ def test_a_proposal_takes_no_seat_until_it_is_approved_and_old_sessions_keep_the
         assert ("owl" in slugs(api)) == is_offered
 
 
+def test_a_retired_persona_stays_in_the_scenarios_that_name_it(api, pages_of):
+    Persona.objects.filter(slug="skeptic").update(retired=True)
+    elsewhere = {
+        "scenario": "single",
+        "topic": "?",
+        "model": "lab:alpha",
+        "seats": [{"role": "assistant", "persona": "skeptic"}],
+    }
+
+    assert api.start("roundtable")["seats"][1]["persona"] == "skeptic"
+    assert "<option selected>skeptic" in pages_of("mel").get("/rooms/new/").text
+    assert api.call("POST", "/sessions", elsewhere).status_code == 422
+
+
 def test_an_import_is_previewed_and_a_download_comes_back_the_same(api, pages_of):
     admin = pages_of("ada")
     assert import_through(admin, {"owl.png": png(chara=CARD)}) == 1

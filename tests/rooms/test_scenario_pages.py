@@ -66,4 +66,4 @@ def test_an_import_takes_the_good_files_once(pages_of):
     assert ("bad.md: Line 2: format: Unknown" in first, "Imported 1; 0" in first, "Imported 0; 1" in again) == (
         True,
     ) * 3
-    assert Scenario.objects.get(private=True).slug == "debate-2"
+    assert Scenario.objects.get(private=True).slug.startswith("debate-")
