@@ -70,7 +70,7 @@ def delete_scenario(row: Scenario) -> None:
 
 
 def source_like(session: Session) -> str:
-    """A scenario with this session's set-up, for any topic. What merely came from the team's defaults goes on following them."""
+    """A scenario with this session's set-up, for any topic. What came from the team's defaults keeps following them."""
     personas = dict(offered_personas().values_list("slug", "name"))
     cso = next((seat for seat in session.seats.all() if seat.role == CSO), None)
     usual_models = {*current_panel(), default_model()}
