@@ -7,7 +7,8 @@ from zipfile import ZipFile
 import pytest
 from django.test import Client
 
-from artifacts.bundle.files import file_name, write_to, zipped
+from artifacts.bundle.files import file_name, write_to
+from meetingroom.lib.batches import zipped
 from rooms.models import Room
 from rooms.protocol.formats import FORMATS
 from tests.artifacts.minutes import finish, item

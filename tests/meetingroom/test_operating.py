@@ -9,6 +9,7 @@ from tests.waiting import eventually
 HTTPS = {"MEETINGROOM_URL": "https://room.test"}
 
 
+@pytest.mark.long
 def test_check_deploy_is_clean_behind_https(fresh):
     assert "no issues" in fresh.run("manage", "check", "--deploy", "--fail-level", "WARNING", env=HTTPS).stdout
 

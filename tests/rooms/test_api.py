@@ -29,7 +29,7 @@ DEBATER = {"role": "debater"}
         ({"model": "nowhere:alpha"}, "model: Unknown provider 'nowhere'. Choose from: anthropic,"),
         ({"model": "lab:delta"}, "model: Unknown model 'lab:delta'. Choose from: lab:alpha, lab:beta, lab:gamma."),
         ({"model": "openai:gpt"}, "model: The provider 'openai' has no key. Set OPENAI_API_KEY"),
-        ({"model": None}, "model: Choose a model, as provider:model, or set MEETINGROOM_MODEL. For example: lab:alpha"),
+        ({"model": None}, "model: Choose a model, as provider:model, or set MEETINGROOM_MODEL or a default panel."),
         ({"model": "local:someone/else"}, "model: Unknown local model 'local:someone/else'."),
         ({"model": "local:/etc/passwd"}, "model: Unknown local model 'local:/etc/passwd'."),
         ({"seats": [DEBATER]}, "seats: A debate takes 2 to 5 in the role debater, not 1."),
@@ -111,22 +111,14 @@ def test_lists_page_newest_first_and_search(api, engine, provider):
 def test_the_registries_list_what_ships(api):
     assert {item["slug"] for item in api.ok("GET", "/scenarios")["items"]} == {
         *FORMATS,
-        *["shortlist", "plan", "decide", "root-cause", "review", "audit", "design", "validate"],
+        *["shortlist", "plan", "decide", "root-cause", "review", "audit", "design", "validate", "showdown"],
         *["design-review", "security-audit", "product-decision", "open-question", "cross-domain"],
     }
-    assert {item["slug"] for item in api.ok("GET", "/personas")["items"]} == {
-        *[
-            "moderator",
-            "skeptic",
-            "idea-generator",
-            "analyst",
-            "breaker",
-            "maintainer",
-            "software-architect",
-            "code-reviewer",
-        ],
-        *["security-engineer", "product-thinker", "socratic-questioner", "doctor", "space-engineer", "cso"],
-    }
+    personas = {item["slug"] for item in api.ok("GET", "/personas")["items"]}
+    assert (len(personas), {"moderator", "skeptic", "software-architect", "security-engineer"} - personas) == (
+        31,
+        set(),
+    )
 
 
 def test_a_member_may_use_a_local_model_that_an_admin_registered(api, tmp_path):

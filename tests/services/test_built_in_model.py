@@ -23,6 +23,7 @@ def test_the_converted_model_knows_a_plain_fact_and_answers_only_its_key(tiny_gg
         local.stop()
 
 
+@pytest.mark.long
 def test_a_gguf_file_runs_by_its_path(fresh, tiny_gguf):
     (fresh.folder / "smollm2 mine.gguf").symlink_to(tiny_gguf)
     done = fresh.run(

@@ -150,6 +150,7 @@ def test_a_reply_outlasts_a_restart_of_postgresql(clustered, provider, postgresq
     assert "MEETINGROOM_DATABASE_URL" in worker.log
 
 
+@pytest.mark.long
 def test_nodes_that_start_together_on_an_empty_database_do_not_race(redis, fresh, postgresql):
     fresh.use(database=(database := postgresql.new_database()), redis=redis.url)
     machines = [{"MEETINGROOM_HOME": f"{fresh.home}{n}", "MEETINGROOM_SECRET_KEY": "shared"} for n in range(4)]

@@ -57,6 +57,7 @@ def rewritten(path, change):
     return path
 
 
+@pytest.mark.long
 def test_a_running_team_moves_from_sqlite_to_postgresql(server, provider, another, postgresql):
     server.run(*KEYED, provider.url, env={"LAB_KEY": "sk-very-secret"})
     (server.home / "personas").mkdir()

@@ -24,7 +24,7 @@ def test_a_refused_key_and_an_unknown_default_model_are_found(installed, provide
     (key,) = faults(installed.run("doctor", status=1))
 
     assert "MEETINGROOM_MODEL: Unknown model 'lab:delta'" in model
-    assert "No such key. Check the key of lab" in key
+    assert "No such key. Check the key that was entered for lab" in key
 
 
 def test_a_session_that_nothing_runs_is_found(installed):

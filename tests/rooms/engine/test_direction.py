@@ -30,7 +30,7 @@ def test_every_built_in_scenario_runs_to_a_result_and_has_a_page(api, pages_of):
 
     assert {(session["end_reason"], bool(session["result"])) for session in finished} == {("completed", True)}
     assert {pages_of("mel").get(session["url"]).status_code for session in finished} == {200}
-    assert len(finished) == 22
+    assert len(finished) == 23
 
 
 def test_a_boss_message_waits_for_the_turn_and_is_in_every_later_prompt(api, provider):
