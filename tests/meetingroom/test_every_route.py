@@ -361,6 +361,7 @@ def _outcome(status):
 
 
 @pytest.mark.parametrize("caller", CALLERS)
+@pytest.mark.embedded
 def test_each_caller_gets_what_the_rules_say(ids, team, caller):
     (real, missing), column = ids, list(CALLERS).index(caller)
     asking, seen, wanted = Caller(team.get(CALLERS[caller])), {}, {}

@@ -115,10 +115,12 @@ def test_the_registries_list_what_ships(api):
         *["design-review", "security-audit", "product-decision", "open-question", "cross-domain"],
     }
     personas = {item["slug"] for item in api.ok("GET", "/personas")["items"]}
-    assert (len(personas), {"moderator", "skeptic", "software-architect", "security-engineer"} - personas) == (
-        31,
-        set(),
-    )
+    assert len(personas) == 31
+    assert personas >= {
+        *["moderator", "skeptic", "idea-generator", "analyst", "breaker", "maintainer", "software-architect"],
+        *["code-reviewer", "security-engineer", "product-thinker", "socratic-questioner", "doctor"],
+        *["space-engineer", "cso"],
+    }
 
 
 def test_a_member_may_use_a_local_model_that_an_admin_registered(api, tmp_path):

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from itertools import accumulate, cycle
 
+import pytest
+
 from tests.services.faults.cluster import Cluster
 from tests.services.faults.onlookers import FlakyModel, Watcher
 from tests.watching import bearer, over_socket, over_sse
@@ -15,6 +17,7 @@ COURSES = {"debate": (14, 2 * 14), "roundtable": (8, 2 + 3 * 8), "deliberation":
 RECOVERY_SECONDS = 20
 
 
+@pytest.mark.long
 def test_nothing_is_lost_or_doubled(clustered, provider, postgresql, redis, fault_seed):
     chance = random.Random(fault_seed)
     provider.script = model = FlakyModel(fault_seed)
