@@ -1,12 +1,11 @@
 """Importing a bundle into a new private room: all of it, or nothing."""
 
 import json
-import zlib
 from datetime import timedelta
 from hashlib import sha256
 from io import BytesIO
 from pathlib import PurePosixPath
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from django.db import DataError, IntegrityError, transaction
 from pydantic import ValidationError
@@ -18,6 +17,7 @@ from artifacts.bundle.files import ALWAYS, RECORD
 from artifacts.models import Artifact, Extraction
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
+from meetingroom.lib.batches import ZIP_ERRORS
 from meetingroom.lib.errors import Invalid, TooLarge, unknown
 from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.validation import as_invalid
@@ -33,7 +33,6 @@ from rooms.record import add_control, read_control, stored_marks
 from rooms.specs import MOST_SEATS, SeatSpec
 
 MOST_UNPACKED, MOST_MEMBERS = 4 * LARGEST_UPLOAD, 10_000
-_UNREADABLE = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError, RuntimeError)
 
 
 def import_bundle(data: bytes, *, user: User) -> Session:
@@ -81,7 +80,7 @@ def _record_in(data: bytes) -> bytes:
                 raise _damaged(f"It lacks {lacking[0]}.")
             with archive.open(paths[records[0]]) as file:
                 return file.read(MOST_UNPACKED)
-    except _UNREADABLE:
+    except ZIP_ERRORS:
         raise _damaged("The ZIP file is damaged or encrypted.") from None
 
 

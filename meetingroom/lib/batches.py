@@ -16,6 +16,8 @@ from meetingroom.lib.text import decode, is_binary
 MB = 2**20
 LARGEST_FILE, MOST_BYTES, MOST_FILES = 25 * MB, 200 * MB, 5000
 TOO_LARGE = f"It is larger than {LARGEST_FILE // MB} MB."
+# What zipfile raises for a damaged or encrypted archive.
+ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError, RuntimeError)
 _ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing", "code_of_conduct", "user")
 
 
@@ -106,7 +108,7 @@ def _opened(sources: Iterable[Source]) -> list[Source]:
 def _unzipped(outer: Source) -> Iterator[Source]:
     try:
         archive = ZipFile(BytesIO(outer.data))
-    except (BadZipFile, ValueError, NotImplementedError):
+    except ZIP_ERRORS:
         yield Source(outer.name, problem="It is no ZIP file, or it is damaged.")
         return
     for entry in archive.infolist():
@@ -120,5 +122,5 @@ def _entry(archive: ZipFile, entry: ZipInfo, name: str) -> Source:
     try:
         with archive.open(entry) as file:
             return _within_the_limit(name, file.read(LARGEST_FILE + 1), chosen=False)
-    except (BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, NotImplementedError):
+    except ZIP_ERRORS:
         return Source(name, problem="It is damaged, or has a password.")

@@ -1,15 +1,15 @@
 """From uploads to documents. What cannot be read is left out by name, and the rest is kept."""
 
 import stat
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from time import monotonic
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
+from meetingroom.lib.batches import ZIP_ERRORS
 from meetingroom.lib.text import decode
 from rooms.files.convert import convert
 from rooms.files.documents import (
@@ -33,7 +33,6 @@ MOST_ENTRIES = 100_000  # of an archive, ignored ones included
 SECONDS_FOR_ONE, SECONDS_FOR_ALL = 30, 90
 FULL = f"A room holds at most {MOST_FILES:,} files and {MOST_BYTES // MB} MB."
 _ZIP, _OFFICE_ENCRYPTED = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_DAMAGED = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError)
 
 
 @dataclass(frozen=True)
@@ -146,7 +145,7 @@ def _members(upload: Upload) -> list[_Source]:
         raise Unreadable(f"It has more than {MOST_ENTRIES:,} entries.")
     try:
         archive = ZipFile(BytesIO(upload.data))
-    except _DAMAGED:
+    except ZIP_ERRORS:
         raise Unreadable("It is damaged, or not a ZIP file.") from None
     members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
     if not members:
@@ -164,5 +163,5 @@ def _member(archive: ZipFile, member: ZipInfo) -> bytes:
     try:
         with archive.open(member) as file:
             return file.read(member.file_size + 1)
-    except _DAMAGED:
+    except ZIP_ERRORS:
         raise Unreadable("It is damaged.") from None
