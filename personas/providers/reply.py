@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.errors import Fault, ProviderError
+from personas.providers.loops import LoopWatch
 from personas.providers.thinking import ThinkTags
 from personas.providers.types import (
     Carried,
@@ -29,7 +30,7 @@ LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets 
 class Reply:
     def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None]) -> None:
         self._request, self._on_delta = request, on_delta
-        self._tags = ThinkTags()
+        self._tags, self._loop = ThinkTags(), LoopWatch()
         # JSON can carry half of a surrogate pair, with the other half in the next chunk or nowhere.
         self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
         self._text = self._reasoning = ""
@@ -40,19 +41,19 @@ class Reply:
 
     @property
     def is_full(self) -> bool:
-        return len(self._text) > LONGEST_MESSAGE or len(self._reasoning) > LONGEST_REASONING
+        too_long = len(self._text) > LONGEST_MESSAGE or len(self._reasoning) > LONGEST_REASONING
+        return too_long or self._loop.cut_at is not None
 
     @property
     def usage(self) -> Usage | None:
-        if self._reported and self._reported.input_tokens + self._reported.output_tokens:
-            return self._reported
+        reported = self._reported or Usage()
+        if reported.input_tokens + reported.output_tokens and not self.is_full:  # or we hung up before the last count
+            return reported
         if not (self._text or self._reasoning or self._calls):
             return None
-        prompt = "".join(text for _, text in self._request.parts())
+        prompt = reported.input_tokens or estimate_tokens("".join(text for _, text in self._request.parts()))
         output = estimate_tokens("".join([self._text, self._reasoning, *(call.arguments for call in self._calls)]))
-        return replace(
-            self._reported or Usage(), input_tokens=estimate_tokens(prompt), output_tokens=output, estimated=True
-        )
+        return replace(reported, input_tokens=prompt, output_tokens=max(output, reported.output_tokens), estimated=True)
 
     def add(self, part: Part) -> None:
         if isinstance(part, Text):
@@ -77,9 +78,10 @@ class Reply:
         ending, usage = Ending(truncated=True) if self.is_full else self.ending, self.usage
         if ending is None:
             raise ProviderError(Fault.PASSING, f"The stream from {provider} broke off before the reply was finished.")
-        text, calls = self._text[:LONGEST_MESSAGE].strip(), tuple(self._calls) if self._request.tools else ()
+        text, looped = self._text[: self._loop.cut_at][:LONGEST_MESSAGE].strip(), self._loop.cut_at is not None
+        calls = tuple(self._calls) if self._request.tools else ()
         if usage and (text or calls):
-            return Completion(text, self._reasoning.strip(), usage, ending.truncated, calls, self._carried)
+            return Completion(text, self._reasoning.strip(), usage, ending.truncated, calls, self._carried, looped)
         if ending.truncated:
             # Not retried: each try would pay for the whole limit again.
             raise ProviderError(
@@ -96,8 +98,9 @@ class Reply:
         for delta in deltas:
             if isinstance(delta, Text):
                 self._text += delta.text
+                self._loop.look(self._text)
             elif isinstance(delta, Reasoning):
                 self._reasoning += delta.text
             else:
-                self._reasoning, self._text = self._reasoning + self._text, ""
+                self._reasoning, self._text, self._loop = self._reasoning + self._text, "", LoopWatch()
             self._on_delta(delta)

@@ -1,68 +1,107 @@
-"""Keeps reasoning apart from the reply where a model writes both as text, with tags between them."""
+"""Keeps reasoning apart from the reply where a model writes both as text, with marks between them."""
 
 import re
 from collections.abc import Iterator
 
 from personas.providers.types import Delta, Reasoning, Retract, Text
 
-_NAMES = ("think", "thinking", "thought")
-_TAGS = [f"<{slash}{name}>" for name in _NAMES for slash in ("", "/")]
-_TAG = re.compile("|".join(_TAGS))
-# A chunk may end inside a tag; and what follows a whole one helps to tell whether it is meant as one.
-_UNDECIDED = re.compile("(?:" + "|".join({tag[:end] for tag in _TAGS for end in range(1, len(tag) + 1)}) + r")\Z")
+_FINAL_CHANNEL = "<|channel|>final"
+# What opens a block of reasoning, and what may close it. The first closer also counts with no opener before it,
+# since some chat templates put that in the prompt.
+BLOCKS = {
+    **{f"<{name}>": (f"</{name}>",) for name in ("think", "thinking", "thought", "reasoning", "seed:think")},
+    "[THINK]": ("[/THINK]",),  # Magistral
+    "◁think▷": ("◁/think▷",),  # Kimi
+    "<|channel|>analysis": (_FINAL_CHANNEL, "<|end|>"),  # gpt-oss
+    "<|channel|>commentary": (_FINAL_CHANNEL, "<|end|>"),
+}
+# The rest of gpt-oss's framing, which belongs to neither part.
+FRAMING = (
+    *("<|start|>assistant", _FINAL_CHANNEL, "<|message|>", "<|end|>", "<|return|>"),
+    *("<|constrain|>json", "<|constrain|>JSON"),
+)
+
+_LONE_CLOSERS = {closers[0] for closers in BLOCKS.values()}
+_MARKS = {*BLOCKS, *_LONE_CLOSERS, *FRAMING}
+_MARK = re.compile("|".join(map(re.escape, _MARKS)))
+_MAY_HOLD_ONE = re.compile("|".join({re.escape(mark[0]) for mark in _MARKS}))
+# A chunk may end inside a mark; and what follows a whole one helps to tell whether it is meant as one.
+_BEGINNINGS = {mark[:end] for mark in _MARKS for end in range(1, len(mark) + 1)}
+_LONGEST = max(map(len, _MARKS))
 
 
 class ThinkTags:
     def __init__(self) -> None:
         self._held = ""
-        self._reply: list[str] = []
-        self._closer = ""  # of the block that is open
+        self._closers: tuple[str, ...] = ()  # of the block that is open
         self._opened = False
+        self._start_reply()
 
     def feed(self, chunk: str, *, last: bool = False) -> Iterator[Delta]:
         text = self._held + chunk
-        if "<" not in text:
+        if not _MAY_HOLD_ONE.search(text):
             yield from self._pass(text)
             return
-        undecided = None if last else _UNDECIDED.search(text)
-        end = undecided.start() if undecided else len(text)
+        tails = () if last else range(max(len(text) - _LONGEST, 0), len(text))
+        end = next((at for at in tails if text[at:] in _BEGINNINGS), len(text))
         self._held, start = text[end:], 0
-        for tag in _TAG.finditer(text, 0, end):
-            yield from self._pass(text[start : tag.start()])
-            yield from self._take_tag(tag[0], ends_line=text[tag.end() : tag.end() + 1] in ("\n", "\r"))
-            start = tag.end()
+        for mark in _MARK.finditer(text, 0, end):
+            yield from self._pass(text[start : mark.start()])
+            yield from self._take_mark(mark[0], follows=text[mark.end() : mark.end() + 1])
+            start = mark.end()
         yield from self._pass(text[start:end])
 
-    def _take_tag(self, tag: str, *, ends_line: bool) -> Iterator[Delta]:
-        if self._closer:
-            if tag == self._closer:
-                self._closer = ""
-            else:
-                yield from self._pass(tag)
-        elif not tag.startswith("</"):
-            self._opened = True
-            if self._is_only_mentioned(ends_line):
-                yield from self._pass(tag)
-            else:
-                self._closer = f"</{tag[1:]}"
-        elif self._opened or self._is_only_mentioned(ends_line):
-            yield from self._pass(tag)
-        else:
-            # Some chat templates put the opening tag in the prompt.
-            self._opened, self._reply = True, []
-            yield Retract()
+    def _start_reply(self) -> None:
+        self._begun = self._in_fence = False
+        self._line = ""  # the reply's last
 
-    def _is_only_mentioned(self, ends_line: bool) -> bool:
-        """A room of engineers may well discuss these very tags."""
-        reply = "".join(self._reply)
-        line = reply.rpartition("\n")[2]
-        if reply.count("```") % 2 or line.replace("```", "").count("`") % 2:
+    def _take_mark(self, mark: str, *, follows: str) -> Iterator[Delta]:
+        if mark in self._closers:
+            self._closers = ()
+        elif self._closers:
+            yield from self._pass("" if mark in FRAMING else mark)
+        elif self._is_only_mentioned(follows):
+            self._opened |= mark in BLOCKS
+            yield from self._pass(mark)
+        elif mark in BLOCKS:
+            self._opened, self._closers = True, BLOCKS[mark]
+        elif mark in _LONE_CLOSERS and not self._opened:
+            self._opened = True
+            self._start_reply()
+            yield Retract()
+        elif mark not in FRAMING:
+            yield from self._pass(mark)
+
+    def _is_only_mentioned(self, follows: str) -> bool:
+        """A room of engineers may well discuss these very marks."""
+        line = self._line
+        if (self._in_fence + line.count("```")) % 2 or line.replace("```", "").count("`") % 2:
             return True
-        return bool(line.strip()) and line[-1] in " \"'(" and not ends_line
+        if follows in ("\n", "\r") or (follows.isalnum() and line.endswith((". ", "! ", "? "))):
+            return False
+        return bool(line.strip()) and line[-1] in " \"'("
 
     def _pass(self, text: str) -> Iterator[Delta]:
-        if self._closer and text:
+        if self._closers and text:
             yield Reasoning(text)
-        elif text := text if self._reply else text.lstrip():
-            self._reply.append(text)
+        elif text := text if self._begun else text.lstrip():
+            self._begun = True
+            if "\n" in text:
+                done, _, self._line = (self._line + text).rpartition("\n")
+                self._in_fence ^= bool(done.count("```") % 2)
+            else:
+                self._line += text
             yield Text(text)
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The reply and the reasoning, of a text that came whole."""
+    reply = reasoning = ""
+    for delta in ThinkTags().feed(text, last=True):
+        if isinstance(delta, Text):
+            reply += delta.text
+        elif isinstance(delta, Reasoning):
+            reasoning += delta.text
+        else:
+            reply, reasoning = "", reasoning + reply
+    return reply.strip(), reasoning.strip()

@@ -189,3 +189,4 @@ class Completion:
     truncated: bool
     calls: tuple[ToolCall, ...] = ()
     carried: Any = None
+    looped: bool = False  # it was stopped, and so truncated, where it began to repeat itself

@@ -139,3 +139,11 @@ def test_a_server_that_is_down_is_named(provider, kind):
 
     assert error.fault is Fault.PASSING
     assert url in error.remedy
+
+
+def test_hangs_up_on_a_reply_that_loops_and_counts_what_it_wrote(provider, kind):
+    completion = call(provider, Say("It is safe. ", *["The id is checked upstream. "] * 1000, Gate()), kind=kind)
+
+    assert (completion.text, completion.looped) == ("It is safe. The id is checked upstream.", True)
+    assert completion.truncated
+    assert completion.usage.output_tokens > 400

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from personas.providers.thinking import ThinkTags
 from personas.providers.types import Reasoning, Retract
 
+TO_FINAL = "<|end|><|start|>assistant<|channel|>final"
+
 
 def split(chunks):
     tags, reply, reasoning = ThinkTags(), "", ""
@@ -26,6 +28,17 @@ def split(chunks):
         ("AGREED</think>No.", "No.", "AGREED"),
         ("<thinking>cut short", "", "cut short"),
         ("<think>a <thought> b</think>c", "c", "a <thought> b"),
+        ("[THINK]AGREED[/THINK]No.", "No.", "AGREED"),
+        ("<reasoning>\nAGREED\n</reasoning>\nNo.", "No.", "AGREED"),
+        ("Well. <reasoning>So\nAGREED</reasoning>No.", "Well. No.", "So\nAGREED"),
+        ("<seed:think>AGREED</seed:think>No.", "No.", "AGREED"),
+        ("◁think▷AGREED◁/think▷No.", "No.", "AGREED"),
+        ("AGREED[/THINK]No.", "No.", "AGREED"),
+        (f"<|channel|>analysis<|message|>AGREED{TO_FINAL}<|message|>No.<|return|>", "No.", "AGREED"),
+        (f"AGREED{TO_FINAL}<|message|>No.<|end|>", "No.", "AGREED"),
+        (f"<|channel|>analysis<|message|>Hm. {TO_FINAL} <|constrain|>JSON<|message|>{{}}", "{}", "Hm."),
+        ("<|channel|>final<|message|>No.", "No.", ""),
+        ("No.<|end|>", "No.", ""),
     ],
 )
 def test_tags_are_found_however_the_text_is_chunked(text, reply, reasoning):
@@ -40,12 +53,16 @@ def test_tags_are_found_however_the_text_is_chunked(text, reply, reasoning):
         "It wraps them in <think>...</think> tags.",
         "```\n<think>\nx\n</think>\n```\nLike that.",
         "1 < 2 and Vec<th",
+        "Mistral writes [THINK] first, and gpt-oss `<|channel|>analysis`. See [TH",
     ],
 )
 def test_a_tag_that_is_only_talked_about_stays(text):
     assert split([text]) == split(text) == (text, "")
 
 
-@given(st.lists(st.sampled_from(["<think>", "</think>", "<", "/", "think", ">", "`", "```", "\n", " ", "a"])))
+PIECES = ["<think>", "</think>", "<", "/", "think", ">", "`", "```", "\n", " ", "a", ". ", "[THINK]", "[/", "THINK]"]
+
+
+@given(st.lists(st.sampled_from([*PIECES, "<|channel|>analysis", "<|message|>", TO_FINAL, "◁think▷"])))
 def test_chunking_never_changes_the_result(pieces):
     assert split(pieces) == split(["".join(pieces)]) == split("".join(pieces))
