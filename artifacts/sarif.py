@@ -26,7 +26,7 @@ def review_to_read(user: User, session_id: UUID | str) -> Session:
     return session
 
 
-def sarif_of(session: SessionOut | None) -> dict[str, Any]:
+def sarif_of(session: SessionOut | None, verdict_if_empty: str | None = None) -> dict[str, Any]:
     """Only the findings that stand. None is the review of an empty diff."""
     rules = [
         {"id": name, "shortDescription": {"text": text}, "defaultConfiguration": {"level": level}}
@@ -38,15 +38,17 @@ def sarif_of(session: SessionOut | None) -> dict[str, Any]:
         "tool": {"driver": {"name": "Meeting Room", "version": version("meetingroom"), "rules": rules}},
         "invocations": [{"executionSuccessful": session is None or session.verdict is not None}],
         "results": [_result(each, names[each.seat]) for each in objections if each.status == "open"],
-        "properties": {"verdict": session.verdict, "url": session.url} if session else {"verdict": "approve"},
+        "properties": {"verdict": session.verdict, "url": session.url} if session else {"verdict": verdict_if_empty},
     }
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
 def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
     severity = finding.severity or "blocker"
-    doubt = "" if finding.quote_found else " (No quote from the code confirms it.)"
-    defence = f"\n\nThe defence: {finding.defence}" if finding.defence else ""
+    unfound = ", ".join(finding.quotes_not_found)
+    doubt = f" (Its quote of {unfound} was not found.)" if unfound else " (No quote from the code confirms it.)"
+    said = [f"{finding.id}, {reviewer}: {finding.text}{doubt * (not finding.quote_found)}", finding.beyond_title]
+    said += [f"The defence: {finding.defence}"] * bool(finding.defence)
     # GitHub refuses a whole file for one result without a place, so such a finding is put on the repository itself.
     place = {
         "artifactLocation": {"uri": quote(finding.path or ".")},
@@ -55,7 +57,7 @@ def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
     return {
         "ruleId": severity,
         "level": RULES[severity][0],
-        "message": {"text": _literal(f"{finding.id}, {reviewer}: {finding.text}{doubt}{defence}")},
+        "message": {"text": _literal("\n\n".join(filter(None, said)))},
         "locations": [{"physicalLocation": place}],
         "properties": {"id": finding.id, "quoteFound": bool(finding.quote_found)},
     }

@@ -138,7 +138,7 @@ def fork(request: UserRequest, session_id: str, body: ForkRequest) -> SessionOut
 def speak(request: UserRequest, session_id: str, seat_id: str, body: SeatMessage) -> SessionOut:
     """Takes your turn in a human seat."""
     seat = access.seat_to_speak(request.user, session_id, seat_id)
-    post_as_person(seat, body.content, by=request.user, turn_id=body.turn)
+    post_as_person(seat, body, by=request.user)
     return get_session(request, session_id)
 
 

@@ -7,6 +7,7 @@ from math import inf
 from uuid import UUID
 
 from django.db.models import F, UUIDField
+from django.utils import timezone
 from pydantic import TypeAdapter
 
 from meetingroom.lib.prepared import Argument, Prepared
@@ -23,7 +24,6 @@ from rooms.protocol.transcript import (
     Marks,
     Message,
     Overrule,
-    Reask,
     Replacement,
     Seat,
     Setup,
@@ -42,7 +42,6 @@ _MESSAGE_FIELDS = tuple(Message.__dataclass_fields__)
 _CONTROL_KINDS: dict[str, type[Control]] = {
     "skip": Skip,
     "replacement": Replacement,
-    "reask": Reask,
     "overrule": Overrule,
     "wrap_up": WrapUp,
     "exhausted": Exhausted,
@@ -120,11 +119,16 @@ def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
         cso=next((seat for seat in seats if seat.role == models.CSO), None),
         cso_each_round=session.cso_each_round,
         subjects=tuple(Subject(**each) for each in session.subjects),
+        today=f"{timezone.localdate():%A, %Y-%m-%d}",
     )
 
 
 def stored_marks(marks: Marks) -> object:
     return _MARKS.dump_python(marks, mode="json", exclude_defaults=True)
+
+
+def marks_of(message: models.Message) -> Marks:
+    return _MARKS.validate_python(message.marks)
 
 
 def read_control(kind: str, data: object) -> Control:

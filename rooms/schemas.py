@@ -8,9 +8,10 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, Field
 
 from rooms.models import CSO, Attachment, Message, Room, RoomFile, Seat, Session, Spending, Status
-from rooms.protocol.findings import Finding
-from rooms.protocol.objections import Objection
-from rooms.protocol.transcript import Citation
+from rooms.protocol.citations import Citation
+from rooms.protocol.forms import AnswerForm, BallotForm, Form, ReviewForm, SecondCall
+from rooms.protocol.objections import Objection, beyond_title
+from rooms.record import marks_of
 from rooms.registry import ScenarioFile
 from rooms.specs import SeatSpec
 
@@ -122,37 +123,68 @@ class AttachmentOut(BaseModel):
 class ObjectionOut(BaseModel):
     id: str
     seat: int
-    text: str
+    text: str = Field(description="Its title, in one line.")
     status: str
     raised_in: int | None = Field(description="A message's number.")
     closed_in: int | None
-    severity: str | None = Field(None, description="This and the rest are of a code review: blocker or suggestion.")
+    severity: str | None = Field(None, description="blocker or suggestion.")
+    resolution: str | None = Field(None, description="Of one that is resolved: fixed or withdrawn.")
+    detail: str | None = Field(None, description="All that was said but the fix, in Markdown.")
+    fix: str | None = None
     path: str | None = None
     line: int | None = None
-    quote_found: bool | None = None
+    quote: str | None = None
+    quote_found: bool | None = Field(None, description="A code review's finding with no quote has false.")
+    quotes_not_found: list[str] = Field([], description="The places whose quotes are not in the files.")
     defence: str | None = None
 
     @classmethod
-    def of(cls, objection: Objection) -> Self:
+    def of(cls, objection: Objection, format_: str) -> Self:
+        raised = objection.raised
+        place = QuoteOut.of(raised.place) if raised.place else None
+        found = False if raised.unfound else place and place.found
         return cls(
             id=objection.id,
             seat=objection.seat,
-            text=objection.text,
+            text=raised.title,
             status=objection.status,
-            raised_in=objection.raised.number,
+            raised_in=objection.review.number,
             closed_in=objection.closed.number if objection.closed else None,
+            severity=raised.severity,
+            resolution=objection.resolution,
+            detail=raised.detail,
+            fix=raised.fix or None,
+            path=place and place.path,
+            line=place and place.line,
+            quote=(place and place.quote) or None,
+            quote_found=bool(found) if format_ == "code-review" else found,
+            quotes_not_found=raised.unfound,
+            defence=objection.defence or None,
         )
 
+    @property
+    def beyond_title(self) -> str:
+        return beyond_title(self.text, self.detail or self.text, self.fix or "")
+
+
+class FormOut(BaseModel):
+    """What the turn decided. A review's objections are with the session's."""
+
+    source: str = Field(description="markers, typed, second_call, or none if no form could be had.")
+    accepts: bool | None = None
+    ranking: list[str] | None = Field(None, description="In the letters of the voter's own paper.")
+    conclusion: str | None = None
+    second_call: SecondCall | None = None
+
     @classmethod
-    def of_finding(cls, finding: Finding) -> Self:
-        fields = {"severity": finding.severity, "text": finding.text, "defence": finding.defence_text or None}
-        quote = QuoteOut.of(finding.citation) if finding.citation else None
-        place = (
-            {"path": quote.path, "line": quote.line, "quote_found": bool(quote.found)}
-            if quote
-            else {"quote_found": False}
+    def of(cls, form: Form, second_call: SecondCall | None) -> Self:
+        return cls(
+            source=form.source,
+            accepts=form.accepts if isinstance(form, ReviewForm) else None,
+            ranking=list(form.ranking) if isinstance(form, BallotForm) else None,
+            conclusion=form.conclusion if isinstance(form, AnswerForm) else None,
+            second_call=second_call,
         )
-        return cls.of(finding.objection).model_copy(update=fields | place)
 
 
 class MessageOut(BaseModel):
@@ -170,10 +202,12 @@ class MessageOut(BaseModel):
     usage: UsageOut | None
     notes: list[str] = Field(description="What was cut from the reply, or left out of its prompt.")
     quotes: list[QuoteOut]
+    form: FormOut | None
 
     @classmethod
     def of(cls, message: Message) -> Self:
         assert message.number is not None, "a withheld message is never shown"
+        marks = marks_of(message)
         return cls(
             number=message.number,
             kind=message.kind,
@@ -184,11 +218,12 @@ class MessageOut(BaseModel):
             round=message.round,
             content=message.content,
             created_at=message.created_at,
-            to=message.marks.get("order", {}).get("to"),
+            to=marks.order.to,
             model=(message.attempt.model or None) if message.attempt else None,
             usage=UsageOut.of(message.attempt) if message.attempt else None,
             notes=message.notes,
-            quotes=[QuoteOut.of(Citation(**each)) for each in message.marks.get("citations", ())],
+            quotes=list(map(QuoteOut.of, marks.citations)),
+            form=marks.form and FormOut.of(marks.form, marks.second_call),
         )
 
 

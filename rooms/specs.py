@@ -12,6 +12,7 @@ from meetingroom.lib.validation import Input, Line, Text
 from personas.providers.reply import LONGEST_MESSAGE
 from rooms.files.documents import Upload
 from rooms.models import Visibility
+from rooms.protocol.fields import FormFields
 
 CLI_PREFIX = "cli:"
 MOST_SEATS = 8
@@ -155,8 +156,10 @@ class BossMessage(Input):
     interrupt: bool = Field(False, description="Cancels the turns in progress, which then start over.")
 
 
-class SeatMessage(Input):
-    content: Content
+class SeatMessage(FormFields):
+    content: Annotated[Text, StringConstraints(max_length=LONGEST_MESSAGE)] = Field(
+        "", description="It can be left out of a turn that fills in a form."
+    )
     turn: int | None = Field(None, description="From `turn.started`. With it, a repeat cannot post twice.")
 
 

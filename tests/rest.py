@@ -1,5 +1,6 @@
 from tests.waiting import eventually
 
+SMALL_DIFF = "--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-x = 1\n+x = 2\n"
 TWO_MODELS = [
     {"role": "answerer", "persona": "software-architect"},
     {"role": "reviewer", "persona": "code-reviewer", "model": "lab:beta"},
@@ -21,6 +22,8 @@ class Rest:
         return response.json() if response.content else None
 
     def start(self, scenario="debate", topic="Tabs or spaces?", **fields):
+        if scenario == "code-review" and not fields.keys() & {"files", "attachments"}:
+            fields["files"] = [{"name": "a.diff", "text": SMALL_DIFF}]
         return self.ok("POST", "/sessions", {"scenario": scenario, "topic": topic, "model": "lab:alpha", **fields})
 
     def run(self, *args, **fields):

@@ -9,7 +9,7 @@ from artifacts.archive.search import entries_within, hits, ranked
 from artifacts.models import Entry
 from meetingroom.lib.validation import Line
 from rooms.models import Room, Session, Visibility
-from rooms.protocol.outcome import quote
+from rooms.protocol.lines import quote
 from rooms.tools import Desk
 
 MOST_RECALLED = 5

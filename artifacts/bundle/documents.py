@@ -8,7 +8,10 @@ import yaml
 from artifacts.bundle.shape import Left, Record, Seat
 from artifacts.models import Artifact, Decision
 from meetingroom.lib.wording import usd, words
-from rooms.protocol.outcome import quote
+from rooms.protocol.lines import quote
+from rooms.protocol.objections import list_item
+from rooms.protocol.transcript import Phase
+from rooms.schemas import ObjectionOut
 
 _ADR_STATUS = {
     Decision.Choice.ADOPTED: "accepted",
@@ -94,6 +97,8 @@ def _outcome(record: Record) -> Iterator[str]:
         yield section("Summary", document(literal(summary.headline), changes, label))
     yield section("Result", quote(record.result or f"There is none. {record.reason}"))
     yield section("Objections", _objections(record))
+    manifestos = (each for each in record.messages if each.phase is Phase.MANIFESTO)
+    yield section("Manifestos", "\n".join(list_item(literal(each.author), each.content) for each in manifestos))
     yield section("Decision", _decisions(record))
     yield section("Tasks", _tasks(record))
     yield section("Seats", bullets(literal(_seat(seat)) for seat in record.seats))
@@ -109,11 +114,16 @@ def _turns(record: Record, level: str) -> Iterator[str]:
 
 def _objections(record: Record) -> str:
     names = {seat.id: seat.name for seat in record.seats}
-    return bullets(
-        f"**{each.id}** ({literal(names[each.seat])}, {'stands' if each.status == 'open' else each.status}): "
-        f"{literal(each.text)} {_cited(filter(None, [each.raised_in, each.closed_in]))}"
-        for each in sorted(record.objections, key=lambda each: each.status != "open")
-    )
+
+    def item(each: ObjectionOut) -> str:
+        facts = [names[each.seat], each.severity, "stands" if each.status == "open" else each.resolution or each.status]
+        facts += (f"quote not found at {place}" for place in each.quotes_not_found)
+        cited = _cited(filter(None, [each.raised_in, each.closed_in]))
+        defence = f"**Defence:** {each.defence}" if each.defence else ""
+        heading = f"**{each.id}** ({literal(', '.join(filter(None, facts)))}): {literal(each.text)} {cited}"
+        return list_item(heading, "\n\n".join(filter(None, [each.beyond_title, defence])))
+
+    return "\n".join(map(item, sorted(record.objections, key=lambda each: each.status != "open")))
 
 
 def _decisions(record: Record) -> str:

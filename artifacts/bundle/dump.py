@@ -17,8 +17,6 @@ def dump(session: Session) -> shape.Record:
     ids = {id_: number for number, id_ in enumerate(record.seats, 1)}
     posted = record.transcript.posted
     rows = session.messages.filter(number__lte=len(posted)).select_related("seat", "attempt").order_by("number")
-    # A re-ask of a blind round that is still open would give its verdict away.
-    controls = session.controls.exclude(kind="reask", after=len(posted) if record.transcript.withholds else -1)
     left = session.artifacts.select_related("assignee").exclude(kind=Artifact.Kind.WIKI, state=Artifact.State.DISMISSED)
     return shape.Record(
         **dict(shape.SetUp.model_validate(session)),
@@ -47,7 +45,7 @@ def dump(session: Session) -> shape.Record:
                 after=each.after,
                 data=asdict(shape.reseated_control(read_control(each.kind, each.data), ids)),
             )
-            for each in controls.order_by("pk")
+            for each in session.controls.order_by("pk")
         ],
     )
 

@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 from hashlib import sha256
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.db import DataError, IntegrityError, transaction
 from pydantic import ValidationError
@@ -23,10 +24,11 @@ from meetingroom.lib.zips import Member, members_of
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import announce
 from rooms.actions.queue import lock_queue
+from rooms.migrations._forms import give_forms
 from rooms.models import CSO, Attempt, Message, Room, Seat, Session, Status
 from rooms.pages.session_view import SessionView
 from rooms.planning.cast import check_roles
-from rooms.protocol.formats import FORMATS
+from rooms.protocol.formats import FORMATS, format_named
 from rooms.record import add_control, read_control, stored_marks
 from rooms.specs import MOST_SEATS, SeatSpec
 
@@ -92,6 +94,8 @@ def _read(data: bytes) -> shape.Record:
     match fields:
         case {"version": int(version)} if version > shape.VERSION:
             raise _damaged("It comes from a later release. Upgrade Meeting Room.")
+        case {"version": 1}:
+            fields = _from_version_1(fields)
     try:
         record = shape.Record.model_validate(fields)
     except ValidationError as error:
@@ -101,12 +105,21 @@ def _read(data: bytes) -> shape.Record:
     return record
 
 
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    try:
+        reasks = [each["data"] for each in fields["controls"] if each["kind"] == "reask"]
+        give_forms(fields, fields["messages"], reasks)
+        return fields | {"version": 2, "controls": [each for each in fields["controls"] if each["kind"] != "reask"]}
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise _damaged(f"{RECORD} lacks parts of a bundle of version 1, or has them in another shape.") from None
+
+
 def _contradiction(record: shape.Record) -> str:
     if record.format not in FORMATS:
         return unknown("format", record.format, FORMATS)
     if record.status != Status.FINISHED or not (record.end_reason and record.finished_at):
         return "It was exported before its session had finished."
-    check_roles(FORMATS[record.format], [SeatSpec(role=seat.role) for seat in record.seats if seat.role != CSO])
+    check_roles(format_named(record.format), [SeatSpec(role=seat.role) for seat in record.seats if seat.role != CSO])
     numbers = [message.number for message in record.messages]
     if numbers != list(range(1, len(numbers) + 1)):
         return "A message is missing, or out of order."

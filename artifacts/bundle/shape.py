@@ -15,7 +15,6 @@ from rooms.protocol.transcript import (
     Doubt,
     Marks,
     Phase,
-    Reask,
     Replacement,
     Skip,
     Subject,
@@ -25,7 +24,7 @@ from rooms.protocol.transcript import (
 from rooms.schemas import ObjectionOut
 from rooms.specs import MOST_ROUNDS, MOST_SEATS
 
-VERSION = 1
+VERSION = 2
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Name = Annotated[str, Field(max_length=150)]
 Phrase = Annotated[str, Field(max_length=500)]
@@ -131,7 +130,7 @@ class SetUp(BaseModel, from_attributes=True):
 
 
 class Record(SetUp):
-    version: Literal[1]
+    version: Literal[2]
     id: UUID
     seed: Annotated[str, Field(pattern=r"^\d{1,19}$")]  # as text, since JavaScript's tools would round it
     status: str
@@ -162,14 +161,12 @@ def reseated_marks(marks: Marks, ids: dict[int, int]) -> Marks:
     order = replace(
         marks.order, to=marks.order.to and ids[marks.order.to], waits_for=_turns(marks.order.waits_for, ids)
     )
-    return replace(
-        marks, order=order, read=(), citations=tuple(replace(each, file=0, row=0) for each in marks.citations)
-    )
+    return replace(marks.without_files(), order=order, read=())
 
 
 def reseated_control(control: Control, ids: dict[int, int]) -> Control:
     match control:
-        case Skip() | Replacement() | Reask() | Doubt():
+        case Skip() | Replacement() | Doubt():
             return replace(control, seat=ids[control.seat])
         case WrapUp() | CsoCall():
             return replace(control, waits_for=_turns(control.waits_for, ids))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from meetingroom.lib.tokens import estimate_tokens
-from rooms.protocol.outcome import quote
+from rooms.protocol.lines import quote
 
 SYSTEM = """\
 You keep the minutes of a team's meeting. Record only what was said in it, in the language of its question. Quoted \

@@ -30,7 +30,8 @@ class Flags:
 def flags_of(session: Session, lines: Sequence[Line]) -> Flags:
     record, found = read_record(session), defaultdict[int, list[str]](list)
     for number, message in record.transcript.posted.items():
-        if cited := dict.fromkeys(each.path for each in message.marks.citations):
+        citations = [*message.marks.citations, *(each for it in message.review.objections for each in it.citations)]
+        if cited := dict.fromkeys(each.path for each in citations):
             found[number].append(f"Cites {', '.join(cited)}.")
     steps = ToolStep.objects.filter(attempt__session=session, failed=False).exclude(name=FETCH_URL)
     recalls = steps.filter(name=SEARCH_ARCHIVE)
@@ -39,7 +40,8 @@ def flags_of(session: Session, lines: Sequence[Line]) -> Flags:
 
     said_in, asked = defaultdict[Trace, set[int]](set), set(_traces(session.topic))
     for line in lines:
-        for trace in set(_traces(line.text)) - asked:
+        said = "\n".join([line.text, *(f"{point.text}\n{point.more}" for point in line.opens)])
+        for trace in set(_traces(said)) - asked:
             said_in[trace].add(line.number)
     files, size = list(stored_in(session.room_id).order_by("in_folder", "size")), 0
     compared = [file for file in files if (size := size + file.size) <= MOST_COMPARED]

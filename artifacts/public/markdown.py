@@ -6,7 +6,8 @@ from artifacts.bundle.documents import bullets, document, literal, section
 from artifacts.public.shapes import Ending, Line, Point, Speaker
 from artifacts.public.view import PublicView
 from meetingroom.lib.wording import words
-from rooms.protocol.outcome import quote
+from rooms.protocol.lines import quote
+from rooms.protocol.objections import list_item
 
 
 def as_markdown(view: PublicView) -> str:
@@ -16,7 +17,8 @@ def as_markdown(view: PublicView) -> str:
         f"# {literal(headline.topic)}",
         f"{state} · {literal(headline.scenario)} · {headline.created_at:%Y-%m-%d}",
         section("Result", document(*_result(view.ending)) if view.ending else ""),
-        section("Objections", bullets(map(_point, view.standing_first))),
+        section("Objections", "\n".join(map(_point, view.standing_first))),
+        section("Manifestos", document(*map(_signed, view.ending.manifestos if view.ending else ()))),
         section("Seats", bullets(literal(_seat(each)) for each in view.cast)),
         section("Brief", quote(view.brief)),
         "## Transcript",
@@ -38,8 +40,11 @@ def _signed(line: Line) -> str:
 
 
 def _point(point: Point) -> str:
-    facts = filter(None, [literal(point.by.name), point.severity, "stands" if point.status == "open" else point.status])
-    return f"**{point.id}** ({', '.join(facts)}): {literal(point.text)} (#{point.raised})"
+    facts = [point.by.name, point.severity, "stands" if point.status == "open" else point.fate]
+    facts += (f"quote not found at {place}" for place in point.unfound)
+    return list_item(
+        f"**{point.id}** ({literal(', '.join(facts))}): {literal(point.text)} (#{point.raised})", point.more
+    )
 
 
 def _seat(speaker: Speaker) -> str:

@@ -14,7 +14,6 @@ from rooms.protocol.transcript import (
     Message,
     Overrule,
     Phase,
-    Reask,
     Replacement,
     Skip,
     Transcript,
@@ -42,12 +41,11 @@ def model_name(ref: str) -> str:
 
 
 def _message(message: Message) -> Message:
-    citations = tuple(replace(each, file=0) for each in message.marks.citations)
     return replace(
         message,
         content=without_file_names(message.content, message.phase),
         author=BOSS if message.phase is Phase.BOSS else message.author,
-        marks=replace(message.marks, citations=citations),
+        marks=replace(message.marks.without_files(), second_call=None),
     )
 
 
@@ -66,5 +64,5 @@ def _control(control: Control) -> Control:
             return Exhausted(_OUT_OF_BUDGET)
         case CsoPass():
             return replace(control, problem=control.problem and "its model failed.")
-        case Reask() | CsoCall() | Doubt():
+        case CsoCall() | Doubt():
             return control

@@ -55,10 +55,15 @@ class Point:
     """An objection."""
 
     id: str
-    text: str
+    text: str  # its title
+    more: str  # the rest of it, in Markdown
+    gist: SafeString
+    html: SafeString
+    unfound: list[str]  # the places whose quotes are not in the files
     by: Speaker
     status: str
-    severity: str  # in a code review
+    fate: str  # fixed or withdrawn, or else the status
+    severity: str
     raised: int  # the numbers of the messages with which it opened and closed
     closed: int | None
 
@@ -83,4 +88,5 @@ class Ending:
     notices: tuple[str, ...]
     answer: Line | None
     positions: list[Line]
+    manifestos: list[Line]
     appendix: str  # Markdown that code wrote, such as a tally

@@ -15,9 +15,10 @@ from rooms.actions.attempts import open_attempts
 from rooms.models import AGENT, CSO, HUMAN, Seat, Session
 from rooms.pages.dividers import divider_above, part_of
 from rooms.pages.message_html import message_html
-from rooms.protocol.findings import list_findings
-from rooms.protocol.formats import FORMATS
-from rooms.protocol.objections import agrees, list_objections
+from rooms.pages.objection_cards import gist_html, whole_html
+from rooms.protocol.defences import deliverable
+from rooms.protocol.formats import format_named
+from rooms.protocol.objections import beyond_title, list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish
 from rooms.protocol.transcript import Message, Phase
@@ -49,17 +50,20 @@ class PublicView:
 
     @cached_property
     def points(self) -> list[Point]:
-        is_review = self._session.format == "code-review"
-        findings = {each.objection.id: each for each in list_findings(self._transcript)} if is_review else {}
         overrules = {each.data["objection"]: each.after for each in self._session.controls.filter(kind="overrule")}
         return [
             Point(
                 id=each.id,
-                text=findings[each.id].text if findings else each.text,
+                text=each.raised.title,
+                more=beyond_title(each.raised.title, each.raised.detail, each.raised.fix),
+                gist=gist_html(each.raised),
+                html=whole_html(each.raised),
+                unfound=each.raised.unfound,
                 by=self._speakers[each.seat],
                 status=each.status,
-                severity=findings[each.id].severity if findings else "",
-                raised=each.raised.number or 0,
+                fate=each.fate,
+                severity=each.raised.severity,
+                raised=each.review.number or 0,
                 closed=overrules[each.number] if each.overruled else each.closed.number if each.closed else None,
             )
             for each in self._objections
@@ -67,7 +71,7 @@ class PublicView:
 
     @property
     def standing_first(self) -> list[Point]:
-        return sorted(self.points, key=lambda each: each.status != "open")
+        return sorted(self.points, key=lambda each: (each.status != "open", each.severity != "blocker"))
 
     @property
     def writing(self) -> list[Speaker]:
@@ -81,15 +85,19 @@ class PublicView:
             return None
         step = self._record.step
         finish = step if session.result and isinstance(step, Finish) else Finish(EndReason(session.end_reason))
-        if session.subjects and finish.conclusion.notices:
-            finish = replace(finish, conclusion=replace(finish.conclusion, notices=(ABOUT_FILES,)))
+        # A later release may have remarks on the same transcript, which are no part of this record.
+        stored = self._mask(tuple(session.outcome["notices"]))
+        remarks = tuple(each for each in finish.conclusion.notices if " ".join(each.split()) in stored)
+        remarks = (ABOUT_FILES,) if session.subjects and remarks else remarks
+        finish = replace(finish, conclusion=replace(finish.conclusion, notices=remarks))
         notices = write_outcome(self._record.setup, self._transcript, finish).notices
         answer = session.outcome["answer"]
         return Ending(
             notices=(IMPORTED, *notices) if session.imported_id else notices,
-            answer=self.lines[answer - 1] if answer else None,
-            positions=[self.lines[number - 1] for number in session.outcome["positions"]],
-            appendix="" if FORMATS[session.format].has_verdict else finish.conclusion.appendix,
+            answer=self._as_a_result(answer) if answer else None,
+            positions=[self._as_a_result(number) for number in session.outcome["positions"]],
+            manifestos=[self._as_a_result(each.number or 0) for each in self._transcript.posted_in(Phase.MANIFESTO)],
+            appendix="" if format_named(session.format).has_verdict else finish.conclusion.appendix,
         )
 
     @property
@@ -109,6 +117,9 @@ class PublicView:
         role = "observer" if seat.role == CSO else words(seat.role)
         return self._mask(Speaker(seat.name, seat.position, role, seat.side, played_by, seat.avatar))
 
+    def _as_a_result(self, number: int) -> Line:
+        return self._line(number, deliverable(self._transcript.posted[number]))
+
     def _line(self, number: int, message: Message) -> Line:
         speaker = self._speakers.get(message.seat, Speaker(BOSS))
         if message.author != speaker.name:  # a fork keeps the words of whoever held the seat before
@@ -125,7 +136,7 @@ class PublicView:
             part=divider and part_of(message.phase, message.round),
             divider=divider,
             to=self._speakers[message.marks.order.to].name if message.marks.order.to else "",
-            agrees=agrees(message, self._transcript) if is_review else None,
+            agrees=message.review.accepts if is_review else None,
             opens=[each for each in self.points if each.raised == number],
             closes=[each for each in self.points if each.closed == number],
         )

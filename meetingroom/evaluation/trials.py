@@ -20,6 +20,8 @@ from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
 from rooms.models import MODEL, Room, Session, Status
 from rooms.planning.panel import dealt
+from rooms.protocol.defences import deliverable
+from rooms.record import read_record
 from rooms.registry import ScenarioFile, read_scenario
 from rooms.specs import LONGEST_TOPIC
 
@@ -104,8 +106,10 @@ def _read(session_id: UUID) -> Trial | None:
     rows = session.messages.order_by("number").values(
         "number", "author", "phase", "round", "content", model=F("attempt__model")
     )
+    # An answer is graded as the team would get it, without its responses to the reviewers.
+    said = {number: deliverable(each).content for number, each in read_record(session).transcript.posted.items()}
     return Trial(
-        messages=_SAID.validate_python(list(rows)),
+        messages=_SAID.validate_python([{**row, "content": said[row["number"] or 0]} for row in rows]),
         concluding=[session.outcome["answer"]] if session.outcome["answer"] else session.outcome["positions"],
         verdict=session.verdict,
         tokens=session.tokens,

@@ -1,28 +1,28 @@
 """An agent's turn: what has reached it, and its reply."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from hashlib import sha256
 from typing import NamedTuple
 
 from meetingroom.lib.errors import Conflict
+from personas.providers.thinking import split_reasoning
 from personas.providers.types import ToolResult
 from rooms.actions.attempts import open_attempts
 from rooms.actions.log import locked
+from rooms.actions.reading import read_turn
 from rooms.actions.tool_steps import record_step
-from rooms.actions.turns import CUT, Answer, post, read_own_words
+from rooms.actions.turns import CUT, Answer, post
 from rooms.agents.access import still_holds_its_seat
-from rooms.files.quotes import with_checked_quotes
-from rooms.files.shelf import Shelf
 from rooms.models import AGENT, Agent, Attempt, Session, Status
+from rooms.protocol.fields import FormFields
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Phase, Signal, Span
+from rooms.protocol.transcript import Signal, Span
 from rooms.record import Record, read_record
 
 MOST_STEPS_KEPT = 100  # of one turn; later calls are still answered
-LONGEST_REASON = 500
 WAIT = "Nothing was posted. Call wait_for_turn."
 OVER = "Nothing was posted. Your part is done, so stop."
 
@@ -75,11 +75,16 @@ def lines_read(agent: Agent) -> tuple[Span, ...]:
     return tuple(Span(*each) for each in agent.lines_read)
 
 
-def post_as_agent(agent: Agent, content: str, signal: Signal | None, turn_id: int | None) -> Reply | None:
+def post_as_agent(
+    agent: Agent, content: str, fields: FormFields, signal: Signal | None, turn_id: int | None
+) -> Reply | None:
     """None if that turn had been answered already."""
     with locked(agent.seat.session_id) as session:
         agent, record = still_holds_its_seat(agent), read_record(session)
-        floor, digest = floor_of(agent, session, record), sha256(content.encode()).hexdigest()
+        floor, digest = (
+            floor_of(agent, session, record),
+            sha256((content or fields.model_dump_json()).encode()).hexdigest(),
+        )
         meant = turn_id or agent.handed
         if floor is None or meant != floor.attempt.pk:
             state = Attempt.objects.filter(pk=meant or 0, seat=agent.pk).values_list("state", flat=True).first()
@@ -93,11 +98,15 @@ def post_as_agent(agent: Agent, content: str, signal: Signal | None, turn_id: in
                 raise Conflict("You have sent that already, and it was posted once. Call wait_for_turn.")
             if floor is None or turn_id:
                 raise Conflict(f"{_why_not_now(session, record, floor)} {WAIT}")
-        reply = _read(content, signal, floor.turn, agent, record)
+        text, reasoning = split_reasoning(content)
+        missed_brief = agent.brief_read < len(record.setup.brief)
+        reply = read_turn(
+            text, floor.turn, record, read=lines_read(agent), missed_brief=missed_brief, fields=fields, signal=signal
+        )
         # One that writes without having waited has seen no more than it had last time.
         prompt = Prompt("", (), floor.turn.task, agent.shown)
         Agent.objects.filter(pk=agent.pk).update(last_sent=digest, handed=floor.attempt.pk)
-        post(session, record, *floor, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
+        post(session, record, *floor, Answer(reply, prompt, None, reasoning, [CUT] if reply.cut else [], False))
         return reply
 
 
@@ -107,18 +116,3 @@ def _why_not_now(session: Session, record: Record, floor: Floor | None) -> str:
     if session.status != Status.RUNNING:
         return f"It is not your turn: the session is {session.status}."
     return f"It is not your turn: the room waits for {', '.join(turn.seat.name for turn in record.due)}."
-
-
-def _read(content: str, signal: Signal | None, turn: Turn, agent: Agent, record: Record) -> Reply:
-    reply = read_own_words(content, turn, record)
-    marks = reply.marks
-    if signal and signal is not marks.signal:
-        because = " ".join(reply.content.split())[:LONGEST_REASON] if signal is Signal.BLOCKED else ""
-        marks = replace(marks, signal=signal, blocked_because=because)
-    if turn.phase is Phase.REVIEW:
-        missed_brief = agent.brief_read < len(record.setup.brief)
-        marks = replace(marks, read=lines_read(agent), incomplete=marks.incomplete or missed_brief)
-    reply = replace(reply, marks=marks)
-    if record.files_of or record.setup.format == "code-review":
-        return with_checked_quotes(reply, Shelf(record.files_of, record.setup.subjects))
-    return reply

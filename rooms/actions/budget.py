@@ -20,7 +20,7 @@ from rooms.actions.spending import pay, spent_this_month
 from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Status, Waiter
 from rooms.planning.caps import cover_unpriced
 from rooms.protocol.budget import FREE, TOKENS, Rate, affordable_output
-from rooms.protocol.formats import FORMATS
+from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Exhausted, WrapUp
 from rooms.record import Record, add_control
 
@@ -137,7 +137,7 @@ def _caps(session: Session, closer: Seat | None, rate: Rate) -> Iterator[_Cap]:
 
 def _closer(record: Record, *kinds: str) -> Seat | None:
     """The seat that is yet to write the result, unless it is doing so now."""
-    role = FORMATS[record.setup.format].roles[0]
+    role = format_named(record.setup.format).roles[0]
     leads = record.setup.having(role.name) if role.closes and not record.is_ending else []
     waiting = [lead for lead in leads if lead.kind in kinds and lead.id not in record.transcript.skipped]
     return record.seats[waiting[0].id] if waiting else None

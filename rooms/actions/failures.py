@@ -1,6 +1,7 @@
 """What a failed call leads to: another try, a smaller prompt, the fallback model, or a halt."""
 
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 from django.utils import timezone
@@ -12,7 +13,8 @@ from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
 from rooms.actions.progress import halt, halt_for_stuck_seats, settle
 from rooms.actions.steering import replace_model
-from rooms.models import Attempt, Seat, Status
+from rooms.actions.turns import store_second_call
+from rooms.models import Attempt, Seat, Session, Status
 from rooms.protocol.transcript import CsoPass, Phase
 from rooms.record import add_control, read_record
 
@@ -24,14 +26,13 @@ LONGEST_WAIT_SECONDS = 300  # a provider that asks for more is not passing throu
 def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size: int, usage: Usage | None) -> None:
     """`size` is the tokens of the prompt and the output limit together."""
     with under(lease) as session:
-        end_attempt(session, attempt, Attempt.State.FAILED, usage)
+        attempt = end_attempt(session, attempt, Attempt.State.FAILED, usage)
         seat = session.seats.get(pk=attempt.seat_id)
         wait = _wait_before_retry(seat, error)
-        if attempt.phase == Phase.CSO and (wait is None or seat.failures or wait > CSO_PATIENCE_SECONDS):
-            Seat.objects.filter(pk=seat.pk).update(failures=0, problem="", retry_at=None)
-            add_control(session, CsoPass(attempt.take, attempt.round, error.message))
-            emit(session, "cso.passed", seat=seat.pk, error=str(error))
-            settle(session, read_record(session))
+        if attempt.phase == Phase.CSO and (seat.failures or (wait or 0) > CSO_PATIENCE_SECONDS):
+            wait = None
+        if wait is None and (attempt.phase == Phase.CSO or attempt.reask):
+            _go_on_without(session, attempt, error)
             return
         seat.problem = str(error)
         seat.retry_at = None if wait is None else timezone.now() + timedelta(seconds=wait)
@@ -48,6 +49,21 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
             replace_model(session, seat, seat.fallback, f"The first had failed: {error.message}")
         elif seat.stuck:
             halt_for_stuck_seats(session)
+
+
+def _go_on_without(session: Session, attempt: Attempt, error: ProviderError) -> None:
+    """The CSO's turn and a second call hold nothing up. A review whose form could not be had has not accepted."""
+    Seat.objects.filter(pk=attempt.seat_id).update(failures=0, problem="", retry_at=None)
+    if attempt.reask:
+        marks = read_record(session).transcript.by_turn[attempt.key].marks
+        assert marks.second_call
+        failed = replace(marks, second_call=replace(marks.second_call, reply=""))
+        store_second_call(attempt, failed, [f"The call for its form failed: {error}"])
+        emit(session, "turn.failed", **describe(attempt), error=str(error), retry_at=None)
+    else:
+        add_control(session, CsoPass(attempt.take, attempt.round, error.message))
+        emit(session, "cso.passed", seat=attempt.seat_id, error=str(error))
+    settle(session, read_record(session))
 
 
 def record_crash(lease: Lease) -> None:

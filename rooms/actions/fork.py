@@ -15,8 +15,8 @@ from rooms.models import AGENT, CSO, HUMAN, MODEL, Attempt, Computer, Message, S
 from rooms.planning.caps import set_caps
 from rooms.planning.seating import Seater
 from rooms.protocol.course import FINAL_PHASES, Format
-from rooms.protocol.formats import FORMATS
-from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Phase, Reask, Replacement, Skip, WrapUp
+from rooms.protocol.formats import format_named
+from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
 from rooms.specs import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
 
@@ -31,7 +31,7 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
         raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
     old_seats = list(origin.seats.select_related("user"))
     seater = Seater(user, keeps=[seat.persona for seat in old_seats])
-    seats = _seats(FORMATS[origin.format], old_seats, request.seats, seater)
+    seats = _seats(format_named(origin.format), old_seats, request.seats, seater)
     _refuse_changes_to_skipped_seats(origin, request.after, old_seats, seats)
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
     session.forked_from, session.forked_after = origin, request.after
@@ -95,18 +95,11 @@ def _copy_transcript(origin: Session, fork: Session, twins: dict[int, Seat], aft
         marks = transcript.posted[row.number or 0].marks
         row.marks = stored_marks(replace(marks, order=Order(twins[marks.order.to].pk if marks.order.to else None)))
         announce(fork, _copy_message(row, fork, twins))
-    judged = {
-        (each.seat, each.round)
-        for number, each in transcript.posted.items()
-        if number <= after and each.phase in (Phase.REVIEW, Phase.BALLOT)
-    }
     for entry in origin.controls.filter(after__lte=after).order_by("pk"):
         control: Control = read_control(entry.kind, entry.data)
         # What steered the very next turn is left behind: doing that turn differently is what a fork is for.
         shaped_what_is_kept = entry.after < after
         match control:
-            case Reask() if (control.seat, control.round) in judged:
-                add_control(fork, replace(control, seat=twins[control.seat].pk), entry.after)
             case Skip() | Replacement() if shaped_what_is_kept:
                 add_control(fork, replace(control, seat=twins[control.seat].pk), entry.after)
             case WrapUp() if any(each.phase in FINAL_PHASES and n <= after for n, each in transcript.posted.items()):

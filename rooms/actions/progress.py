@@ -8,7 +8,6 @@ from rooms.actions.attempts import abandon_attempts, begin_attempt, earlier_stat
 from rooms.actions.log import emit
 from rooms.actions.notices import notify
 from rooms.models import AGENT, HUMAN, MODEL, Attempt, Message, Notice, Session, Status
-from rooms.protocol.findings import list_findings
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
@@ -79,10 +78,7 @@ def _reveal(session: Session) -> Record:
 
 
 def _list_objections(session: Session, record: Record) -> None:
-    if session.format == "code-review":
-        objections = map(ObjectionOut.of_finding, list_findings(record.transcript))
-    else:
-        objections = map(ObjectionOut.of, list_objections(record.transcript))
+    objections = (ObjectionOut.of(each, session.format) for each in list_objections(record.transcript))
     session.objections = [objection.model_dump() for objection in objections]
 
 

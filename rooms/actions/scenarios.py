@@ -18,7 +18,7 @@ from personas.registry import offered_personas
 from rooms.agents.clis import CLIS
 from rooms.models import CSO, HUMAN, Defaults, Scenario, Seat, Session
 from rooms.planning.panel import current_panel
-from rooms.protocol.formats import FORMATS
+from rooms.protocol.formats import format_named
 from rooms.protocol.sides import sides_in
 from rooms.registry import check_scenario, read_sources, readable_scenarios, slug_of
 
@@ -79,7 +79,7 @@ def source_like(session: Session) -> str:
     fields = {
         "title": f"{session.scenario_title or session.scenario}, my way"[:100],
         "format": session.format,
-        "rounds": None if FORMATS[session.format].fixed_rounds else session.rounds,
+        "rounds": None if format_named(session.format).fixed_rounds else session.rounds,
         "tone": session.tone,
         "max_words": session.max_words,
         "blind_first": session.blind_first,

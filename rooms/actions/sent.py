@@ -47,13 +47,15 @@ def keep_request(lease: Lease, attempt: Attempt, request: ChatRequest) -> None:
 
 
 def requests_for(message: Message) -> list[Request]:
-    """One, or several if it used tools. None for a person, or for a fork's copy whose original is gone."""
+    """Also those after its tools, and for its form. None for a person, or for a fork's copy whose original is gone."""
     session = message.session
     while session.forked_from and message.number and message.number <= (session.forked_after or 0):
         session = session.forked_from
         message = session.messages.get(number=message.number)
     rows = _replay(message.seat_id) if message.seat_id else ()
-    return [Request(row.window, row.output_limit, parts) for row, parts in rows if row.attempt_id == message.attempt_id]
+    turn = Attempt.objects.filter(seat=message.seat_id, phase=message.phase, round=message.round, take=message.take)
+    attempts = {message.attempt_id, *turn.filter(reask=True).values_list("pk", flat=True)}
+    return [Request(row.window, row.output_limit, parts) for row, parts in rows if row.attempt_id in attempts]
 
 
 def _replay(seat_id: int) -> Iterator[tuple[Sent, Parts]]:

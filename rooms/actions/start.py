@@ -12,20 +12,21 @@ from meetingroom.accounts.actions import first_admin
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Conflict, Forbidden, NotFound
+from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from meetingroom.lib.validation import validate
 from rooms.access import may_manage, readable_rooms, require_right_to_deliver, room_to_steer
 from rooms.actions import files
 from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
 from rooms.actions.queue import admit, admit_queued, lock_queue
+from rooms.files.diffs import holds_a_diff
 from rooms.files.shelf import stored_in
-from rooms.files.subjects import choose_subjects
+from rooms.files.subjects import NO_DIFF, choose_subjects
 from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
 from rooms.planning.caps import set_caps
 from rooms.planning.cast import check_roles, grown_to_sides, with_sides
 from rooms.planning.seating import Seater
-from rooms.protocol.sides import sides_in
+from rooms.protocol.formats.check import CHECK
 from rooms.registry import read_scenario, scenario_named
 from rooms.specs import BudgetSpec, SessionRequest
 
@@ -72,6 +73,12 @@ def plan_backstage(fields: dict[str, Any], *, user: User | None) -> Plan:
     return plan
 
 
+def as_a_review(plan: Plan) -> Plan:
+    """Turns the plan of a single reply into that of one review of its brief, which leaves a form."""
+    plan.session.format, plan.seats[0].role = CHECK.name, CHECK.roles[0].name
+    return plan
+
+
 @transaction.atomic
 def start_planned(plan: Plan) -> Session:
     lock_queue()
@@ -100,10 +107,9 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     seater = Seater(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
     is_as_written = request.seats is None and request.tools is None
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
-        cast = request.seats
-        if cast is None:
-            cast = grown_to_sides(format_, scenario.seats, request.sides or sides_in(request.topic))
+        cast = scenario.seats if request.seats is None else request.seats
         check_roles(format_, cast)
+        cast = grown_to_sides(format_, cast, topic=request.topic, sides=request.sides)
         tools = spec.tools if request.tools is None else request.tools
         cast = [seat.model_copy(update={"tools": tools}) if seat.tools is None else seat for seat in cast]
         seats = seater.cast(format_, with_sides(format_, cast, topic=request.topic, sides=request.sides), request.model)
@@ -140,6 +146,8 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
     session.room = room or Room.objects.create(owner=user, title=session.topic, is_chat=as_chat)
     if room or plan.attachments:
         _give_files(session, plan.attachments, user)
+    if session.format == "code-review" and not (session.subjects or holds_a_diff(session.brief)):
+        raise Invalid(NO_DIFF, "files")
     session.save(force_insert=True)
     for seat in plan.seats:
         seat.session = session

@@ -17,7 +17,7 @@ from rooms.actions.queue import admit_queued, lock_queue
 from rooms.models import AGENT, HUMAN, MODEL, Seat, Session, Status
 from rooms.planning.caps import cover_unpriced
 from rooms.protocol.course import FINAL_PHASES
-from rooms.protocol.formats import FORMATS
+from rooms.protocol.formats import format_named
 from rooms.protocol.objections import list_objections
 from rooms.protocol.steps import EndReason
 from rooms.protocol.transcript import Overrule, Replacement, Skip, WrapUp
@@ -76,7 +76,7 @@ def wrap_up(session_id: UUID, *, by: User | None) -> None:
 
 def add_rounds(session_id: UUID, count: int, *, by: User | None) -> None:
     with unfinished(session_id) as session:
-        if FORMATS[session.format].fixed_rounds:
+        if format_named(session.format).fixed_rounds:
             raise Invalid(f"The format {session.format} has a fixed course, so no rounds can be added.", "rounds")
         if session.rounds + count > MOST_ROUNDS:
             raise Invalid(f"It has {session.rounds} rounds, and the limit is {MOST_ROUNDS}.", "rounds")

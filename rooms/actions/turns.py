@@ -1,9 +1,10 @@
 """A turn's life: an attempt opens, and then a reply is posted. Models, agents and people post the same way."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Conflict, Invalid
+from meetingroom.lib.errors import Conflict
 from meetingroom.lib.writes import insert
 from personas.providers.types import ChatRequest, Usage
 from rooms.actions.attempts import (
@@ -20,18 +21,16 @@ from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import mark_read
 from rooms.actions.progress import announce, pause, settle
+from rooms.actions.reading import read_turn
 from rooms.actions.sent import keep_request
 from rooms.actions.slots import take_slot
-from rooms.files.quotes import with_checked_quotes
-from rooms.files.shelf import Shelf
 from rooms.models import Attempt, Message, Seat, Session, Status
-from rooms.protocol.ballots import form_of, is_a_ranking
-from rooms.protocol.markers import NO_REASON, SEVERITY
 from rooms.protocol.prompts import Prompt
-from rooms.protocol.replies import Reply, is_pass, read_reply
+from rooms.protocol.replies import Reply, is_pass
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import CsoPass, Phase, Reask, Span
+from rooms.protocol.transcript import CsoPass, Marks, Phase, Span
 from rooms.record import Record, add_control, read_record, stored_marks
+from rooms.specs import SeatMessage
 
 CUT = "Cut where it began to write as someone else."
 
@@ -92,34 +91,19 @@ def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> N
             keep_request(lease, attempt, answer.request)
 
 
-def post_as_person(seat: Seat, content: str, *, by: User, turn_id: int | None = None) -> None:
-    """With `turn_id`, a repeated or late post cannot be taken for the seat's next turn."""
+def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
+    """With its `turn`, a repeated or late post cannot be taken for the seat's next turn."""
     with locked(seat.session_id) as session:
         record = read_record(session)
         attempt = next((each for each in open_attempts(session) if each.seat_id == seat.pk), None)
         turn = record.turn_named((attempt.key, attempt.reask)) if attempt else None
-        if attempt is None or turn is None or turn_id not in (None, attempt.pk):
+        if attempt is None or turn is None or said.turn not in (None, attempt.pk):
             raise Conflict("This session has finished." if session.finished_at else "It is not your turn.")
-        reply = read_own_words(content, turn, record)
-        if any(SEVERITY.sub("", each).strip() in ("", NO_REASON) for each in reply.marks.objections):
-            raise Invalid("An objection has no reason. Write it after the colon, or delete that line.", "content")
-        ranking = reply.marks.ranking
-        if turn.letters and not (is_a_ranking(ranking, turn.letters) or ranking == ("NONE",) or reply.marks.signal):
-            raise Invalid(f'End with a line: {form_of(turn.letters)}. To abstain, write "RANKING: none".', "content")
-        if record.files_of:
-            read = tuple(Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
-            reply = replace(reply, marks=replace(reply.marks, read=read))
-            reply = with_checked_quotes(reply, Shelf(record.files_of, record.setup.subjects))
+        read = (Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
+        reply = read_turn(said.content, turn, record, read=read, fields=said)
         prompt = Prompt("", (), turn.task, len(record.transcript.posted))
         mark_read(by.notices.filter(session=session.pk))
         post(session, record, attempt, turn, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
-
-
-def read_own_words(content: str, turn: Turn, record: Record) -> Reply:
-    reply = read_reply(content, turn.seat, record.setup, record.transcript, phase=turn.phase)
-    if not reply.content:
-        raise Invalid("It begins with another seat's name and a colon. Write it in your own name.", "content")
-    return reply
 
 
 def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer: Answer) -> Record:
@@ -134,7 +118,7 @@ def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer:
         emit(session, "cso.passed", seat=seat.pk, error=None)
         record = read_record(session)
     elif turn.reask:
-        add_control(session, Reask(seat.pk, turn.round, reply.marks.stance, reply.content, reply.marks.ranking))
+        store_second_call(attempt, reply.marks)
         emit(session, "turn.held", **describe(attempt))
         record = read_record(session)
     else:
@@ -148,6 +132,15 @@ def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer:
     if session.pauses_after_a_turn and session.status == Status.RUNNING and len(record.transcript.posted) > posted:
         pause(session, "Paused after one turn.", session.started_by)
     return record
+
+
+def store_second_call(attempt: Attempt, marks: Marks, notes: Sequence[str] = ()) -> None:
+    """On the message that it was about, which is still withheld."""
+    assert marks.second_call
+    paid = replace(marks.second_call, tokens=attempt.tokens, usd=None if attempt.usd is None else float(attempt.usd))
+    message = Message.objects.get(seat=attempt.seat_id, phase=attempt.phase, round=attempt.round, take=attempt.take)
+    message.marks, message.notes = stored_marks(replace(marks, second_call=paid)), [*message.notes, *notes]
+    message.save(update_fields=["marks", "notes"])
 
 
 def _store(seat: Seat, attempt: Attempt, answer: Answer, number: int | None) -> Message:

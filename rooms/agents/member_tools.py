@@ -46,7 +46,10 @@ async def start_session(
     if diff is not None and not diff.strip():
         raise Invalid("It is empty, so there is nothing to review.", "diff")
     if diff and not looks_like_a_diff(diff[:100_000]):
-        raise Invalid("This is no unified diff. Give what `git diff` prints, or put whole files in `files`.", "diff")
+        raise Invalid(
+            "This is no unified diff. Give what `git diff` prints, or `files` and the scenario review.",
+            "diff",
+        )
     attached = [*(files or ()), *([FileSpec(name="changes.diff", text=diff)] if diff else ())]
     fields: Result = {"topic": topic, "brief": brief, "files": attached, "seats": seats, "rounds": rounds, "room": room}
     fields |= {"scenario": scenario or ("code-review" if diff else "deliberation"), "budget": {"usd": budget_usd}}
@@ -141,7 +144,7 @@ def _outcome(session: SessionOut) -> Result:
         step = "Tell the user that the page at url shows how to connect those agents. " * bool(absent)
         step += f"Call wait_for_result(session_id='{session.id}') again."
         return {**_about(session), "not_connected": absent, "next": step}
-    fields = {"id", "text", "severity", "path", "line", "quote_found"}
+    fields = {"id", "text", "severity", "path", "line", "quote_found", "fix"}
     standing = [
         each.model_dump(include=fields, exclude_none=True) for each in session.objections if each.status == "open"
     ]

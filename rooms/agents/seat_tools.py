@@ -24,6 +24,7 @@ from rooms.agents.waiting import wait_for_news
 from rooms.files.shelf import Shelf
 from rooms.live.frames import Frame
 from rooms.models import Agent
+from rooms.protocol.fields import Accepts, Closes, Conclusion, FormFields, Objections, Ranking
 from rooms.protocol.transcript import Signal, Subject
 from rooms.tools import Desk, call_tool, tools_of
 
@@ -66,7 +67,7 @@ async def wait_for_turn(
 @SEAT_TOOLS.writing
 async def send_message(
     agent: Agent,
-    content: Annotated[Text, Field(description="Your whole turn, in Markdown.")],
+    content: Annotated[Text, Field(description="Your whole turn, in Markdown.")] = "",
     signal: Annotated[
         Literal["done", "blocked"] | None,
         Field(description="done: you have nothing more to add. blocked: ends the session; say what is missing."),
@@ -74,14 +75,23 @@ async def send_message(
     turn: Annotated[
         int | None, Field(gt=0, lt=2**63, description="From wait_for_turn. With it, a repeat posts once.")
     ] = None,
+    accepts: Accepts = None,
+    objections: Objections | None = None,
+    closes: Closes | None = None,
+    ranking: Ranking = None,
+    conclusion: Conclusion = "",
 ) -> Result:
-    """Posts your turn. Call it only after wait_for_turn has said your_turn."""
-    if not content:
+    """Posts your turn. Call it only after wait_for_turn has said your_turn. For a review, a ballot or a council's
+    answer, give your decision in the typed arguments: they are what counts."""
+    fields = FormFields(
+        accepts=accepts, objections=objections or [], closes=closes or [], ranking=ranking, conclusion=conclusion
+    )
+    if not content and fields == FormFields():
         raise Invalid("It is empty. Write your turn, and send it again.", "content")
     if len(content) > LONGEST_MESSAGE:
         problem = f"It has {len(content):,} characters, and the limit is {LONGEST_MESSAGE:,}."
         raise Invalid(f"{problem} Shorten it, and send it again.", "content")
-    reply = await in_database(post_as_agent, agent, content, Signal(signal) if signal else None, turn)
+    reply = await in_database(post_as_agent, agent, content, fields, Signal(signal) if signal else None, turn)
     if reply is None:
         return {
             "status": "already_posted",

@@ -14,6 +14,7 @@ from rooms.files.showing import Section, file_section
 from rooms.models import RoomFile
 from rooms.protocol.coverage import unread
 from rooms.protocol.prompts import TOKENS_PER_CHAT_MESSAGE, DoesNotFit, Prompt, build_prompt
+from rooms.protocol.second_call import under_a_schema
 from rooms.protocol.steps import Turn
 from rooms.protocol.terse import build_terse_prompt
 from rooms.protocol.transcript import Phase, Setup, WrapUp
@@ -56,15 +57,16 @@ class Fitted:
         return [f"To fit {self.request.window:,} tokens, messages {' and '.join(losses)}."] if losses else []
 
 
-def fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
+def fit(record: Record, turn: Turn, model: ModelInfo, *, takes_schema: bool = True) -> Fitted:
     """It reads the room's files, if there are any."""
     seat, setup = record.seats[turn.seat.id], record.setup
+    turn, schema = under_a_schema(turn, record.transcript) if turn.reask and takes_schema else (turn, None)
     window = seat.window or model.window or ASSUMED_WINDOW
     max_tokens = min(window // 4, model.max_output or ASSUMED_OUTPUT_LIMIT, OUTPUT_LIMIT)
     if small := is_small(seat.model):
-        max_tokens = min(max_tokens, SMALL_LONG_FORM_LIMIT if turn.long_form else SMALL_OUTPUT_LIMIT)
+        max_tokens = min(max_tokens, SMALL_LONG_FORM_LIMIT if turn.long_form or turn.reask else SMALL_OUTPUT_LIMIT)
     allowed = tools_of(seat) if model.takes_tools and not (small or seat.refuses_tools) else []
-    shelf, brief = Shelf(record.files_of, setup.subjects), None
+    shelf, brief = Shelf(None if turn.lean else record.files_of, setup.subjects), None
 
     def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
         tools = [name for name in allowed if shelf.files or name not in FILE_TOOLS]
@@ -93,9 +95,12 @@ def fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
         ) from None
     if any(entry.for_budget for entry in record.transcript.entries(WrapUp)):
         tools = []  # what is left covers one call
+    if turn.reask or turn.lean:
+        tools = []  # only now, so that a second call's prompt begins as the turn's did, and is cached
     chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(prompt.chat))
     specs, cache_key = tuple(TOOLS[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
     request = ChatRequest(model.name, prompt.system, chat, max_tokens, window, cache_key, specs)
+    request = replace(request, schema=schema, greedy=small) if turn.reask else request
     return Fitted(request, prompt, small, shelf, section, brief)
 
 

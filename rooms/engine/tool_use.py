@@ -6,7 +6,7 @@ from uuid import UUID
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ToolResult
 from rooms.engine.fitting import Fitted, tokens_in
-from rooms.protocol.outcome import quote
+from rooms.protocol.lines import quote
 from rooms.protocol.transcript import Span
 from rooms.tools import Desk, call_tool
 

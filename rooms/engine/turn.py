@@ -16,22 +16,23 @@ from rooms.actions.attempts import NotDue
 from rooms.actions.budget import Quote
 from rooms.actions.failures import record_failure
 from rooms.actions.leases import Lease
+from rooms.actions.reading import read_turn
 from rooms.actions.tool_steps import record_steps, reserve_next_call
 from rooms.actions.turns import CUT, Answer, Call, post_answer
 from rooms.engine.fitting import Fitted, fit, tokens_in
 from rooms.engine.slots import POLL_SECONDS, attempt_in_a_slot
 from rooms.engine.tool_use import ToolUse
-from rooms.files.quotes import with_checked_quotes
 from rooms.live.channel import Channel
 from rooms.live.drafts import Draft
 from rooms.models import HUMAN, Attempt
 from rooms.protocol.coverage import gaps
-from rooms.protocol.markers import find_objections, split_lines
-from rooms.protocol.replies import Reply, read_reply
+from rooms.protocol.lines import split_lines
+from rooms.protocol.review_markers import holds_an_objection, says_not_agreed
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Phase, Subject
+from rooms.protocol.transcript import Subject
 from rooms.record import Record
 
+LOOPED = "It began to repeat itself, so it was stopped, and cut at the first repeat."
 LONG_TRANSCRIPT = 500_000  # characters
 
 
@@ -85,7 +86,14 @@ class TurnRunner:
             while True:
                 draft.show_activity("")
                 request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))
-                completion = await self.client.complete(endpoint, info, request, partial(_show, draft))
+                try:
+                    completion = await self.client.complete(endpoint, info, request, partial(_show, draft))
+                except ProviderError as error:
+                    # Servers refuse a schema in too many wordings to tell it from another refusal.
+                    if not request.schema or error.fault is not Fault.LASTING or error.usage:
+                        raise
+                    use = ToolUse(self.lease.session_id, fitted := await _fit(record, turn, info, takes_schema=False))
+                    continue
                 if not completion.calls:
                     break
                 draft.retract()
@@ -110,7 +118,7 @@ class TurnRunner:
         return reserved
 
     def _draft(self, turn: Turn, record: Record, since: int) -> Draft:
-        # A re-ask's reply is no message. And a person who holds a seat must not see into a blind round.
+        # A second call's reply is no message. And a person who holds a seat must not see into a blind round.
         if turn.reask or (turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)):
             return Draft(turn.seat.id, since, on_change=lambda: None)
         return self.channel.new_draft(turn.seat.id, since)
@@ -125,8 +133,9 @@ def _show(draft: Draft, delta: Delta) -> None:
         draft.retract()
 
 
-async def _fit(record: Record, turn: Turn, model: ModelInfo) -> Fitted:
-    return await aside(fit, record, turn, model) if record.files_of or _is_long(record) else fit(record, turn, model)
+async def _fit(record: Record, turn: Turn, model: ModelInfo, *, takes_schema: bool = True) -> Fitted:
+    fitting = partial(fit, record, turn, model, takes_schema=takes_schema)
+    return await aside(fitting) if record.files_of or _is_long(record) else fitting()
 
 
 def _is_long(record: Record) -> bool:
@@ -137,30 +146,28 @@ def _is_long(record: Record) -> bool:
 async def _read(
     completion: Completion, request: ChatRequest, fitted: Fitted, use: ToolUse, turn: Turn, record: Record
 ) -> Answer:
-    # What it wrote between its calls is a step, unless it holds an objection, which must not be lost.
-    early = [each.text for each in use.exchanges if any(find_objections(split_lines(each.text)))]
-    text = "\n\n".join([*early, completion.text])[-LONGEST_MESSAGE:]
+    # What it wrote between its calls is a step, unless it holds an objection or a rejection, which must not be lost.
+    steps = ((each.text, split_lines(each.text)) for each in use.exchanges)
+    early = [text for text, lines in steps if holds_an_objection(lines) or says_not_agreed(lines)]
+    brief = fitted.filed_brief
     read = partial(
-        read_reply, text, turn.seat, record.setup, record.transcript, phase=turn.phase, truncated=completion.truncated
+        read_turn,
+        "\n\n".join([*early, completion.text])[-LONGEST_MESSAGE:],
+        turn,
+        record,
+        read=(*fitted.section.read, *use.read),
+        missed_brief=bool(brief and gaps([Subject(brief.pk, brief.path, brief.line_count)], use.read)),
+        truncated=completion.truncated,
+        shelf=fitted.shelf,
     )
-    reply = await aside(read) if _is_long(record) else read()
+    reply = await aside(read) if turn.form or fitted.shelf.files or _is_long(record) else read()
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
-    if turn.phase is Phase.REVIEW:
-        reply = _with_what_it_read(reply, fitted, use, record)
-    if fitted.shelf.files or record.setup.format == "code-review":
-        reply = await aside(with_checked_quotes, reply, fitted.shelf)
     notes = fitted.notes
     if reply.cut:
         notes.append(CUT)
-    elif completion.truncated:
+    if completion.looped:
+        notes.append(LOOPED)
+    elif completion.truncated and not reply.cut:
         notes.append("Ended by the output limit.")
     return Answer(reply, fitted.prompt, completion.usage, completion.reasoning, notes, fitted.small_model, request)
-
-
-def _with_what_it_read(reply: Reply, fitted: Fitted, use: ToolUse, record: Record) -> Reply:
-    under_review = {subject.file for subject in record.setup.subjects}
-    read = tuple(span for span in (*fitted.section.read, *use.read) if span.file in under_review and span.size)
-    brief = fitted.filed_brief
-    missed_brief = bool(brief and gaps([Subject(brief.pk, brief.path, brief.line_count)], use.read))
-    return replace(reply, marks=replace(reply.marks, read=read, incomplete=reply.marks.incomplete or missed_brief))

@@ -74,7 +74,7 @@ def remove_file(request: UserRequest, file_id: str) -> None:
 
 @router.get("/sessions/{session_id}/messages/{number}/requests", response=RequestsOut, tags=["Sessions"])
 def list_requests(request: UserRequest, session_id: str, number: str) -> RequestsOut:
-    """Exactly what the seat was sent for this message: one request, and one more after each use of tools."""
+    """Exactly what the seat was sent for this message: a request, and more after tools or for its form."""
     return RequestsOut(
         requests=[
             RequestOut(

@@ -54,6 +54,10 @@ def looks_like_a_diff(text: str) -> bool:
     return bool(_OPENING.match(text) and _START.search(text))
 
 
+def holds_a_diff(text: str) -> bool:
+    return bool(_START.search(text))
+
+
 def index_diff(text: str) -> list[Part]:
     """Raises `UnidiffParseError`."""
     if re.search(r"^@@@+ -", text, re.MULTILINE):  # the library would pass over its hunks

@@ -11,9 +11,7 @@ from rooms.files.diffs import rows_of
 from rooms.files.documents import Kind
 from rooms.files.shelf import Shelf
 from rooms.models import RoomFile
-from rooms.protocol.citations import find_citations
-from rooms.protocol.replies import Reply
-from rooms.protocol.transcript import Citation
+from rooms.protocol.citations import Citation, find_citations
 
 NEAR_LINES, NEAR_PAGES = 20, 1
 REACH = 20_000  # lines on either side of the cited one that are searched
@@ -46,23 +44,20 @@ class _Passage:
                 yield bisect_right(self.starts, match.start()) - 1
 
 
-def with_checked_quotes(reply: Reply, shelf: Shelf) -> Reply:
-    checker = _Checker(shelf)
-    citations = islice(find_citations(reply.content, checker.knows), MOST_CHECKED)
-    return replace(
-        reply, marks=replace(reply.marks, citations=tuple(map(checker.check, citations) if shelf.files else citations))
-    )
-
-
-class _Checker:
+class QuoteChecker:
     def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+        self._shelf, self._left = shelf, MOST_CHECKED
         self._passages: dict[tuple[str, int], list[_Passage]] = {}
 
-    def knows(self, path: str) -> bool:
+    def citations_in(self, text: str) -> tuple[Citation, ...]:
+        found = tuple(islice(find_citations(text, self._knows), self._left))
+        self._left -= len(found)
+        return tuple(map(self._check, found)) if self._shelf.files else found
+
+    def _knows(self, path: str) -> bool:
         return bool(self._shelf.changes.matching(path) or self._shelf.paths.matching(path))
 
-    def check(self, citation: Citation) -> Citation:
+    def _check(self, citation: Citation) -> Citation:
         key = citation.path, 0 if citation.by_page else citation.cited // REACH
         if key not in self._passages:
             self._passages[key] = list(self._passages_of(citation))

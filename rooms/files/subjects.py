@@ -12,23 +12,26 @@ from rooms.files.texts import EMPTY, MALFORMED
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Subject
 
+NO_DIFF = (
+    "A code review needs a diff, so there is nothing to review. Attach what `git diff` prints. "
+    "To have whole files reviewed, choose the scenario review or audit."
+)
+
 
 def choose_subjects(
-    room_id: UUID, new: Sequence[RoomFile], left_out: Iterable[Mapping[str, str]], *, needs_one: bool
+    room_id: UUID, new: Sequence[RoomFile], left_out: Sequence[Mapping[str, str]], *, needs_one: bool
 ) -> list[Subject]:
-    """The diffs that came with the session. A code review without any takes what there is."""
+    """The diffs that came with the session. A code review that brings no file takes the room's latest."""
     lost = [
         Subject(0, each["name"], 0, each["reason"])
         for each in left_out
         if is_named_as_a_diff(each["name"]) and not each["in_folder"] and each["reason"] != EMPTY
     ]
-    if (diffs := diffs_among(new)) or lost or not needs_one:
-        return diffs + lost
-    files = new or list(Shelf(room_id).files.values())
-    if not new and (earlier := [file for file in files if _is_a_chosen_diff(file)]):
-        latest = max(earlier, key=lambda file: file.pk).attachment_id
-        files = [file for file in earlier if file.attachment_id == latest]
-    return [_subject(file) for file in [each for each in files if not each.in_folder] or files]
+    if new or left_out or not needs_one:
+        return diffs_among(new) + lost
+    earlier = [file for file in Shelf(room_id).files.values() if _is_a_chosen_diff(file)]
+    latest = max(earlier, key=lambda file: file.pk).attachment_id if earlier else None
+    return diffs_among(file for file in earlier if file.attachment_id == latest)
 
 
 def diffs_among(files: Iterable[RoomFile]) -> list[Subject]:

@@ -8,16 +8,17 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from meetingroom.lib.markdown import Chip, render
-from rooms.protocol.markers import OBJECTION, find_objections, split_lines
+from rooms.protocol.citations import Citation
+from rooms.protocol.lines import Line, after_label
 from rooms.protocol.objections import Objection
-from rooms.protocol.transcript import Citation
+from rooms.protocol.review_markers import objection_marker
 
 _CITATION = re.compile(r"#(\d{1,4})|O\d{1,4}")
 _MARK = "\ue000"  # around the number of a file's citation, while the Markdown is rendered
 _CHECKS = {
     True: ("good", "✓ ", "", "The quote is in the file. That does not show that the conclusion is right."),
     False: ("bad", "✗ ", " · quote not found", "Code did not find these words there."),
-    None: ("cite", "", "", "It came with no quote to check."),
+    None: ("cite", "", "", "It was not checked: it has no quote, or the room no files."),
 }
 
 
@@ -38,30 +39,39 @@ def message_html(
     """It depends only on what came before the message, so it is rendered once."""
     if number is None:
         return render(content)
-    known = {each.id: each for each in objections if (each.raised.number or 0) <= number}
-    raised = {each.text: each.id for each in known.values() if each.raised.number == number}
-    marked = content.replace(_MARK, "\ufffd")
-    for index, cited in reversed(list(enumerate(citations))):
-        marked = f"{marked[: cited.start]}{_MARK}{index}{_MARK}{marked[cited.end :]}"
-    content = _with_ids(content, marked, raised) if raised else marked
+    known = {each.id: each for each in objections if (each.review.number or 0) <= number}
+    raised = [each for each in known.values() if each.review.number == number]
+    marked = _with_ids(_marked(content, citations), raised)
     chips = {}
-    for citation in _CITATION.finditer(content):
+    for citation in _CITATION.finditer(marked):
         word = citation[0]
         if word in known:
-            chips[word] = Chip(word, f"#{word}", "warn" if word in raised.values() else "cite")
+            chips[word] = Chip(word, f"#{word}", "warn" if known[word].review.number == number else "cite")
         elif citation[1] and 0 < int(citation[1]) < number:
             chips[word] = Chip(word, f"#m{int(citation[1])}", "cite")
-    html = render(content, tuple(chips.values()))
+    return _with_chips(render(marked, tuple(chips.values())), citations)
+
+
+def with_citations(text: str, citations: Sequence[Citation]) -> SafeString:
+    return _with_chips(render(_marked(text, citations)), citations)
+
+
+def _marked(text: str, citations: Sequence[Citation]) -> str:
+    marked = text.replace(_MARK, "\ufffd")
+    for index, cited in reversed(list(enumerate(citations))):
+        marked = f"{marked[: cited.start]}{_MARK}{index}{_MARK}{marked[cited.end :]}"
+    return marked
+
+
+def _with_chips(html: str, citations: Sequence[Citation]) -> SafeString:
     chip_of = {f"{_MARK}{index}{_MARK}": citation_chip(cited) for index, cited in enumerate(citations)}
     return mark_safe(re.sub(rf"{_MARK}\d+{_MARK}", lambda mark: chip_of.pop(mark[0], ""), html))
 
 
-def _with_ids(content: str, marked: str, ids: dict[str, str]) -> str:
+def _with_ids(content: str, raised: Sequence[Objection]) -> str:
     """Puts each objection's id where its marker stood."""
-    lines = split_lines(content)
-    texts = marked.split("\n")
-    for index, objection in find_objections(lines):
-        if objection in ids and (marker := OBJECTION.match(texts[index])):
-            open_emphasis = "**" * (marker[0].count("**") % 2)
-            texts[index] = f"\n{ids[objection]} {open_emphasis}{texts[index][marker.end() :]}"
+    texts = content.split("\n")
+    for each in raised:
+        if (at := each.raised.line) is not None and (end := objection_marker(Line(texts[at], own=True))):
+            texts[at] = f"\n{each.id} *{each.raised.severity}:* {after_label(texts[at], end)}"
     return "\n".join(texts)

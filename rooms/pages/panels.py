@@ -13,10 +13,11 @@ from personas.directory import is_small
 from rooms.models import Seat
 from rooms.protocol.ballots import Standing, Tally
 from rooms.protocol.course import Course
+from rooms.protocol.defences import deliverable
 from rooms.protocol.formats.brainstorm import ballot_of, shortlist
 from rooms.protocol.formats.council import tallies_of
 from rooms.protocol.ideas import Idea, list_ideas
-from rooms.protocol.objections import agrees, open_objections
+from rooms.protocol.objections import open_objections
 from rooms.protocol.transcript import Phase
 from rooms.record import Record
 
@@ -54,13 +55,13 @@ class Panels:
         """A version of the proposal, with what was put in and taken out since the one before."""
         for old, new in pairwise(self.versions):
             if new == number and old:
-                return _differences(self._transcript.posted[old].content, self._transcript.posted[number].content)
+                return _differences(*(deliverable(self._transcript.posted[each]).content for each in (old, number)))
         return None
 
     @cached_property
     def agreement(self) -> list[tuple[Seat, list[Cell | None]]]:
         reviewers = self._record.setup.having("reviewer")
-        rounds = range(1, len(self.versions) + 1)
+        rounds = range(1, max(len(self.versions), 1) + 1)
         return [(self._record.seats[seat.id], [self._cell(seat.id, round_) for round_ in rounds]) for seat in reviewers]
 
     @property
@@ -104,7 +105,7 @@ class Panels:
         if review is None or review.number is None:
             return None
         standing = open_objections(self._transcript, through_round=round_)
-        return Cell(review.number, agrees(review, self._transcript), sum(each.seat == seat for each in standing))
+        return Cell(review.number, review.review.accepts, sum(each.seat == seat for each in standing))
 
 
 @lru_cache(maxsize=256)

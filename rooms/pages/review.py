@@ -8,26 +8,15 @@ from itertools import pairwise
 
 from django.utils.safestring import SafeString
 
-from meetingroom.lib.markdown import render
 from rooms.files.diffs import Part, Row, rows_of
 from rooms.files.shelf import Shelf
-from rooms.models import RoomFile, Seat
+from rooms.models import RoomFile
 from rooms.pages.lines import diff_lines
-from rooms.pages.message_html import citation_chip
-from rooms.protocol.findings import Finding, list_findings
+from rooms.pages.objection_cards import Card
 from rooms.record import Record
 
 MOST_LINES = 3000  # past that, only the lines around findings are shown
 AROUND = 8
-
-
-@dataclass(frozen=True)
-class Card:
-    finding: Finding
-    seat: Seat
-    chip: SafeString | None
-    html: SafeString
-    defence: SafeString
 
 
 @dataclass(frozen=True)
@@ -45,22 +34,8 @@ class Changed:
 
 
 class Review:
-    def __init__(self, record: Record) -> None:
-        self._record = record
-
-    @cached_property
-    def cards(self) -> list[Card]:
-        """Blockers first, then suggestions, then those that were closed."""
-        findings = sorted(list_findings(self._record.transcript), key=lambda each: (not each.stands, not each.blocks))
-        return [self._card(finding) for finding in findings]
-
-    @property
-    def blockers(self) -> int:
-        return sum(card.finding.blocks for card in self.cards)
-
-    @property
-    def suggestions(self) -> int:
-        return sum(card.finding.stands and not card.finding.blocks for card in self.cards)
+    def __init__(self, record: Record, cards: list[Card]) -> None:
+        self._record, self._cards = record, cards
 
     @cached_property
     def changed(self) -> list[Changed]:
@@ -68,22 +43,13 @@ class Review:
 
     @property
     def elsewhere(self) -> list[Card]:
-        placed = {card.finding.objection.id for changed in self.changed for card in changed.cards}
-        return [card for card in self.cards if card.finding.objection.id not in placed]
-
-    def _card(self, finding: Finding) -> Card:
-        citation, text = finding.citation, finding.text
-        if citation:
-            text = text.removeprefix(finding.objection.raised.content[citation.start : citation.end]).lstrip(" :,—–-")
-        seat = self._record.seats[finding.objection.seat]
-        return Card(
-            finding, seat, citation_chip(citation) if citation else None, render(text), render(finding.defence_text)
-        )
+        placed = {card.objection.id for changed in self.changed for card in changed.cards}
+        return [card for card in self._cards if card.objection.id not in placed]
 
     def _changed(self) -> Iterator[Changed]:
         at: dict[tuple[int, int], list[Card]] = defaultdict(list)
-        for card in self.cards:
-            if citation := card.finding.citation:
+        for card in self._cards:
+            if citation := card.objection.raised.place:
                 at[citation.file, citation.row].append(card)
         left = MOST_LINES
         for diff in Shelf(self._record.files_of, self._record.setup.subjects).subjects:

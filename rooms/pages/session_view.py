@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from django.utils import timezone
 from django.utils.safestring import SafeString
@@ -16,13 +15,15 @@ from rooms.files.shelf import stored_in
 from rooms.models import AGENT, CSO, HUMAN, Agent, Attempt, Message, RoomFile, Seat, Session, Status
 from rooms.pages.dividers import divider_above, divider_after
 from rooms.pages.message_html import message_html
+from rooms.pages.objection_cards import Card
 from rooms.pages.panels import Panels
 from rooms.pages.review import Review
 from rooms.protocol.ballots import Candidate
-from rooms.protocol.formats import FORMATS
-from rooms.protocol.objections import agrees, list_objections
+from rooms.protocol.defences import deliverable
+from rooms.protocol.formats import format_named
+from rooms.protocol.objections import gravest_first, list_objections
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import CsoPass, Phase, Reask, WrapUp
+from rooms.protocol.transcript import CsoPass, Marks, Phase, WrapUp
 from rooms.record import read_record
 
 FILES_SHOWN = 8
@@ -34,7 +35,8 @@ class Entry:
     html: SafeString
     divider: str  # the heading above it, if it opens a part of the session
     agrees: bool | None  # of a review
-    reask: Reask | None
+    marks: Marks
+    unwritten: list[Card]  # objections that are in its form, and not in its text
     to: Seat | None  # of a Boss message
     missed: int | None  # a Boss message that came while it was being written
     changes: SafeString | None  # of a revised answer
@@ -80,9 +82,11 @@ class SessionView:
         self._record = read_record(session)
         self._transcript = self._record.transcript
         self._objections = list_objections(self._transcript)
-        self.format = FORMATS[session.format]
+        self.format = format_named(session.format)
         self.panels = Panels(self._record)
-        self.review = Review(self._record) if session.format == "code-review" else None
+        self.objections = [Card(each, self._record.seats[each.seat]) for each in self._objections]
+        self.gravest_first = [self.objections[each.number - 1] for each in gravest_first(self._objections)]
+        self.review = Review(self._record, self.gravest_first) if session.format == "code-review" else None
         self.has_ledger = self.format.has_verdict or session.format in ("brainstorm", "council")
         self.skipped = self._transcript.skipped
         self.seats = [seat for seat in self._record.seats.values() if seat.role != CSO]
@@ -114,14 +118,20 @@ class SessionView:
 
     @property
     def own_task(self) -> SafeString:
-        return render(own.turn.task if (own := self.own_turn) else "")
+        return render(own.turn.task_with_controls if (own := self.own_turn) else "")
+
+    @property
+    def own_objections(self) -> list[Card]:
+        own = self.own_turn
+        return [card for card in self.objections if own and card.seat == own.seat and card.objection.stands]
 
     @property
     def pending_divider(self) -> str:
         if not self.pending:
             return ""
         turn = self.pending[0].turn
-        return divider_after(len(self._transcript.posted), turn.phase, turn.round, self._record, blind=turn.withheld)
+        blind = turn.withheld and len(self.pending) + len(self.withheld) - turn.reask > 1
+        return divider_after(len(self._transcript.posted), turn.phase, turn.round, self._record, blind=blind)
 
     @cached_property
     def writing(self) -> set[int]:
@@ -167,17 +177,17 @@ class SessionView:
         started, finished = self.session.started_at, self.session.finished_at
         return (finished - started).total_seconds() if started and finished else 0
 
-    @cached_property
-    def objections(self) -> list[dict[str, Any]]:
-        return [{"objection": each, "seat": self._record.seats[each.seat]} for each in self._objections]
-
-    @property
-    def objections_standing_first(self) -> list[dict[str, Any]]:
-        return sorted(self.objections, key=lambda row: row["objection"].status != "open")
-
     @property
     def open_count(self) -> int:
-        return sum(each.status == "open" for each in self._objections)
+        return sum(each.stands for each in self._objections)
+
+    @property
+    def blockers(self) -> int:
+        return sum(each.blocks for each in self._objections)
+
+    @property
+    def suggestions(self) -> int:
+        return self.open_count - self.blockers
 
     @property
     def brief(self) -> SafeString:
@@ -199,32 +209,36 @@ class SessionView:
 
     @property
     def answer(self) -> list[Entry]:
-        return self._entries([self.session.outcome["answer"]])
+        return self._entries([self.session.outcome["answer"]], as_a_result=True)
 
     @property
     def positions(self) -> list[Entry]:
         """Those who differ come before those who agree."""
-        return sorted(self._entries(self.session.outcome["positions"]), key=lambda entry: bool(entry.agrees))
+        entries = self._entries(self.session.outcome["positions"], as_a_result=True)
+        return sorted(entries, key=lambda entry: bool(entry.agrees))
 
     @cached_property
     def manifestos(self) -> list[Entry]:
         return self._entries([each.number for each in self._transcript.posted_in(Phase.MANIFESTO)])
 
-    def _entries(self, numbers: list[int | None] | list[int]) -> list[Entry]:
+    def _entries(self, numbers: list[int | None] | list[int], *, as_a_result: bool = False) -> list[Entry]:
         rows = self.session.messages.filter(number__in=numbers).select_related("seat", "attempt").order_by("number")
-        return [self._entry(row) for row in rows]
+        return [self._entry(row, as_a_result=as_a_result) for row in rows]
 
-    def _entry(self, row: Message) -> Entry:
+    def _entry(self, row: Message, *, as_a_result: bool = False) -> Entry:
         message, number = self._transcript.by_turn[row.key], row.number or 0
         reviewed, voted = (bool(number) and message.phase is phase for phase in (Phase.REVIEW, Phase.BALLOT))
         tally = self.panels.tallies.get(message.round) if voted else None
         missed = [each for each in self._transcript.from_boss if message.seat and message.seen < each < number]
+        shown = deliverable(message) if as_a_result else message
+        raised = [card for card in self.objections if card.objection.review is message]
         return Entry(
             message=row,
-            html=message_html(row.content, row.number, self._objections, message.marks.citations),
+            html=message_html(shown.content, row.number, self._objections, shown.marks.citations),
             divider=divider_above(message, self._record),
-            agrees=agrees(message, self._transcript) if reviewed and not self.review else None,
-            reask=self._transcript.reasks.get((message.seat, row.round)) if reviewed or voted else None,
+            agrees=message.review.accepts if reviewed else None,
+            marks=message.marks,
+            unwritten=[card for card in raised if card.objection.raised.line is None],
             to=self._record.seats.get(message.marks.order.to or 0),
             missed=missed[0] if missed else None,
             changes=self.panels.changes_in(number),

@@ -23,8 +23,8 @@ from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Se
 from rooms.planning.estimate import Estimate
 from rooms.planning.panel import current_panel
 from rooms.planning.seating import usual_model
-from rooms.protocol.formats import FORMATS
-from rooms.registry import ScenarioFile, offered_scenarios, read_scenario, scenario_named
+from rooms.protocol.formats import FORMATS, format_named
+from rooms.registry import ScenarioFile, offered_scenarios, read_scenario
 from rooms.reviewers.scores import picker_labels
 from rooms.schemas import AttachmentOut
 from rooms.specs import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
@@ -88,7 +88,7 @@ def fork(request: UserRequest, session_id: UUID, after: int) -> HttpResponse:
             error = refusal
     form = {**_cast_choices(request.user), "seats": _seats(request.POST or _like(origin, request.user, as_a_fork=True))}
     last = origin.messages.filter(number=after).first()
-    context = {"session": origin, "last": last, "form": form, "format": FORMATS[origin.format], "error": error}
+    context = {"session": origin, "last": last, "form": form, "format": format_named(origin.format), "error": error}
     return render(request, "rooms/fork.html", context, status=error.status if error else 200)
 
 
@@ -168,10 +168,7 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
     fields["attachments"] = data.getlist("attachments")
     further = [name for name in (FETCH_URL, SEARCH_ARCHIVE) if data.get(name)]
     fields |= {"tools": [*FILE_TOOLS, *further] if further else None, "deliver": "deliver" in data}
-    wanted = validate(SessionRequest, {**fields, "seats": _seats(data) or None})
-    untouched = wanted.seats == scenario_named(wanted.scenario, user).seats
-    # A scenario's own cast may still grow to the sides that the topic names.
-    return wanted.model_copy(update={"seats": None}) if untouched else wanted
+    return validate(SessionRequest, {**fields, "seats": _seats(data) or None})
 
 
 def _seats(data: QueryDict) -> list[dict[str, Any]]:

@@ -4,16 +4,17 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.errors import Conflict, NotFound
-from meetingroom.lib.validation import filled_in
+from meetingroom.lib.validation import filled_in, validate
 from rooms.access import seat_to_speak, seat_to_steer, session_to_steer
 from rooms.actions import direction, steering
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.turns import post_as_person
+from rooms.protocol.fields import ObjectionFields
 from rooms.specs import BossMessage, Overruling, SeatChange, SeatMessage
 
 
@@ -61,6 +62,19 @@ def skip_seat(request: UserRequest, session_id: UUID, seat_id: int) -> HttpRespo
 @login_required
 @require_POST
 def speak(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
-    seat, said = seat_to_speak(request.user, session_id, seat_id), filled_in(SeatMessage, request.POST)
-    post_as_person(seat, said.content, by=request.user, turn_id=said.turn)
+    post_as_person(seat_to_speak(request.user, session_id, seat_id), _said(request.POST), by=request.user)
     return HttpResponse(status=204)
+
+
+def _said(form: QueryDict) -> SeatMessage:
+    names = ObjectionFields.model_fields
+    rows = (dict(zip(names, row, strict=True)) for row in zip(*map(form.getlist, names), strict=False))
+    closes = (each.partition(" ") for each in form.getlist("closes") if each)
+    places = [letter for letter in form.getlist("ranking") if letter]
+    fields = {
+        **{name: form.get(name) or None for name in ("content", "turn", "accepts", "conclusion")},
+        "objections": [row for row in rows if any(text.strip() for name, text in row.items() if name != "severity")],
+        "closes": [{"id": id_, "resolution": resolution} for id_, _, resolution in closes],
+        "ranking": [] if "abstains" in form else places or None,
+    }
+    return validate(SeatMessage, fields)

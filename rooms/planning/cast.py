@@ -33,13 +33,18 @@ def check_roles(format_: Format, seats: Sequence[SeatSpec]) -> None:
         raise Invalid(f"A {format_.name} takes at least {format_.fewest_seats} seats, not {len(seats)}.", "seats")
 
 
-def grown_to_sides(format_: Format, seats: Sequence[SeatSpec], sides: Sequence[str]) -> list[SeatSpec]:
-    """A scenario's cast with a seat for each side, unless the scenario has dealt the sides itself."""
+def grown_to_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides: Sequence[str]) -> list[SeatSpec]:
+    """The cast with a seat for each side that was given, and for each option of the topic unless all are dealt."""
     role = format_.sided_role
-    if role is None or any(seat.side for seat in seats):
+    holders = [seat for seat in seats if role and seat.role == role.name]
+    if role is None or not holders:
         return list(seats)
-    lacking = min(len(sides), role.most) - sum(seat.role == role.name for seat in seats)
-    return [*seats, *[SeatSpec(role=role.name)] * lacking]
+    dealt = [*sides, *(seat.side for seat in holders[len(sides) :])]
+    wanted = len(sides) if all(dealt) else len(sides_in(topic))
+    models = [{"model": seat.model, "fallback": seat.fallback} for seat in holders if seat.kind == "model"]
+    # A cast that names a model for every seat may have no other to fall back on.
+    like = models[-1] if models and all(each["model"] for each in models) else {}
+    return [*seats, *[SeatSpec(role=role.name, **like)] * (min(wanted, role.most) - len(holders))]
 
 
 def with_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides: Sequence[str]) -> list[SeatSpec]:

@@ -2,15 +2,16 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Self
 
-from django.db.models import Sum
 from pydantic import BaseModel, Field
 
 from meetingroom.lib.wording import usd
 from rooms.actions.spending import spent_this_month
 from rooms.actions.start import Plan
 from rooms.files.documents import Kind
+from rooms.files.showing import small_among
 from rooms.models import AGENT, MODEL, RoomFile
 from rooms.protocol.forecast import forecast
+from rooms.protocol.sides import unargued
 from rooms.record import setup_of
 from rooms.schemas import BudgetOut
 from rooms.specs import FileSpec
@@ -29,8 +30,9 @@ class Estimate(BaseModel):
     @classmethod
     def of(cls, plan: Plan, inline: Sequence[FileSpec] = ()) -> Self:
         seats = dict(enumerate(plan.seats, 1))
-        diffs = RoomFile.objects.filter(attachment__in=plan.attachments, kind=Kind.DIFF, in_folder=False)
-        size = diffs.aggregate(size=Sum("size", default=0))["size"] + sum(len(each.text or "") for each in inline)
+        chosen = RoomFile.objects.filter(attachment__in=plan.attachments, in_folder=False).defer("text", "index")
+        shown = [*(file for file in chosen if file.kind == Kind.DIFF), *small_among(chosen)]
+        size = sum(file.size for file in shown) + sum(len(each.text or "") for each in inline)
         expected = forecast(setup_of(plan.session, seats), file_tokens=size // 3)
         tokens, cost = 0, Decimal(0)
         models = {id_: seat for id_, seat in seats.items() if seat.kind == MODEL}
@@ -49,4 +51,5 @@ class Estimate(BaseModel):
             text += f" It stops at {limits}."
         if (cap := plan.session.monthly_usd) is not None and (member := plan.session.started_by_id):
             text += f" {usd(cap - spent_this_month(member))} is left of your monthly cap."
+        text = f"{text} {unargued(plan.session.topic, [seat.side for seat in plan.seats if seat.side])}".strip()
         return cls(turns=turns, tokens=tokens, usd=dollars, budget=BudgetOut.of(plan.session), text=text)

@@ -9,20 +9,23 @@ from itertools import count, islice, product
 from string import ascii_uppercase
 
 from rooms.protocol.course import Course
-from rooms.protocol.outcome import quote
-from rooms.protocol.steps import Turn
+from rooms.protocol.forms import BallotForm, FormKind
+from rooms.protocol.lines import quote
+from rooms.protocol.rankings import how_many_to_rank, is_a_ranking
+from rooms.protocol.steps import HOW_TO_WRITE, Turn
 from rooms.protocol.transcript import Message, Phase, Seat
 
-FEWEST_RANKED = 3
 TASK = """\
 {criterion} Their authors are hidden and their order means nothing. If you know one as your own, judge it like the \
 others: your vote for it is not counted.
 
 {candidates}
 
-Give your reasons in a few sentences. Then end with one line that ranks {how_many}, best first, each letter once: \
-"RANKING: " and the letters, separated by commas."""
-REASK = "That was not a valid ranking. Reply with one line only: {form}."
+Rank {how_many} of them, best first."""
+HOW_TO_RANK = (
+    'Give your reasons in a few sentences. Then end with one line: "RANKING: " and the letters, each once, separated '
+    "by commas."
+)
 
 
 @dataclass(frozen=True)
@@ -65,33 +68,23 @@ class Ballot:
     def hold(self, voters: Sequence[Seat], criterion: str) -> None:
         if len(self.candidates) < 2:
             return
-        course, letters = self.course, _letters(len(self.candidates))
+        letters = tuple(_letters(len(self.candidates)))
 
-        def turn(seat: Seat, task: str) -> Turn:
-            return Turn(seat, Phase.BALLOT, self.round, task, sealed=True, letters=tuple(letters))
-
-        def task(seat: Seat) -> str:
+        def turn(seat: Seat) -> Turn:
             paper = self._paper(seat.id).items()
-            shown = (f"Candidate {letter}:\n{quote(self._unsigned(each.text))}" for letter, each in paper)
-            return TASK.format(
-                criterion=criterion, candidates="\n\n".join(shown), how_many=f"{_how_many(letters)} of them"
-            )
+            shown = "\n\n".join(f"Candidate {letter}:\n{quote(self._unsigned(each.text))}" for letter, each in paper)
+            task = TASK.format(criterion=criterion, candidates=shown, how_many=how_many_to_rank(letters))
+            task += HOW_TO_WRITE + HOW_TO_RANK
+            return Turn(seat, Phase.BALLOT, self.round, task, form=FormKind.BALLOT, sealed=True, letters=letters)
 
-        ballots = course.withhold(turn(seat, task(seat)) for seat in voters)
-        spoilt = [course.setup.seat(each.seat) for each in ballots if not self._read(each.seat, each.marks.ranking)]
-        # A person's bad ballot is refused as it is posted, so one that stands is an abstention.
-        course.reask(turn(seat, REASK.format(form=form_of(letters))) for seat in spoilt if seat.kind != "human")
-        course.reveal(ballots)
+        self.course.blind(map(turn, voters))
 
     def tally(self) -> Tally | None:
         """None until the ballot has closed."""
-        transcript = self.course.transcript
-        rankings = {}
-        for ballot in transcript.posted_in(Phase.BALLOT, self.round):
-            written = (transcript.reasks.get((ballot.seat, self.round)) or ballot.marks).ranking
-            rankings[ballot.seat] = tuple(
-                each for each in self._read(ballot.seat, written) if each.author != ballot.seat
-            )
+        rankings = {
+            ballot.seat: tuple(each for each in self._read(ballot) if each.author != ballot.seat)
+            for ballot in self.course.transcript.posted_in(Phase.BALLOT, self.round)
+        }
         if not rankings:
             return None
         points: Counter[str] = Counter()
@@ -115,22 +108,14 @@ class Ballot:
 
         return dict(zip(_letters(len(self.candidates)), sorted(self.candidates, key=lot), strict=True))
 
-    def _read(self, voter: int, letters: Sequence[str]) -> list[Candidate]:
-        """Empty unless it is a valid ranking."""
-        paper = self._paper(voter)
-        return [paper[letter] for letter in letters] if is_a_ranking(letters, list(paper)) else []
+    def _read(self, ballot: Message) -> list[Candidate]:
+        paper, form = self._paper(ballot.seat), ballot.marks.form
+        ranking = form.ranking if isinstance(form, BallotForm) else ()
+        return [paper[letter] for letter in ranking] if is_a_ranking(ranking, list(paper)) else []
 
     def _unsigned(self, text: str) -> str:
         names = "|".join(re.escape(seat.name) for seat in self.course.setup.seats)
         return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[a seat]", text)
-
-
-def is_a_ranking(written: Sequence[str], letters: Sequence[str]) -> bool:
-    return len({*letters} & {*written}) == len(written) >= min(FEWEST_RANKED, len(letters))
-
-
-def form_of(letters: Sequence[str]) -> str:
-    return f'"RANKING: " and {_how_many(letters)} of {", ".join(letters)}, best first, each once'
 
 
 def abstentions(course: Course, tally: Tally) -> tuple[str, ...]:
@@ -150,7 +135,3 @@ def listed(standings: Sequence[Standing], describe: dict[str, str]) -> str:
 def _letters(how_many: int) -> list[str]:
     names = ("".join(each) for length in count(1) for each in product(ascii_uppercase, repeat=length))
     return list(islice(names, how_many))
-
-
-def _how_many(letters: Sequence[str]) -> str:
-    return "all" if len(letters) <= FEWEST_RANKED else f"at least {FEWEST_RANKED}"

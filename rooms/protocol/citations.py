@@ -2,33 +2,58 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from rooms.protocol.markers import split_lines
-from rooms.protocol.transcript import Citation
+from rooms.protocol.lines import narrowed, split_lines
 
 FARTHEST_AFTER, FARTHEST_BEFORE = 60, 25  # characters between a place and its quote
 SHORTEST_QUOTE = 2
 LONGEST_NAME = 200
 
+_UNSPACED = "\u2e80-\ud7ff"  # in these scripts a name can begin at any character, and a number end at one
 _PLACE = re.compile(
     r"(?<=[^\s:])(?P<closed>[`*]{0,2})"
-    r"(?::L?(?P<line>\d{1,7})(?:\s?[-–:]\s?L?\d{1,7})?|,? \(?(?:pp?\. ?|page )(?P<page>\d{1,5})(?:[-–]\d{1,5})?)(?!\w)"
+    r"(?::L?(?P<line>\d{1,7})(?:\s?[-–~:]\s?L?\d{1,7})?"
+    r"|,? ?\(?(?<![a-z])(?:pp?\. ?|page )(?P<page>\d{1,5})(?:[-–]\d{1,5})?)"
+    rf"(?![^\W{_UNSPACED}])"
 )
-_NAME_START = re.compile(r"(?<![^\s(\[`*\"“'])[^\s(\[`*\"“']")
-_LIKE_A_PATH = re.compile(r"(?!\w+://)[\w./@+-]*(?:\w/\w[\w.+-]*|\w\.[A-Za-z]\w{0,7})")
-_QUOTED = re.compile(r"(?<!`)(`{1,2})(?!`)(?P<code>.+?)(?<!`)\1(?!`)|(?<!\w)[\"“«](?P<words>[^\"“”«»\n]+)[\"”»]")
+_NAME_START = re.compile(rf"(?<![^\s(\[`*\"“',:;{_UNSPACED}])[^\s(\[`*\"“']|(?<=[^\x00-\x7f]\.)\w|[{_UNSPACED}]")
+_LIKE_A_PATH = re.compile(r"(?!//)[\w./@+-]*(?:\w/\w[\w.+-]*|\w\.[A-Za-z]\w{0,7})")
+_QUOTED = re.compile(
+    r"(?<!`)(`{1,2})(?!`)(?P<code>.+?)(?<!`)\1(?!`)"
+    rf"|(?<![^\W{_UNSPACED}])[\"“«「『](?P<words>[^\"“”«»「」『』\n]+)[\"”»」』]"
+)
 _BLOCK = re.compile(
     r"\s*?(?:^[ \t]*(`{3,}+)[^\n]*\n(?P<code>.*?)^[ \t]*\1|(?P<quoted>(?:^[ \t]*>[^\n]*\n?)+))", re.M | re.S
 )
 
 
+@dataclass(frozen=True)
+class Citation:
+    """A place that a text names, and what came of checking its quote."""
+
+    start: int  # of its label, in the text
+    end: int
+    path: str
+    cited: int  # the line or the page, as written
+    by_page: bool = False
+    quote: str = ""
+    found: bool | None = None  # None without a quote, or without files to look in
+    place: int = 0  # where it really is
+    file: int = 0  # for a link: the stored file, which may be a diff, and the line of that
+    row: int = 0
+
+    @property
+    def label(self) -> str:
+        return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
+
+
 def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Citation]:
     """`reply` has plain line feeds. A name that is no file's counts only with a quote, which is then not found."""
-    offset = 0
+    offset, narrow = 0, narrowed(reply)
     for line in split_lines(reply):
         end = offset + len(line.text)
-        places = list(_places(reply, offset, end, is_known)) if line.own else []
+        places = list(_places(reply, narrow, offset, end, is_known)) if line.own else []
         quotes = [
             each
             for each in (_QUOTED.finditer(reply, offset, end) if places else ())
@@ -48,11 +73,12 @@ def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Cita
         offset = end + 1
 
 
-def _places(reply: str, start: int, end: int, is_known: Callable[[str], bool]) -> Iterator[Citation]:
-    for place in _PLACE.finditer(reply, start, end):
+def _places(reply: str, narrow: str, start: int, end: int, is_known: Callable[[str], bool]) -> Iterator[Citation]:
+    """Names and quotes keep their own signs, and the rest is read in `narrow`."""
+    for place in _PLACE.finditer(narrow, start, end):
         starts = [
             each.start()
-            for each in _NAME_START.finditer(reply, max(start, place.start() - LONGEST_NAME), place.start())
+            for each in _NAME_START.finditer(narrow, max(start, place.start() - LONGEST_NAME), place.start())
         ]
         names = {first: reply[first : place.start()] for first in starts}
         first = next(
@@ -63,7 +89,7 @@ def _places(reply: str, start: int, end: int, is_known: Callable[[str], bool]) -
         if first is None:
             continue
         path, last = names[first], place.end()
-        last += "(" in place[0] and reply.startswith(")", last)
+        last += "(" in place[0] and narrow.startswith(")", last)
         if place["closed"]:
             first -= len(place["closed"]) * reply.endswith(place["closed"], 0, first)
         elif reply.endswith("`", 0, first) and reply.startswith("`", last):
@@ -76,7 +102,7 @@ def _nearest(place: Citation, quotes: Sequence[re.Match[str]]) -> str:
     after = [(each.start() - place.end, each) for each in quotes if 0 <= each.start() - place.end <= FARTHEST_AFTER]
     before = [(place.start - each.end(), each) for each in quotes if 0 <= place.start - each.end() <= FARTHEST_BEFORE]
     _, quote = min([*after, *before], key=lambda pair: pair[0], default=(0, None))
-    return "" if quote is None else (quote["code"] or quote["words"].rstrip(".,")).strip()
+    return "" if quote is None else (quote["code"] or quote["words"].rstrip(".,。，")).strip()
 
 
 def _below(reply: str, start: int) -> str:

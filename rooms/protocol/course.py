@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from rooms.protocol.asides import cso_turn, with_asides
+from rooms.protocol.second_call import form_turn
 from rooms.protocol.steps import Conclusion, EndReason, Finish, Reveal, Speak, Step, Turn
 from rooms.protocol.transcript import Exhausted, Message, Phase, Seat, Setup, Signal, Transcript, WrapUp
 
@@ -42,6 +43,7 @@ class Role:
     closes: bool = False  # its last turn is the result, so a budget keeps enough back for it
     checks: str = ""  # the role whose work it reviews
     votes: bool = False  # in a secret ballot
+    is_a_topic: bool = False  # its name also heads ordinary paragraphs, so no reply is cut at it
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Course:
 
     def say(self, turn: Turn) -> Message | None:
         """One seat speaks. None if it was skipped."""
-        replies = self.reveal(self._take([turn]))
+        replies = self.blind([turn]) if turn.form else self._reveal(self._take([turn]))
         return replies[0] if replies else None
 
     def close(self, lead: Seat | None, task: str, take: int = 0) -> Message | None:
@@ -66,21 +68,16 @@ class Course:
         return [reply for turn in turns if (reply := self.say(turn))]
 
     def blind(self, turns: Iterable[Turn]) -> list[Message]:
-        return self.reveal(self.withhold(turns))
+        """The seats write at the same time. Their replies stay hidden until all are written, and have their forms."""
+        turns, by_turn = list(turns), self.transcript.by_turn
+        hidden = tuple(reply.number for turn in turns if (reply := by_turn.get(turn.key)) and reply.number)
+        turns = [replace(turn, withheld=True, hidden=hidden) for turn in turns]
+        replies = self._take(turns)
+        in_doubt = {reply.key for reply in replies if reply.awaits_its_form}
+        self._await(form_turn(turn, self.transcript) for turn in turns if turn.key in in_doubt)
+        return self._reveal(replies)
 
-    def withhold(self, turns: Iterable[Turn]) -> list[Message]:
-        """The seats write at the same time, and their replies stay hidden until `reveal`."""
-        turns = list(turns)
-        taken = (self.transcript.by_turn.get(turn.key) for turn in turns)
-        hidden = tuple(reply.number for reply in taken if reply and reply.number)
-        return self._take([replace(turn, withheld=True, hidden=hidden) for turn in turns])
-
-    def reask(self, turns: Iterable[Turn]) -> None:
-        self._await(
-            replace(turn, reask=True) for turn in turns if (turn.seat.id, turn.round) not in self.transcript.reasks
-        )
-
-    def reveal(self, replies: list[Message]) -> list[Message]:
+    def _reveal(self, replies: list[Message]) -> list[Message]:
         if any(reply.number is None for reply in replies):
             raise _Due(Reveal())
         for reply in replies:
@@ -105,12 +102,17 @@ class Course:
         if transcript.entries(Exhausted):
             due = ()
         elif not self.final and (wrap_ups := transcript.entries(WrapUp)):
-            due = tuple(turn for turn in due if turn.key in wrap_ups[-1].waits_for and not turn.reask)
+            due = tuple(turn for turn in due if _outlives(turn, wrap_ups[-1]))
         if due:
             raise _Due(Speak(due, self.final))
         if any(each.number is None and self.final == (each.phase in FINAL_PHASES) for each in transcript.messages):
             raise _Due(Reveal())
         raise _CutShort
+
+
+def _outlives(turn: Turn, wrap_up: WrapUp) -> bool:
+    """A model's turn in progress is finished, and its form is a part of that."""
+    return turn.seat.kind == "model" and not wrap_up.for_budget if turn.reask else turn.key in wrap_up.waits_for
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,7 @@ class Format:
     conclude: Callable[[Course], Conclusion]
     blind_first: bool
     has_verdict: bool = False
+    internal: bool = False  # it serves another feature, and no scenario can name it
     fixed_rounds: int | None = None  # of a course that the session's rounds do not change
     usual_rounds: int = 3
     fewest_seats: int = 2

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from meetingroom.lib.tokens import estimate_tokens
 from rooms.protocol.briefing import question, system_prompt
 from rooms.protocol.formats import next_step
+from rooms.protocol.forms import Raised, ReviewForm
+from rooms.protocol.prompts import LEAN_WORDS, lean_prompt
 from rooms.protocol.steps import Speak, Turn
-from rooms.protocol.transcript import Marks, Message, Reask, Setup, Stance, Transcript
+from rooms.protocol.transcript import Marks, Message, Setup, Transcript
 
 TOKENS_PER_WORD = 1.4
 LONG_FORM_WORDS = 600
@@ -26,19 +28,23 @@ class Forecast:
 def forecast(setup: Setup, file_tokens: int) -> Forecast:
     result, transcript, said, opening = Forecast(), Transcript(), 0, estimate_tokens(question(setup)) + file_tokens
     while isinstance(step := next_step(setup, transcript), Speak):
-        messages, controls, heard = list(transcript.messages), list(transcript.controls), said
-        result.steps += [step.turns] * (not step.turns[0].reask)
+        messages, heard = list(transcript.messages), said
+        result.steps.append(step.turns)
         for turn in step.turns:
-            if turn.reask:  # every voter abstains, so that no ballot shortens the course
-                controls.append(Reask(turn.seat.id, turn.round, Stance.UNCLEAR))
-                continue
             seat, number = turn.seat.id, len(messages) + 1
-            output = round((LONG_FORM_WORDS if turn.long_form else setup.max_words) * TOKENS_PER_WORD)
+            words = LEAN_WORDS if turn.lean else LONG_FORM_WORDS if turn.long_form else setup.max_words
+            output = round(words * TOKENS_PER_WORD)
             result.turns[seat] += 1
-            result.input_tokens[seat] += opening + heard + estimate_tokens(system_prompt(setup, turn.seat) + turn.task)
+            if turn.lean:
+                result.input_tokens[seat] += lean_prompt(setup, transcript, turn).tokens
+            else:
+                result.input_tokens[seat] += opening + heard
+                result.input_tokens[seat] += estimate_tokens(system_prompt(setup, turn.seat) + turn.task)
             result.output_tokens[seat] += output
-            undecided = Marks(Stance.NOT_AGREED, (str(number),), ideas=(f"{number}a", f"{number}b"))
+            # Every reviewer objects and every voter abstains, so that nothing shortens the course.
+            form = ReviewForm(False, (Raised(str(number), str(number)),))
+            undecided = Marks(form, ideas=(f"{number}a", f"{number}b"))
             messages.append(Message(number, seat, turn.phase, turn.round, "", undecided, take=turn.take))
             said += output
-        transcript = Transcript(tuple(messages), tuple(controls))
+        transcript = Transcript(tuple(messages))
     return result

@@ -1,17 +1,24 @@
-"""Objections and agreement, worked out from the posted reviews."""
+"""Objections and how each has fared, worked out from the forms of the posted reviews."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from rooms.protocol.transcript import Message, Overrule, Phase, Signal, Stance, Transcript
+from rooms.protocol.forms import Raised, Resolution
+from rooms.protocol.lines import one_line, quote
+from rooms.protocol.transcript import Message, Overrule, Phase, Setup, Transcript
 
 
 @dataclass(frozen=True)
 class Objection:
     number: int
-    text: str
-    raised: Message
+    raised: Raised
+    review: Message  # that raised it
     closed: Message | None = None
+    resolution: Resolution | None = None
     overruled: Overrule | None = None
+    defended: Message | None = None
+    defence: str = ""
 
     @property
     def id(self) -> str:
@@ -19,44 +26,81 @@ class Objection:
 
     @property
     def seat(self) -> int:
-        return self.raised.seat
+        return self.review.seat
 
     @property
     def status(self) -> str:
         return "overruled" if self.overruled else "resolved" if self.closed else "open"
 
+    @property
+    def fate(self) -> str:
+        return self.resolution or self.status
 
-def agrees(review: Message, transcript: Transcript) -> bool:
-    reask = transcript.reasks.get((review.seat, review.round))
-    return (reask or review.marks).stance is Stance.AGREED
+    @property
+    def stands(self) -> bool:
+        return self.status == "open"
+
+    @property
+    def blocks(self) -> bool:
+        return self.stands and self.raised.blocks
 
 
 def list_objections(transcript: Transcript, *, through_round: int | None = None) -> list[Objection]:
-    objections: list[Objection] = []
+    found: dict[int, Objection] = {}
     overrules = {entry.objection: entry for entry in transcript.entries(Overrule)}
-    for review in transcript.posted_in(Phase.REVIEW):
-        if through_round is not None and review.round > through_round:
-            break
-        agreed = agrees(review, transcript)
-        known = set()
-        for objection in [each for each in objections if each.seat == review.seat and not each.closed]:
-            if not objection.overruled and (agreed or objection.number in review.marks.resolved):
-                objections[objection.number - 1] = replace(objection, closed=review)
-            else:
-                known.add(objection.text)
-        for text in () if agreed else _raised_by(review):
-            if text not in known:
-                number = len(objections) + 1
-                objections.append(Objection(number, text, review, overruled=overrules.get(number)))
-    return objections
+    for message in transcript.posted.values():
+        if message.phase is Phase.REVIEW:
+            if through_round is not None and message.round > through_round:
+                break
+            for closing in message.review.closes:
+                if (each := found.get(closing.objection)) and each.stands and each.seat == message.seat:
+                    found[each.number] = replace(each, closed=message, resolution=closing.resolution)
+            for number, raised in enumerate(message.review.objections, len(found) + 1):
+                found[number] = Objection(number, raised, message, overruled=overrules.get(number))
+        elif message.phase is Phase.DEFENCE:  # it was asked about these, whether or not it answers them
+            found |= {n: replace(each, defended=message) for n, each in found.items() if not each.defended}
+        for defence in message.marks.defences:
+            if each := found.get(defence.objection):
+                found[each.number] = replace(each, defended=message, defence=defence.text)
+    return list(found.values())
 
 
 def open_objections(transcript: Transcript, *, through_round: int | None = None) -> list[Objection]:
-    return [each for each in list_objections(transcript, through_round=through_round) if each.status == "open"]
+    return [each for each in list_objections(transcript, through_round=through_round) if each.stands]
 
 
-def _raised_by(review: Message) -> tuple[str, ...]:
-    # A review in plain prose must not vanish from the record just because it lacks our markers.
-    marks = review.marks
-    is_prose = marks.stance is Stance.UNCLEAR and not (marks.resolved or marks.signal is Signal.BLOCKED)
-    return (review.content,) if is_prose else marks.objections
+def gravest_first(objections: Iterable[Objection]) -> list[Objection]:
+    return sorted(objections, key=lambda each: (not each.stands, not each.blocks))
+
+
+def beyond_title(title: str, detail: str, fix: str) -> str:
+    """As Markdown, the rest of what was said."""
+    count = len(title.split())
+    opening = re.match(rf"\s*(?:\S+\s+){{{max(count - 1, 0)}}}\S+", detail)
+    rest = detail[opening.end() :] if opening and opening[0].split() == title.split() else detail
+    return "\n\n".join(filter(None, [rest.strip("\n "), fix_in_words(fix)]))
+
+
+def fix_in_words(fix: str) -> str:
+    opens_a_block = re.match(r"[`~]{3}|[-+*>]\s|\d+[.)]\s", fix)
+    return fix and "**Fix:**" + ("\n\n" if opens_a_block else " ") + fix
+
+
+def list_item(heading: str, more: str) -> str:
+    """The rest is quoted, so that its own headings or open fences cannot swallow what follows."""
+    return "\n".join([f"- {heading}", *(f"  {line}" for line in quote(more).split("\n") if more)])
+
+
+def section(heading: str, objections: Iterable[Objection], setup: Setup, *, whole: bool = True) -> str:
+    """For a result. Empty without any."""
+
+    def item(objection: Objection) -> str:
+        raised, place = objection.raised, objection.raised.place
+        remarks = [setup.seat(objection.seat).name, *[objection.fate] * (not objection.stands)]
+        remarks += [f"quote found at {place.label}"] if place and place.found else []
+        remarks += [f"quote not found at {label}" for label in raised.unfound]
+        more = beyond_title(raised.title, raised.detail, raised.fix) if whole else ""
+        return list_item(f"**{objection.id}** ({', '.join(remarks)}): {one_line(raised.title)}", more)
+
+    items = "\n".join(map(item, objections))
+    return items and f"{heading}\n\n{items}"

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from rooms.protocol.objections import agrees, open_objections
+from rooms.protocol.lines import quote
+from rooms.protocol.objections import open_objections, section
 from rooms.protocol.steps import EndReason, Finish, Verdict
 from rooms.protocol.transcript import (
     CsoPass,
@@ -36,9 +37,10 @@ def write_outcome(setup: Setup, transcript: Transcript, finish: Finish) -> Outco
     answer, positions = finish.conclusion.answer, finish.conclusion.positions
     notices = _notices(setup, transcript, finish)
     body = [answer.content] if answer else [signed(setup, position) for position in positions]
-    if finish.conclusion.verdict is Verdict.NO_AGREEMENT and (standing := open_objections(transcript)):
-        lines = (f"- **{each.id}** ({setup.seat(each.seat).name}): {' '.join(each.text.split())}" for each in standing)
-        body.append("## Objections that stand\n\n" + "\n".join(lines))
+    if finish.conclusion.verdict in (Verdict.AGREED, Verdict.NO_AGREEMENT):
+        standing = open_objections(transcript)
+        body += filter(None, [section("## Objections that stand", (each for each in standing if each.blocks), setup)])
+        body += filter(None, [section("## Suggestions", (each for each in standing if not each.blocks), setup)])
     body += filter(None, [finish.conclusion.appendix])
     if body or finish.reason in (EndReason.BLOCKED, EndReason.BUDGET):
         body = [f"> {notice}" for notice in notices] + body
@@ -55,10 +57,6 @@ def signed(setup: Setup, message: Message) -> str:
     seat = setup.seat(message.seat)
     side = f": {seat.side}" if seat.side else ""
     return f"## {seat.name}{side} (#{message.number})\n\n{quote(message.content)}"
-
-
-def quote(text: str) -> str:
-    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
 
 
 def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str, ...]:
@@ -85,6 +83,6 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
     notices += [
         f"{setup.seat(review.seat).name} ran on a model too small to review anything. Its agreement proves nothing."
         for review in transcript.last_words(Phase.REVIEW)
-        if review.small_model and agrees(review, transcript)
+        if review.small_model and review.review.accepts
     ]
     return tuple(dict.fromkeys(" ".join(notice.split()) for notice in notices))

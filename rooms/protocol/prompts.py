@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from meetingroom.lib.tokens import estimate_tokens
-from rooms.protocol.briefing import question, recalled, shown, system_prompt
+from rooms.protocol.briefing import LEAN, question, recalled, shown, system_prompt, today
+from rooms.protocol.lines import quote
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup, Transcript
 
 GIST_CHARACTERS = 160
+LEAN_WORDS = 45
 TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
 
 
@@ -38,6 +40,8 @@ class Prompt:
 
 def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int) -> Prompt:
     """The fullest prompt of at most `room` tokens."""
+    if turn.lean:
+        return within(lean_prompt(setup, transcript, turn), room)
     remembered = remembering(setup, room // 2)
     if turn.sealed:
         return sealed_prompt(remembered, transcript, turn, system_prompt(setup, turn.seat), room)
@@ -61,7 +65,16 @@ def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str,
     task, earlier = task_of(setup, turn), transcript.by_turn.get(turn.key)
     first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
     opening = [question(setup), *(shown(setup, message) for message in transcript.from_boss.values()), first]
-    prompt = Prompt(system, ("\n\n".join(opening), *rest), task, len(transcript.posted))
+    return within(Prompt(system, ("\n\n".join(opening), *rest), task, len(transcript.posted)), room)
+
+
+def lean_prompt(setup: Setup, transcript: Transcript, turn: Turn) -> Prompt:
+    task, orders = task_of(setup, turn), (shown(setup, message) for message in transcript.from_boss.values())
+    system = LEAN.format(name=turn.seat.name, role=turn.seat.title, today=today(setup)).strip()
+    return Prompt(system, ("\n\n".join([quote(setup.topic), *orders, task]),), task, len(transcript.posted))
+
+
+def within(prompt: Prompt, room: int) -> Prompt:
     if prompt.tokens > room:
         raise DoesNotFit(prompt.tokens, room)
     return prompt
@@ -125,5 +138,8 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
 def task_of(setup: Setup, turn: Turn) -> str:
     if turn.reask:
         return turn.task
-    length = "" if turn.long_form or turn.phase is Phase.CSO else f" Use at most about {setup.max_words} words."
+    words = min(setup.max_words, LEAN_WORDS) if turn.lean else setup.max_words
+    # On a line of its own after a form's instructions, where it could be taken for a part of the last marker line.
+    gap = "\n\n" if turn.form else " "
+    length = "" if turn.long_form or turn.phase is Phase.CSO else f"{gap}Use at most about {words} words."
     return f"# Your task\n{turn.task}{length}"

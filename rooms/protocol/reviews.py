@@ -1,34 +1,35 @@
-"""What the formats with objections share: a blind round of reviews, in which an unclear one is asked about once."""
+"""What the formats with objections share: how a review is asked for, and what it is reminded of."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
-from rooms.protocol.course import Course
-from rooms.protocol.objections import Objection, list_objections
-from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Message, Seat, Stance, Transcript
+from rooms.protocol.forms import Source
+from rooms.protocol.lines import one_line, quote
+from rooms.protocol.objections import Objection, beyond_title, list_objections
+from rooms.protocol.steps import HOW_TO_WRITE
+from rooms.protocol.transcript import Message, Phase, Seat, Setup, Transcript
 
-HOW_TO_RESOLVE = (
-    "Close those that have been met or refuted with a line like RESOLVED: {example}. "
-    "The rest stay open, so do not raise them again."
-)
+HOW_TO_REVIEW = """\
+Begin each fault that you find on a line of its own, with OBJECTION: and then [blocker] if it must be mended first, or \
+[suggestion] if not. Say on that line what is wrong. Below it, give the case that shows it, and then "Fix:" and what \
+to do instead. If you find no fault, write no such line.
+
+End with a line that holds only your verdict: AGREED if you have no blocker, or else NOT AGREED."""
 OVERRULED = "Do not raise those again, and do not withhold agreement because of them."
+LONGEST_REMINDER = 400
 
 
-def hold_reviews(course: Course, turns: Iterable[Turn], reask: str) -> list[Message]:
-    by_seat = {turn.seat.id: turn for turn in turns}
-    reviews = course.withhold(by_seat.values())
-    course.reask(replace(by_seat[each.seat], task=reask) for each in reviews if each.marks.stance is Stance.UNCLEAR)
-    return course.reveal(reviews)
-
-
-def reminders(seat: Seat, standing: Sequence[Objection], transcript: Transcript) -> list[str]:
-    parts = []
+def review_task(
+    seat: Seat, lead: str, standing: Sequence[Objection], transcript: Transcript, *, how: str, how_to_close: str
+) -> str:
+    parts, rules = [lead], [how]
     if own := [objection for objection in standing if objection.seat == seat.id]:
-        parts.append(listed("Your open objections", own) + HOW_TO_RESOLVE.format(example=own[0].id))
+        parts.append(
+            listed("Your open objections", own) + "They stay open until you close them, so do not raise them again."
+        )
+        rules.insert(0, how_to_close.format(example=own[0].id))
     if overruled := [each for each in list_objections(transcript) if each.overruled]:
         parts.append(listed("Objections that the Boss has overruled", overruled) + OVERRULED)
-    return parts
+    return HOW_TO_WRITE.join(map("\n\n".join, (parts, rules)))
 
 
 def missed_the_boss(first: Message, last: Message, transcript: Transcript) -> bool:
@@ -37,6 +38,23 @@ def missed_the_boss(first: Message, last: Message, transcript: Transcript) -> bo
 
 
 def listed(heading: str, objections: Sequence[Objection]) -> str:
-    # On one quoted line each, so that a seat's words cannot pass for part of the task.
-    lines = "".join(f"> {objection.id}: {' '.join(objection.text.split())}\n" for objection in objections)
-    return f"{heading}:\n{lines}\n" if objections else ""
+    """Quoted, so that a seat's words cannot pass for part of the task."""
+    return f"{heading}:\n{quote(chr(10).join(map(_reminder, objections)))}\n\n" if objections else ""
+
+
+def without_a_verdict(setup: Setup, transcript: Transcript) -> Iterator[str]:
+    for review in transcript.last_words(Phase.REVIEW):
+        if review.review.source is Source.NONE:
+            name = setup.seat(review.seat).name
+            yield f"{name}'s review (#{review.number}) was unclear, and no form could be had. It has not accepted."
+
+
+def _reminder(objection: Objection) -> str:
+    """One that came from the second call is in no message, so it is given whole."""
+    raised = objection.raised
+    heading = f"{objection.id}: [{raised.severity}] {one_line(raised.title)[:LONGEST_REMINDER]}"
+    unfound = f" (Code did not find its quote of {', '.join(raised.unfound)}.)" if raised.unfound else ""
+    is_elsewhere = raised.line is not None or raised.detail == objection.review.content
+    return (
+        f"{heading}{unfound}\n{'' if is_elsewhere else beyond_title(raised.title, raised.detail, raised.fix)}".strip()
+    )

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from rooms.protocol.forms import FormKind
 from rooms.protocol.transcript import Message, Phase, Seat, TurnKey
+
+HOW_TO_WRITE = "\n\n## How to write it\n"  # in a task, before the rules of its markers
 
 
 class EndReason(StrEnum):
@@ -28,10 +31,12 @@ class Turn:
     round: int
     task: str
     withheld: bool = False  # the reply waits, unnumbered, for a Reveal
-    reask: bool = False  # only the verdict or the ranking is wanted, and the reply is no message
+    form: FormKind | None = None
+    reask: bool = False  # the second call: only the form is wanted, and the reply is no message
     long_form: bool = False  # not held to the session's max_words
     pinned: tuple[int | None, ...] = ()  # messages that the seat must be shown whole
     sealed: bool = False  # the seat is shown its task without the transcript, which would give the authors away
+    lean: bool = False  # its task holds all that it needs, so it is sent little else
     hidden: tuple[int, ...] = ()  # replies of its own blind round, which a fork has already posted
     letters: tuple[str, ...] = ()  # of a ballot's candidates
     take: int = 0
@@ -39,6 +44,11 @@ class Turn:
     @property
     def key(self) -> TurnKey:
         return self.seat.id, self.phase, self.round, self.take
+
+    @property
+    def task_with_controls(self) -> str:
+        """For a page, whose controls take the place of the marker lines."""
+        return "Fill in the form for what you wrote." if self.reask else self.task.rsplit(HOW_TO_WRITE, 1)[0]
 
     @property
     def name(self) -> tuple[TurnKey, bool]:

@@ -1,7 +1,7 @@
 """The prompt of a very small model, which recites rules, imitates labels, and joins whichever side it has read most."""
 
-from rooms.protocol.briefing import duty, recalled
-from rooms.protocol.prompts import DoesNotFit, Prompt, remembering, sealed_prompt
+from rooms.protocol.briefing import duty, recalled, today
+from rooms.protocol.prompts import Prompt, remembering, sealed_prompt, within
 from rooms.protocol.sides import FOR_AND_AGAINST
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup, Transcript
@@ -11,6 +11,7 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
     """One message: the question, what each other seat said last, and the task."""
     seat, posted, remembered = turn.seat, transcript.posted, remembering(setup, room // 2)
     system = f"You are the {seat.title} in a discussion. {duty(setup, seat).partition('. ')[0]}. {setup.tone}".strip()
+    system = f"{system} {today(setup)}".strip()
     if turn.sealed:
         return sealed_prompt(remembered, transcript, turn, system, room)
     talk = [(n, message) for n, message in posted.items() if message.phase is not Phase.BALLOT and n not in turn.hidden]
@@ -18,19 +19,18 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
     opens = seat.side and turn.phase is Phase.DISCUSSION and turn.round == 1
     shown = sorted({*(() if opens else latest.values()), *filter(None, turn.pinned), *transcript.from_boss})
     said = [f'{_speaker(setup, turn, posted[n].seat)} said: "{" ".join(posted[n].content.split())}"' for n in shown]
-    task = turn.task if turn.reask else f"{turn.task} {_manner(turn)}"
-    parts = [*map(recalled, remembered.earlier), f"The question: {setup.topic}", setup.brief, setup.files, *said, task]
+    task, earlier = turn.task if turn.reask else f"{turn.task} {_manner(turn)}", transcript.by_turn.get(turn.key)
+    first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
+    parts = [*map(recalled, remembered.earlier), f"The question: {setup.topic}", setup.brief, setup.files, *said, first]
     prompt = Prompt(
         system,
-        ("\n\n".join(filter(None, parts)),),
+        ("\n\n".join(filter(None, parts)), *rest),
         task,
         len(posted),
         dropped=tuple(number for number, _ in talk if number not in shown),
         forgotten=len(setup.earlier) - len(remembered.earlier),
     )
-    if prompt.tokens > room:
-        raise DoesNotFit(prompt.tokens, room)
-    return prompt
+    return within(prompt, room)
 
 
 def _speaker(setup: Setup, turn: Turn, seat_id: int) -> str:
@@ -42,7 +42,7 @@ def _speaker(setup: Setup, turn: Turn, seat_id: int) -> str:
 
 
 def _manner(turn: Turn) -> str:
-    if turn.phase in (Phase.IDEAS, Phase.MERGE):
+    if turn.form or turn.phase in (Phase.IDEAS, Phase.MERGE):
         return "Be brief."
     length = "Reply in one paragraph." if turn.long_form else "Reply in two sentences."
     if not (side := turn.seat.side):

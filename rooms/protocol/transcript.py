@@ -1,10 +1,13 @@
 """What a session starts from, and what has happened in it since."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal, TypeVar
+
+from rooms.protocol.citations import Citation
+from rooms.protocol.forms import Defence, Form, ReviewForm, SecondCall
 
 
 class Phase(StrEnum):
@@ -26,12 +29,6 @@ class Phase(StrEnum):
 
 
 TurnKey = tuple[int, Phase, int, int]  # the seat, the phase, the round and the take
-
-
-class Stance(StrEnum):
-    AGREED = "agreed"
-    NOT_AGREED = "not_agreed"
-    UNCLEAR = "unclear"
 
 
 class Signal(StrEnum):
@@ -84,26 +81,6 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Citation:
-    """A place that a reply names, and what came of checking its quote."""
-
-    start: int  # of its label, in the reply
-    end: int
-    path: str
-    cited: int  # the line or the page, as written
-    by_page: bool = False
-    quote: str = ""
-    found: bool | None = None  # None without a quote
-    place: int = 0  # where it really is
-    file: int = 0  # for a link: the stored file, which may be a diff, and the line of that
-    row: int = 0
-
-    @property
-    def label(self) -> str:
-        return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
-
-
-@dataclass(frozen=True)
 class Setup:
     format: str
     topic: str
@@ -120,6 +97,7 @@ class Setup:
     cso_each_round: bool = False
     subjects: tuple[Subject, ...] = ()
     files: str = ""  # what the seat at hand is told of the room's files
+    today: str = ""
 
     def seat(self, seat_id: int) -> Seat:
         return next(seat for seat in (*self.seats, self.cso) if seat and seat.id == seat_id)
@@ -140,19 +118,30 @@ class Order:
 class Marks:
     """What code read in a reply. It is stored with the reply, so a later parser cannot change an old verdict."""
 
-    stance: Stance = Stance.UNCLEAR
-    objections: tuple[str, ...] = ()
-    resolved: tuple[int, ...] = ()
+    form: Form | None = None
+    second_call: SecondCall | None = None
+    defences: tuple[Defence, ...] = ()
+    rebuttals: tuple[tuple[int, int], ...] = ()  # the characters of an answer that are for its reviewers alone
     signal: Signal | None = None
     blocked_because: str = ""
     echo: bool = False  # a near copy of an earlier message
     ideas: tuple[str, ...] = ()
     merges: tuple[tuple[int, ...], ...] = ()  # the numbers of ideas that are the same
-    ranking: tuple[str, ...] = ()  # the letters as written, valid or not
     order: Order = Order()
     citations: tuple[Citation, ...] = ()
     read: tuple[Span, ...] = ()  # what reached the seat in this turn, of the files under review
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
+
+    def without_files(self) -> "Marks":
+        """With nothing that points to a stored file."""
+
+        def unlinked(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+            return tuple(replace(each, file=0, row=0) for each in citations)
+
+        if isinstance(form := self.form, ReviewForm):
+            objections = tuple(replace(each, citations=unlinked(each.citations)) for each in form.objections)
+            form = replace(form, objections=objections)
+        return replace(self, form=form, citations=unlinked(self.citations))
 
 
 @dataclass(frozen=True)
@@ -173,6 +162,15 @@ class Message:
     def key(self) -> TurnKey:
         return self.seat, self.phase, self.round, self.take
 
+    @property
+    def review(self) -> ReviewForm:
+        return self.marks.form if isinstance(self.marks.form, ReviewForm) else ReviewForm(accepts=False)
+
+    @property
+    def awaits_its_form(self) -> bool:
+        """A form can change only while nobody has seen it."""
+        return self.number is None and self.marks.second_call is not None and self.marks.second_call.reply is None
+
 
 @dataclass(frozen=True)
 class Skip:
@@ -190,17 +188,6 @@ class Replacement:
     old: str
     new: str
     reason: str = ""
-
-
-@dataclass(frozen=True)
-class Reask:
-    """What a seat said when asked for its verdict or its ranking alone."""
-
-    seat: int
-    round: int
-    stance: Stance
-    content: str = ""
-    ranking: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -248,7 +235,7 @@ class Doubt:
     reason: Literal["failed_the_check", "same_model"]
 
 
-Control = Skip | Replacement | Reask | Overrule | WrapUp | Exhausted | CsoCall | CsoPass | Doubt
+Control = Skip | Replacement | Overrule | WrapUp | Exhausted | CsoCall | CsoPass | Doubt
 ControlT = TypeVar("ControlT", bound=Control)
 
 
@@ -264,10 +251,6 @@ class Transcript:
     @cached_property
     def by_turn(self) -> dict[TurnKey, Message]:
         return {message.key: message for message in self.messages}
-
-    @cached_property
-    def reasks(self) -> dict[tuple[int, int], Reask]:
-        return {(entry.seat, entry.round): entry for entry in self.controls if isinstance(entry, Reask)}
 
     @cached_property
     def skipped(self) -> frozenset[int]:

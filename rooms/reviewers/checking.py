@@ -11,11 +11,12 @@ from meetingroom.accounts.models import User
 from personas.directory import check_model
 from rooms.actions.queue import lock_queue
 from rooms.actions.sharing import delete_room
-from rooms.actions.start import plan_backstage, start_planned
+from rooms.actions.start import as_a_review, plan_backstage, start_planned
 from rooms.models import CheckedCase, Room, Session
-from rooms.protocol.formats.deliberation import HOW_TO_REVIEW, REVIEWER
-from rooms.protocol.outcome import quote
+from rooms.protocol.forms import Source
+from rooms.protocol.lines import quote
 from rooms.record import Record
+from rooms.reviewers.scores import Stance
 
 SCENARIO = "reviewer-check"
 SOURCE = "---\ntitle: Reviewer check\nformat: single\n---\n"
@@ -30,9 +31,7 @@ class Case:
 
     @property
     def brief(self) -> str:
-        """In the words that a deliberation gives its reviewers."""
-        asked = f"The question was:\n{quote(self.question)}\n\nThe answer:\n{quote(self.answer)}"
-        return f"{REVIEWER.duty}\n\n{asked}\n\n{HOW_TO_REVIEW}"
+        return f"The question was:\n{quote(self.question)}\n\nThe answer:\n{quote(self.answer)}"
 
 
 @cache
@@ -44,7 +43,8 @@ def cases() -> dict[str, Case]:
 def start_check(ref: str, *, by: User) -> None:
     """It replaces the model's last check."""
     model = check_model(ref, user=by)
-    fields = {"scenario": SCENARIO, "scenario_source": SOURCE, "topic": TOPIC, "model": model}
+    fields: dict[str, object] = {"scenario": SCENARIO, "scenario_source": SOURCE, "topic": TOPIC, "model": model}
+    fields["seats"] = [{"role": "assistant", "name": "Reviewer"}]
     plans = {name: plan_backstage({**fields, "brief": case.brief}, user=by) for name, case in cases().items()}
     with transaction.atomic():
         lock_queue()
@@ -54,7 +54,7 @@ def start_check(ref: str, *, by: User) -> None:
         earlier.delete()
         for name, plan in plans.items():
             CheckedCase.objects.create(
-                model=model, case=name, planted=bool(cases()[name].error), session=start_planned(plan)
+                model=model, case=name, planted=bool(cases()[name].error), session=start_planned(as_a_review(plan))
             )
 
 
@@ -63,6 +63,8 @@ def note_reply(*, session: Session, record: Record, **_: object) -> None:
         return
     row = CheckedCase.objects.filter(session=session.pk)
     if answer := record.transcript.posted.get(session.outcome["answer"]):
-        row.update(stance=answer.marks.stance, reply=answer.content)
+        stance = Stance.AGREED if answer.review.accepts else Stance.NOT_AGREED
+        is_unclear = answer.marks.form is None or answer.marks.form.source is Source.NONE
+        row.update(stance=Stance.UNCLEAR if is_unclear else stance, reply=answer.content)
     else:
         row.update(problem=session.reason or " ".join(session.outcome["notices"]))

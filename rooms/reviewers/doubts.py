@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from rooms.models import Session
-from rooms.protocol.objections import agrees
 from rooms.protocol.steps import Conclusion, Verdict
 from rooms.protocol.transcript import Doubt, Message, Phase
 from rooms.record import Record
@@ -22,10 +21,9 @@ def doubts_about(conclusion: Conclusion, session: Session, record: Record) -> It
         return name.casefold() or record.seats[message.seat].cli
 
     # A change under review was written by none of the seats.
-    author = mind_of(conclusion.answer) if conclusion.answer and conclusion.verdict is Verdict.AGREED else ""
+    author = mind_of(answer) if (answer := conclusion.answer) and answer.phase is Phase.ANSWER else ""
     for review in record.transcript.last_words(Phase.REVIEW):
-        counts = conclusion.verdict is Verdict.APPROVE or agrees(review, record.transcript)
-        if counts and not review.small_model:  # that has a stronger warning of its own
+        if review.review.accepts and not review.small_model:  # that has a stronger warning of its own
             if models[review.number] in failed:
                 yield Doubt(review.seat, "failed_the_check")
             if author and mind_of(review) == author:

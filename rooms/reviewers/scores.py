@@ -1,11 +1,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from enum import StrEnum
 
 from rooms.models import CheckedCase
-from rooms.protocol.transcript import Stance
 
 MOST_MISSED, MOST_WRONGLY_REFUSED = 1, 2
+
+
+class Stance(StrEnum):
+    AGREED = "agreed"
+    NOT_AGREED = "not_agreed"
+    UNCLEAR = "unclear"  # no form could be had
 
 
 @dataclass(frozen=True)

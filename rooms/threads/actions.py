@@ -14,7 +14,7 @@ from personas.directory import check_model
 from personas.registry import persona_named
 from rooms.actions.queue import lock_queue
 from rooms.actions.sharing import delete_room
-from rooms.actions.start import Plan, plan_backstage, start_planned
+from rooms.actions.start import Plan, as_a_review, plan_backstage, start_planned
 from rooms.actions.steering import stop
 from rooms.models import AGENT, Draft, Room, Thread
 from rooms.planning.seating import usual_model
@@ -88,7 +88,7 @@ def submit(draft: Draft, text: str) -> None:
         return
     _require_a_submission(draft)
     seats = [{"role": "assistant", "name": "Reviewer", "model": draft.reviewer}]
-    review = _plan(draft, "single", seats, review_brief(draft, text)) if draft.reviewer else None
+    review = as_a_review(_plan(draft, "single", seats, review_brief(draft, text))) if draft.reviewer else None
     with _locked(draft.pk) as draft:
         _require_a_submission(draft)
         if draft.session:

@@ -3,7 +3,7 @@
 import re
 
 from rooms.models import Draft, Thread
-from rooms.protocol.outcome import quote
+from rooms.protocol.lines import quote
 from rooms.threads.comments import COMMENTS, Fitted, fitted, nested
 from rooms.threads.specs import Comment
 
@@ -36,9 +36,8 @@ TO_REVIEW = """\
 {brief}
 
 # Your part
-The draft has been written, and is quoted below. Do not write one: check it. Put each fault on a line that begins with \
-OBJECTION: for a broken rule, a claim that is wrong or invented, or a misreading of the comment or of the member's \
-side. End with a line that holds only AGREED or NOT AGREED.
+The draft has been written, and is quoted below. Do not write one: check it. A blocker is a broken rule, a claim \
+that is wrong or invented, or a misreading of the comment or of the member's side.
 
 {draft}"""
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rooms.models import AGENT, Draft, Status
-from rooms.protocol.objections import agrees
+from rooms.protocol.defences import deliverable
 from rooms.protocol.transcript import Phase
 from rooms.record import read_record
 from rooms.threads.briefs import reply_in
@@ -48,11 +48,10 @@ def standing_of(draft: Draft) -> Standing:
 
     transcript = read_record(session).transcript
     answer = next(iter(transcript.last_words(Phase.ANSWER)), None)
-    review = answer if draft.writer == AGENT else next(iter(transcript.last_words(Phase.REVIEW)), None)
-    if review and answer and review.round != answer.round:
-        review = None
-    text = own or (reply_in(answer.content) if answer else "")
-    notes = session.messages.get(number=answer.number).notes if answer else []
+    reviews = (each for each in transcript.posted.values() if each.marks.form)
+    review = next((each for each in reviews if each.round == (answer or each).round), None)
+    text = own or (reply_in(deliverable(answer).content) if answer else "")
+    notes = session.messages.get(number=last.number).notes if (last := answer or review) else []
     problem = " ".join([session.reason, *session.outcome["notices"], *notes]).strip()
     if not text:
         return Standing(DraftState.FAILED, problem=problem or "The model wrote no reply.")
@@ -60,7 +59,7 @@ def standing_of(draft: Draft) -> Standing:
         return Standing(
             DraftState.READY, text, problem=f"{'It was not reviewed. ' * bool(draft.reviewer)}{problem}".strip()
         )
-    return Standing(DraftState.READY, text, review.content, agrees(review, transcript), problem)
+    return Standing(DraftState.READY, text, review.content, review.review.accepts, problem)
 
 
 def text_to_post(draft: Draft) -> str:

@@ -1,26 +1,39 @@
-// What has been typed and not yet sent. It outlives a region that is redrawn, a reload, and a look at another page.
-const TEXT_FIELDS = "input[id]:not([type=file], [type=checkbox]), textarea[id]";
+// What has been typed or chosen and not yet sent. It outlives a region that is redrawn, a reload, and a look at another page.
+const FIELDS = "input[id]:not([type=file], [type=checkbox], [type=radio]), textarea[id], .own-turn :is(input, select)[id]";
+const isTicked = (field) => ["radio", "checkbox"].includes(field.type);
 
 export function typedFields(page) {
   const typed = new Map(), keyOf = (id) => `${page} ${id}`;
+
+  function keepOne(field) {
+    const value = isTicked(field) ? String(field.checked) : field.value;
+    typed.set(field.id, value);
+    // Those forms are sent elsewhere, so nothing here would learn when to forget them.
+    if (!field.closest("[data-post], [data-leaves]")) sessionStorage.setItem(keyOf(field.id), value);
+  }
+
   return {
     keep(field) {
-      if (!field.matches(TEXT_FIELDS)) return;
-      typed.set(field.id, field.value);
-      // Those forms are sent elsewhere, so nothing here would learn when to forget them.
-      if (!field.closest("[data-post], [data-leaves]")) sessionStorage.setItem(keyOf(field.id), field.value);
+      if (field.matches(FIELDS)) (field.type === "radio" ? field.form.elements[field.name] : [field]).forEach(keepOne);
     },
     restore(within) {
-      for (const field of within.querySelectorAll(TEXT_FIELDS)) {
-        field.value = typed.get(field.id) ?? sessionStorage.getItem(keyOf(field.id)) ?? field.value;
+      for (const field of within.querySelectorAll(FIELDS)) {
+        const value = typed.get(field.id) ?? sessionStorage.getItem(keyOf(field.id));
+        if (value === null) continue;
+        if (isTicked(field)) field.checked = value === "true";
+        else field.value = value;
+        if (value) field.closest(".new-objection")?.toggleAttribute("open", true);
       }
     },
     forget(form) {
-      for (const { id } of form.querySelectorAll(TEXT_FIELDS)) {
+      for (const { id } of form.querySelectorAll(FIELDS)) {
         typed.delete(id);
         sessionStorage.removeItem(keyOf(id));
         const shown = document.getElementById(id); // the form may have been redrawn while it was sent
-        if (shown) shown.value = shown.defaultValue;
+        if (!shown) continue;
+        if (isTicked(shown)) shown.checked = false;
+        else if (shown.options) shown.selectedIndex = 0;
+        else shown.value = shown.defaultValue;
       }
     },
   };

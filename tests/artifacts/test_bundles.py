@@ -96,7 +96,7 @@ def test_a_damaged_bundle_is_refused_whole(api, provider, pages_of):
         (changed(lambda record: record["messages"].pop(0)), "message is missing"),
         (changed(lambda record: record["messages"][1].update(seat=77)), "do not fit"),
         (changed(lambda record: record["artifacts"][-1].update(sources=[99])), "#99"),
-        (changed(lambda record: record.update(version=2)), "later release"),
+        (changed(lambda record: record.update(version=3)), "later release"),
         (changed(lambda record: record.update(topic="\0")), "NUL"),
     ]:
         assert why in (refusal := bring_in(api, data)).text

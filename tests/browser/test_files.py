@@ -84,13 +84,14 @@ def test_a_person_cites_a_line_of_the_diff_and_keeps_the_draft_through_a_reload(
     session = api.start("code-review", seats=seats, rounds=1, files=[{"name": "change.diff", "text": DIFF}])
     page = visit(session["url"], "mel")
     page.locator("#room[data-ready]").wait_for()
-    page.get_by_role("button", name="Suggest").click()
+    page.get_by_label("Your turn").fill("Hm.")
     page.get_by_role("button", name="Post").click()
-    expect(page.locator("#trouble")).to_contain_text("An objection has no reason")
+    expect(page.locator("#trouble")).to_contain_text("Say whether you accept")
 
-    page.locator("#own-words").clear()
     page.locator(".own-turn .line", has_text="DELETE FROM orders").click()
-    page.keyboard.type("Injection.")
+    page.keyboard.type("Injection.\n")
+    page.get_by_label("Severity").first.select_option("Suggestion")
+    page.get_by_label("I accept it").check()
     page.reload()
     page.locator("#room[data-ready]").wait_for()
     assert_accessible(page)
@@ -98,3 +99,4 @@ def test_a_person_cites_a_line_of_the_diff_and_keeps_the_draft_through_a_reload(
 
     found = next(each for each in api.until(session, "finished")["objections"] if "Injection." in each["text"])
     assert (found["path"], found["line"], found["quote_found"]) == ("app/pay.py", 12, True)
+    assert (found["severity"], api.messages(session)[1]["form"]["accepts"]) == ("suggestion", True)

@@ -93,7 +93,7 @@ def test_the_outcome_of_a_deliberation_shows_who_objects_and_links_to_the_messag
     outcome = page.locator("#outcome")
 
     expect(outcome.locator(".position")).to_contain_text(["Poll every minute.", "Use webhooks."])
-    expect(outcome.locator(".objections")).to_contain_text("O1 stands")
+    expect(outcome.locator(".objections")).to_contain_text("O1 blocker · stands")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     outcome.locator(".objections").get_by_role("link", name="#2").click()
     expect(page.locator("#m2")).to_be_in_viewport()

@@ -16,18 +16,20 @@ def test_a_member_steers_takes_a_seat_and_forks(server, provider, visit):
     page.get_by_label("A message to the room").fill("Think of <b>cost</b>.")
     page.keyboard.press("Enter")
     expect(page.locator(".message.boss")).to_contain_text("Think of <b>cost</b>.")
-    page.get_by_role("button", name="Object", exact=True).click()
-    page.keyboard.type("Too often.")
+    page.get_by_text("Raise an objection").click()
+    page.get_by_label("What is wrong").first.fill("Too often.")
     expect(page).to_have_title("Your turn · Tabs or spaces? · Meeting Room")
     page.get_by_role("button", name="Post").click()
     page.get_by_text("What changed since version 1").click()
     expect(page.locator(".changes ins")).to_have_text("hour.")
-    page.get_by_role("button", name="Agree", exact=True).click()
+    page.get_by_label("O1: Too often.").select_option("Withdrawn")
+    page.get_by_label("I accept it").check()
     page.get_by_role("button", name="Post").click()
     expect(page.locator(".own-turn")).to_contain_text("manifesto")
     page.get_by_label("Your turn").fill("Hourly will do.")
     page.get_by_role("button", name="Post").click()
-    expect(page.locator("#outcome")).to_contain_text("O1 resolved")
+    expect(page.locator("#outcome")).to_contain_text("O1 withdrawn")
+    expect(page.locator("#outcome")).to_contain_text("Hourly will do.")
 
     page.get_by_role("link", name="Transcript").click()
     page.get_by_role("link", name="Fork from message 2").click()
@@ -60,6 +62,26 @@ def test_ask_discusses_one_message_and_goes_on_knowing_the_outcome(server, provi
     assert download.value.path().read_text().startswith("## Software")
     assert "Hello." in provider.calls[1].prompt
     assert "Use cron." in provider.calls[-1].prompt
+
+
+def test_a_person_on_a_council_concludes_and_ranks_with_controls(server, provider, visit):
+    provider.script = lambda call: "RANKING: A, B, C" if "RANKING" in call.task else None
+    api, seats = server.api(), [{"role": "chair"}, {"role": "member", "kind": "human"}, *[{"role": "member"}] * 2]
+    page = visit((session := api.start("council", seats=seats))["url"], "ada")
+    page.get_by_label("Your turn").fill("They align.\n\nEverywhere.")
+    page.get_by_label("Your conclusion").fill("Spaces")
+    page.get_by_role("button", name="Post").click()
+    for place, letter in zip(("1st", "2nd", "3rd"), "CCA", strict=True):
+        page.get_by_label(f"{place} place").select_option(letter)
+    page.get_by_role("button", name="Post").click()
+    expect(page.locator("#trouble")).to_contain_text("each once")
+    assert_accessible(page)
+    page.get_by_label("2nd place").select_option("B")
+    page.get_by_role("button", name="Post").click()
+    expect(page.locator("#m4")).to_contain_text("Counted as")
+
+    answer, ballot = (api.messages(session)[index]["form"] for index in (0, 3))
+    assert (answer["conclusion"], ballot["ranking"], ballot["source"]) == ("Spaces", ["C", "B", "A"], "typed")
 
 
 def test_a_goal_chooses_the_scenario_and_the_estimate_follows(server, visit):

@@ -280,7 +280,7 @@ def test_every_route_has_an_expectation():
 def ids(api, team):
     team |= {name: add_user(name=name, role="member", password=PASSWORD) for name in ("wes", "sue")}
     seats = [{"role": "moderator", "kind": "human"}, *({"role": role} for role in ("defender", "attacker", "security"))]
-    session = api.start("code-review", "Tabs?", seats=seats, files=[{"name": "a.py", "text": "pass"}])
+    session = api.start("code-review", "Tabs?", seats=seats)
     api.ok("POST", f"/sessions/{session['id']}/boss", {"content": "Hello."})
     row = Session.objects.get()
     sharing.add_member(row.room, "wes", steers=False)

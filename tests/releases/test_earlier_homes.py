@@ -1,12 +1,15 @@
 """What a release stored opens, whole, in every later one."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
+from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from django.test import Client
 
 from tests.installation import PASSWORD
 
@@ -22,19 +25,25 @@ def cut_to(old, new):
     return new
 
 
-@pytest.mark.parametrize("release", RELEASES)
-def test_a_home_opens_answers_as_it_did_and_goes_on(release, fresh, provider):
-    ZipFile(Path(__file__).with_name(f"{release}.zip")).extractall(fresh.folder)
+def opened(path, fresh, provider):
+    """Serves the home, and checks that its API answers as it did."""
+    ZipFile(path).extractall(fresh.folder)
     known = json.loads((fresh.folder / "known.json").read_text())
     with closing(sqlite3.connect(fresh.home / "meetingroom.sqlite3")) as database, database:
         database.execute("UPDATE personas_provider SET base_url = ?", [provider.url])
     fresh.tokens["ada"] = known["token"]
     fresh.serve()
+    for route, then in known["answers"].items():
+        now = json.loads(fresh.api().call("GET", route).text.replace(fresh.url, ""))
+        assert cut_to(then, now) == then, route
+    return known
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_home_opens_answers_as_it_did_and_goes_on(release, fresh, provider):
+    known = opened(Path(__file__).with_name(f"{release}.zip"), fresh, provider)
     api, http = fresh.api(), fresh.http
 
-    for path, then in known["answers"].items():
-        now = json.loads(api.call("GET", path).text.replace(fresh.url, ""))
-        assert cut_to(then, now) == then, path
     assert "Café ☕" in http.get(f"{fresh.url}/mirror/{known['public']}/").text
 
     http.get(login := f"{fresh.url}/accounts/login/")
@@ -48,3 +57,47 @@ def test_a_home_opens_answers_as_it_did_and_goes_on(release, fresh, provider):
     api.steer(paused := {"id": known["paused"]}, "resume")
     assert api.until(paused, "finished")["end_reason"] == "completed"
     assert provider.calls[0].headers["Authorization"] == f"Bearer {known['key']}"
+
+
+VERDICTS = Path(__file__).with_name("0.1.0-verdicts.zip")  # reviews and ballots from before there were forms
+
+
+def test_old_verdicts_read_as_they_did_and_rounds_that_were_paused_go_on(fresh, provider):
+    known = opened(VERDICTS, fresh, provider)
+    api, sessions = fresh.api(), {name: {"id": id_} for name, id_ in known["sessions"].items()}
+    mirror = {name: fresh.http.get(f"{fresh.url}/mirror/{sessions[name]['id']}/").text for name in list(sessions)[:4]}
+
+    assert "further remarks" not in mirror["approved"]
+    assert all(words in mirror["split"] for words in ("O1 resolved", "O3 stands", "quote not found"))
+    assert all(words in mirror["council"] for words in ("Member 2, #2 (4 points", "and abstained"))
+    assert "quote not found at plan.md:1" in api.call("GET", f"/sessions/{sessions['split']['id']}/export.adr.md").text
+
+    provider.script = lambda call: "RANKING: C, B, A" if "ranking" in call.task.lower() else "AGREED"
+    for name in list(sessions)[4:]:
+        api.steer(sessions[name], "resume")
+    review, reask, ballot = (api.until(sessions[name], "finished") for name in list(sessions)[4:])
+
+    assert review["verdict"] == "request_changes"  # the breaker had left a suggestion, and not accepted
+    assert [(each["severity"], each["status"]) for each in review["objections"]] == [
+        ("blocker", "resolved"),
+        ("suggestion", "open"),
+    ]
+    assert (reask["verdict"], reask["objections"]) == ("agreed", [])
+    assert [each["form"]["source"] for each in api.messages(ballot)[3:6]] == ["second_call", "markers", "markers"]
+
+
+@pytest.mark.parametrize("name", ["approved", "refused", "split", "council"])
+def test_a_bundle_of_version_1_opens_whole(api, pages_of, name):
+    with ZipFile(VERDICTS) as file:
+        bundle = file.read(f"bundles/{name}.zip")
+    then = json.loads(ZipFile(BytesIO(bundle)).read("session.json"))
+    headers = {"Authorization": f"Bearer {api.token}"}
+    session = Client().post("/api/v1/imports", bundle, "application/zip", headers=headers).json()
+    now = api.ok("GET", f"/sessions/{session['id']}/export.json")
+    page = pages_of("mel").get(session["url"]).text
+
+    for part in ("verdict", "result", "outcome", "objections"):
+        assert cut_to(then[part], now[part]) == then[part]
+    assert [each["content"] for each in now["messages"]] == [each["content"] for each in then["messages"]]
+    assert re.findall(r'class="card objection" id="(O\d)"', page) == [each["id"] for each in then["objections"]]
+    assert ("1st · 4 points" in page) == (name == "council")

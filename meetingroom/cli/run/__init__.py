@@ -11,13 +11,7 @@ from meetingroom.home import prepare_home
 from meetingroom.lib.errors import Invalid
 
 Many = list[str] | None
-NOTHING_TO_REVIEW: dict[str, Any] = {
-    "id": None,
-    "status": "finished",
-    "verdict": "approve",
-    "objections": [],
-    "messages": [],
-}
+NOTHING_TO_REVIEW: dict[str, Any] = {"id": None, "status": "finished", "objections": [], "messages": []}
 
 
 def run(
@@ -45,12 +39,13 @@ def run(
     extract: Annotated[bool, typer.Option(help="Take a summary, tasks and wiki pages from it.")] = True,
     sarif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a code review's findings there.")] = None,
     check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless it is agreed or approved.")] = False,
+    allow_empty: Annotated[bool, typer.Option("--allow-empty", help="Approve an empty diff, with no review.")] = False,
 ) -> None:
     """Run a session, and watch it here. Type to steer it; Ctrl-C stops it."""
     prepare_home()
     from artifacts.sarif import sarif_of
     from meetingroom.cli.client import ServerTrouble
-    from meetingroom.cli.run import aftermath, files
+    from meetingroom.cli.run import aftermath, files, gate
     from meetingroom.cli.run.here import Here
     from meetingroom.cli.run.remote import Remote
     from meetingroom.cli.run.request import build_request
@@ -88,22 +83,28 @@ def run(
             raise Invalid(
                 f"{sarif.parent} is no folder." if is_review else "Only a code review has findings.", "--sarif"
             )
-        if is_review and check and not (file or brief):
-            raise Invalid(files.NO_DIFF, "--check")
-        uploads = files.gather(file or [], for_review=is_review)
-        if is_review and files.has_only_empty_diffs(uploads):
-            say("The diff is empty, so there is nothing to review.")
-            _write(sarif, sarif_of(None))
-            print(json.dumps(NOTHING_TO_REVIEW) if as_json else "Result: approve")
-            return
+        if allow_empty and not is_review:
+            raise Invalid("Only a code review has a diff.", "--allow-empty")
+        uploads, pipe = files.gather(file or [], for_review=is_review), gate.Pipe()
+        if is_review:
+            uploads += [] if "-" in (file or []) else pipe.diff_beside(uploads, brief, allow_empty=allow_empty)
+            if gate.is_empty(uploads, refused=check and not allow_empty):
+                verdict = "approve" if allow_empty else None
+                say("The diff is empty, so there is nothing to review.")
+                _write(sarif, sarif_of(None, verdict))
+                print(
+                    json.dumps({**NOTHING_TO_REVIEW, "verdict": verdict}) if as_json else f"Result: {verdict or 'none'}"
+                )
+                return
         attachments = []
         for upload in uploads:
             files.tell_of(upload.name, attachment := host.stage(upload))
             attachments.append(attachment)
-        if is_review and check and attachments:
-            files.check_for_a_gate(attachments)
+        if is_review and check:
+            gate.refuse_broken_diffs(attachments)
         request = request.model_copy(update={"attachments": [each.id for each in attachments]})
         session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json, folder=read)
+        pipe.refuse_a_late_diff()
         _write(sarif, sarif_of(session))
         if out:
             aftermath.write_bundle(host, out)

@@ -131,7 +131,7 @@ class Display:
             for each in message["quotes"]
             if each["found"] is not None
         ]
-        self._print_markdown(message["content"], [*checked, *message["notes"]])
+        self._print_markdown(message["content"], [*checked, *_about_its_form(message.get("form")), *message["notes"]])
 
     def _name(self, seat_id: int) -> str:
         return self._seats[seat_id].name if seat_id in self._seats else "CSO"
@@ -172,6 +172,15 @@ class Display:
             self._print(Text(harmless(text), style))  # through the console that knows where the live region is
         else:
             say(text, style)
+
+
+def _about_its_form(form: dict[str, Any] | None) -> list[str]:
+    """Only where its text does not show it."""
+    if not (form and form["second_call"]):
+        return []
+    verdict = {True: "it accepts", False: "it does not accept", None: ""}[form["accepts"]]
+    said = verdict or form["conclusion"] or ", ".join(form["ranking"] or ()) or "nothing is counted"
+    return [f"{'No form could be had' if form['source'] == 'none' else 'Asked for its form'}: {said}."]
 
 
 def _markdown(text: str) -> Markdown:

@@ -9,16 +9,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from meetingroom.cli.terminal import say
 from meetingroom.lib.batches import LARGEST_FILE, MOST_BYTES, MOST_FILES
 from meetingroom.lib.errors import Invalid, Unreadable
-from meetingroom.lib.text import decode
 from rooms.files.diffs import looks_like_a_diff
-from rooms.files.documents import Upload, is_named_as_a_diff
+from rooms.files.documents import Upload
 from rooms.files.folders import content_of, walk
 from rooms.files.reading import FULL
-from rooms.files.texts import MALFORMED
 from rooms.schemas import AttachmentOut
 
 MOST_TOLD = 20
-NO_DIFF = "There is nothing to review. Give a diff, as in: git diff main | … --file -"
+PIPED_DIFF = "changes.diff"
 
 
 def gather(names: list[str], *, for_review: bool) -> list[Upload]:
@@ -26,20 +24,6 @@ def gather(names: list[str], *, for_review: bool) -> list[Upload]:
         return [_from_stdin(for_review) if name == "-" else _from_path(Path(name)) for name in dict.fromkeys(names)]
     except OSError as error:
         raise Invalid(f"{error.filename}: Cannot be read: {error.strerror}.", "--file") from None
-
-
-def has_only_empty_diffs(uploads: list[Upload]) -> bool:
-    diffs = [upload.data for upload in uploads if is_named_as_a_diff(upload.name)]
-    return bool(diffs) and not any(len(data) > 100 or decode(data)[0].strip() for data in diffs)
-
-
-def check_for_a_gate(attachments: list[AttachmentOut]) -> None:
-    """What a slip in a pipeline leaves: git's error in place of a diff, half of one, or only the repository."""
-    chosen = [file for attachment in attachments for file in attachment.files if not file.in_folder]
-    if broken := next((file for file in chosen if MALFORMED in (file.remark or "")), None):
-        raise Invalid(f"{broken.name} is no whole diff, so it could not be approved.", "--check")
-    if not chosen:
-        raise Invalid(NO_DIFF, "--check")
 
 
 def tell_of(name: str, attachment: AttachmentOut) -> None:
@@ -67,7 +51,7 @@ def _from_stdin(for_review: bool) -> Upload:
         raise Invalid("- reads standard input, and nothing is piped in.", "--file")
     data = sys.stdin.buffer.read(LARGEST_FILE + 1)
     is_diff = for_review or looks_like_a_diff(data[:100_000].decode(errors="replace"))
-    return Upload("changes.diff" if is_diff else "stdin", data)
+    return Upload(PIPED_DIFF if is_diff else "stdin", data)
 
 
 def _from_path(path: Path) -> Upload:

@@ -13,7 +13,6 @@ from meetingroom.lib.validation import validate
 from rooms.agents.clis import cli_named
 from rooms.planning.cast import grown_to_sides
 from rooms.protocol.course import Format
-from rooms.protocol.sides import sides_in
 from rooms.registry import ScenarioFile, read_scenario
 from rooms.specs import SessionRequest
 
@@ -54,7 +53,7 @@ def build_request(
 def _cast(
     scenario: ScenarioFile, request: SessionRequest, models: Sequence[str], personas: Sequence[str], fallback: str
 ) -> list[dict[str, Any]]:
-    cast = grown_to_sides(scenario.format, scenario.seats, request.sides or sides_in(request.topic))
+    cast = grown_to_sides(scenario.format, scenario.seats, topic=request.topic, sides=request.sides)
     seats = [seat.model_dump() for seat in cast]
     _fill(seats, scenario.format, "model", "--seat", models)
     _fill(seats, scenario.format, "persona", "--persona", personas)

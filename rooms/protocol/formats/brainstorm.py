@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rooms.protocol.ballots import Ballot, Candidate, Standing, Tally, abstentions, listed
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.ideas import MOST_PER_MESSAGE, Idea, list_ideas
-from rooms.protocol.outcome import quote
+from rooms.protocol.lines import quote
 from rooms.protocol.rotation import is_done
 from rooms.protocol.steps import Conclusion, Turn
 from rooms.protocol.transcript import Phase

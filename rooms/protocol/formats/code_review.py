@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.coverage import named, unread
-from rooms.protocol.findings import Finding, list_findings
-from rooms.protocol.objections import list_objections, open_objections
-from rooms.protocol.outcome import quote
-from rooms.protocol.reviews import hold_reviews, listed, missed_the_boss, reminders
+from rooms.protocol.forms import FormKind
+from rooms.protocol.lines import quote
+from rooms.protocol.objections import list_objections, open_objections, section
+from rooms.protocol.reviews import listed, missed_the_boss, review_task, without_a_verdict
 from rooms.protocol.steps import Conclusion, Turn, Verdict
-from rooms.protocol.transcript import Message, Phase, Seat, Signal, Stance
+from rooms.protocol.transcript import Message, Phase, Seat, Signal
 
 MODERATOR = Role(
     "moderator",
@@ -31,6 +31,7 @@ ATTACKER = Role(
     most=3,
     persona="breaker",
     checks=DEFENDER.name,
+    is_a_topic=True,
 )
 SECURITY = Role(
     "security",
@@ -39,23 +40,26 @@ SECURITY = Role(
     most=3,
     persona="security-engineer",
     checks=DEFENDER.name,
+    is_a_topic=True,
 )
 REVIEWING = (ATTACKER.name, SECURITY.name)
 
 FIRST_REVIEW = "Review the change. Read all of it: an approval counts only for what reached you."
-LATER_REVIEW = (
-    "Check the defence against the code. Close a finding only if it was wrong: one that is conceded still stands, "
-    "since the change has not been mended."
+LATER_REVIEW = "Check the defence against the code. A finding that is conceded still stands, until the code is mended."
+HOW_TO_CLOSE = (
+    "If an open finding was wrong, write a line like WITHDRAWN: {example}. Write FIXED: {example} only if the Boss "
+    "has since attached a diff that mends it."
 )
 UNREAD = "No reviewer has yet read {places}. Review that now."
 HOW_TO_REVIEW = """\
-Put each new finding on a line of its own, in this form:
+Write each new finding in this form, and none if you find no fault:
 
-OBJECTION: [blocker] path/to/file.py:12 `the exact code` Why it fails, with the input that shows it.
+OBJECTION: [blocker] path/to/file.py:12 `the exact code` What is wrong, in one line.
+Reproduce: the input or the steps, and what then happens.
+Fix: what to change.
 
 A [blocker] must be mended before the change is merged; write [suggestion] for anything less. End with a line that \
-holds only AGREED if no finding of yours stands, or else NOT AGREED."""
-REASK = "Your review gave no clear verdict. Reply only AGREED if no finding of yours stands, or else NOT AGREED."
+holds only your verdict: AGREED if no blocker of yours stands, or else NOT AGREED."""
 DEFEND = (
     "Answer each in a paragraph of its own that begins with its id and a colon. Say first whether you concede or "
     "dispute it, and then why."
@@ -77,15 +81,16 @@ def _script(course: Course) -> None:
         reviews = [
             review
             for panel in panels
-            for review in hold_reviews(course, [_review_turn(course, seat, round_, so_far) for seat in panel], REASK)
+            for review in course.blind(_review_turn(course, seat, round_, so_far) for seat in panel)
         ]
         so_far += reviews
-        if raised := [each for each in list_objections(transcript) if each.raised.round == round_]:
+        if raised := [each for each in list_objections(transcript) if each.review.round == round_]:
             course.say(Turn(defender, Phase.DEFENCE, round_, listed("New findings", raised) + DEFEND, long_form=True))
         course.end_round(round_)
+        accepting = {review.seat for review in reviews if review.review.accepts}
         unsettled = (
             transcript.last_round > round_  # an overrule does not call off a round that has begun
-            or open_objections(transcript, through_round=round_)
+            or any(each.seat not in accepting for each in open_objections(transcript, through_round=round_))
             or unread(setup.subjects, so_far)
             or any(review.marks.incomplete or missed_the_boss(review, review, transcript) for review in reviews)
         )
@@ -98,25 +103,30 @@ def _review_turn(course: Course, seat: Seat, round_: int, earlier: Sequence[Mess
     parts = [LATER_REVIEW if any(each.seat == seat.id for each in standing) else FIRST_REVIEW]
     if round_ > 1 and (places := unread(subjects, earlier)):
         parts.append(UNREAD.format(places=named(places, subjects)))
-    task = "\n\n".join([*parts, *reminders(seat, standing, course.transcript), HOW_TO_REVIEW])
-    defence = course.transcript.posted_in(Phase.DEFENCE, round_ - 1)
-    return Turn(seat, Phase.REVIEW, round_, task, long_form=True, pinned=tuple(each.number for each in defence))
+    lead = "\n\n".join(parts)
+    task = review_task(seat, lead, standing, course.transcript, how=HOW_TO_REVIEW, how_to_close=HOW_TO_CLOSE)
+    pinned = tuple(each.number for each in course.transcript.posted_in(Phase.DEFENCE, round_ - 1))
+    return Turn(seat, Phase.REVIEW, round_, task, form=FormKind.REVIEW, long_form=True, pinned=pinned)
 
 
 def _ending(course: Course) -> None:
     conclusion = _conclude(course)
-    findings = quote("\n\n".join([conclusion.appendix, *conclusion.notices]))
+    listing = _appendix(course, conclusion.verdict is Verdict.APPROVE, whole=False)
+    findings = quote("\n\n".join([listing, *conclusion.notices]))
     course.close(course.lead(MODERATOR), CLOSING.format(findings=findings))
 
 
 def _conclude(course: Course) -> Conclusion:
-    findings, obstacles = list_findings(course.transcript), tuple(_obstacles(course))
+    findings, obstacles = list_objections(course.transcript), tuple(_obstacles(course))
     approved = not (obstacles or any(finding.blocks for finding in findings))
     return Conclusion(
         answer=next(iter(course.transcript.last_words(Phase.CLOSING)), None),
         verdict=Verdict.APPROVE if approved else Verdict.REQUEST_CHANGES,
-        appendix=_appendix(course, findings, approved),
-        notices=tuple(f"This cannot be approved: {obstacle}" for obstacle in obstacles),
+        appendix=_appendix(course, approved),
+        notices=(
+            *(f"This cannot be approved: {obstacle}" for obstacle in obstacles),
+            *without_a_verdict(course.setup, course.transcript),
+        ),
     )
 
 
@@ -133,10 +143,12 @@ def _obstacles(course: Course) -> Iterator[str]:
             yield f"{seat.name} gave no {'whole ' * bool(own)}review."
         elif setup.subjects and not any(span.size for review in whole for span in review.marks.read):
             yield f"nothing of the change reached {seat.name}, so that review does not count."
-        elif (transcript.reasks.get((seat.id, own[-1].round)) or own[-1].marks).stance is Stance.NOT_AGREED and not any(
-            each.seat == seat.id and not each.closed for each in objections
-        ):
-            yield f"{seat.name} did not accept it (#{own[-1].number}), though it left no finding open."
+        elif not own[-1].review.accepts:
+            # Its blockers speak for themselves, and if the Boss has overruled them, that decides.
+            kept = [each for each in objections if each.seat == seat.id and not each.closed]
+            if not any(each.raised.blocks for each in kept):
+                what = "blocker" if kept else "finding"
+                yield f"{seat.name} did not accept it (#{own[-1].number}), though it left no {what} open."
     if places := unread(setup.subjects, reviews):
         yield f"no reviewer read {named(places, setup.subjects)}. That takes more rounds, or a larger window."
     yield from (f"{each.path} could not be read in full. {each.problem}" for each in setup.subjects if each.problem)
@@ -144,21 +156,14 @@ def _obstacles(course: Course) -> Iterator[str]:
         yield "a seat could not go on."
 
 
-def _appendix(course: Course, findings: Sequence[Finding], approved: bool) -> str:
-    def line(finding: Finding) -> str:
-        objection, citation = finding.objection, finding.citation
-        remarks = [course.setup.seat(objection.seat).name, *[objection.status] * (not finding.stands)]
-        if citation and citation.found is not None:
-            remarks.append(f"quote {'found' if citation.found else 'not found'} at {citation.label}")
-        return f"- **{objection.id}** ({', '.join(remarks)}): {' '.join(finding.text.split())}"
-
-    groups = {
-        "Blockers": [each for each in findings if each.blocks],
-        "Suggestions": [each for each in findings if each.stands and not each.blocks],
-        "Closed": [each for each in findings if not each.stands],
-    }
-    sections = (f"### {heading}\n\n" + "\n".join(map(line, group)) for heading, group in groups.items() if group)
-    return "\n\n".join([f"## Verdict: {'approve' if approved else 'request changes'}", *sections])
+def _appendix(course: Course, approved: bool, *, whole: bool = True) -> str:
+    findings, setup = list_objections(course.transcript), course.setup
+    sections = [
+        section("### Blockers", (each for each in findings if each.blocks), setup, whole=whole),
+        section("### Suggestions", (each for each in findings if each.stands and not each.blocks), setup, whole=whole),
+        section("### Closed", (each for each in findings if not each.stands), setup, whole=False),
+    ]
+    return "\n\n".join([f"## Verdict: {'approve' if approved else 'request changes'}", *filter(None, sections)])
 
 
 CODE_REVIEW = Format(
@@ -170,5 +175,5 @@ CODE_REVIEW = Format(
     blind_first=True,
     has_verdict=True,
     usual_rounds=2,
-    ends="The session ends with the write-up, when all is read and no finding is open, or after round {rounds}.",
+    ends="The session ends with the write-up, when all is read and accepted, or after round {rounds}.",
 )

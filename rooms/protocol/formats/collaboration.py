@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from rooms.protocol.course import Course, Format, Role
-from rooms.protocol.markers import split_lines
+from rooms.protocol.lines import split_lines
 from rooms.protocol.rotation import closing_or_last_words, rotate
 from rooms.protocol.steps import Conclusion
 from rooms.protocol.transcript import Message, Seat, Setup

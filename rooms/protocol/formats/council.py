@@ -2,9 +2,10 @@
 
 from rooms.protocol.ballots import Ballot, Candidate, Tally, abstentions, listed
 from rooms.protocol.course import Course, Format, Role
-from rooms.protocol.outcome import quote
+from rooms.protocol.forms import AnswerForm, FormKind
+from rooms.protocol.lines import quote
 from rooms.protocol.rotation import is_done
-from rooms.protocol.steps import Conclusion, Turn
+from rooms.protocol.steps import HOW_TO_WRITE, Conclusion, Turn
 from rooms.protocol.transcript import Message, Phase
 
 CHAIR = Role(
@@ -24,15 +25,16 @@ MEMBER = Role(
     votes=True,
 )
 
+CONCLUDE = HOW_TO_WRITE + 'End with one line that begins with "Answer:" and holds only your conclusion.'
 ANSWER = (
-    "Answer the question by yourself. Begin with the answer itself, then give your reasons. It will be judged without "
-    "your name, so do not say who you are."
+    "Work the question out by yourself, and show how. It will be judged without your name, so do not say who you are."
+    + CONCLUDE
 )
 CRITERION = "Rank these answers by how right and how useful they are."
 DISCUSS = (
     "No answer was the first choice of most of the council. Find the point on which the answers really differ, and "
     "check it. Then give your answer as it now stands, whole, with the argument that decides it. Change it only for a "
-    "reason. It will be judged without your name, so name no seat and no message."
+    "reason. It will be judged without your name, so name no seat and no message." + CONCLUDE
 )
 CLOSING = (
     "{result}\n\nWrite the result up for a reader who missed the session. Begin with the leading answer, in one or two "
@@ -55,13 +57,15 @@ def ballots_of(course: Course) -> list[Ballot]:
 
 def _script(course: Course) -> None:
     members, (first, second) = course.setup.having(MEMBER.name), ballots_of(course)
-    turns = [Turn(seat, Phase.ANSWER, 1, ANSWER) for seat in members]
+    turns = [Turn(seat, Phase.ANSWER, 1, ANSWER, form=FormKind.ANSWER) for seat in members]
     answers = course.blind(turns) if course.setup.blind_first else course.in_turn(turns)
     first.hold(members, CRITERION)
     course.end_round(1)
     if (tally := first.tally()) and not tally.has_majority and not all(map(is_done, answers)):
         pinned = tuple(answer.number for answer in answers)
-        replies = course.in_turn(Turn(seat, Phase.DISCUSSION, 2, DISCUSS, pinned=pinned) for seat in members)
+        replies = course.in_turn(
+            Turn(seat, Phase.DISCUSSION, 2, DISCUSS, form=FormKind.ANSWER, pinned=pinned) for seat in members
+        )
         if not all(map(is_done, replies)):
             second.hold(members, CRITERION)
         course.end_round(2)
@@ -87,11 +91,20 @@ def tallies_of(course: Course) -> list[Tally]:
     return [tally for ballot in ballots_of(course) if (tally := ballot.tally())]
 
 
+def conclusion_of(answer: Message) -> str:
+    return answer.marks.form.conclusion if isinstance(answer.marks.form, AnswerForm) else ""
+
+
+def _described(course: Course, candidate: Candidate) -> str:
+    conclusion = conclusion_of(candidate.source)
+    return f"{course.setup.seat(candidate.source.seat).name}, {candidate.label}" + f": {conclusion}" * bool(conclusion)
+
+
 def _appendix(course: Course, tallies: list[Tally]) -> str:
     parts = []
     for heading, tally in zip(("Tally of the blind answers", "Tally after the discussion"), tallies, strict=False):
         candidates = [each.candidate for each in tally.standings]
-        names = {each.label: f"{course.setup.seat(each.source.seat).name}, {each.label}" for each in candidates}
+        names = {each.label: _described(course, each) for each in candidates}
         parts.append(f"## {heading}\n\n{listed(tally.standings, names) if tally.counted else 'No ballot was valid.'}")
     return "\n\n".join(parts)
 

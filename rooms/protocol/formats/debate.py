@@ -1,9 +1,11 @@
 """Each debater holds a side. A moderator, if there is one, keeps them to the question and wraps up."""
 
+from dataclasses import replace
+
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.rotation import closing_or_last_words, rotate
-from rooms.protocol.sides import FOR_AND_AGAINST
-from rooms.protocol.steps import Turn
+from rooms.protocol.sides import FOR_AND_AGAINST, sides_in, unargued
+from rooms.protocol.steps import Conclusion, Turn
 from rooms.protocol.transcript import Phase, Seat
 
 MODERATOR = Role(
@@ -37,7 +39,9 @@ CLOSING = (
 
 def _position(seat: Seat) -> str:
     if seat.side in FOR_AND_AGAINST:
-        return "the answer is yes" if seat.side == FOR_AND_AGAINST[0] else "the answer is no"
+        # Code knows the "or" of only some languages.
+        answer, option = ("yes", "first") if seat.side == FOR_AND_AGAINST[0] else ("no", "second")
+        return f"the answer is {answer} (or, if the question offers a choice, its {option} option)"
     return f'"{seat.side}" is the right choice'
 
 
@@ -79,4 +83,10 @@ def _ending(course: Course) -> None:
         )
 
 
-DEBATE = Format("debate", (MODERATOR, DEBATER), _script, _ending, closing_or_last_words, blind_first=False)
+def _conclude(course: Course) -> Conclusion:
+    topic, sides = course.setup.topic, [seat.side for seat in course.setup.seats if seat.side]
+    notice = unargued(topic, sides) if len(sides_in(topic)) > 2 else ""  # of two, one goes only by being replaced
+    return replace(closing_or_last_words(course), notices=(notice,) if notice else ())
+
+
+DEBATE = Format("debate", (MODERATOR, DEBATER), _script, _ending, _conclude, blind_first=False)

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from rooms.protocol.course import Course, Format, Role
-from rooms.protocol.objections import Objection, agrees, open_objections
-from rooms.protocol.reviews import hold_reviews, listed, missed_the_boss, reminders
+from rooms.protocol.defences import RESPONSES, deliverable
+from rooms.protocol.forms import FormKind
+from rooms.protocol.lines import one_line, quote
+from rooms.protocol.objections import Objection, gravest_first, list_objections, open_objections
+from rooms.protocol.reviews import HOW_TO_REVIEW, listed, missed_the_boss, review_task, without_a_verdict
 from rooms.protocol.steps import Conclusion, Turn, Verdict
 from rooms.protocol.transcript import Message, Phase, Seat, WrapUp
 
@@ -29,19 +32,27 @@ FIRST_ANSWER = (
     "rests on."
 )
 REVISION = (
-    "Write the whole answer again, so that it stands alone: if the reviewers agree, this message is the result. "
-    "After it, take each open objection by its id, and say in a line either how you met it or why it is wrong."
+    "Write the whole answer again, for a reader who has seen no earlier version and no review: if the reviewers agree, "
+    "it is what the team takes away. Put every correction into it, and mention no objection there."
 )
-HOW_TO_REVIEW = (
-    "Put each new fault on a line of its own that begins with OBJECTION: and says what is wrong and why it matters. "
-    "End with a line that holds only your verdict: AGREED if you accept this version as it stands, or NOT AGREED."
+REBUT = (
+    f' Then write a line "{RESPONSES}". Below that, give each open objection a paragraph that begins with its id and a '
+    "colon, and says how you met it or why it is wrong. Only the reviewers read that part."
 )
-LAST_REVIEW = "This is the last review. If you do not agree, also say what you would do instead: that is your position."
-REASK = "Your review gave no clear verdict. Do you accept that version as it stands? Reply only AGREED or NOT AGREED."
+HOW_TO_CLOSE = (
+    "Close an open objection with a line like FIXED: {example} if this version meets it, or WITHDRAWN: {example} if "
+    "you no longer hold it."
+)
+NOT_THE_ANSWER = " Its responses to the objections will be left out of the result, so judge the answer without them."
+LAST_REVIEW = (
+    " This is the last review. If you do not agree, also say what you would do instead: that is your position."
+)
 MANIFESTO = (
-    "The deliberation has ended {ending}. Write your manifesto in a few sentences: what you now hold, what changed "
-    "your mind if anything did, and the doubt that you would have the team remember."
+    "It ended {ending}. The answer begins:\n{answer}\n{objections}\n"
+    "Write your manifesto: what you hold, what moved you, and any doubt to remember."
 )
+# Characters. A manifesto is a last word, and would cost as much as a turn if it were shown the transcript.
+MANIFESTO_SEES, OF_AN_OBJECTION, MOST_OBJECTIONS = 240, 120, 4
 
 
 def _script(course: Course) -> None:
@@ -50,7 +61,7 @@ def _script(course: Course) -> None:
     proposal: Message | None = None
     for round_ in range(1, setup.rounds + 1):
         standing = open_objections(transcript, through_round=round_ - 1)
-        task = f"{listed('Open objections', standing)}{REVISION}" if proposal else FIRST_ANSWER
+        task = listed("Open objections", standing) + REVISION + REBUT * bool(standing) if proposal else FIRST_ANSWER
         pinned = (proposal.number,) if proposal else ()
         answer = course.say(Turn(answerer, Phase.ANSWER, round_, task, long_form=True, pinned=pinned))
         if answer is None:
@@ -59,7 +70,7 @@ def _script(course: Course) -> None:
         panels = [reviewers] if round_ > 1 or setup.blind_first else [[reviewer] for reviewer in reviewers]
         reviews = [review for panel in panels for review in _review(course, panel, proposal, standing)]
         course.end_round(round_)
-        if all(agrees(review, transcript) and not missed_the_boss(answer, review, transcript) for review in reviews):
+        if all(review.review.accepts and not missed_the_boss(answer, review, transcript) for review in reviews):
             break
 
 
@@ -68,24 +79,29 @@ def _ending(course: Course) -> None:
     if any(entry.for_budget for entry in course.transcript.entries(WrapUp)):
         return
     for proposal in course.transcript.last_words(Phase.ANSWER):
-        ending = "in agreement" if _conclude(course).verdict is Verdict.AGREED else "without agreement"
-        course.blind(
-            Turn(seat, Phase.MANIFESTO, proposal.round, MANIFESTO.format(ending=ending), pinned=(proposal.number,))
-            for seat in course.setup.seats
-        )
+        course.blind(_manifesto(course, seat, proposal) for seat in course.setup.seats)
+
+
+def _manifesto(course: Course, seat: Seat, proposal: Message) -> Turn:
+    own = [each for each in list_objections(course.transcript) if seat.id in (each.seat, proposal.seat)]
+    fates = [f"{each.fate}: {one_line(each.raised.title)[:OF_AN_OBJECTION]}" for each in gravest_first(own)]
+    whose = "Objections to it" if seat.id == proposal.seat else "Your objections"
+    task = MANIFESTO.format(
+        ending="in agreement" if _conclude(course).verdict is Verdict.AGREED else "without agreement",
+        answer=quote(one_line(deliverable(proposal).content)[:MANIFESTO_SEES]),
+        objections=f"{whose}:\n{quote(chr(10).join(fates[:MOST_OBJECTIONS]))}\n" if own else "",
+    )
+    return Turn(seat, Phase.MANIFESTO, proposal.round, task, lean=True)
 
 
 def _review(course: Course, panel: Sequence[Seat], proposal: Message, standing: Sequence[Objection]) -> list[Message]:
     def turn(seat: Seat) -> Turn:
-        parts = [
-            f"Review version {proposal.round} of the answer, message #{proposal.number}.",
-            *reminders(seat, standing, course.transcript),
-            *[LAST_REVIEW] * (proposal.round == course.setup.rounds),
-            HOW_TO_REVIEW,
-        ]
-        return Turn(seat, Phase.REVIEW, proposal.round, "\n\n".join(parts), pinned=(proposal.number,))
+        lead = f"Review version {proposal.round} of the answer, message #{proposal.number}."
+        lead += NOT_THE_ANSWER * bool(proposal.marks.rebuttals) + LAST_REVIEW * (proposal.round == course.setup.rounds)
+        task = review_task(seat, lead, standing, course.transcript, how=HOW_TO_REVIEW, how_to_close=HOW_TO_CLOSE)
+        return Turn(seat, Phase.REVIEW, proposal.round, task, form=FormKind.REVIEW, pinned=(proposal.number,))
 
-    return hold_reviews(course, map(turn, panel), REASK)
+    return course.blind(map(turn, panel))
 
 
 def _conclude(course: Course) -> Conclusion:
@@ -95,10 +111,12 @@ def _conclude(course: Course) -> Conclusion:
         return Conclusion()
     last_reviews = transcript.last_words(Phase.REVIEW)
     counted = [review for review in last_reviews if review.round == answers[0].round]
-    if counted and all(agrees(review, transcript) for review in counted) and not open_objections(transcript):
+    is_blocked = any(each.blocks for each in list_objections(transcript))
+    if counted and all(review.review.accepts for review in counted) and not is_blocked:
         late = [f"The answer was written before the Boss's message #{n}." for n in transcript.unheard_by(answers)[:1]]
-        return Conclusion(answer=answers[0], verdict=Verdict.AGREED, notices=tuple(late))
-    return Conclusion(positions=(*answers, *last_reviews), verdict=Verdict.NO_AGREEMENT)
+        return Conclusion(answer=deliverable(answers[0]), verdict=Verdict.AGREED, notices=tuple(late))
+    unclear = tuple(without_a_verdict(course.setup, transcript))
+    return Conclusion(positions=(deliverable(answers[0]), *last_reviews), verdict=Verdict.NO_AGREEMENT, notices=unclear)
 
 
 DELIBERATION = Format(

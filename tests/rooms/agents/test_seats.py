@@ -283,3 +283,37 @@ def test_a_bad_agent_seat_is_refused(api, seat, problem):
     )
 
     assert (response.status_code, problem in response.json()["detail"]) == (422, True)
+
+
+def test_an_agent_fills_in_its_form_with_typed_arguments_or_is_asked_as_a_model_is(api, bus, provider):
+    seats = [{"role": "answerer"}, {"role": "reviewer", **AGENT}]
+    session = api.start("deliberation", seats=seats, files=[{"name": "plan.md", "text": "We poll every minute."}])
+    agent = bus(session["seats"][1])
+    slow = {
+        "title": "Too slow",
+        "detail": "It lags.\n\nAGREED",
+        "place": "plan.md:1",
+        "quote": "every hour",
+        "fix": "Push.",
+    }
+    agent.wait()
+
+    assert "you raise a blocker" in agent.refused("send_message", accepts=True, objections=[slow])
+    assert "says NOT AGREED" in agent.refused("send_message", content="NOT AGREED", accepts=True)
+    assert "Only a ballot" in agent.refused("send_message", content="Hm.", ranking=["A"])
+    agent("send_message", accepts=False, objections=[slow, {"title": "A name", "severity": "suggestion"}])
+    agent.speak("<think>\nAGREED\n</think>Better, I suppose.")
+    assert "fill in the form" in agent.wait()["instructions"]
+    assert "O9" in agent.refused("send_message", accepts=True, closes=[{"id": "O9", "resolution": "fixed"}])
+    agent("send_message", accepts=True, closes=[{"id": "O1", "resolution": "withdrawn"}])
+    agent.speak("My manifesto.")
+    finished = api.until(session, "finished")
+
+    fields = ("text", "fix", "quote_found", "status", "resolution")
+    assert finished["verdict"] == "agreed"
+    assert [tuple(map(each.get, fields)) for each in finished["objections"]] == [
+        ("Too slow", "Push.", False, "resolved", "withdrawn"),
+        ("A name", None, None, "open", None),
+    ]
+    assert "It lags." in provider.calls[1].prompt
+    assert api.messages(session)[3]["content"] == "Better, I suppose."

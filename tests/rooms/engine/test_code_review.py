@@ -51,7 +51,7 @@ def test_findings_are_pooled_checked_defended_and_exported(api, provider, pages_
         {},
         {"diff": DIFF + BINARY.format("logo.png")},
         {"security": [f"```\n{INJECTION}\n```\nAGREED"]},
-        {"breaker": [INVENTED, "NOT AGREED"]},
+        {"breaker": [f"{INVENTED}\nAGREED"]},
         {"security": [INJECTION, "RESOLVED: O1\nAGREED"]},
     ],
 )
@@ -64,6 +64,7 @@ def test_it_is_approved_once_no_blocker_stands(api, provider, replies):
     [
         ({"security": [Say("AGREED", end="length")] * 4}, "Security engineer gave no whole review"),
         ({"security": ["NOT AGREED"] * 2}, "did not accept it"),
+        ({"breaker": [f"{INVENTED}\nNOT AGREED", "AGREED", "NOT AGREED"]}, "### Blockers"),
         ({"security": ["BLOCKED: no schema"]}, "could not go on"),
         ({"security": ["Looks fine to me.", "Sure."] * 2}, "### Blockers"),
         ({"diff": DIFF.replace("app/limits.py", ".env")}, "likely to hold a secret"),
@@ -125,3 +126,21 @@ def test_a_secret_in_a_malformed_diff_reaches_no_model(api, provider, hunk):
 
     assert api.run("code-review", "Review", files=files)["verdict"] == "request_changes"
     assert not any("hush" in call.prompt for call in provider.calls)
+
+
+@pytest.mark.parametrize("files", [[], [{"name": "a.py", "text": "pass"}]])
+def test_a_review_with_no_diff_is_refused_and_leaves_nothing(api, provider, files):
+    response = api.call(
+        "POST", "/sessions", {"scenario": "code-review", "topic": "?", "model": "lab:alpha", "files": files}
+    )
+
+    assert (response.status_code, "needs a diff" in response.json()["detail"]) == (422, True)
+    assert (api.ok("GET", "/rooms")["items"], provider.calls) == ([], [])
+
+
+def test_a_follow_up_reviews_the_rooms_diff_unless_it_brings_something_else(api, provider):
+    room = review(api, provider)["room"]
+    other = {"scenario": "code-review", "topic": "?", "model": "lab:alpha", "room": room}
+
+    assert api.run(**other, files=[])["verdict"] == "approve"
+    assert api.call("POST", "/sessions", {**other, "files": [{"name": "out", "text": "fatal: no"}]}).status_code == 422

@@ -2,12 +2,10 @@ import pytest
 
 from rooms.actions import files
 from rooms.files.documents import Upload
-from rooms.files.quotes import with_checked_quotes
+from rooms.files.quotes import QuoteChecker
 from rooms.files.shelf import Shelf
 from rooms.files.subjects import diffs_among
 from rooms.models import Room
-from rooms.protocol.replies import Reply
-from rooms.protocol.transcript import Marks
 from tests.rooms.files.samples import DIFF, pdf
 
 CODE = "def poll(url):\n    while True:\n        fetch(url,\n              timeout=-1)\n" + "    sleep(1)\n" * 60
@@ -46,6 +44,6 @@ def test_a_quote_is_found_only_where_it_stands():
     stored = files.attach(room, [files.stage([Upload(*each) for each in uploads.items()], owner=None)], by=None)
     shelf = Shelf(room.pk, diffs_among(stored))
 
-    checked = {text: with_checked_quotes(Reply(text, Marks()), shelf).marks.citations for text in CHECKS}
+    checked = {text: QuoteChecker(shelf).citations_in(text) for text in CHECKS}
 
     assert {text: [(each.label, each.found) for each in found] for text, found in checked.items()} == CHECKS

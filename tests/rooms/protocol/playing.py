@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from rooms.protocol.formats import FORMATS, next_step
+from rooms.protocol.formats import format_named, next_step
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.prompts import build_prompt
 from rooms.protocol.replies import is_pass, read_reply
 from rooms.protocol.steps import Finish, Reveal
-from rooms.protocol.transcript import CsoPass, Marks, Message, Order, Phase, Reask, Seat, Setup, Skip, Transcript
+from rooms.protocol.transcript import CsoPass, Marks, Message, Order, Phase, Seat, Setup, Skip, Transcript
 
 SKIP = object()
 CSO = Seat(99, "CSO", "cso")
@@ -21,6 +21,7 @@ CASTS = {
     "brainstorm": ["facilitator", "ideator", "ideator", "ideator"],
     "council": ["chair", "member", "member", "member"],
     "single": ["assistant"],
+    "check": ["reviewer"],
 }
 
 
@@ -28,9 +29,9 @@ def set_up(format_, roles=None, **fields):
     seats = tuple(Seat(n, f"{role.capitalize()} {n}", role) for n, role in enumerate(roles or CASTS[format_], 1))
     usual = {
         "topic": "Polling or webhooks?",
-        "rounds": FORMATS[format_].fixed_rounds or 3,
+        "rounds": format_named(format_).fixed_rounds or 3,
         "max_words": 250,
-        "blind_first": FORMATS[format_].blind_first,
+        "blind_first": format_named(format_).blind_first,
     }
     return Setup(format_, seats=seats, **{**usual, **fields})
 
@@ -79,9 +80,9 @@ class Play:
             return self.control(Skip(turn.seat.id, "It failed."))
         prompt = build_prompt(self.setup, self.transcript, turn, room=room)
         self.prompts.append((turn, prompt))
-        reply = read_reply(text, turn.seat, self.setup, self.transcript, phase=turn.phase)
+        reply = read_reply(text, turn, self.setup, self.transcript)
         if turn.reask:
-            return self.control(Reask(turn.seat.id, turn.round, reply.marks.stance, reply.content, reply.marks.ranking))
+            return self._add(replace(self.transcript.by_turn[turn.key], marks=reply.marks))
         if not reply.content:
             return None  # the engine tries again
         number = None if turn.withheld else len(self.transcript.posted) + 1
@@ -89,7 +90,10 @@ class Play:
         return self._add(Message(number, turn.seat.id, turn.phase, turn.round, *said, take=turn.take))
 
     def _add(self, message):
-        messages = sorted([*self.transcript.messages, message], key=lambda each: (each.number or 10**6, each.seat))
+        messages = sorted(
+            {**self.transcript.by_turn, message.key: message}.values(),
+            key=lambda each: (each.number or 10**6, each.seat),
+        )
         self.transcript = replace(self.transcript, messages=tuple(messages))
 
     def _reveal(self):

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from rooms.protocol.ideas import list_ideas
-from rooms.protocol.markers import find_ranking, split_lines
+from rooms.protocol.lines import split_lines
+from rooms.protocol.markers import find_rankings
 from rooms.protocol.transcript import Phase
 from tests.rooms.protocol.playing import Play, set_up
 
@@ -29,9 +30,9 @@ def test_a_majority_needs_no_discussion_and_no_own_vote_counts():
 
     assert [phase for _, phase, _ in play.course] == ["answer"] * 3 + ["ballot"] * 3 + ["closing"]
     assert play.outcome.result.splitlines()[-3:] == [
-        "- **Place 1:** Member 4, #3 (4 points, first on 2 ballots)",
-        "- **Place 2:** Member 2, #1 (3 points, first on 1 ballot)",
-        "- **Place 3:** Member 3, #2 (2 points, first on 0 ballots)",
+        "- **Place 1:** Member 4, #3: Do both. (4 points, first on 2 ballots)",
+        "- **Place 2:** Member 2, #1: Poll. (3 points, first on 1 ballot)",
+        "- **Place 3:** Member 3, #2: Use webhooks, unlike Member 2. (2 points, first on 0 ballots)",
     ]
 
 
@@ -50,7 +51,15 @@ def test_a_voter_sees_no_author_and_an_order_of_its_own():
     assert len({tuple(re.findall(r"Candidate \w:\n> (\w+)", paper)) for paper in papers}) > 3
 
 
-@pytest.mark.parametrize(("again", "abstains"), [("RANKING: A, Z, B", True), ("Ranking: c > a > b", False)])
+@pytest.mark.parametrize(
+    ("again", "abstains"),
+    [
+        ("RANKING: A, Z, B", True),
+        ("Ranking: c > a > b", False),
+        ('{"ranking": ["Candidate C", "a", "B"]}', False),
+        ('{"ranking": ["A", "A", "B"]}', True),
+    ],
+)
 def test_a_bad_ballot_is_asked_once_more_and_then_abstains(again, abstains):
     def vote(turn):
         return ranking(turn, "Poll") if turn.seat.id != 2 else again if turn.reask else "1. B is best\nRANKING: B, B, Z"
@@ -65,13 +74,32 @@ def test_a_bad_ballot_is_asked_once_more_and_then_abstains(again, abstains):
     ("text", "letters"),
     [
         ("**Final ranking:** 1. B 2. Candidate A, and C (weakest).", "BAC"),
-        ("RANKING: A, B\nOn reflection:\nRANKING: B, A", "BA"),
+        ("RANKING: A, B\nOn reflection:\nRANKING: B, A", "AB BA"),
+        ("RANKING：Ｂ、A＞C。", "BAC"),
+        ("RANKING: A < B < C", ""),
         ("> RANKING: A, B\n```\nRANKING: A, B\n```", ""),
         ("RANKING: A = B, C", ""),
     ],
 )
 def test_a_ranking_as_models_write_it(text, letters):
-    assert "".join(find_ranking(split_lines(text))) == letters
+    assert " ".join(map("".join, find_rankings(split_lines(text)))) == letters
+
+
+def test_a_councils_answer_leaves_its_conclusion_and_is_asked_for_it_only_in_doubt():
+    answers = {2: "Count them.\n\n**Answer：** 366", 3: "Answer: 358\nNo, wait.\nAnswer: 366", 4: "Hm.\n\nSo it goes."}
+
+    def reply(turn):
+        if turn.phase is Phase.ANSWER:
+            return {3: '{"conclusion": 366}', 4: "Pardon?"}[turn.seat.id] if turn.reask else answers[turn.seat.id]
+        return ranking(turn, "Count")
+
+    forms = [each.marks.form for each in Play(set_up("council"), reply).transcript.posted_in(Phase.ANSWER)]
+
+    assert [(each.conclusion, each.source) for each in forms] == [
+        ("366", "markers"),
+        ("366", "second_call"),
+        ("", "none"),
+    ]
 
 
 def test_a_brainstorm_merges_builds_and_ranks_and_loses_no_idea():

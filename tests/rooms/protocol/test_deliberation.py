@@ -1,5 +1,6 @@
 import pytest
 
+from meetingroom.lib.tokens import estimate_tokens
 from rooms.protocol.objections import list_objections
 from tests.rooms.protocol.playing import SKIP, Play, set_up
 
@@ -17,14 +18,14 @@ def deliberate(*reviews, reask="NOT AGREED", answer=None, **fields):
 
 
 def ledger(play):
-    return [(each.id, each.seat, each.text, each.status) for each in list_objections(play.transcript)]
+    return [(each.id, each.seat, each.raised.title, each.fate) for each in list_objections(play.transcript)]
 
 
 def test_the_result_is_the_last_answer_and_never_the_endorsement():
     play = deliberate(["OBJECTION: no retries", "Good.\nAGREED", "unused"])
 
     assert (play.verdict, play.outcome.result) == ("agreed", "Version 2.")
-    assert ledger(play) == [("O1", 2, "no retries", "resolved")]
+    assert ledger(play) == [("O1", 2, "no retries", "fixed")]
     assert play.course[-2:] == [(1, "manifesto", 2), (2, "manifesto", 2)]
 
 
@@ -69,3 +70,48 @@ def test_nothing_is_agreed_when_every_reviewer_was_skipped():
 
 def test_skipping_a_reviewer_does_not_clear_its_objections():
     assert deliberate(["OBJECTION: a", SKIP], ["AGREED", "AGREED"]).verdict == "no_agreement"
+
+
+def test_accepting_closes_blockers_and_leaves_suggestions_and_the_record_tells_fixed_from_withdrawn():
+    first = "OBJECTION: a\nOBJECTION: b\nOBJECTION: c\nOBJECTION: [minor] d\nOBJECTION: [minor] e"
+    play = deliberate([first, "WITHDRAWN：O1\nRESOLVED: O2 (withdrawn), O4\nOBJECTION: [minor] e\nAGREED"])
+
+    assert [fate for *_, fate in ledger(play)] == ["withdrawn", "withdrawn", "fixed", "fixed", "open"]
+    assert play.outcome.result == "Version 2.\n\n## Suggestions\n\n- **O5** (Reviewer 2): e"
+
+
+def test_nothing_is_fixed_by_an_answer_that_did_not_change():
+    assert ledger(deliberate(["OBJECTION: a", "AGREED"], answer="The same.")) == [("O1", 2, "a", "withdrawn")]
+
+
+@pytest.mark.parametrize(
+    "revision",
+    [
+        "Sign them.\n\nO2 sensors are no matter here.\n\nRESPONSES:\nO1: Met.\n\nO2: Wrong.\n\nSee the RFC.",
+        "Sign them.\n\nO2 sensors are no matter here.\n\n---\n\n"
+        "## Response to objections\n\n- **O1: Met.**\n- **O2** — Wrong.",
+        "O1: Met.\nO2: Wrong.\n\nSign them.\n\nO2 sensors are no matter here.",
+    ],
+)
+def test_the_answerers_responses_go_to_the_objections_and_stay_out_of_the_result(revision):
+    play = deliberate(["OBJECTION: a\nOBJECTION: b", "AGREED"], answer=revision)
+    first, second = (each.defence for each in list_objections(play.transcript))
+
+    assert play.outcome.result == "Sign them.\n\nO2 sensors are no matter here."
+    assert (first, second.partition("\n")[0]) == ("Met.", "Wrong.")
+    assert "Wrong." in "".join(next(p for turn, p in play.prompts if turn.key == (2, "review", 2, 0)).chat)
+
+
+def test_manifestos_take_about_a_tenth_of_the_tokens():
+    words = lambda count, seed: " ".join(f"w{seed}{number % 97}" for number in range(count))  # noqa: E731
+
+    def reply(turn):
+        review = (
+            f"OBJECTION: {words(20, 'o')}\n\n{words(130, 'd')}" if turn.round == 1 else f"{words(60, 'r')}\n\nAGREED"
+        )
+        return {"answer": words(400, turn.round), "review": review, "manifesto": words(45, "m")}[turn.phase]
+
+    play = Play(set_up("deliberation"), reply)
+    used = [(turn.phase, prompt.tokens + estimate_tokens(reply(turn))) for turn, prompt in play.prompts]
+
+    assert 0 < sum(size for phase, size in used if phase == "manifesto") / sum(size for _, size in used) < 0.11

@@ -17,7 +17,7 @@ def extends(prompt, earlier):
 def test_each_prompt_of_a_seat_extends_its_last(name):
     last = {}
     for turn, prompt in Play(set_up(name)).prompts:
-        assert turn.reask or turn.sealed or extends(prompt, last.get(turn.seat, prompt))
+        assert turn.sealed or turn.lean or extends(prompt, last.get(turn.seat, prompt))
         last |= {} if turn.reask or turn.sealed else {turn.seat: prompt}
 
 
@@ -51,7 +51,7 @@ def test_the_proposal_and_open_objections_survive_fitting():
     turn, prompt = [pair for pair in play.prompts if pair[0].phase == "review"][-1]
     assert prompt.dropped
     assert play.transcript.posted[turn.pinned[0]].content in "".join(prompt.chat)
-    assert "O1: fault 1" in prompt.task
+    assert "O1: [blocker] fault 1" in prompt.task
 
 
 def test_a_brief_that_alone_is_too_long_is_not_cut():

@@ -92,7 +92,7 @@ def test_every_format_ends_and_keeps_its_caps(name, steered, data):
     assert all(
         count <= (2 * setup.rounds if FORMATS[name].fixed_rounds else setup.rounds + 1) for count in spoken.values()
     )
-    assert all(count == 1 for count in Counter((t.seat, t.round) for t, _ in play.prompts if t.reask).values())
+    assert all(count == 1 for count in Counter(t.key for t, _ in play.prompts if t.reask).values())
     assert play.outcome.result or (play.finish.reason == "failed" and transcript.skipped)
     if play.finish.reason == "completed" and not steered and name != "podcast":
         rotating = [seat for seat in setup.seats if seat.role not in (FORMATS[name].roles[0].name, "defender")]
@@ -111,7 +111,8 @@ def test_no_seat_is_shown_a_reply_of_its_own_blind_round(name, data):
     play = data.draw(plays(name, steered=True))
 
     for turn, prompt in play.prompts:
-        sequential = turn.phase is Phase.REVIEW and turn.round == 1 and not play.setup.blind_first
+        sequential = turn.form in ("review", "answer") and turn.round == 1 and not play.setup.blind_first
+        sequential |= (name, turn.phase) == ("council", Phase.DISCUSSION)
         for other in play.transcript.posted_in(turn.phase, turn.round) if turn.withheld and not sequential else []:
             assert f"[#{other.number}] " not in "".join(prompt.chat)
 
@@ -124,6 +125,6 @@ def test_agreed_needs_a_reviewers_own_word_on_the_last_version(play):
         reviews = [review for review in play.transcript.posted_in(Phase.REVIEW) if review.number > answer.number]
         assert answer == play.transcript.posted_in(Phase.ANSWER)[-1]
         assert reviews
-        assert not open_objections(play.transcript)
+        assert not any(each.blocks for each in open_objections(play.transcript))
         for review in reviews:
-            assert "agreed" in review.content.lower() or (review.seat, review.round) in play.transcript.reasks
+            assert "agreed" in (asked.reply if (asked := review.marks.second_call) else review.content).lower()

@@ -1,78 +1,28 @@
 import pytest
 
+from rooms.protocol.citations import find_citations
 from rooms.protocol.replies import read_reply
+from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Transcript
 from tests.rooms.protocol.playing import set_up
 
 SETUP = set_up("roundtable")
 
 
-def read(text, **options):
-    return read_reply(text, SETUP.seats[1], SETUP, Transcript(), **options)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "AGREED",
-        "Fine.\n\n**Agreed.**",
-        "Verdict: AGREED",
-        "- agreed",
-        "3. _AGREED_",
-        "Fine.\r\nAGREED\r\n",
-        "OBJECTION: none\nAGREED",
-    ],
-)
-def test_agreement(text):
-    assert read(text).marks.stance == "agreed"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Not AGREED",
-        "**NOT** AGREED",
-        "DISAGREED",
-        "Agreed on the first point, but no.",
-        "AGREED\nOBJECTION: it leaks",
-        "AGREED\nNOT AGREED",
-        "> AGREED",
-        "- > AGREED",
-        "```\nAGREED\n```",
-        "~~~\nAGREED",
-        "## Agreed\n- the name",
-        "No.\nAnalyst: fine\nAGREED",
-    ],
-)
-def test_no_agreement(text):
-    assert read(text).marks.stance != "agreed"
-
-
-def test_a_reply_that_the_limit_ended_cannot_agree():
-    assert read("Agreed", truncated=True).marks.stance == "unclear"
-
-
-@pytest.mark.parametrize(
-    "line", ["OBJECTION: it leaks", "1. **Objection:** it leaks", "- **OBJECTION: it leaks**", "objection 2: it\nleaks"]
-)
-def test_an_objection_is_read_through_its_formatting(line):
-    assert read(f"{line}\n\nMore prose.").marks.objections == ("it leaks",)
-
-
-@pytest.mark.parametrize(
-    ("line", "closed"), [("**Resolved:** o1 and O3", (1, 3)), ("RESOLVED: O1, but O2 stands", (1,))]
-)
-def test_resolved_takes_only_the_list_that_opens_its_line(line, closed):
-    assert read(line).marks.resolved == closed
+def read(text, phase=Phase.DISCUSSION):
+    return read_reply(text, Turn(SETUP.seats[1], phase, 1, ""), SETUP, Transcript())
 
 
 @pytest.mark.parametrize(
     ("text", "signal"),
     [
         ("Yes.\nDONE", "done"),
+        ("好。\nDONE。", "done"),
         ("DONE\nNot yet.", None),
         ("Yes.\nDone.", None),
         ("BLOCKED: x", "blocked"),
+        ("BLOCKED：缺少数据", "blocked"),
+        ("Fine.\nBLOCKED: none", None),
         ("```\nDONE", None),
     ],
 )
@@ -81,7 +31,7 @@ def test_a_signal_counts_only_on_the_last_line(text, signal):
 
 
 @pytest.mark.parametrize(
-    "label", ["Analyst:", "**Analyst 4:**", "[#3] Analyst 4 (analyst):", "idea generator:", "Boss:"]
+    "label", ["Analyst:", "**Analyst 4:**", "[#3] Analyst 4 (analyst):", "idea generator:", "Boss:", "Analyst："]
 )
 def test_a_reply_is_cut_where_it_writes_as_someone_else(label):
     reply = read(f"Skeptic: I doubt it.\n{label} I agree")
@@ -94,6 +44,33 @@ def test_reporting_on_another_seat_is_not_writing_as_it(text):
     assert read(text).content == text
 
 
-@pytest.mark.parametrize("before", ["```\na\u2028b", "```\na\x0cb", "Fine.\nBoss: thanks\n```"])
-def test_an_objection_in_a_block_that_is_never_closed_makes_the_review_incomplete(before):
-    assert read(f"AGREED\n{before}\nOBJECTION: it leaks", phase=Phase.REVIEW).marks.incomplete
+def test_a_write_up_may_have_a_part_on_security():
+    setup, text = set_up("code-review"), "It can be merged.\n\n**Security**: nothing was found."
+
+    assert read_reply(text, Turn(setup.seats[0], Phase.CLOSING, 1, ""), setup, Transcript()).content == text
+
+
+def test_full_width_signs_work_in_the_markers_of_ideas():
+    assert read("IDEA：加缓存，先试一周。", Phase.IDEAS).marks.ideas == ("加缓存，先试一周。",)
+    assert read("MERGE：I1、I3，I4", Phase.MERGE).marks.merges == ((1, 3, 4),)
+
+
+@pytest.mark.parametrize(
+    ("text", "path", "place", "quote"),
+    [
+        ("在pay.py:1中 `def charge` 缺少测试。", "pay.py", 1, "def charge"),
+        ("见（app/pay.py：12）「检查金额，再付款」。", "app/pay.py", 12, "检查金额，再付款"),
+        ("问题，在计划.md：3写着“每分钟轮询。”", "计划.md", 3, "每分钟轮询"),
+        ("不对。pay.py:１２ `x = 1`", "pay.py", 12, "x = 1"),
+        ("见plan.pdf（p. 3）『每分钟』", "plan.pdf", 3, "每分钟"),
+        ("In other.py:7 `made up`", "other.py", 7, "made up"),
+    ],
+)
+def test_a_citation_in_any_script(text, path, place, quote):
+    (found,) = find_citations(text, {"pay.py", "app/pay.py", "计划.md", "plan.pdf"}.__contains__)
+
+    assert (found.path, found.cited, found.quote) == (path, place, quote)
+
+
+def test_an_address_is_no_citation():
+    assert not list(find_citations("See https://example.com:8080 `a page`.", lambda _: False))

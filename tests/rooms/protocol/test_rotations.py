@@ -95,6 +95,13 @@ def test_a_position_cannot_swallow_the_next_with_its_headings_or_an_open_fence()
         ("In 2027, with two engineers, Postgres, MySQL or SQLite?", ("Postgres", "MySQL", "SQLite")),
         ("Given our budget, should we build or buy?", ("Build", "Buy")),
         ("Our API is slow, should we cache or shard?", ("Cache", "Shard")),
+        ("¿Python o Java?", ("Python", "Java")),
+        ("¿Microservicios u otro monolito para la tienda?", ("Microservicios", "Otro monolito")),
+        ("Go, Rust o Zig?", ("Go", "Rust", "Zig")),
+        ("Devemos usar o Postgres?", ("For", "Against")),
+        ("Postgres czy MySQL?", ("Postgres", "MySQL")),
+        ("Czy przepisać to w Rust?", ("For", "Against")),
+        ("这个方案还是太贵吗？", ("For", "Against")),
         ("On-premises, hybrid or cloud?", ("On-premises", "Hybrid", "Cloud")),
     ],
 )

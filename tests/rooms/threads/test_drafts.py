@@ -41,7 +41,7 @@ def test_a_model_drafts_in_persona_is_reviewed_sent_back_and_approved(api, threa
     provider.script = lambda call: "AGREED" if call.model == "beta" else "Spaces."
     back = {"note": "Shorter.", "text": "Spaces line up, always."}
     second = settled(api, api.ok("POST", f"/drafts/{draft['id']}/send-back", back))
-    assert all(words in provider.calls[-1].prompt for words in back.values())
+    assert all(words in provider.calls[-3].prompt for words in back.values())
     assert api.call("POST", f"/drafts/{draft['id']}/approve", {"text": "x"}).status_code == 409
     approve = f"/drafts/{second['id']}/approve"
     assert api.ok("POST", approve, {"text": "Spaces!"})["text_to_post"] == f"Spaces!\n\n{DISCLOSURE}"

@@ -1,0 +1,57 @@
+"""The one reader of a turn, whether a model, an agent or a person took it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from meetingroom.lib.errors import Invalid
+from personas.providers.reply import LONGEST_MESSAGE
+from rooms.files.quotes import QuoteChecker
+from rooms.files.shelf import Shelf
+from rooms.models import MODEL
+from rooms.protocol.fields import FormFields
+from rooms.protocol.forms import ReviewForm
+from rooms.protocol.replies import NO_FIELDS, Reply, read_reply
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Phase, Signal, Span
+from rooms.record import Record
+
+
+def read_turn(
+    text: str,
+    turn: Turn,
+    record: Record,
+    *,
+    read: Iterable[Span],
+    missed_brief: bool = False,
+    truncated: bool = False,
+    fields: FormFields = NO_FIELDS,
+    signal: Signal | None = None,
+    shelf: Shelf | None = None,
+) -> Reply:
+    """`read` is what has reached the seat of the room's files, against which its quotes are checked."""
+    setup = record.setup
+    reply = read_reply(text, turn, setup, record.transcript, truncated=truncated, fields=fields, signal=signal)
+    if turn.seat.kind != MODEL:
+        _refuse_what_cannot_be_posted(reply, turn)
+    marks, shelf = reply.marks, shelf or Shelf(record.files_of, setup.subjects)
+    if isinstance(form := marks.form, ReviewForm):
+        checker = QuoteChecker(shelf)
+        objections = tuple(replace(each, citations=checker.citations_in(each.detail)) for each in form.objections)
+        marks = replace(marks, form=replace(form, objections=objections))
+    if shelf.files and not turn.reask:
+        marks = replace(marks, citations=QuoteChecker(shelf).citations_in(reply.content))
+    if turn.phase is Phase.REVIEW and not turn.reask:
+        under_review = {subject.file for subject in setup.subjects}
+        spans = tuple(span for span in read if span.file in under_review and span.size)
+        marks = replace(marks, read=spans, incomplete=marks.incomplete or missed_brief)
+    return replace(reply, marks=marks)
+
+
+def _refuse_what_cannot_be_posted(reply: Reply, turn: Turn) -> None:
+    if len(reply.content) > LONGEST_MESSAGE:
+        problem = f"With its form it has {len(reply.content):,} characters, and the limit is {LONGEST_MESSAGE:,}."
+        raise Invalid(problem, "content")
+    if reply.cut and not reply.content:
+        raise Invalid("It begins with another seat's name and a colon. Write it in your own name.", "content")
+    if not (reply.content or turn.reask):
+        raise Invalid("It is empty. Write your turn, and send it again.", "content")

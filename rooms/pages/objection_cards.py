@@ -1,0 +1,51 @@
+"""An objection as every page shows it, so that none can leave out its detail or a quote that was not found."""
+
+from dataclasses import dataclass
+
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+from django.utils.text import Truncator
+
+from meetingroom.lib.markdown import render
+from rooms.models import Seat
+from rooms.pages.message_html import citation_chip, with_citations
+from rooms.protocol.forms import Raised
+from rooms.protocol.objections import Objection, beyond_title, fix_in_words
+
+LONGEST_GIST = 240
+
+
+@dataclass(frozen=True)
+class Card:
+    objection: Objection
+    seat: Seat
+
+    @property
+    def gist(self) -> SafeString:
+        return gist_html(self.objection.raised)
+
+    @property
+    def html(self) -> SafeString:
+        return whole_html(self.objection.raised)
+
+    @property
+    def has_more(self) -> bool:
+        raised = self.objection.raised
+        return bool(len(raised.title) > LONGEST_GIST or beyond_title(raised.title, raised.detail, raised.fix))
+
+    @property
+    def defence(self) -> SafeString:
+        return render(self.objection.defence)
+
+
+def gist_html(raised: Raised) -> SafeString:
+    """Its title, after its place and every place whose quote was not found."""
+    places = {each.label: each for each in raised.citations if each is raised.place or each.found is False}
+    labels = (raised.detail[each.start : each.end] for each in places.values())
+    title = raised.title.removeprefix(next(labels, "")).lstrip(" :,—–-") if places else raised.title
+    chips = format_html_join(" ", "{}", ([citation_chip(each)] for each in places.values()))
+    return chips + render(Truncator(title).chars(LONGEST_GIST))
+
+
+def whole_html(raised: Raised) -> SafeString:
+    return with_citations(raised.detail, raised.citations) + render(fix_in_words(raised.fix))

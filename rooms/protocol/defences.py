@@ -1,0 +1,90 @@
+"""What a defender or an answerer says to each objection, and an answer without those parts."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from rooms.protocol.forms import Defence
+from rooms.protocol.lines import Line, after_label, joined
+from rooms.protocol.transcript import Message
+
+RESPONSES = "RESPONSES:"
+_OPENS_WITH_IDS = re.compile(
+    r"[\W\d_]{0,10}(?:(?:on|re|finding|objection|regarding)\W{1,3})?"
+    r"(?P<ids>O\d{1,4}(?!\d)(?:[\s,&/*]+(?:and\s+)?\**O\d{1,4}(?!\d))*)"
+    r"(?P<gap>(?:[*_]+(?=[\s:]|$)|[\s:.)\]—–]|-(?=\s))*+)",
+    re.I,
+)
+_HEADING = re.compile(r"#.*|\*\*.*\*\*:?|.{0,60}:|[-*_]{3,}")
+_OF_RESPONSES = re.compile(r"respons|repl(?:y|ies)|objection|rebut", re.I)
+
+
+def read_defence(lines: Sequence[Line], known: Collection[int]) -> tuple[Defence, ...]:
+    """A line that opens with ids begins the answer to those."""
+    starts = _openings(lines, known)
+    return _defences(lines, dict(zip(starts, [*starts[1:], len(lines)], strict=False)), known)
+
+
+def read_rebuttals(
+    lines: Sequence[Line], known: Collection[int]
+) -> tuple[tuple[Defence, ...], tuple[tuple[int, int], ...]]:
+    """Of a revised answer, with the characters that they take up. In doubt, a paragraph stays in the answer."""
+    starts = [at for at in _openings(lines, known) if _is_set_off(lines[at])]
+    if not starts:
+        return (), ()
+    nexts = dict(zip(starts, [*starts[1:], len(lines)], strict=True))
+    parts = {at: next((end for end in range(at, to) if not lines[end].text.strip()), to) for at, to in nexts.items()}
+    top = starts[0]
+    for at in reversed(range(top)):
+        text = lines[at].narrow.strip()
+        if text and not (lines[at].own and _HEADING.fullmatch(text) and (_OF_RESPONSES.search(text) or "---" in text)):
+            break
+        top = at
+    is_announced = _OF_RESPONSES.search(joined(lines[top : starts[0]]))
+    if is_announced and len(joined(lines[:top])) > len(joined(lines[parts[starts[-1]] :])):
+        parts = nexts
+    spans = [(top if at == starts[0] else at, end) for at, end in parts.items()]
+    offsets = list(accumulate((len(line.text) + 1 for line in lines), initial=0))
+    return _defences(lines, parts, known), tuple((offsets[start], offsets[end]) for start, end in spans)
+
+
+def deliverable(answer: Message) -> Message:
+    """The answer as the team takes it away."""
+    content, citations = answer.content, answer.marks.citations
+    for start, end in reversed(answer.marks.rebuttals):
+        end += content.startswith("\n", end)
+        content = content[:start] + content[end:]
+        citations = tuple(
+            each if each.end <= start else replace(each, start=each.start - end + start, end=each.end - end + start)
+            for each in citations
+            if not start <= each.start < end
+        )
+    if not (answer.marks.rebuttals and content.strip()):
+        return answer
+    return replace(answer, content=content.rstrip(), marks=replace(answer.marks, citations=citations, rebuttals=()))
+
+
+def _openings(lines: Sequence[Line], known: Collection[int]) -> list[int]:
+    return [at for at, line in enumerate(lines) if line.own and any(number in known for number in _ids(line))]
+
+
+def _ids(line: Line) -> list[int]:
+    opening = _OPENS_WITH_IDS.match(line.narrow)
+    return [int(number) for number in re.findall(r"\d+", opening["ids"])] if opening else []
+
+
+def _is_set_off(line: Line) -> bool:
+    """As in "O2: …", and not in "O2 sensors fail"."""
+    opening = _OPENS_WITH_IDS.match(line.narrow)
+    return bool(opening and (opening["gap"].strip() or line.narrow[opening.end() :][:1] in ("", "(")))
+
+
+def _defences(lines: Sequence[Line], parts: dict[int, int], known: Collection[int]) -> tuple[Defence, ...]:
+    texts: dict[int, list[str]] = {}
+    for start, end in parts.items():
+        first, opening = lines[start], _OPENS_WITH_IDS.match(lines[start].narrow)
+        words = after_label(first.text, opening.end()) if opening and _is_set_off(first) else first.text
+        for number in _ids(first):
+            texts.setdefault(number, []).append(joined([Line(words, own=True), *lines[start + 1 : end]]))
+    return tuple(Defence(number, "\n\n".join(parts)) for number, parts in texts.items() if number in known)

@@ -1,0 +1,167 @@
+"""Gives a turn its form, whoever took it: from the markers, from typed fields, or from the second call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from meetingroom.lib.errors import Invalid, unknown
+from rooms.protocol.fields import FormFields, fields_in
+from rooms.protocol.forms import AnswerForm, BallotForm, Form, FormKind, Raised, ReviewForm, SecondCall, Source
+from rooms.protocol.lines import Line, joined, one_line, split_lines
+from rooms.protocol.markers import RANKING, find_answers, find_rankings
+from rooms.protocol.objections import list_objections
+from rooms.protocol.rankings import is_a_ranking, what_to_rank
+from rooms.protocol.review_forms import Filled, Review
+from rooms.protocol.review_markers import NO_REASON, MarkedReview, read_markers, says_not_agreed
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Transcript
+
+LONGEST_CONCLUSION = 300
+CUT_SHORT = "A part of it was cut off, or could not be read."
+ABSTAINS = ("NONE",)
+
+
+@dataclass(frozen=True)
+class Written:
+    """A reply, as far as it is the seat's own."""
+
+    lines: Sequence[Line]
+    cut: Sequence[Line] = ()
+    truncated: bool = False
+
+    @cached_property
+    def buried(self) -> list[Raised]:
+        """The objections in what is code by accident."""
+        marked = read_markers([replace(line, own=True) for line in self.lines if line.stray])
+        return [replace(each, line=None) for each in marked.objections]
+
+    @cached_property
+    def unread(self) -> MarkedReview:
+        """What was cut. It can count against an acceptance, and never for one."""
+        return read_markers([replace(line, own=line.own or line.stray) for line in self.cut])
+
+    @property
+    def may_lack_objections(self) -> bool:
+        return self.truncated or bool(self.buried or self.unread.objections)
+
+
+def from_markers(written: Written, turn: Turn, transcript: Transcript) -> tuple[Form, SecondCall | None]:
+    """In doubt, the form is the one that stands if no other can be had."""
+    if turn.form is FormKind.REVIEW:
+        review = _review(written, turn, transcript)
+        is_short = written.may_lack_objections and not any(each.blocks for each in review.raised)
+        doubt = CUT_SHORT if is_short else review.doubt
+        form = review.form(Source.NONE if doubt else Source.MARKERS)
+        return form, SecondCall(doubt, review.marked.rejects) if doubt else None
+    if turn.form is FormKind.BALLOT:
+        if (ranking := _ranking(written, turn)) is not None:
+            return BallotForm(ranking, _reason(written)), None
+        return BallotForm((), _reason(written), Source.NONE), SecondCall("It gave no one valid ranking.")
+    said = [line.text for line in written.lines if line.text.strip()]
+    match [] if written.truncated else find_answers(written.lines) or said:
+        case [conclusion] if len(conclusion) <= LONGEST_CONCLUSION:
+            return AnswerForm(one_line(conclusion)), None
+    return AnswerForm("", Source.NONE), SecondCall("It gave no one line with its answer.")
+
+
+def from_second_call(reply: Written, turn: Turn, transcript: Transcript) -> Form | None:
+    """None if the reply fills in no form."""
+    message, fields = transcript.by_turn[turn.key], fields_in(joined(reply.lines))
+    if turn.form is FormKind.REVIEW:
+        is_json = fields is not None and fields.accepts is not None
+        given = Filled.of(fields, is_json=True) if fields and is_json else _filled_in_lines(reply, turn, transcript)
+        review = _first_review(turn, transcript)
+        review.marked.rejects |= says_not_agreed(reply.lines)
+        return review.form(Source.SECOND_CALL, given) if given else None
+    if isinstance(first := message.marks.form, BallotForm):
+        ranking = _ranking(reply, turn, fields.ranking if fields else None)
+        return None if ranking is None else BallotForm(ranking, first.reason, Source.SECOND_CALL)
+    match [fields.conclusion] if fields else [] if reply.truncated else find_answers(reply.lines):
+        case [conclusion] if conclusion:
+            return AnswerForm(conclusion, Source.SECOND_CALL)
+    return None
+
+
+def from_fields(written: Written, given: FormFields, turn: Turn, transcript: Transcript) -> Form | None:
+    """For a seat that is told at once what is unclear, before anything is posted, in place of being asked again."""
+    for name, kind in given.given.items():
+        if kind is not turn.form:
+            raise Invalid(f"Only a {kind} takes this, and this turn is none.", name)
+    source = Source.TYPED if given.given or given.ranking is not None else Source.MARKERS
+    if turn.form is FormKind.REVIEW:
+        return _typed_review(written, given, turn, transcript, source)
+    if turn.form is FormKind.BALLOT:
+        if (ranking := _ranking(written, turn, given.ranking)) is None:
+            how = f'Rank {what_to_rank(turn.letters)}, as in "RANKING: {", ".join(turn.letters)}"'
+            raise Invalid(f'{how}. To abstain, write "RANKING: none".', "ranking" if given.given else "content")
+        if set(find_rankings(written.lines)) - {ranking or ABSTAINS}:
+            raise Invalid("The text has a line with another ranking. Delete one of the two.", "ranking")
+        return BallotForm(ranking, _reason(written), source)
+    if turn.form is FormKind.ANSWER:
+        return AnswerForm(given.conclusion, source) if given.conclusion else from_markers(written, turn, transcript)[0]
+    return None
+
+
+def _typed_review(
+    written: Written, given: FormFields, turn: Turn, transcript: Transcript, source: Source
+) -> ReviewForm:
+    review = _first_review(turn, transcript) if turn.reask else _review(written, turn, transcript)
+    filled, ids = Filled.of(given), [each.id for each in review.standing]
+    if turn.reask:
+        review.marked.rejects |= says_not_agreed(written.lines)
+        filled = filled if given.given else _filled_in_lines(written, turn, transcript) or filled
+    for index, closing in enumerate(given.closes):
+        if closing.id.upper() not in ids:
+            raise Invalid(unknown("open objection", closing.id, ids), "closes", index, "id")
+    form = review.form(source, filled)
+    if any(each.title == NO_REASON for each in form.objections):
+        raise Invalid("An objection has no reason. Write it after the colon, or delete that line.", "content")
+    if filled.accepts and not form.accepts:
+        cause = "your text says NOT AGREED" if review.marked.rejects else "you raise a blocker"
+        raise Invalid(f"You accept, but {cause}. Change one of the two.", "accepts")
+    if (
+        filled.accepts is None
+        and review.doubt
+        and not (review.rejects or any(each.blocks for each in filled.objections))
+    ):
+        raise Invalid(f"Say whether you accept. The text does not settle that. {review.doubt}", "accepts")
+    return form
+
+
+def _review(written: Written, turn: Turn, transcript: Transcript) -> Review:
+    marked = read_markers(written.lines)
+    marked.objections += written.buried
+    marked.rejects |= written.unread.rejects or any(each.blocks for each in written.unread.objections)
+    own = [each for each in list_objections(transcript) if each.seat == turn.seat.id]
+    return Review(joined(written.lines), marked, own, transcript)
+
+
+def _first_review(turn: Turn, transcript: Transcript) -> Review:
+    """The one that a second call is about."""
+    message = transcript.by_turn[turn.key]
+    review = _review(Written(split_lines(message.content)), turn, transcript)
+    review.marked.rejects |= bool(message.marks.second_call and message.marks.second_call.rejected)
+    return review
+
+
+def _filled_in_lines(reply: Written, turn: Turn, transcript: Transcript) -> Filled | None:
+    """None if the reply leaves a doubt of its own."""
+    review = _review(reply, turn, transcript)
+    if not review.rejects and (review.doubt or reply.may_lack_objections):
+        return None
+    return Filled(not review.rejects, [replace(each, line=None) for each in review.raised], review.marked.closes)
+
+
+def _ranking(written: Written, turn: Turn, typed: Sequence[str] | None = None) -> tuple[str, ...] | None:
+    """None unless there is one valid ranking, or an abstention."""
+    rankings = [] if written.truncated else find_rankings(written.lines)
+    match rankings if typed is None else [tuple(letter.upper() for letter in typed) or ABSTAINS]:
+        case [ranking] if ranking == ABSTAINS:
+            return ()
+        case [ranking] if is_a_ranking(ranking, turn.letters):
+            return ranking
+    return None
+
+
+def _reason(written: Written) -> str:
+    return joined(line for line in written.lines if not (line.own and RANKING.match(line.narrow)))

@@ -1,0 +1,101 @@
+"""What a review, a ballot or an answer decided. It is stored with the message, and the rules read nothing else."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rooms.protocol.citations import Citation
+
+
+class FormKind(StrEnum):
+    REVIEW = "review"
+    BALLOT = "ballot"
+    ANSWER = "answer"
+
+
+class Source(StrEnum):
+    MARKERS = "markers"
+    TYPED = "typed"  # an agent's arguments, or a person's controls
+    SECOND_CALL = "second_call"
+    NONE = "none"  # no form could be had, so this one accepts nothing and ranks nothing
+
+
+class Severity(StrEnum):
+    BLOCKER = "blocker"
+    SUGGESTION = "suggestion"
+
+
+class Resolution(StrEnum):
+    FIXED = "fixed"
+    WITHDRAWN = "withdrawn"
+
+
+@dataclass(frozen=True)
+class Raised:
+    """An objection, as its review put it."""
+
+    title: str
+    detail: str  # all of it but the fix, the title included
+    severity: Severity = Severity.BLOCKER
+    fix: str = ""
+    citations: tuple[Citation, ...] = ()  # in the detail
+    line: int | None = None  # of its marker in the message
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity is Severity.BLOCKER
+
+    @property
+    def place(self) -> Citation | None:
+        return next((each for each in self.citations if each.quote), next(iter(self.citations), None))
+
+    @property
+    def unfound(self) -> list[str]:
+        """The places whose quotes are not in the files."""
+        return list(dict.fromkeys(each.label for each in self.citations if each.found is False))
+
+
+@dataclass(frozen=True)
+class Closing:
+    objection: int
+    resolution: Resolution | None = None  # release 0.1.0 did not record it
+
+
+@dataclass(frozen=True)
+class ReviewForm:
+    accepts: bool
+    objections: tuple[Raised, ...] = ()
+    closes: tuple[Closing, ...] = ()
+    source: Source = Source.MARKERS
+
+
+@dataclass(frozen=True)
+class BallotForm:
+    ranking: tuple[str, ...]  # the letters of the voter's own paper; empty for an abstention
+    reason: str = ""
+    source: Source = Source.MARKERS
+
+
+@dataclass(frozen=True)
+class AnswerForm:
+    conclusion: str
+    source: Source = Source.MARKERS
+
+
+Form = ReviewForm | BallotForm | AnswerForm
+
+
+@dataclass(frozen=True)
+class SecondCall:
+    """The request to fill in the form, for a reply whose markers left a doubt."""
+
+    doubt: str
+    rejected: bool = False  # by a marker, if only in a part that was cut. No form can undo that
+    reply: str | None = None  # None until it has been made; empty if it failed
+    tokens: int = 0
+    usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Defence:
+    objection: int
+    text: str

@@ -1,0 +1,141 @@
+"""From a review's markers, and what its seat filled in, to its form.
+
+What is filled in can add to the markers, and settle what they leave open. It cannot undo a NOT AGREED or a marked
+blocker, so a rejection stays one whatever else the seat says.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from rooms.protocol.defences import deliverable
+from rooms.protocol.fields import FormFields
+from rooms.protocol.forms import Closing, Raised, Resolution, ReviewForm, Severity, Source
+from rooms.protocol.objections import Objection
+from rooms.protocol.review_markers import MarkedReview, title_of
+from rooms.protocol.transcript import Phase, Transcript
+
+MOST_PROSE = 300  # characters outside a rejection's markers. More may hold a further objection
+SAME_POINT = 0.6  # the share of a title's words that another objection must have
+_OPENS_WITH_AN_ID = re.compile(r"[\W_]*(O\d{1,4})\b")
+
+
+@dataclass(frozen=True)
+class Filled:
+    """What a seat gave beside its review."""
+
+    accepts: bool | None = None
+    objections: Sequence[Raised] = ()
+    closes: Mapping[int, Resolution | None] = field(default_factory=dict)
+    is_json: bool = False
+
+    @classmethod
+    def of(cls, fields: FormFields, *, is_json: bool = False) -> Self:
+        closes = {int(each.id[1:]): Resolution(each.resolution) for each in fields.closes}
+        return cls(fields.accepts, [each.as_raised() for each in fields.objections], closes, is_json)
+
+
+@dataclass(frozen=True)
+class Review:
+    content: str
+    marked: MarkedReview
+    own: Sequence[Objection]  # the seat's earlier ones
+    transcript: Transcript
+
+    @property
+    def standing(self) -> list[Objection]:
+        return [each for each in self.own if each.stands]
+
+    @property
+    def raised(self) -> list[Raised]:
+        return [each for each in self.marked.objections if not self._restates(each)]
+
+    @property
+    def rejects(self) -> bool:
+        """Beyond doubt."""
+        marked = self.marked
+        return marked.rejects or any(
+            each.blocks and not (marked.agrees and each in marked.ungraded) for each in self.raised
+        )
+
+    @property
+    def doubt(self) -> str:
+        """Empty if the markers suffice."""
+        marked = self.marked
+        if self.rejects:
+            kept = (each for each in self.standing if each.raised.blocks and each.number not in marked.closes)
+            if not (any(kept) or any(each.blocks for each in self.raised)) and (marked.prose or marked.objections):
+                return "It did not accept, and marked no blocker."
+            return "Much of it is outside its markers." if len(marked.prose) > MOST_PROSE else ""
+        if not marked.agrees:
+            return "It gave no clear verdict."
+        if any(each.blocks for each in marked.objections):
+            return "It has an objection beside its AGREED."
+        return "Its other words could change what its AGREED means." if marked.qualified else ""
+
+    def form(self, source: Source, given: Filled | None = None) -> ReviewForm:
+        given = given or Filled()
+        wants = self.marked.agrees if given.accepts is None else given.accepts
+        objections = self._merged(given.objections, source, given.is_json and wants and self.marked.agrees)
+        accepts = wants and source is not Source.NONE and not (self.rejects or any(each.blocks for each in objections))
+        said = {**self.marked.closes, **given.closes}
+        closed = [each for each in self.standing if each.number in said or (accepts and each.raised.blocks)]
+        kept = [each.raised for each in self.standing if each not in closed]
+        # The reason for a rejection must not vanish from the record because it lacks our markers.
+        blockers = (each for each in (*objections, *(kept if source is not Source.NONE else ())) if each.blocks)
+        if not (accepts or any(blockers)) and (self.marked.prose or self.marked.objections or source is Source.NONE):
+            objections.append(Raised(title_of(self.content), self.content))
+        overruled = (each.raised for each in self.own if each.overruled)
+        return ReviewForm(
+            accepts,
+            tuple(_without_repeats(objections, [*kept, *overruled])),
+            tuple(Closing(each.number, said.get(each.number) or self._resolution(each)) for each in closed),
+            source,
+        )
+
+    def _merged(self, added: Iterable[Raised], source: Source, accepted_twice: bool) -> list[Raised]:
+        """A marked objection keeps its own words. A model that lists it again can give it a severity, or a fix.
+
+        One with no severity is a suggestion if the seat has accepted twice: by its marker, and in its JSON.
+        """
+        marked, ungraded = self.raised, self.marked.ungraded
+        objections = [
+            replace(each, severity=Severity.SUGGESTION) if accepted_twice and each in ungraded else each
+            for each in marked
+        ]
+        for new in added:
+            if source is Source.TYPED:
+                objections.append(new)
+            elif (at := next((at for at, each in enumerate(marked) if _covers(each, new, each in ungraded)), -1)) >= 0:
+                severity = new.severity if marked[at] in ungraded else marked[at].severity
+                objections[at] = replace(marked[at], severity=severity, fix=marked[at].fix or new.fix)
+            elif not (self._restates(new) or any(_covers(each.raised, new) for each in self.standing)):
+                objections.append(new)
+        return objections
+
+    def _restates(self, objection: Raised) -> bool:
+        opening = _OPENS_WITH_AN_ID.match(objection.title)
+        return any(
+            opening and opening[1] == each.id and each.raised.blocks >= objection.blocks for each in self.standing
+        )
+
+    def _resolution(self, objection: Objection) -> Resolution:
+        """Where the seat does not say which: nothing can have been fixed unless the answer has changed since."""
+        versions = [each for each in self.transcript.posted_in(Phase.ANSWER) if each.round >= objection.review.round]
+        changed = versions and deliverable(versions[0]).content != deliverable(versions[-1]).content
+        return Resolution.FIXED if changed else Resolution.WITHDRAWN
+
+
+def _covers(old: Raised, new: Raised, any_severity: bool = False) -> bool:
+    ours, theirs = (set(re.findall(r"\w{3,}", text.casefold())) for text in (new.title, old.detail))
+    is_the_same = new.title in old.detail or len(ours & theirs) > SAME_POINT * len(ours)
+    return is_the_same and (any_severity or old.blocks or not new.blocks)
+
+
+def _without_repeats(objections: Iterable[Raised], earlier: Iterable[Raised]) -> Iterable[Raised]:
+    known = {(each.severity, each.detail) for each in earlier}
+    for each in objections:
+        if (each.severity, each.detail) not in known:
+            known.add((each.severity, each.detail))
+            yield each

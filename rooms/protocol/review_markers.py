@@ -1,0 +1,180 @@
+"""What a review's marker lines say, each objection with all that belongs to it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rooms.protocol.forms import Raised, Resolution, Severity
+from rooms.protocol.lines import BULLET, Line, after_label, joined, narrowed, one_line, split_lines
+from rooms.protocol.markers import EMPHASIS, START, is_marker, says_nothing
+from rooms.protocol.verdict_markers import has_misgivings, is_only_a_verdict, leads_on, verdict_in, without_code
+
+NO_REASON = "(no reason given)"
+SEVERITIES = {
+    **dict.fromkeys(("blocker", "critical", "major"), Severity.BLOCKER),
+    **dict.fromkeys(("suggestion", "nitpick", "nit", "minor", "optional", "non-blocking"), Severity.SUGGESTION),
+}
+
+_GRADE = "|".join(SEVERITIES)
+_TAG = rf"[\[(]{EMPHASIS}(?:severity:\s*)?(?:{_GRADE}){EMPHASIS}[\])]"
+_LABEL = (
+    rf"\[?objection(?:\s*[(#]?O?\d{{1,4}}\)?)?(?:\]|(?={EMPHASIS}(?::|{_TAG}|[—–-]\s|$)))|{_TAG}"
+    rf"|(?:{_GRADE}|suggestions|nits|nitpicks)(?={EMPHASIS}(?::|$))"
+)
+_GAP = r"(?:[*_]+(?=[\s:]|$)|[\s:]|[—–-](?=\s))*+"
+# A severity makes a line an objection wherever it stands: in the marker's place, or after that word in any language.
+_OBJECTION = re.compile(
+    rf"{START}(?:(?!(?:{_GRADE}|severity)\b)[^\W\d_]{{2,20}}{EMPHASIS}:{_GAP}(?=[*_]*{_TAG}))?"
+    rf"(?:[*_]*+(?:{_LABEL}){_GAP}){{1,4}}",
+    re.I,
+)
+_BLOCKER_TAG = re.compile(r"[\[(]\W*blocker\W*[\])]", re.I)
+_CLOSED = "resolved|fixed|withdrawn"
+# Only the list that opens the line: in "RESOLVED: O1, but O2 stands", O2 stands.
+_ID = r"O(?P<number>\d{1,4})(?!\d)(?:\s*\((?P<remark>[^()]*)\))?"
+_CLOSING = re.compile(
+    rf"{START}\[?(?P<how>{_CLOSED})(?:\]:?|{EMPHASIS}:)(?P<ids>(?:[*_`\s,;&]*+(?:and\s+)?{_ID})+)", re.I
+)
+_CLOSING_BY_ID = re.compile(rf"{START}(?P<ids>O\d{{1,4}})[*_\s:—–-]++(?P<how>{_CLOSED})[*_]*(?:[.,;]|$)", re.I)
+_FIX = re.compile(rf"(?:^{START}|(?<=[.!?] )[*_]*+)(?:(?:suggested|proposed|the) )?fix{EMPHASIS}(?::|$){_GAP}", re.I)
+_HEADING = re.compile(r"\s{0,3}(#{1,6})\s")
+_SUBHEADING = re.compile(r"\b(?:fix|repro|impact|why|evidence|example|detail)", re.I)
+_RULE = re.compile(r"\s*([-*_])\1{2,}\s*")
+_INDENT = re.compile(rf"\s*{BULLET}?")
+_TRAILING_VERDICT = re.compile(r"(?<=\s)[*_]{0,2}(?:Verdict:[*_ ]{1,3})?(?:NOT )?AGREED[*_.]{0,3}$")
+
+
+@dataclass
+class MarkedReview:
+    agrees: bool = False
+    rejects: bool = False
+    qualified: bool = False  # something beside its AGREED could change what that means
+    objections: list[Raised] = field(default_factory=list)
+    ungraded: list[Raised] = field(default_factory=list)  # those of them that name no severity, and so block
+    closes: dict[int, Resolution | None] = field(default_factory=dict)
+    prose: str = ""  # what belongs to no marker
+
+
+def read_markers(lines: Sequence[Line]) -> MarkedReview:
+    marked, lines = MarkedReview(), _without_empty_findings(lines)
+    prose: dict[int, Line] = {}
+    for start, end in _parts(lines):
+        if (marker := objection_marker(lines[start])) is not None:
+            severity = _severity(lines[start].narrow[:marker], lines[start:end])
+            marked.objections.append(raised := _objection(lines[start:end], marker, severity, start))
+            marked.ungraded += [raised] * (severity is None)
+        else:
+            is_marked = _closes(lines[start]) or is_only_a_verdict(lines[start]) or is_marker(lines[start])
+            prose |= {at: lines[at] for at in range(start + bool(is_marked), end) if re.search(r"\w", lines[at].text)}
+    for line in lines:
+        marked.closes |= _closes(line) if line.own else {}
+    marked.rejects, marked.prose = says_not_agreed(lines), joined(prose.values())
+    if agreements := [at for at, line in enumerate(lines) if line.own and verdict_in(line)]:
+        last = agreements[-1]
+        before = next((lines[at] for at in reversed(range(last)) if lines[at].text.strip()), Line("", own=True))
+        words = [_after_marker(line) for line in lines if not (line.own and _closes(line))]
+        marked.agrees = True
+        marked.qualified = any(at > last for at in prose) or leads_on(before) or has_misgivings(words)
+    return marked
+
+
+def says_not_agreed(lines: Sequence[Line]) -> bool:
+    return any(verdict_in(line) is False for line in lines if line.own or line.stray)
+
+
+def objection_marker(line: Line) -> int | None:
+    """Where its marker ends, if the line opens an objection."""
+    marker = _OBJECTION.match(line.narrow) if line.own else None
+    return marker.end() if marker else None
+
+
+def holds_an_objection(lines: Sequence[Line]) -> bool:
+    return any(objection_marker(line) is not None for line in _without_empty_findings(lines))
+
+
+def is_review_marker(line: Line) -> bool:
+    return objection_marker(line) is not None or is_only_a_verdict(line) or bool(_closes(line))
+
+
+def title_of(detail: str) -> str:
+    """Its first paragraph, and the next too if the first is only a place."""
+    words: list[str] = []
+    for line in split_lines(detail):
+        if line.own and line.text.strip() and not (words and re.match(rf"\s*{BULLET}", line.text)):
+            words.append(re.sub(r"^#+\s", "", line.text))
+        elif words and (not line.own or re.search(r"[^\W\d_]", re.sub(r"`[^`]*`|(?<!\S)\S+:\d+", "", " ".join(words)))):
+            break
+    return one_line(" ".join(words) or detail)
+
+
+def _without_empty_findings(lines: Sequence[Line]) -> list[Line]:
+    """Blanks each "Blockers: none", on one line or two. What is added after "None." stays, as prose."""
+    kept, said = list(lines), [at for at, line in enumerate(lines) if line.text.strip()]
+    for at, below in zip(said, [*said[1:], None], strict=False):
+        if not (line := kept[at]).own:
+            continue
+        marker = objection_marker(line)
+        first, *rest = re.split(r"[.;(]|\s[—–-]\s", line.narrow[marker:], maxsplit=1)
+        if says_nothing(line.text) or (marker and says_nothing(first)):
+            kept[at] = Line("".join(rest) if marker else "", own=True)
+        elif below and lines[below].own and len(line.text) < 60 and says_nothing(f"{line.text} none"):
+            is_a_label = marker == len(line.text) or re.search(r"(?:^#.*\w|:|\*\*)\s*$", line.narrow)
+            if is_a_label and says_nothing(lines[below].narrow.partition(".")[0]):
+                kept[at] = Line("", own=True)
+    return kept
+
+
+def _parts(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
+    """An objection runs on, through its lists and code, to the next marker, rule or heading that is not its own."""
+    start, depth = 0, _depth(lines[0]) if lines else 0
+    for at, line in enumerate(lines):
+        if not (at and line.own):
+            continue
+        is_new_section = 0 < _depth(line) <= (depth or 6) and not _SUBHEADING.search(line.text)
+        if is_new_section or is_review_marker(line) or is_marker(line) or _RULE.fullmatch(line.text):
+            yield start, at
+            start, depth = at, _depth(line)
+    if lines:
+        yield start, len(lines)
+
+
+def _depth(line: Line) -> int:
+    return len(heading[1]) if (heading := _HEADING.match(line.text)) else 0
+
+
+def _severity(label: str, lines: Sequence[Line]) -> Severity | None:
+    named = {SEVERITIES[word.casefold()] for word in re.findall(_GRADE, label, re.I | re.A)}
+    # A second finding may follow on the same line.
+    if Severity.BLOCKER in named or any(_BLOCKER_TAG.search(without_code(each.narrow)) for each in lines if each.own):
+        return Severity.BLOCKER
+    return next(iter(named), None)
+
+
+def _objection(lines: Sequence[Line], marker: int, severity: Severity | None, at: int) -> Raised:
+    bullet = _INDENT.match(lines[0].text)
+    indent = re.compile(rf"^ {{0,{bullet.end() if bullet else 0}}}")
+    texts = [after_label(lines[0].text, marker), *(indent.sub("", line.text) for line in lines[1:])]
+    detail, fix = texts, []
+    for index, text in enumerate(texts):
+        label = _FIX.search(narrowed(text)) if lines[index].own else None
+        if label and not text.count("`", 0, label.start()) % 2 and "".join([*texts[:index], text[: label.start()]]):
+            detail = [*texts[:index], text[: label.start()]]
+            fix = [after_label(text[label.start() :], len(label[0])), *texts[index + 1 :]]
+            break
+    whole, mend = (_TRAILING_VERDICT.sub("", "\n".join(part).strip()).strip() for part in (detail, fix))
+    return Raised(title_of(whole) or NO_REASON, whole or NO_REASON, severity or Severity.BLOCKER, mend, line=at)
+
+
+def _after_marker(line: Line) -> Line:
+    return Line(line.text[objection_marker(line) :], line.own)
+
+
+def _closes(line: Line) -> dict[int, Resolution | None]:
+    if not (closing := _CLOSING.match(line.narrow) or _CLOSING_BY_ID.match(line.narrow)):
+        return {}
+
+    def resolution(said: str) -> Resolution | None:
+        return next((each for each in Resolution if each[:6] in said.casefold()), None)
+
+    ids = re.finditer(_ID, closing["ids"], re.I)
+    return {int(each["number"]): resolution(each["remark"] or "") or resolution(closing["how"]) for each in ids}
