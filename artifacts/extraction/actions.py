@@ -73,6 +73,7 @@ def plan(job: Extraction) -> Plan:
     pages = current_revisions(rooms_with_the_readers_of(session.room)).exclude(session=session).order_by("-pk")
     material = Material(
         topic=session.topic,
+        date=f"{session.created_at:%A, %Y-%m-%d}",
         result=session.result,
         passages=tuple(Passage(each.number or 0, f"{each.author} ({each.phase})", each.content) for each in said),
         pages=tuple(pages.values_list("page__title", flat=True)[:MOST_PAGES_NAMED]),

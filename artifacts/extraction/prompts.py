@@ -45,6 +45,7 @@ class Passage:
 @dataclass(frozen=True)
 class Material:
     topic: str
+    date: str
     result: str
     passages: tuple[Passage, ...]
     pages: tuple[str, ...]  # titles, newest first
@@ -56,7 +57,7 @@ def next_part(
 ) -> tuple[str, list[Passage], list[Passage]]:
     """A prompt of about `room` tokens, the passages in it, and those that are left."""
     lists = ((PAGES, material.pages), (KEPT, (*material.kept, *found)))
-    head = [f"# Question\n{quote(material.topic)}"]
+    head = [f"The meeting was on {material.date}.", f"# Question\n{quote(material.topic)}"]
     head += [f"{lead}\n{quote(_start(chr(10).join(titles), room // 10))}" for lead, titles in lists if titles]
     shown = _start(material.result, room // 4)
     tail = f"# {'Result' if shown == material.result else 'The beginning of the result'}\n{quote(shown)}"

@@ -38,9 +38,10 @@ _CLOSING = re.compile(
 _CLOSING_BY_ID = re.compile(rf"{START}(?P<ids>O\d{{1,4}})[*_\s:—–-]++(?P<how>{_CLOSED})[*_]*(?:[.,;]|$)", re.I)
 _FIX = re.compile(rf"(?:^{START}|(?<=[.!?] )[*_]*+)(?:(?:suggested|proposed|the) )?fix{EMPHASIS}(?::|$){_GAP}", re.I)
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s")
-_SUBHEADING = re.compile(r"\b(?:fix|repro|impact|why|evidence|example|detail)", re.I)
+_SUBHEADING = re.compile(r"\b(?:fix|repro|case|impact|why|evidence|example|detail)", re.I)
 _RULE = re.compile(r"\s*([-*_])\1{2,}\s*")
 _INDENT = re.compile(rf"\s*{BULLET}?")
+_OPENS_WITH_AGREED = re.compile(rf"{START}(?:verdict{EMPHASIS}:{EMPHASIS})?agreed\b", re.I)  # "AGREED, provided that…"
 _TRAILING_VERDICT = re.compile(r"(?<=\s)[*_]{0,2}(?:Verdict:[*_ ]{1,3})?(?:NOT )?AGREED[*_.]{0,3}$")
 
 
@@ -75,6 +76,8 @@ def read_markers(lines: Sequence[Line]) -> MarkedReview:
         words = [_after_marker(line) for line in lines if not (line.own and _closes(line))]
         marked.agrees = True
         marked.qualified = any(at > last for at in prose) or leads_on(before) or has_misgivings(words)
+    elif any(line.own and _OPENS_WITH_AGREED.match(line.narrow) for line in lines):
+        marked.agrees = marked.qualified = True
     return marked
 
 

@@ -8,12 +8,16 @@ from rooms.protocol.objections import Objection, beyond_title, list_objections
 from rooms.protocol.steps import HOW_TO_WRITE
 from rooms.protocol.transcript import Message, Phase, Seat, Setup, Transcript
 
+# The sound case comes first: a model that reads of objections first opens with one, whatever it has to say.
 HOW_TO_REVIEW = """\
-Begin each fault that you find on a line of its own, with OBJECTION: and then [blocker] if it must be mended first, or \
-[suggestion] if not. Say on that line what is wrong. Below it, give the case that shows it, and then "Fix:" and what \
-to do instead. If you find no fault, write no such line.
+First check it for yourself, in a few sentences. Then say whether it is right.
 
-End with a line that holds only your verdict: AGREED if you have no blocker, or else NOT AGREED."""
+If it is right, raise nothing, and end with a line that holds only AGREED.
+
+If it has a fault, begin a line with "OBJECTION: [blocker]" and say what is wrong. Below that, give a case that \
+reproduces it, and then "Fix:" and what to do instead. End with a line that holds only NOT AGREED.
+
+A point that need not be mended first begins with "OBJECTION: [suggestion]", and goes with either verdict."""
 OVERRULED = "Do not raise those again, and do not withhold agreement because of them."
 LONGEST_REMINDER = 400
 

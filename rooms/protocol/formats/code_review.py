@@ -52,14 +52,18 @@ HOW_TO_CLOSE = (
 )
 UNREAD = "No reviewer has yet read {places}. Review that now."
 HOW_TO_REVIEW = """\
-Write each new finding in this form, and none if you find no fault:
+First say in a sentence or two what the code did before, and what it does now.
+
+If the change is sound, raise nothing, and end with a line that holds only AGREED.
+
+If it causes a fault that must be mended before it is merged, write each new one in this form, and end with a line \
+that holds only NOT AGREED:
 
 OBJECTION: [blocker] path/to/file.py:12 `the exact code` What is wrong, in one line.
 Reproduce: the input or the steps, and what then happens.
 Fix: what to change.
 
-A [blocker] must be mended before the change is merged; write [suggestion] for anything less. End with a line that \
-holds only your verdict: AGREED if no blocker of yours stands, or else NOT AGREED."""
+A lesser point has the same form with [suggestion], and goes with either verdict."""
 DEFEND = (
     "Answer each in a paragraph of its own that begins with its id and a colon. Say first whether you concede or "
     "dispute it, and then why."

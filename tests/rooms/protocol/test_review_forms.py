@@ -204,6 +204,12 @@ def test_an_objection_keeps_its_lists_its_code_and_its_fix():
         ("It leaks.", '{"objections": []}', "request_changes", [("blocker", "It leaks.")]),
         ("It leaks.", filled(True)[:-1], "request_changes", [("blocker", "It leaks.")]),
         ("OBJECTION: The name is odd.\nAGREED", filled(True), "approve", [("suggestion", "The name is odd.")]),
+        (
+            "OBJECTION: It is terse.\n\nAGREED: it is right, though.",
+            filled(True),
+            "approve",
+            [("suggestion", "It is terse.")],
+        ),
         ("OBJECTION: The key leaks.\nAGREED", "AGREED", "request_changes", [("blocker", "The key leaks.")]),
         (
             f"The id is raw, so no.\n\n{NIT}\n\nNOT AGREED",
