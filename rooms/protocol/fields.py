@@ -70,7 +70,7 @@ _KINDS = {
 
 
 def schema_of(kind: FormKind, *, letters: Sequence[str], open_ids: Sequence[str]) -> dict[str, Any]:
-    """In the subset that every provider takes. The verdict comes last, so that it follows from the objections."""
+    """In the subset that every provider takes. The finding is not kept: the verdict is to follow from it."""
     text = {"type": "string"}
     if kind is FormKind.BALLOT:
         return _object(ranking={"type": "array", "items": _one_of(letters)})
@@ -79,7 +79,9 @@ def schema_of(kind: FormKind, *, letters: Sequence[str], open_ids: Sequence[str]
     objection = _object(title=text, detail=text, place=text, quote=text, fix=text, severity=_one_of(list(Severity)))
     closing = _object(id=_one_of(open_ids), resolution=_one_of(list(Resolution)))
     closes = {"closes": {"type": "array", "items": closing}} if open_ids else {}
-    return _object(objections={"type": "array", "items": objection}, **closes, accepts={"type": "boolean"})
+    return _object(
+        finding=text, accepts={"type": "boolean"}, objections={"type": "array", "items": objection}, **closes
+    )
 
 
 def fields_in(reply: str) -> FormFields | None:

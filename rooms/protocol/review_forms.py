@@ -17,7 +17,8 @@ from rooms.protocol.review_markers import MarkedReview, title_of
 from rooms.protocol.transcript import Phase, Transcript
 
 MOST_PROSE = 300  # characters outside a rejection's markers. More may hold a further objection
-SAME_POINT = 0.6  # the share of a title's words that another objection must have
+SAME_POINT = 0.7  # the share of an objection's words that an earlier one must have
+_PLACES = re.compile(r"(?m)^\S[^`\n]{0,200} `[^`\n]*`$")  # two objections may well share their place and quote
 _OPENS_WITH_AN_ID = re.compile(r"[\W_]*(O\d{1,4})\b")
 
 
@@ -84,8 +85,9 @@ class Review:
         kept = [each.raised for each in self.standing if each not in closed]
         # The reason for a rejection must not vanish from the record because it lacks our markers.
         blockers = (each for each in (*objections, *(kept if source is not Source.NONE else ())) if each.blocks)
-        if not (accepts or any(blockers)) and (self.marked.prose or self.marked.objections or source is Source.NONE):
-            objections.append(Raised(title_of(self.content), self.content))
+        if not (accepts or any(blockers)) and (self.marked.prose or source is Source.NONE):
+            opening = self.marked.prose or next((each.title for each in objections), self.content)
+            objections.append(Raised(title_of(opening), self.content))
         overruled = (each.raised for each in self.own if each.overruled)
         return ReviewForm(
             accepts,
@@ -105,12 +107,11 @@ class Review:
             for each in marked
         ]
         for new in added:
-            if source is Source.TYPED:
-                objections.append(new)
-            elif (at := next((at for at, each in enumerate(marked) if _covers(each, new, each in ungraded)), -1)) >= 0:
-                severity = new.severity if marked[at] in ungraded else marked[at].severity
+            at = next((at for at, each in enumerate(marked) if _is_the_same(each, new)), None)
+            if source is not Source.TYPED and at is not None:
+                severity = new.severity if new.blocks or marked[at] in ungraded else marked[at].severity
                 objections[at] = replace(marked[at], severity=severity, fix=marked[at].fix or new.fix)
-            elif not (self._restates(new) or any(_covers(each.raised, new) for each in self.standing)):
+            elif source is Source.TYPED or not self._repeats(new):
                 objections.append(new)
         return objections
 
@@ -120,6 +121,10 @@ class Review:
             opening and opening[1] == each.id and each.raised.blocks >= objection.blocks for each in self.standing
         )
 
+    def _repeats(self, new: Raised) -> bool:
+        earlier = (each.raised for each in self.standing if each.raised.blocks >= new.blocks)
+        return self._restates(new) or any(_is_the_same(each, new) for each in earlier)
+
     def _resolution(self, objection: Objection) -> Resolution:
         """Where the seat does not say which: nothing can have been fixed unless the answer has changed since."""
         versions = [each for each in self.transcript.posted_in(Phase.ANSWER) if each.round >= objection.review.round]
@@ -127,10 +132,10 @@ class Review:
         return Resolution.FIXED if changed else Resolution.WITHDRAWN
 
 
-def _covers(old: Raised, new: Raised, any_severity: bool = False) -> bool:
-    ours, theirs = (set(re.findall(r"\w{3,}", text.casefold())) for text in (new.title, old.detail))
-    is_the_same = new.title in old.detail or len(ours & theirs) > SAME_POINT * len(ours)
-    return is_the_same and (any_severity or old.blocks or not new.blocks)
+def _is_the_same(old: Raised, new: Raised) -> bool:
+    """Whether the new one says little that the old one did not."""
+    ours, theirs = (set(re.findall(r"\w{3,}", _PLACES.sub("", each.detail).casefold())) for each in (new, old))
+    return new.title == old.title or len(ours & theirs) > SAME_POINT * len(ours)
 
 
 def _without_repeats(objections: Iterable[Raised], earlier: Iterable[Raised]) -> Iterable[Raised]:

@@ -8,11 +8,12 @@ from rooms.protocol.objections import Objection, beyond_title, list_objections
 from rooms.protocol.steps import HOW_TO_WRITE
 from rooms.protocol.transcript import Message, Phase, Seat, Setup, Transcript
 
-# The sound case comes first: a model that reads of objections first opens with one, whatever it has to say.
+# The working comes first, or a small model opens with an objection or with praise, and then argues for that.
 HOW_TO_REVIEW = """\
-First check it for yourself, in a few sentences. Then say whether it is right.
+Begin with the words "My own working:", and solve the question from the start, as if you had seen no answer. Then \
+compare your result with the one under review.
 
-If it is right, raise nothing, and end with a line that holds only AGREED.
+If the two agree, raise nothing, and end with a line that holds only AGREED.
 
 If it has a fault, begin a line with "OBJECTION: [blocker]" and say what is wrong. Below that, give a case that \
 reproduces it, and then "Fix:" and what to do instead. End with a line that holds only NOT AGREED.

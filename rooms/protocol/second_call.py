@@ -12,21 +12,24 @@ from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Transcript
 
 LONGEST_REMINDER = 200
-OPENING = "Now fill in the form for the {what} that you have just written. Report what it says, and add nothing new."
+OPENING = "Now fill in the form for the {what} that you have just written."
 RECORDED = "These objections of yours are on record already. List one again only to correct its severity:"
 STILL_OPEN = "These are open from earlier reviews:"
+# The finding comes first. Asked for objections first, a small model lists none, and then accepts what it refuted.
 REVIEW_IN_LINES = (
-    "Reply with marker lines only. For each other fault that your review names, write a line that begins with "
-    "OBJECTION: [blocker] if it must be mended first, or else with OBJECTION: [suggestion].{closes} End with a line "
-    "that holds only AGREED if you accept the work as it stands, or else NOT AGREED."
+    "Say in one sentence what your review found. Then reply in marker lines. For each fault that it found, write a "
+    "line that begins with OBJECTION: [blocker] if it must be mended first, or else with OBJECTION: [suggestion]."
+    "{closes} End with a line that holds only NOT AGREED if you found the work wrong or unsafe, and AGREED only if it "
+    "can stand as it is."
 )
 CLOSES_IN_LINES = " For each earlier one that you close, write a line like FIXED: {id} or WITHDRAWN: {id}."
 REVIEW_IN_JSON = """\
 Reply with one JSON object, and nothing else. Its fields:
-- "objections": a list with each other fault that your review names, or [] if it names none. Each has "title" (one \
-line), "detail" (why, and how to reproduce it), "place" (path:line, or ""), "quote" (the exact words there, or ""), \
-"fix" (or ""), and "severity" ("blocker" if it must be mended first, or else "suggestion").{closes}
-- "accepts": true if you accept the work as it stands, or false if something must be mended first."""
+- "finding": what your review found, in one sentence.
+- "accepts": false if you found the work wrong or unsafe, and true only if it can stand as it is.
+- "objections": a list of the faults that your review found. Each has "title" (one line), "detail" (why, and how to \
+reproduce it), "place" (path:line, or ""), "quote" (the exact words there, or ""), "fix" (or ""), and "severity" \
+("blocker" if it must be mended first, or else "suggestion").{closes}"""
 CLOSES_IN_JSON = (
     '\n- "closes": a list with the earlier ones that you close. Each has "id", and "resolution" ("fixed" if the work '
     'was changed to meet it, or else "withdrawn").'

@@ -17,6 +17,7 @@ _LABEL = re.compile(
     r"(?!.*\b(?:no|not|never|if|once)\b)(?:[^\W\d_\u2e80-\U0010ffff]{2,20} ?){1,2}+|[^\W\d_]{1,4}", re.I
 )
 _LEADS_ON = re.compile(r"(?:[:,…]|\.\.\.|\b(?:not|never|be|write|say))[*_\s]*$", re.I)
+_ANNOUNCES = re.compile(r"^\W*(?:\w+,? ){0,2}verdict(?: is)?\W*$", re.I)
 # These decide nothing. Beside an AGREED they only make us ask.
 _MISGIVING = re.compile(
     r"\b(?:(?:do|should|must|can|will|would) ?(?:not|n[’']t)|can[’']t|won[’']t) (?:yet )?(?:be )?"
@@ -62,7 +63,8 @@ def is_only_a_verdict(line: Line) -> bool:
 
 def leads_on(line: Line) -> bool:
     """Whether the next line completes it, as after "Once that is mended I will write:"."""
-    return bool(_LEADS_ON.search(line.narrow[-40:])) and not _is_only_a_label(line.narrow)
+    text = re.split(r"[.!?]\s", line.narrow[-200:])[-1]
+    return bool(_LEADS_ON.search(text)) and not (_is_only_a_label(text) or _ANNOUNCES.search(text))
 
 
 def has_misgivings(lines: Sequence[Line]) -> bool:

@@ -9,7 +9,7 @@ from rooms.protocol.reviews import HOW_TO_REVIEW, without_a_verdict
 from rooms.protocol.steps import HOW_TO_WRITE, Conclusion, Turn, Verdict
 from rooms.protocol.transcript import Phase
 
-TASK = f"Review what the brief holds.{HOW_TO_WRITE}{HOW_TO_REVIEW}"
+TASK = f"Review the text that the brief quotes last.{HOW_TO_WRITE}{HOW_TO_REVIEW}"
 
 
 def _ending(course: Course) -> None:

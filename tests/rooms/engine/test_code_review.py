@@ -64,7 +64,7 @@ def test_it_is_approved_once_no_blocker_stands(api, provider, replies):
     [
         ({"security": [Say("AGREED", end="length")] * 4}, "Security engineer gave no whole review"),
         ({"security": ["NOT AGREED"] * 2}, "did not accept it"),
-        ({"breaker": [f"{INVENTED}\nNOT AGREED", "AGREED", "NOT AGREED"]}, "### Blockers"),
+        ({"breaker": [f"{INVENTED}\nNOT AGREED", "AGREED", "NOT AGREED"]}, "left no blocker open"),
         ({"security": ["BLOCKED: no schema"]}, "could not go on"),
         ({"security": ["Looks fine to me.", "Sure."] * 2}, "### Blockers"),
         ({"diff": DIFF.replace("app/limits.py", ".env")}, "likely to hold a secret"),

@@ -53,6 +53,7 @@ def ledger(play):
         "### Verdict\n\nAGREED",
         "**Verdict:**\nAGREED",
         "- agreed",
+        "It has no fault. Therefore, the verdict is:\n\n**AGREED**",
         "3. _AGREED_",
         "Fine.\r\nAGREED\r\n",
         "It holds up.\n\n👍 AGREED!",
@@ -210,6 +211,13 @@ def test_an_objection_keeps_its_lists_its_code_and_its_fix():
             "approve",
             [("suggestion", "It is terse.")],
         ),
+        (
+            f"{NIT}\nNOT AGREED",
+            filled(False, ("blocker", "Could be named settle")),
+            "request_changes",
+            [("blocker", "It could be named settle.")],
+        ),
+        (f"{NIT}\nNOT AGREED", filled(True), "request_changes", [("suggestion", "It could be named settle.")]),
         ("OBJECTION: The key leaks.\nAGREED", "AGREED", "request_changes", [("blocker", "The key leaks.")]),
         (
             f"The id is raw, so no.\n\n{NIT}\n\nNOT AGREED",
