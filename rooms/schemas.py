@@ -173,6 +173,7 @@ class FormOut(BaseModel):
     source: str = Field(description="markers, typed, second_call, or none if no form could be had.")
     accepts: bool | None = None
     ranking: list[str] | None = Field(None, description="In the letters of the voter's own paper.")
+    reason: str | None = None
     conclusion: str | None = None
     second_call: SecondCall | None = None
 
@@ -182,6 +183,7 @@ class FormOut(BaseModel):
             source=form.source,
             accepts=form.accepts if isinstance(form, ReviewForm) else None,
             ranking=list(form.ranking) if isinstance(form, BallotForm) else None,
+            reason=form.reason if isinstance(form, BallotForm) else None,
             conclusion=form.conclusion if isinstance(form, AnswerForm) else None,
             second_call=second_call,
         )

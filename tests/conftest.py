@@ -42,7 +42,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--faults", type=int, default=1, metavar="N", help="Runs the fault suite and the fuzzers with N seeds."
     )
-    parser.addoption("--long", action="store_true", help="Also runs the costly tests that CI has no time for.")
+    parser.addoption("--long", action="store_true", help="Also runs the costly tests, as CI does.")
     parser.addoption("--clis", metavar="PATH", help="A PATH with the real CLIs on it. `make test-clis` sets it.")
 
 

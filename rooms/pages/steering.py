@@ -8,7 +8,7 @@ from django.http import HttpResponse, QueryDict
 from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
-from meetingroom.lib.errors import Conflict, NotFound
+from meetingroom.lib.errors import Conflict, Invalid, NotFound
 from meetingroom.lib.validation import filled_in, validate
 from rooms.access import seat_to_speak, seat_to_steer, session_to_steer
 from rooms.actions import direction, steering
@@ -69,11 +69,14 @@ def speak(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
 def _said(form: QueryDict) -> SeatMessage:
     names = ObjectionFields.model_fields
     rows = (dict(zip(names, row, strict=True)) for row in zip(*map(form.getlist, names), strict=False))
+    raised = [row for row in rows if any(text.strip() for name, text in row.items() if name != "severity")]
+    if not all(row["title"].strip() for row in raised):
+        raise Invalid("An objection lacks its first line. Say what is wrong, or empty its other fields.")
     closes = (each.partition(" ") for each in form.getlist("closes") if each)
     places = [letter for letter in form.getlist("ranking") if letter]
     fields = {
         **{name: form.get(name) or None for name in ("content", "turn", "accepts", "conclusion")},
-        "objections": [row for row in rows if any(text.strip() for name, text in row.items() if name != "severity")],
+        "objections": raised,
         "closes": [{"id": id_, "resolution": resolution} for id_, _, resolution in closes],
         "ranking": [] if "abstains" in form else places or None,
     }

@@ -7,6 +7,7 @@ blocker, so a rejection stays one whatever else the seat says.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from rooms.protocol.defences import deliverable
@@ -18,6 +19,7 @@ from rooms.protocol.transcript import Phase, Transcript
 
 MOST_PROSE = 300  # characters outside a rejection's markers. More may hold a further objection
 SAME_POINT = 0.7  # the share of an objection's words that an earlier one must have
+MOST_COMPARED = 50
 _PLACES = re.compile(r"(?m)^\S[^`\n]{0,200} `[^`\n]*`$")  # two objections may well share their place and quote
 _OPENS_WITH_AN_ID = re.compile(r"[\W_]*(O\d{1,4})\b")
 
@@ -44,11 +46,11 @@ class Review:
     own: Sequence[Objection]  # the seat's earlier ones
     transcript: Transcript
 
-    @property
+    @cached_property
     def standing(self) -> list[Objection]:
         return [each for each in self.own if each.stands]
 
-    @property
+    @cached_property
     def raised(self) -> list[Raised]:
         return [each for each in self.marked.objections if not self._restates(each)]
 
@@ -82,7 +84,7 @@ class Review:
         accepts = wants and source is not Source.NONE and not (self.rejects or any(each.blocks for each in objections))
         said = {**self.marked.closes, **given.closes}
         closed = [each for each in self.standing if each.number in said or (accepts and each.raised.blocks)]
-        kept = [each.raised for each in self.standing if each not in closed]
+        kept = [each.raised for each in self.standing if not (each.number in said or (accepts and each.raised.blocks))]
         # The reason for a rejection must not vanish from the record because it lacks our markers.
         blockers = (each for each in (*objections, *(kept if source is not Source.NONE else ())) if each.blocks)
         if not (accepts or any(blockers)) and (self.marked.prose or source is Source.NONE):
@@ -107,7 +109,7 @@ class Review:
             for each in marked
         ]
         for new in added:
-            at = next((at for at, each in enumerate(marked) if _is_the_same(each, new)), None)
+            at = next((at for at, each in enumerate(marked[:MOST_COMPARED]) if _is_the_same(each, new)), None)
             if source is not Source.TYPED and at is not None:
                 severity = new.severity if new.blocks or marked[at] in ungraded else marked[at].severity
                 objections[at] = replace(marked[at], severity=severity, fix=marked[at].fix or new.fix)
@@ -117,12 +119,12 @@ class Review:
 
     def _restates(self, objection: Raised) -> bool:
         opening = _OPENS_WITH_AN_ID.match(objection.title)
-        return any(
-            opening and opening[1] == each.id and each.raised.blocks >= objection.blocks for each in self.standing
+        return opening is not None and any(
+            opening[1] == each.id and each.raised.blocks >= objection.blocks for each in self.standing
         )
 
     def _repeats(self, new: Raised) -> bool:
-        earlier = (each.raised for each in self.standing if each.raised.blocks >= new.blocks)
+        earlier = (each.raised for each in self.standing[:MOST_COMPARED] if each.raised.blocks >= new.blocks)
         return self._restates(new) or any(_is_the_same(each, new) for each in earlier)
 
     def _resolution(self, objection: Objection) -> Resolution:

@@ -28,7 +28,7 @@ _OBJECTION = re.compile(
     rf"(?:[*_]*+(?:{_LABEL}){_GAP}){{1,4}}",
     re.I,
 )
-_BLOCKER_TAG = re.compile(r"[\[(]\W*blocker\W*[\])]", re.I)
+_BLOCKER_TAG = re.compile(r"[\[(]\W{0,4}blocker\W{0,4}[\])]", re.I)
 _CLOSED = "resolved|fixed|withdrawn"
 # Only the list that opens the line: in "RESOLVED: O1, but O2 stands", O2 stands.
 _ID = r"O(?P<number>\d{1,4})(?!\d)(?:\s*\((?P<remark>[^()]*)\))?"
@@ -40,6 +40,8 @@ _FIX = re.compile(rf"(?:^{START}|(?<=[.!?] )[*_]*+)(?:(?:suggested|proposed|the)
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s")
 _SUBHEADING = re.compile(r"\b(?:fix|repro|case|impact|why|evidence|example|detail)", re.I)
 _RULE = re.compile(r"\s*([-*_])\1{2,}\s*")
+_OPENS_A_PART = re.compile(rf"\s*(?:{BULLET}|[*_]*\w+(?: \w+){{0,2}}[*_]*:(?!\d|//))")  # an item, or "Reproduce:"
+_PLACE_OR_CODE = re.compile(r"`[^`]*`|(?<!\S)\S+:\d+")
 _INDENT = re.compile(rf"\s*{BULLET}?")
 _OPENS_WITH_AGREED = re.compile(rf"{START}(?:verdict{EMPHASIS}:{EMPHASIS})?agreed\b", re.I)  # "AGREED, provided that…"
 _TRAILING_VERDICT = re.compile(r"(?<=\s)[*_]{0,2}(?:Verdict:[*_ ]{1,3})?(?:NOT )?AGREED[*_.]{0,3}$")
@@ -51,7 +53,7 @@ class MarkedReview:
     rejects: bool = False
     qualified: bool = False  # something beside its AGREED could change what that means
     objections: list[Raised] = field(default_factory=list)
-    ungraded: list[Raised] = field(default_factory=list)  # those of them that name no severity, and so block
+    ungraded: set[Raised] = field(default_factory=set)  # those of them that name no severity, and so block
     closes: dict[int, Resolution | None] = field(default_factory=dict)
     prose: str = ""  # what belongs to no marker
 
@@ -63,7 +65,7 @@ def read_markers(lines: Sequence[Line]) -> MarkedReview:
         if (marker := objection_marker(lines[start])) is not None:
             severity = _severity(lines[start].narrow[:marker], lines[start:end])
             marked.objections.append(raised := _objection(lines[start:end], marker, severity, start))
-            marked.ungraded += [raised] * (severity is None)
+            marked.ungraded |= {raised} if severity is None else set()
         else:
             is_marked = _closes(lines[start]) or is_only_a_verdict(lines[start]) or is_marker(lines[start])
             prose |= {at: lines[at] for at in range(start + bool(is_marked), end) if re.search(r"\w", lines[at].text)}
@@ -102,10 +104,12 @@ def is_review_marker(line: Line) -> bool:
 def title_of(detail: str) -> str:
     """Its first paragraph, and the next too if the first is only a place."""
     words: list[str] = []
+    has_words = False
     for line in split_lines(detail):
-        if line.own and line.text.strip() and not (words and re.match(rf"\s*{BULLET}", line.text)):
+        if line.own and line.text.strip() and not (has_words and _OPENS_A_PART.match(line.narrow)):
             words.append(re.sub(r"^#+\s", "", line.text))
-        elif words and (not line.own or re.search(r"[^\W\d_]", re.sub(r"`[^`]*`|(?<!\S)\S+:\d+", "", " ".join(words)))):
+            has_words = has_words or bool(re.search(r"[^\W\d_]", _PLACE_OR_CODE.sub("", line.narrow)))
+        elif has_words or (words and not line.own):
             break
     return one_line(" ".join(words) or detail)
 

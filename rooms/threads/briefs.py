@@ -36,8 +36,9 @@ TO_REVIEW = """\
 {brief}
 
 # Your part
-The draft has been written, and is quoted below. Do not write one: check it. A blocker is a broken rule, a claim \
-that is wrong or invented, or a misreading of the comment or of the member's side.
+The draft has been written, and is quoted below. Do not write one: your working is to check each of its \
+claims against the thread and the rules. A blocker is a broken rule, a claim that is wrong or invented, or a \
+misreading of the comment or of the member's side.
 
 {draft}"""
 
