@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import count, cycle
 
 from meetingroom.lib.errors import Invalid, unknown
+from rooms.protocol.authorship import RESERVED_NAMES
 from rooms.protocol.course import Format
-from rooms.protocol.replies import RESERVED_NAMES
 from rooms.protocol.sides import FOR_AND_AGAINST, sides_in
 from rooms.specs import LONGEST_TOPIC, SeatSpec
 

@@ -81,7 +81,8 @@ class Review:
         given = given or Filled()
         wants = self.marked.agrees if given.accepts is None else given.accepts
         objections = self._merged(given.objections, source, given.is_json and wants and self.marked.agrees)
-        accepts = wants and source is not Source.NONE and not (self.rejects or any(each.blocks for each in objections))
+        is_blocked = self.rejects or any(each.blocks for each in (*objections, *given.objections))
+        accepts = wants and source is not Source.NONE and not is_blocked
         said = {**self.marked.closes, **given.closes}
         closed = [each for each in self.standing if each.number in said or (accepts and each.raised.blocks)]
         kept = [each.raised for each in self.standing if not (each.number in said or (accepts and each.raised.blocks))]

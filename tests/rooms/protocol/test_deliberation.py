@@ -115,3 +115,10 @@ def test_manifestos_take_about_a_tenth_of_the_tokens():
     used = [(turn.phase, prompt.tokens + estimate_tokens(reply(turn))) for turn, prompt in play.prompts]
 
     assert 0 < sum(size for phase, size in used if phase == "manifesto") / sum(size for _, size in used) < 0.11
+
+
+def test_a_form_that_lists_an_earlier_blocker_again_does_not_accept():
+    again = '{"accepts": true, "objections": [{"title": "O1 still stands", "severity": "blocker"}]}'
+    play = deliberate(["OBJECTION: a", "Hm."], reask=again)
+
+    assert (play.verdict, ledger(play)) == ("no_agreement", [("O1", 2, "a", "open")])

@@ -1,6 +1,8 @@
 import pytest
 
 from rooms.protocol.citations import find_citations
+from rooms.protocol.fields import FormFields
+from rooms.protocol.forms import FormKind
 from rooms.protocol.replies import read_reply
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Transcript
@@ -74,3 +76,11 @@ def test_a_citation_in_any_script(text, path, place, quote):
 
 def test_an_address_is_no_citation():
     assert not list(find_citations("See https://example.com:8080 `a page`.", lambda _: False))
+
+
+def test_a_reviewer_who_cannot_go_on_keeps_what_it_typed_and_does_not_accept():
+    setup, fields = set_up("deliberation"), FormFields(accepts=True, objections=[{"title": "It leaks"}])
+    turn = Turn(setup.seats[1], Phase.REVIEW, 1, "", form=FormKind.REVIEW)
+    marks = read_reply("BLOCKED: no schema", turn, setup, Transcript(), fields=fields).marks
+
+    assert (marks.signal, marks.form.accepts, marks.form.objections[0].title) == ("blocked", False, "It leaks")
