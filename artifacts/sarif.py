@@ -48,7 +48,7 @@ def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
     unfound = ", ".join(finding.quotes_not_found)
     doubt = f" (Its quote of {unfound} was not found.)" if unfound else " (No quote from the code confirms it.)"
     said = [f"{finding.id}, {reviewer}: {finding.text}{doubt * (not finding.quote_found)}", finding.beyond_title]
-    said += [f"The defence: {finding.defence}"] * bool(finding.defence)
+    said += [f"The defence: {finding.checked_defence}"] * bool(finding.defence)
     # GitHub refuses a whole file for one result without a place, so such a finding is put on the repository itself.
     place = {
         "artifactLocation": {"uri": quote(finding.path or ".")},

@@ -8,7 +8,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, Field
 
 from rooms.models import CSO, Attachment, Message, Room, RoomFile, Seat, Session, Spending, Status
-from rooms.protocol.citations import Citation
+from rooms.protocol.citations import Citation, not_found
 from rooms.protocol.forms import AnswerForm, BallotForm, Form, ReviewForm, SecondCall
 from rooms.protocol.objections import Objection, beyond_title
 from rooms.record import marks_of
@@ -137,6 +137,7 @@ class ObjectionOut(BaseModel):
     quote_found: bool | None = Field(None, description="A code review's finding with no quote has false.")
     quotes_not_found: list[str] = Field([], description="The places whose quotes are not in the files.")
     defence: str | None = None
+    defence_quotes_not_found: list[str] = []
 
     @classmethod
     def of(cls, objection: Objection, format_: str) -> Self:
@@ -159,8 +160,14 @@ class ObjectionOut(BaseModel):
             quote=(place and place.quote) or None,
             quote_found=bool(found) if format_ == "code-review" else found,
             quotes_not_found=raised.unfound,
-            defence=objection.defence or None,
+            defence=objection.defence.text if objection.defence else None,
+            defence_quotes_not_found=not_found(objection.defence.citations if objection.defence else ()),
         )
+
+    @property
+    def checked_defence(self) -> str:
+        marks = (f"(Its quote of {place} was not found.)" for place in self.defence_quotes_not_found)
+        return "\n\n".join([self.defence or "", *marks])
 
     @property
     def beyond_title(self) -> str:

@@ -119,7 +119,7 @@ def _objections(record: Record) -> str:
         facts = [names[each.seat], each.severity, "stands" if each.status == "open" else each.resolution or each.status]
         facts += (f"quote not found at {place}" for place in each.quotes_not_found)
         cited = _cited(filter(None, [each.raised_in, each.closed_in]))
-        defence = f"**Defence:** {each.defence}" if each.defence else ""
+        defence = f"**Defence:** {each.checked_defence}" if each.defence else ""
         heading = f"**{each.id}** ({literal(', '.join(filter(None, facts)))}): {literal(each.text)} {cited}"
         return list_item(heading, "\n\n".join(filter(None, [each.beyond_title, defence])))
 

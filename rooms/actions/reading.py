@@ -39,7 +39,9 @@ def read_turn(
         objections = tuple(replace(each, citations=checker.citations_in(each.detail)) for each in form.objections)
         marks = replace(marks, form=replace(form, objections=objections))
     if shelf.files and not turn.reask:
-        marks = replace(marks, citations=QuoteChecker(shelf).citations_in(reply.content))
+        checker = QuoteChecker(shelf)
+        defences = tuple(replace(each, citations=checker.citations_in(each.text)) for each in marks.defences)
+        marks = replace(marks, defences=defences, citations=QuoteChecker(shelf).citations_in(reply.content))
     if turn.phase is Phase.REVIEW and not turn.reask:
         under_review = {subject.file for subject in setup.subjects}
         spans = tuple(span for span in read if span.file in under_review and span.size)

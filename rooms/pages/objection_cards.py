@@ -35,7 +35,8 @@ class Card:
 
     @property
     def defence(self) -> SafeString:
-        return render(self.objection.defence)
+        defence = self.objection.defence
+        return with_citations(defence.text, defence.citations) if defence else render("")
 
 
 def gist_html(raised: Raised) -> SafeString:

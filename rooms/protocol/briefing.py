@@ -35,7 +35,7 @@ MANNERS = (
 DONE = 'Once the discussion is under way and you have nothing left to add, end with a line "DONE".'
 BLOCKED = (
     'If the meeting cannot go on without something that only the team can supply, end with a line "BLOCKED: " and what '
-    "is missing. That ends the meeting, so prefer to state an assumption and go on."
+    "is missing. That ends the meeting, so prefer to state an assumption and go on. It is never a way to object."
 )
 ALONE = """\
 You are {name}, helping a team with a question. {duty} {today}

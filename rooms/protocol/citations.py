@@ -1,7 +1,7 @@
 """Finds the places that a reply cites, each with the quote that goes with it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rooms.protocol.lines import narrowed, split_lines
@@ -13,7 +13,7 @@ LONGEST_NAME = 200
 _UNSPACED = "\u2e80-\ud7ff"  # in these scripts a name can begin at any character, and a number end at one
 _PLACE = re.compile(
     r"(?<=[^\s:])(?P<closed>[`*]{0,2})"
-    r"(?::L?(?P<line>\d{1,7})(?:\s?[-–~:]\s?L?\d{1,7})?"
+    r"(?:(?::L?|,? \(?lines? )(?P<line>\d{1,7})(?:\s?[-–~:]\s?L?\d{1,7})?"
     r"|,? ?\(?(?<![a-z])(?:pp?\. ?|page )(?P<page>\d{1,5})(?:[-–]\d{1,5})?)"
     rf"(?![^\W{_UNSPACED}])"
 )
@@ -46,6 +46,11 @@ class Citation:
     @property
     def label(self) -> str:
         return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
+
+
+def not_found(citations: Iterable[Citation]) -> list[str]:
+    """The places whose quotes are not in the files."""
+    return list(dict.fromkeys(each.label for each in citations if each.found is False))
 
 
 def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Citation]:

@@ -10,13 +10,18 @@ from rooms.protocol.lines import Line, after_label, joined
 from rooms.protocol.transcript import Message
 
 RESPONSES = "RESPONSES:"
+MOST_IN_A_RANGE = 50
 _OPENS_WITH_IDS = re.compile(
-    r"[\W\d_]{0,10}(?:(?:on|re|finding|objection|regarding)\W{1,3})?"
-    r"(?P<ids>O\d{1,4}(?!\d)(?:[\s,&/*]+(?:and\s+)?\**O\d{1,4}(?!\d))*)"
-    r"(?P<gap>(?:[*_]+(?=[\s:]|$)|[\s:.)\]—–]|-(?=\s))*+)",
+    r"(?P<announced>\W{0,4}RESPONSES:)?[\W\d_]{0,10}(?:(?:on|re|finding|objection|regarding)\W{1,3})?"
+    r"(?P<ids>O\d{1,4}(?!\d)(?:(?:[\s,&/*]+(?:and\s+|to\s+)?|[–-])\**O\d{1,4}(?!\d))*)"
+    r"(?P<gap>(?:[*_]+(?=[\s:]|$)|[\s:.)\]|—–]|-(?=\s))*+)",
     re.I,
 )
-_HEADING = re.compile(r"#.*|\*\*.*\*\*:?|.{0,60}:|[-*_]{3,}")
+_IDS = re.compile(r"(\d+)(?:(?:[–-]| to )\**O(\d+))?", re.I)
+_RULE = re.compile(r"[-*_]{3,}")
+_HEADING = re.compile(
+    rf"#.*|\*\*[^.]{{0,60}}\*\*:?|[^.]{{0,60}}:|{_RULE.pattern}"
+)  # it would be left with nothing below
 _OF_RESPONSES = re.compile(r"respons|repl(?:y|ies)|objection|rebut", re.I)
 
 
@@ -38,10 +43,11 @@ def read_rebuttals(
     top = starts[0]
     for at in reversed(range(top)):
         text = lines[at].narrow.strip()
-        if text and not (lines[at].own and _HEADING.fullmatch(text) and (_OF_RESPONSES.search(text) or "---" in text)):
+        has_its_heading = re.search(r"\w", joined(lines[top : starts[0]]))
+        if text and not (lines[at].own and (_RULE if has_its_heading else _HEADING).fullmatch(text)):
             break
         top = at
-    is_announced = _OF_RESPONSES.search(joined(lines[top : starts[0]]))
+    is_announced = _OF_RESPONSES.search(joined(lines[top : starts[0]])) or RESPONSES in lines[starts[0]].narrow
     if is_announced and len(joined(lines[:top])) > len(joined(lines[parts[starts[-1]] :])):
         parts = nexts
     spans = [(top if at == starts[0] else at, end) for at, end in parts.items()]
@@ -49,8 +55,16 @@ def read_rebuttals(
     return _defences(lines, parts, known), tuple((offsets[start], offsets[end]) for start, end in spans)
 
 
+def standing_answer(answers: Sequence[Message]) -> Message:
+    """The last version, as the team takes it away. A revision that holds only responses leaves the one before."""
+    return next((each for each in map(_without_rebuttals, reversed(answers)) if each.content), answers[-1])
+
+
 def deliverable(answer: Message) -> Message:
-    """The answer as the team takes it away."""
+    return standing_answer([answer])
+
+
+def _without_rebuttals(answer: Message) -> Message:
     content, citations = answer.content, answer.marks.citations
     for start, end in reversed(answer.marks.rebuttals):
         end += content.startswith("\n", end)
@@ -60,7 +74,7 @@ def deliverable(answer: Message) -> Message:
             for each in citations
             if not start <= each.start < end
         )
-    if not (answer.marks.rebuttals and content.strip()):
+    if not answer.marks.rebuttals:
         return answer
     return replace(answer, content=content.rstrip(), marks=replace(answer.marks, citations=citations, rebuttals=()))
 
@@ -71,13 +85,16 @@ def _openings(lines: Sequence[Line], known: Collection[int]) -> list[int]:
 
 def _ids(line: Line) -> list[int]:
     opening = _OPENS_WITH_IDS.match(line.narrow)
-    return [int(number) for number in re.findall(r"\d+", opening["ids"])] if opening else []
+    ranges = _IDS.findall(opening["ids"]) if opening else ()
+    return [number for first, last in ranges for number in range(int(first), int(last or first) + 1)[:MOST_IN_A_RANGE]]
 
 
 def _is_set_off(line: Line) -> bool:
     """As in "O2: …", and not in "O2 sensors fail"."""
     opening = _OPENS_WITH_IDS.match(line.narrow)
-    return bool(opening and (opening["gap"].strip() or line.narrow[opening.end() :][:1] in ("", "(")))
+    return bool(
+        opening and (opening["announced"] or opening["gap"].strip() or line.narrow[opening.end() :][:1] in ("", "("))
+    )
 
 
 def _defences(lines: Sequence[Line], parts: dict[int, int], known: Collection[int]) -> tuple[Defence, ...]:
@@ -85,6 +102,11 @@ def _defences(lines: Sequence[Line], parts: dict[int, int], known: Collection[in
     for start, end in parts.items():
         first, opening = lines[start], _OPENS_WITH_IDS.match(lines[start].narrow)
         words = after_label(first.text, opening.end()) if opening and _is_set_off(first) else first.text
+        below = lines[start + 1 : end]
+        if first.text.startswith("|"):
+            words, below = words.rstrip("| "), []
+        elif end < len(lines) and lines[end].text.startswith("|"):  # the head of a table with a row for each id
+            below = [line for line in below if not line.text.startswith("|")]
         for number in _ids(first):
-            texts.setdefault(number, []).append(joined([Line(words, own=True), *lines[start + 1 : end]]))
+            texts.setdefault(number, []).append(joined([Line(words, own=True), *below]))
     return tuple(Defence(number, "\n\n".join(parts)) for number, parts in texts.items() if number in known)

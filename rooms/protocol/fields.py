@@ -13,6 +13,7 @@ from rooms.protocol.markers import letters_in, says_nothing
 from rooms.protocol.review_markers import SEVERITIES
 
 LONGEST_TITLE = 500
+_ONLY_A_PATH = re.compile(r"[^\s:]+\.[A-Za-z]\w{0,7}")
 Short = Annotated[Line, StringConstraints(max_length=LONGEST_TITLE)]
 
 
@@ -29,7 +30,10 @@ class ObjectionFields(Input):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", self.quote))])
         is_a_block = "\n" in self.quote or "`" in self.quote
         quoted = f"\n{fence}\n{self.quote}\n{fence}" if is_a_block else f" `{self.quote}`" * bool(self.quote)
-        parts = dict.fromkeys([self.title, f"{self.place}{quoted}".strip(), self.detail])
+        place = f"{self.place}:1" if _ONLY_A_PATH.fullmatch(self.place) else self.place  # a found quote corrects it
+        if self.quote and not re.search(r"\d", place):
+            place = f"{place} (a quote with no place in a file, so not checked):"
+        parts = dict.fromkeys([self.title, f"{place}{quoted}".strip(), self.detail])
         return Raised(self.title, "\n\n".join(filter(None, parts)), Severity(self.severity), self.fix)
 
 

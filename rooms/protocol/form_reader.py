@@ -92,8 +92,9 @@ def from_fields(written: Written, given: FormFields, turn: Turn, transcript: Tra
         return _typed_review(written, given, turn, transcript, source)
     if turn.form is FormKind.BALLOT:
         if (ranking := _ranking(written, turn, given.ranking)) is None:
-            how = f'Rank {what_to_rank(turn.letters)}, as in "RANKING: {", ".join(turn.letters)}"'
-            raise Invalid(f'{how}. To abstain, write "RANKING: none".', "ranking" if given.given else "content")
+            hint = ' In the text, that is a line "RANKING: " with the letters, or "RANKING: none".'
+            problem = f"Rank {what_to_rank(turn.letters)}, or abstain.{hint * bool(joined(written.lines))}"
+            raise Invalid(problem, "ranking")
         if set(find_rankings(written.lines)) - {ranking or ABSTAINS}:
             raise Invalid("The text has a line with another ranking. Delete one of the two.", "ranking")
         return BallotForm(ranking, _reason(written), source)
@@ -124,7 +125,7 @@ def _typed_review(
         and review.doubt
         and not (review.rejects or any(each.blocks for each in filled.objections))
     ):
-        raise Invalid(f"Say whether you accept. The text does not settle that. {review.doubt}", "accepts")
+        raise Invalid("Say whether you accept. Your text does not settle that.", "accepts")
     return form
 
 

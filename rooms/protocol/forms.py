@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from rooms.protocol.citations import Citation
+from rooms.protocol.citations import Citation, not_found
 
 
 class FormKind(StrEnum):
@@ -50,8 +50,7 @@ class Raised:
 
     @property
     def unfound(self) -> list[str]:
-        """The places whose quotes are not in the files."""
-        return list(dict.fromkeys(each.label for each in self.citations if each.found is False))
+        return not_found(self.citations)
 
 
 @dataclass(frozen=True)
@@ -99,3 +98,4 @@ class SecondCall:
 class Defence:
     objection: int
     text: str
+    citations: tuple[Citation, ...] = ()

@@ -22,18 +22,19 @@ _DONE = re.compile(rf"{EMPHASIS}DONE{EMPHASIS}\.?{EMPHASIS}")
 _BLOCKED = re.compile(rf"{EMPHASIS}BLOCKED{_COLON}")
 
 _NONE = {"none", "nothing", "na", "无", "没有", "なし", "нет", "keine", "aucun", "aucune", "ninguno", "ninguna"}
-_FAULTS = {"blocker", "objection", "issue", "finding", "concern", "problem", "fault", "suggestion", "nit"}
+_FAULTS = {"blocker", "objection", "issue", "finding", "concern", "problem", "fault", "suggestion", "nit", "critical"}
 _FILLERS = {
     *("i", "we", "my", "me", "from", "have", "see", "find", "found", "identified", "noted", "there", "is", "are"),
     *("were", "new", "further", "other", "more", "open", "remaining", "remain", "left", "blocking", "major", "any"),
     *("serious", "to", "report", "raise", "add", "here", "at", "all", "in", "for", "with", "this", "the", "change"),
-    *("diff", "version", "time", "or", "of", "note", "that", "could", "security"),
+    *("diff", "version", "time", "or", "of", "note", "that", "could", "security", "minor", "should", "would"),
+    *("hold", "up", "block", "blocks", "merge", "merging", "before", "worth"),
 }
 
 
 def says_nothing(text: str) -> bool:
     """Whether it is a way to write "no blockers". One word of substance, and it is not."""
-    words = set(re.findall(r"[^\W_]+|`", narrowed(text).casefold().replace("n/a", "na")))
+    words = set(re.findall(r"[^\W_]+|`", narrowed(text).casefold().replace("n/a", "na").replace("all clear", "none")))
     faults, no = {word for word in words if word.removesuffix("s") in _FAULTS}, words & {"no", "zero", "0"}
     return bool(words & _NONE or (no and faults)) and not words - _NONE - _FILLERS - faults - no
 

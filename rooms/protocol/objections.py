@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from rooms.protocol.forms import Raised, Resolution
+from rooms.protocol.forms import Defence, Raised, Resolution
 from rooms.protocol.lines import one_line, quote
 from rooms.protocol.transcript import Message, Overrule, Phase, Setup, Transcript
 
@@ -18,7 +18,7 @@ class Objection:
     resolution: Resolution | None = None
     overruled: Overrule | None = None
     defended: Message | None = None
-    defence: str = ""
+    defence: Defence | None = None
 
     @property
     def id(self) -> str:
@@ -61,7 +61,7 @@ def list_objections(transcript: Transcript, *, through_round: int | None = None)
             found |= {n: replace(each, defended=message) for n, each in found.items() if not each.defended}
         for defence in message.marks.defences:
             if each := found.get(defence.objection):
-                found[each.number] = replace(each, defended=message, defence=defence.text)
+                found[each.number] = replace(each, defended=message, defence=defence)
     return list(found.values())
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from rooms.protocol.defences import deliverable
+from rooms.protocol.defences import standing_answer
 from rooms.protocol.fields import FormFields
 from rooms.protocol.forms import Closing, Raised, Resolution, ReviewForm, Severity, Source
 from rooms.protocol.objections import Objection
@@ -130,8 +130,9 @@ class Review:
 
     def _resolution(self, objection: Objection) -> Resolution:
         """Where the seat does not say which: nothing can have been fixed unless the answer has changed since."""
-        versions = [each for each in self.transcript.posted_in(Phase.ANSWER) if each.round >= objection.review.round]
-        changed = versions and deliverable(versions[0]).content != deliverable(versions[-1]).content
+        versions = self.transcript.posted_in(Phase.ANSWER)
+        then = [each for each in versions if each.round <= objection.review.round]
+        changed = then and standing_answer(then).content != standing_answer(versions).content
         return Resolution.FIXED if changed else Resolution.WITHDRAWN
 
 

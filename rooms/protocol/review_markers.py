@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from rooms.protocol.forms import Raised, Resolution, Severity
 from rooms.protocol.lines import BULLET, Line, after_label, joined, narrowed, one_line, split_lines
 from rooms.protocol.markers import EMPHASIS, START, is_marker, says_nothing
-from rooms.protocol.verdict_markers import has_misgivings, is_only_a_verdict, leads_on, verdict_in, without_code
+from rooms.protocol.verdict_markers import (
+    has_misgivings,
+    is_only_a_verdict,
+    keeps_it_open,
+    leads_on,
+    verdict_in,
+    without_code,
+)
 
 NO_REASON = "(no reason given)"
 SEVERITIES = {
@@ -19,7 +26,7 @@ _GRADE = "|".join(SEVERITIES)
 _TAG = rf"[\[(]{EMPHASIS}(?:severity:\s*)?(?:{_GRADE}){EMPHASIS}[\])]"
 _LABEL = (
     rf"\[?objection(?:\s*[(#]?O?\d{{1,4}}\)?)?(?:\]|(?={EMPHASIS}(?::|{_TAG}|[—–-]\s|$)))|{_TAG}"
-    rf"|(?:{_GRADE}|suggestions|nits|nitpicks)(?={EMPHASIS}(?::|$))"
+    rf"|(?:blocker|suggestions?|nitpicks?|nits?|minor|optional|non-blocking)(?={EMPHASIS}(?::|$))"
 )
 _GAP = r"(?:[*_]+(?=[\s:]|$)|[\s:]|[—–-](?=\s))*+"
 # A severity makes a line an objection wherever it stands: in the marker's place, or after that word in any language.
@@ -40,10 +47,10 @@ _FIX = re.compile(rf"(?:^{START}|(?<=[.!?] )[*_]*+)(?:(?:suggested|proposed|the)
 _HEADING = re.compile(r"\s{0,3}(#{1,6})\s")
 _SUBHEADING = re.compile(r"\b(?:fix|repro|case|impact|why|evidence|example|detail)", re.I)
 _RULE = re.compile(r"\s*([-*_])\1{2,}\s*")
-_OPENS_A_PART = re.compile(rf"\s*(?:{BULLET}|[*_]*\w+(?: \w+){{0,2}}[*_]*:(?!\d|//))")  # an item, or "Reproduce:"
+_OPENS_A_PART = re.compile(rf"\s*(?:#|{BULLET}|[*_]*\w+(?: \w+){{0,2}}[*_]*:(?!\d|//))")  # an item, or "Reproduce:"
 _PLACE_OR_CODE = re.compile(r"`[^`]*`|(?<!\S)\S+:\d+")
 _INDENT = re.compile(rf"\s*{BULLET}?")
-_OPENS_WITH_AGREED = re.compile(rf"{START}(?:verdict{EMPHASIS}:{EMPHASIS})?agreed\b", re.I)  # "AGREED, provided that…"
+_HAS_AGREED = re.compile(r"(?:^[\W_]*+|:[*_\s]{0,6})agreed\b", re.I)  # "AGREED, provided that…", "Style: AGREED"
 _TRAILING_VERDICT = re.compile(r"(?<=\s)[*_]{0,2}(?:Verdict:[*_ ]{1,3})?(?:NOT )?AGREED[*_.]{0,3}$")
 
 
@@ -53,7 +60,7 @@ class MarkedReview:
     rejects: bool = False
     qualified: bool = False  # something beside its AGREED could change what that means
     objections: list[Raised] = field(default_factory=list)
-    ungraded: set[Raised] = field(default_factory=set)  # those of them that name no severity, and so block
+    ungraded: set[Raised] = field(default_factory=set)  # those that block, though no severity plainly says so
     closes: dict[int, Resolution | None] = field(default_factory=dict)
     prose: str = ""  # what belongs to no marker
 
@@ -65,7 +72,9 @@ def read_markers(lines: Sequence[Line]) -> MarkedReview:
         if (marker := objection_marker(lines[start])) is not None:
             severity = _severity(lines[start].narrow[:marker], lines[start:end])
             marked.objections.append(raised := _objection(lines[start:end], marker, severity, start))
-            marked.ungraded |= {raised} if severity is None else set()
+            # A bare "Blocker:" or an empty one may as well head a part that says there is none.
+            is_firm = raised.title != NO_REASON and re.search(r"[\[(]|objection", lines[start].narrow[:marker], re.I)
+            marked.ungraded |= {raised} if raised.blocks and not (severity and is_firm) else set()
         else:
             is_marked = _closes(lines[start]) or is_only_a_verdict(lines[start]) or is_marker(lines[start])
             prose |= {at: lines[at] for at in range(start + bool(is_marked), end) if re.search(r"\w", lines[at].text)}
@@ -75,10 +84,11 @@ def read_markers(lines: Sequence[Line]) -> MarkedReview:
     if agreements := [at for at, line in enumerate(lines) if line.own and verdict_in(line)]:
         last = agreements[-1]
         before = next((lines[at] for at in reversed(range(last)) if lines[at].text.strip()), Line("", own=True))
-        words = [_after_marker(line) for line in lines if not (line.own and _closes(line))]
         marked.agrees = True
-        marked.qualified = any(at > last for at in prose) or leads_on(before) or has_misgivings(words)
-    elif any(line.own and _OPENS_WITH_AGREED.match(line.narrow) for line in lines):
+        marked.qualified = (
+            any(at > last for at in prose) or leads_on(before) or has_misgivings(list(map(_after_marker, lines)))
+        )
+    elif any(line.own and _HAS_AGREED.search(line.narrow) for line in lines):
         marked.agrees = marked.qualified = True
     return marked
 
@@ -107,9 +117,9 @@ def title_of(detail: str) -> str:
     has_words = False
     for line in split_lines(detail):
         if line.own and line.text.strip() and not (has_words and _OPENS_A_PART.match(line.narrow)):
-            words.append(re.sub(r"^#+\s", "", line.text))
+            words.append(re.sub(r"^(?:#+|[-+*•])\s", "", line.text))
             has_words = has_words or bool(re.search(r"[^\W\d_]", _PLACE_OR_CODE.sub("", line.narrow)))
-        elif has_words or (words and not line.own):
+        elif has_words:
             break
     return one_line(" ".join(words) or detail)
 
@@ -126,7 +136,7 @@ def _without_empty_findings(lines: Sequence[Line]) -> list[Line]:
             kept[at] = Line("".join(rest) if marker else "", own=True)
         elif below and lines[below].own and len(line.text) < 60 and says_nothing(f"{line.text} none"):
             is_a_label = marker == len(line.text) or re.search(r"(?:^#.*\w|:|\*\*)\s*$", line.narrow)
-            if is_a_label and says_nothing(lines[below].narrow.partition(".")[0]):
+            if is_a_label and says_nothing(re.split(r"[.;]", lines[below].narrow)[0]):
                 kept[at] = Line("", own=True)
     return kept
 
@@ -178,6 +188,9 @@ def _after_marker(line: Line) -> Line:
 
 def _closes(line: Line) -> dict[int, Resolution | None]:
     if not (closing := _CLOSING.match(line.narrow) or _CLOSING_BY_ID.match(line.narrow)):
+        return {}
+
+    if keeps_it_open(line.narrow.partition(",")[0]):
         return {}
 
     def resolution(said: str) -> Resolution | None:

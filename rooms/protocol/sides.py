@@ -18,7 +18,7 @@ _LEAD_IN = re.compile(r"[:：]\s+|：|(?<!\bvs)[?？.!]\s+|\s[—–-]\s", re.IG
 _QUESTION = re.compile(
     r"(?:(?:should|shall|do|would)\s+(?:we|i|you|they|our\s+\w+|the\s+team)\s+"
     r"(?:rather\s+)?(?:(?:use|choose|pick|adopt|prefer|go\s+with|(?:move|switch|migrate)\s+to)\s+)?"
-    r"|(?:which|what)(?:\s+is|'s)\s+(?:better|best),?\s+)",
+    r"|(?:which|what)(?:\s+is|'s)\s+(?:better|best),?\s+|(?:我们)?(?:应该|该)?(?:使用|选择|用|选)(?=\s?[a-z]))",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
@@ -36,7 +36,7 @@ def sides_in(topic: str) -> tuple[str, ...]:
         return FOR_AND_AGAINST
     if (short := _SHORT_OR.search(topic)) and short.lastindex:
         topic = f"{topic[: short.start(short.lastindex)]}or{topic[short.end(short.lastindex) :]}"
-    clause = next((part for part in _LEAD_IN.split(topic) if _OR.search(part)), "").strip("¿?？.!。 ")
+    clause = next((part for part in _LEAD_IN.split(topic) if _OR.search(part)), "").strip("¿?？؟.!。 ")
     if preamble := _PREAMBLE.match(clause):
         clause = clause[preamble.end() :]
     if question := _QUESTION.match(clause):

@@ -141,7 +141,8 @@ class Marks:
         if isinstance(form := self.form, ReviewForm):
             objections = tuple(replace(each, citations=unlinked(each.citations)) for each in form.objections)
             form = replace(form, objections=objections)
-        return replace(self, form=form, citations=unlinked(self.citations))
+        defences = tuple(replace(each, citations=unlinked(each.citations)) for each in self.defences)
+        return replace(self, form=form, defences=defences, citations=unlinked(self.citations))
 
 
 @dataclass(frozen=True)

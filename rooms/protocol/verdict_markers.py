@@ -6,30 +6,67 @@ from collections.abc import Sequence
 from rooms.protocol.lines import Line
 from rooms.protocol.markers import says_nothing
 
+# Any other label may narrow an AGREED, as in "Style: AGREED" or "After the fix: AGREED".
+VERDICT_WORDS = (
+    *("verdict", "decision", "conclusion", "result", "status", "recommendation", "outcome", "assessment", "overall"),
+    *("urteil", "fazit", "ergebnis", "entscheidung", "oordeel", "conclusie", "décision", "résultat", "avis"),
+    *("veredicto", "conclusión", "decisión", "resultado", "veredito", "conclusão", "verdetto", "conclusione", "esito"),
+    *("werdykt", "wniosek", "вердикт", "итог", "вывод", "решение", "заключение", "висновок", "karar", "sonuç"),
+    *(
+        "结论",
+        "結論",
+        "结果",
+        "結果",
+        "裁决",
+        "裁定",
+        "判定",
+        "評決",
+        "결론",
+        "판정",
+        "평결",
+        "الحكم",
+        "القرار",
+        "kesimpulan",
+    ),
+)
+_ITS_OWN = "final|finale|my|overall|review|mein|mi|mon|мой|итоговый|окончательный|最终|最終|我的|评审|审查|최종"
+_VERDICT_LABEL = re.compile(rf"(?:(?:{_ITS_OWN}) ?){{0,2}}(?:{'|'.join(VERDICT_WORDS)})(?: (?:{_ITS_OWN}))?", re.I)
+_ANY_LABEL = re.compile(r"[\w ]{1,30}")
+
 _WORD = r"(?<![a-z]){}(?![a-z])"
 _AGREED = re.compile(_WORD.format("agreed"), re.I)
 _NOT_AGREED = re.compile(_WORD.format(r"(?:not[\W_]{1,6}|dis)agreed"), re.I)
-_TAGS = re.compile(r"</?(?:b|i|em|strong|verdict)>", re.I)
+_MARKUP = re.compile(r"</?(?:b|i|em|strong|verdict)>|\\(?:boxed|text|textbf)\b", re.I)
 _DECORATION = re.compile(r"(?:\d{1,3}[.)]|[\W_])*+")
+_WITH_NOTES = re.compile(r"[\W_]*with (?:\w+ ){0,2}(?:nit|suggestion|note|comment)s?[\W_]*", re.I)
 _DENIAL = re.compile(r"[❌❎✗✘✖×⛔🚫🛑👎🔴⚠❓☐¬≠~?]|\[ \]|^[\W_]*!")
-# "Verdict:" in any language: a word or two, or a few characters of a script without spaces.
-_LABEL = re.compile(
-    r"(?!.*\b(?:no|not|never|if|once)\b)(?:[^\W\d_\u2e80-\U0010ffff]{2,20} ?){1,2}+|[^\W\d_]{1,4}", re.I
-)
 _LEADS_ON = re.compile(r"(?:[:,…]|\.\.\.|\b(?:not|never|be|write|say))[*_\s]*$", re.I)
 _ANNOUNCES = re.compile(r"^\W*(?:\w+,? ){0,2}verdict(?: is)?\W*$", re.I)
+
 # These decide nothing. Beside an AGREED they only make us ask.
-_MISGIVING = re.compile(
+_REFUSAL = re.compile(
     r"\b(?:(?:do|should|must|can|will|would) ?(?:not|n[’']t)|can[’']t|won[’']t) (?:yet )?(?:be )?"
-    r"(?:merge|approve|accept|agree|ship)|\brequest(?:ing)? changes|\bchanges (?:are )?(?:requested|required)"
-    r"|\bI (?:reject|object|disagree)\b|\b(?:must|needs? to|has to) be (?:fixed|mended|addressed)"
-    r"|\bnot (?:ready|safe) (?:to|for) merg|(?-i:\bREJECT)",
+    r"(?:merge|approve|accept|agree|ship)|\bI (?:reject|object|disagree)\b|\bnot (?:ready|safe) (?:to|for) merg"
+    r"|(?-i:\b(?:REJECT(?:ED)?|FAIL)\b)",
     re.I,
 )
-_FAULT = re.compile(r"\bblockers?\b|(?-i:OBJECTION)|^\W*objections?\W*(?::|$)", re.I)
-_NO_FAULT = re.compile(
-    r"\b(?:no|not|non|none|nothing|zero|0|without|resolved|fixed|addressed|withdr\w+)\b|n[’']t", re.I
+_DEMAND = re.compile(  # unless a "no" comes before it
+    r"\brequest(?:ing)? changes|\bchanges (?:are )?(?:requested|required)"
+    r"|\b(?:must|needs? to|has to) be (?:fixed|mended|addressed)",
+    re.I,
 )
+_NO = re.compile(r"\b(?:no|none|nothing)\b[^,]*$", re.I)
+_FAULT = re.compile(r"\bblockers?\b|(?-i:OBJECTION)|^\W*(?:objections?|critical|major)\W*(?::|$)", re.I)
+_NO_FAULT = re.compile(r"\b(?:no|not|non|none|nothing|zero|0|without|resolved|fixed|addressed|withdr\w+)\b|n't", re.I)
+_STANDS = re.compile(
+    r"\bstill (?:stands|open|applies)|\bremains open|\bun(?:resolved|addressed)"
+    r"|(?:\bnot|n[’']t) (?:yet |been |fully ){0,2}(?:fixed|met|resolved|addressed)",
+    re.I,
+)
+_APPROVAL = re.compile(
+    r"agreed|approv|accept|lgtm|pass|ship|merge|good|sound|safe|fine|correct|ok|通过|通過|同意", re.I
+)
+_NEGATION = re.compile(r"\b(?:no|not|un|in)|[不未]", re.I)
 _CODE = re.compile(r"`[^`]*`")
 
 
@@ -39,46 +76,70 @@ def without_code(text: str) -> str:
 
 def verdict_in(line: Line) -> bool | None:
     """True for AGREED and False for NOT AGREED, where it is the line or its last sentence."""
-    text = _TAGS.sub("", line.narrow)
+    text = _MARKUP.sub("", line.narrow)
     if rejections := list(_NOT_AGREED.finditer(text)):
         first, last = rejections[0], rejections[-1]
         ends_it = last[0].isupper() and not re.search(r"[^\W_]|`", text[last.end() :])
-        return False if ends_it or _is_only_a_label(text[: first.start()]) else None
+        return False if ends_it or _is_only_a_label(text[: first.start()], _ANY_LABEL) else None
     if not (word := _AGREED.search(text)):
         return None
     before, after = text[: word.start()], text[word.end() :]
-    sentences = re.split(r"(?<=[.!])[*_]*\s|(?<=[^\x00-\x7f]\.)|\s[—–-]\s", before) if word[0].isupper() else [before]
-    opening, is_bare = sentences[-1], _DECORATION.fullmatch(after)
-    if _is_only_a_label(opening) and (is_bare or says_nothing(after)):
-        return None if _DENIAL.search(f"{opening}AGREED{after}") else True
-    return None
+    opening = _sentences(before)[-1] if word[0].isupper() else before
+    is_bare = _DECORATION.fullmatch(after) or _WITH_NOTES.fullmatch(after) or says_nothing(after)
+    is_plain = is_bare and (_is_only_a_label(opening) or says_nothing(opening))
+    return True if is_plain and not _DENIAL.search(f"{opening}AGREED{after}") else None
 
 
 def is_only_a_verdict(line: Line) -> bool:
-    text = _TAGS.sub("", line.narrow)
+    """Or the heading of one."""
+    text = _MARKUP.sub("", line.narrow)
     if not (word := _NOT_AGREED.search(text) or _AGREED.search(text)):
         return bool(re.fullmatch(r"[\W_]*(?:final )?verdict[\W_]*", text, re.I))
-    return _is_only_a_label(text[: word.start()]) and verdict_in(line) is not None
+    return _is_only_a_label(text[: word.start()], _ANY_LABEL) and verdict_in(line) is not None
 
 
 def leads_on(line: Line) -> bool:
     """Whether the next line completes it, as after "Once that is mended I will write:"."""
-    text = re.split(r"[.!?]\s", line.narrow[-200:])[-1]
+    text = _sentences(line.narrow[-200:].rstrip())[-1]
     return bool(_LEADS_ON.search(text)) and not (_is_only_a_label(text) or _ANNOUNCES.search(text))
 
 
+def keeps_it_open(text: str) -> bool:
+    """As in "O1 is not fixed"."""
+    return any(re.search(r"\bO\d", each) and _STANDS.search(each) for each in re.split(r"[.;,]\s", text))
+
+
 def has_misgivings(lines: Sequence[Line]) -> bool:
-    for line in lines:
-        text = without_code(line.narrow) if line.own else ""
-        if _MISGIVING.search(text) or _NOT_AGREED.search(text) or (not line.own and verdict_in(line) is False):
+    return any(_has_misgivings(without_code(each.narrow)) if each.own else verdict_in(each) is False for each in lines)
+
+
+def _has_misgivings(text: str) -> bool:
+    if _REFUSAL.search(text) or _NOT_AGREED.search(text) or keeps_it_open(text) or _is_another_verdict(text):
+        return True
+    for sentence in re.split(r"[.;!?]\s", text.replace("’", "'")):
+        if _FAULT.search(sentence) and not _NO_FAULT.search(sentence):
             return True
-        if any(_FAULT.search(each) and not _NO_FAULT.search(each) for each in re.split(r"[.;!?]\s", text)):
+        if (demand := _DEMAND.search(sentence)) and not _NO.search(sentence[: demand.start()][-100:]):
             return True
     return False
 
 
-def _is_only_a_label(text: str) -> bool:
+def _is_another_verdict(text: str) -> bool:
+    """A word or two under a verdict's label, as in "Decision: rejected"."""
+    label, colon, value = text.partition(":")
+    words = re.findall(r"[^\W_]+", value)
+    if not (colon and 0 < len(words) <= 2 and len("".join(words)) < 20 and _is_only_a_label(f"{label}:")):
+        return False
+    return not says_nothing(value) and (not _APPROVAL.search(value) or bool(_NEGATION.search(value)))
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])[*_]*\s|(?<=[^\x00-\x7f]\.)", text)
+
+
+def _is_only_a_label(text: str, labels: re.Pattern[str] = _VERDICT_LABEL) -> bool:
+    """Or nothing but decoration."""
     start = _DECORATION.match(text)
     assert start, "it matches the empty string"
-    label, colon, rest = text[start.end() :].replace("]", ":").partition(":")
-    return not label or bool(colon and _LABEL.fullmatch(label.strip("*_ ")) and _DECORATION.fullmatch(rest))
+    label, colon, rest = re.sub(r"\]|\s[—–-]\s", ":", text[start.end() :]).partition(":")
+    return not label or bool(colon and labels.fullmatch(label.strip("*_ ")) and _DECORATION.fullmatch(rest))

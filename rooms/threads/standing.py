@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rooms.models import AGENT, Draft, Status
-from rooms.protocol.defences import deliverable
+from rooms.protocol.defences import standing_answer
 from rooms.protocol.transcript import Phase
 from rooms.record import read_record
 from rooms.threads.briefs import reply_in
@@ -50,7 +50,7 @@ def standing_of(draft: Draft) -> Standing:
     answer = next(iter(transcript.last_words(Phase.ANSWER)), None)
     reviews = (each for each in transcript.posted.values() if each.marks.form)
     review = next((each for each in reviews if each.round == (answer or each).round), None)
-    text = own or (reply_in(deliverable(answer).content) if answer else "")
+    text = own or (reply_in(standing_answer(transcript.posted_in(Phase.ANSWER)).content) if answer else "")
     notes = session.messages.get(number=last.number).notes if (last := answer or review) else []
     problem = " ".join([session.reason, *session.outcome["notices"], *notes]).strip()
     if not text:

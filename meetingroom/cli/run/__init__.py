@@ -89,6 +89,7 @@ def run(
         if is_review:
             uploads += [] if "-" in (file or []) else pipe.diff_beside(uploads, brief, allow_empty=allow_empty)
             if gate.is_empty(uploads, refused=check and not allow_empty):
+                pipe.refuse_a_late_diff()
                 verdict = "approve" if allow_empty else None
                 say("The diff is empty, so there is nothing to review.")
                 _write(sarif, sarif_of(None, verdict))

@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+import time
 from contextlib import suppress
 from threading import Thread
 
@@ -16,7 +17,7 @@ from rooms.files.documents import Upload, is_named_as_a_diff
 from rooms.files.texts import MALFORMED
 from rooms.schemas import AttachmentOut
 
-PATIENCE_SECONDS = 2
+PATIENCE_SECONDS, LAST_CHANCE_SECONDS = 2, 12  # from the start: for it to be reviewed, and for it to be noticed
 EMPTY = "{} is empty, which is also what a failed `git diff` leaves. To let an empty diff pass, add --allow-empty."
 
 
@@ -26,7 +27,7 @@ class Pipe:
     def __init__(self) -> None:
         self._data = bytearray()
         self._reader = Thread(target=self._read, daemon=True)
-        self._is_given_up = False
+        self._is_given_up, self._deadline = False, time.monotonic() + LAST_CHANCE_SECONDS
 
     def diff_beside(self, named: list[Upload], brief: str, *, allow_empty: bool) -> list[Upload]:
         if not _is_redirected():
@@ -35,6 +36,7 @@ class Pipe:
         self._reader.start()
         self._reader.join(PATIENCE_SECONDS)
         if self._reader.is_alive() and has_another and not self._data:
+            say("Standard input is open but silent, so it is not reviewed. --file - would wait for it.", "yellow")
             self._is_given_up = True
             return []
         if self._reader.is_alive():
@@ -46,6 +48,8 @@ class Pipe:
         return [_apart_from(piped, named)]
 
     def refuse_a_late_diff(self) -> None:
+        if self._is_given_up:
+            self._reader.join(self._deadline - time.monotonic())
         if self._is_given_up and self._data.strip():
             raise Invalid(
                 "Standard input began only after the review had, and was left out. Add --file - to wait for it."

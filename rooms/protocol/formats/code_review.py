@@ -51,17 +51,18 @@ HOW_TO_CLOSE = (
     "has since attached a diff that mends it."
 )
 UNREAD = "No reviewer has yet read {places}. Review that now."
+# It has no example with words of its own, since a small model copies those into its finding.
 HOW_TO_REVIEW = """\
-First say in a sentence or two what the code did before, and what it does now.
+Begin with the words "The change", and say in a sentence or two what the code did before and what it does now.
 
 If the change is sound, raise nothing, and end with a line that holds only AGREED.
 
-If it causes a fault that must be mended before it is merged, write each new one in this form, and end with a line \
+If it causes a fault that must be mended before it is merged, write each new one in three lines, and end with a line \
 that holds only NOT AGREED:
 
-OBJECTION: [blocker] path/to/file.py:12 `the exact code` What is wrong, in one line.
-Reproduce: the input or the steps, and what then happens.
-Fix: what to change.
+OBJECTION: [blocker] <file>:<line> `<the exact code>` <what is wrong>
+Reproduce: <the input or the steps, and what then happens>
+Fix: <what to change>
 
 A lesser point has the same form with [suggestion], and goes with either verdict."""
 DEFEND = (

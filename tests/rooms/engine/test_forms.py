@@ -99,7 +99,7 @@ def test_every_surface_has_all_of_an_objection_and_marks_its_invented_quote(api,
 
 def test_sarif_has_the_detail_and_the_fix_and_a_defence_is_not_garbled(api, provider):
     finding = "OBJECTION: [blocker] a.py:1 `x = 2` is wrong.\n\n1. Run it.\n\nFix: Use 3."
-    provider.script = lambda call: {"Breaker": finding, "Maintainer": "**O1: Concede.** It *is*."}.get(
+    provider.script = lambda call: {"Breaker": finding, "Maintainer": "**O1: Concede.** It *is*: a.py:1 `y = 9`"}.get(
         call.seat, "AGREED"
     )
     session = api.run("code-review", rounds=1)
@@ -109,8 +109,19 @@ def test_sarif_has_the_detail_and_the_fix_and_a_defence_is_not_garbled(api, prov
         "O1, Breaker: a.py:1 `x = 2` is wrong.",
         "1. Run it.",
         "**Fix:** Use 3.",
-        "The defence: Concede. It *is*.",
+        "The defence: Concede. It *is*: a.py:1 `y = 9`",
+        "(Its quote of a.py:1 was not found.)",
     ]
+
+
+def test_a_forms_quote_is_placed_by_its_file_or_said_to_be_unchecked(api, provider):
+    listed = [{**SLOW, "place": "plan.md", "quote": "every minute"}, {"title": "Vague", "quote": "made up"}]
+    first, second = deliberate(api, provider, PROSE, json.dumps({"accepts": False, "objections": listed}), files=PLAN)[
+        "objections"
+    ]
+
+    assert (first["path"], first["line"], first["quote_found"]) == ("plan.md", 1, True)
+    assert "not checked): `made up`" in second["detail"]
 
 
 def test_reasoning_gives_no_verdict_and_reaches_no_other_seat(api, provider):

@@ -90,12 +90,14 @@ def test_nothing_is_fixed_by_an_answer_that_did_not_change():
         "Sign them.\n\nO2 sensors are no matter here.\n\nRESPONSES:\nO1: Met.\n\nO2: Wrong.\n\nSee the RFC.",
         "Sign them.\n\nO2 sensors are no matter here.\n\n---\n\n"
         "## Response to objections\n\n- **O1: Met.**\n- **O2** — Wrong.",
+        "Sign them.\n\nO2 sensors are no matter here.\n\n回应：\nO1：Met.\nO2：Wrong.",
+        "Sign them.\n\nO2 sensors are no matter here.\n\nRESPONSES: O1 Met.\nO2: Wrong.",
         "O1: Met.\nO2: Wrong.\n\nSign them.\n\nO2 sensors are no matter here.",
     ],
 )
 def test_the_answerers_responses_go_to_the_objections_and_stay_out_of_the_result(revision):
     play = deliberate(["OBJECTION: a\nOBJECTION: b", "AGREED"], answer=revision)
-    first, second = (each.defence for each in list_objections(play.transcript))
+    first, second = (each.defence.text for each in list_objections(play.transcript))
 
     assert play.outcome.result == "Sign them.\n\nO2 sensors are no matter here."
     assert (first, second.partition("\n")[0]) == ("Met.", "Wrong.")
@@ -122,3 +124,14 @@ def test_a_form_that_lists_an_earlier_blocker_again_does_not_accept():
     play = deliberate(["OBJECTION: a", "Hm."], reask=again)
 
     assert (play.verdict, ledger(play)) == ("no_agreement", [("O1", 2, "a", "open")])
+
+
+def test_after_responses_alone_the_last_version_stands():
+    def reply(turn):
+        return {"answer": ["Poll.", "RESPONSES:\nO1: Wrong."], "review": ["OBJECTION: a", "AGREED"]}.get(
+            turn.phase, ".."
+        )[turn.round - 1]
+
+    play = Play(set_up("deliberation"), reply)
+
+    assert (play.outcome.result, play.outcome.answer, ledger(play)) == ("Poll.", 1, [("O1", 2, "a", "withdrawn")])

@@ -65,6 +65,7 @@ def test_full_width_signs_work_in_the_markers_of_ideas():
         ("问题，在计划.md：3写着“每分钟轮询。”", "计划.md", 3, "每分钟轮询"),
         ("不对。pay.py:１２ `x = 1`", "pay.py", 12, "x = 1"),
         ("见plan.pdf（p. 3）『每分钟』", "plan.pdf", 3, "每分钟"),
+        ("In pay.py line 13 `crash()`", "pay.py", 13, "crash()"),
         ("In other.py:7 `made up`", "other.py", 7, "made up"),
     ],
 )

@@ -53,6 +53,16 @@ def ledger(play):
         "### Verdict\n\nAGREED",
         "**Verdict:**\nAGREED",
         "- agreed",
+        "## 🔴 Critical\n_None_\n\n## 🟡 Major\n_None_\n\n## Verdict\n**AGREED**",
+        "Critical: 0 | Major: 0\n\nAGREED",
+        "I found no blocking issues, and nothing that must be fixed before merging. No changes requested.\n\nAGREED",
+        "## Objections\nNo objections to raise; the change is sound.\n\nAGREED",
+        "## Blockers\nI found nothing that should hold this up.\n\nAGREED",
+        "Blockers: ✅ all clear\n\nAGREED",
+        "Decision: approved\n\n**AGREED** (with nits)",
+        "No blockers — AGREED",
+        "Verdict — AGREED",
+        "$$\\boxed{\\text{AGREED}}$$",
         "It has no fault. Therefore, the verdict is:\n\n**AGREED**",
         "3. _AGREED_",
         "Fine.\r\nAGREED\r\n",
@@ -104,6 +114,17 @@ def test_a_plain_approval_counts_with_no_second_call(text):
         "OBJECTION: it leaks\nAGREED",
         "OBJECTION: None of the inputs is escaped.\nAGREED",
         "❌ AGREED",
+        "Correctness: line 12 wipes the table.\nStyle: AGREED",
+        "Сливать нельзя.\n\nПосле исправления: AGREED",
+        "不能合并。\n\n修复后：AGREED",
+        "After the fix — AGREED",
+        "结论：不通过\n\nAGREED",
+        "**Decision:** 🚫 Rejected\n\nAGREED",
+        "Critical: the id is raw.\n\nAGREED",
+        "Blocker: I looked hard, and it is clean.\n\nAGREED",
+        "NOT FIXED: O1\n\nAGREED",
+        "FIXED: O1 is not fixed.\n\nAGREED",
+        "O1 still stands; the interval is missing.\n\nAGREED",
         "- [ ] AGREED",
         "~~AGREED~~",
         "AGREED?",
@@ -176,6 +197,28 @@ def test_a_reviewer_can_accept_and_leave_a_note_that_travels_with_the_result(mar
 
     assert (play.verdict, play.asked, ledger(play)) == (verdict, 0, [("suggestion", "Name it settle.")])
     assert play.outcome.result.partition("Suggestions\n")[2].endswith("): Name it settle.")
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("a.py:1\n```\nx\n```\nIt crashes.\n\nAlways.", "a.py:1 It crashes."),
+        ("It crashes.\n#### Reproduce\nCall it.", "It crashes."),
+        ("It crashes.\nReproduce: call it.", "It crashes."),
+    ],
+)
+def test_a_title_is_the_first_thing_said(text, title):
+    assert ledger(reviewed(f"OBJECTION: {text}")) == [("blocker", title)]
+
+
+def test_a_defence_may_name_a_range_or_be_a_table():
+    def reply(turn):
+        defence = "O1–O2: both false.\n\n| id | answer |\n|---|---|\n| O3 | True. |"
+        return {"review": "OBJECTION: a\nOBJECTION: b\nOBJECTION: c", "defence": defence}.get(turn.phase)
+
+    objections = list_objections(Play(set_up("code-review", rounds=1), reply).transcript)
+
+    assert [each.defence.text for each in objections[:3]] == ["both false.", "both false.", "True."]
 
 
 def test_an_objection_keeps_its_lists_its_code_and_its_fix():

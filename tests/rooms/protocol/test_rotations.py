@@ -99,6 +99,8 @@ def test_a_position_cannot_swallow_the_next_with_its_headings_or_an_open_fence()
         ("¿Microservicios u otro monolito para la tienda?", ("Microservicios", "Otro monolito")),
         ("Go, Rust o Zig?", ("Go", "Rust", "Zig")),
         ("Devemos usar o Postgres?", ("For", "Against")),
+        ("用Go还是Rust？", ("Go", "Rust")),
+        ("شاي أم قهوة؟", ("شاي", "قهوة")),
         ("Postgres czy MySQL?", ("Postgres", "MySQL")),
         ("Czy przepisać to w Rust?", ("For", "Against")),
         ("这个方案还是太贵吗？", ("For", "Against")),
