@@ -25,7 +25,7 @@ REVIEW_IN_LINES = (
 CLOSES_IN_LINES = " For each earlier one that you close, write a line like FIXED: {id} or WITHDRAWN: {id}."
 REVIEW_IN_JSON = """\
 Reply with one JSON object, and nothing else. Its fields:
-- "finding": what your review found, in one sentence.
+- "finding": what your review found, in one sentence: that the work is right, or what is wrong with it.
 - "accepts": false if you found the work wrong or unsafe, and true only if it can stand as it is.
 - "objections": a list of the faults that your review found. Each has "title" (one line), "detail" (why, and how to \
 reproduce it), "place" (path:line, or ""), "quote" (the exact words there, or ""), "fix" (or ""), and "severity" \

@@ -51,23 +51,21 @@ HOW_TO_CLOSE = (
     "has since attached a diff that mends it."
 )
 UNREAD = "No reviewer has yet read {places}. Review that now."
-# It has no example with words of its own, since a small model copies those into its finding.
+# With no example or placeholder, since a small model copies those into its finding.
 HOW_TO_REVIEW = """\
 Begin with the words "The change", and say in a sentence or two what the code did before and what it does now.
 
 If the change is sound, raise nothing, and end with a line that holds only AGREED.
 
-If it causes a fault that must be mended before it is merged, write each new one in three lines, and end with a line \
-that holds only NOT AGREED:
+If it causes a fault that must be mended before it is merged, begin a line with "OBJECTION: [blocker]". On that line, \
+give the file and the line number joined by a colon, that line's exact code in backticks, and what is wrong. Below it, \
+write "Reproduce:" and the input that shows it, and then "Fix:" and what to change. End with a line that holds only \
+NOT AGREED.
 
-OBJECTION: [blocker] <file>:<line> `<the exact code>` <what is wrong>
-Reproduce: <the input or the steps, and what then happens>
-Fix: <what to change>
-
-A lesser point has the same form with [suggestion], and goes with either verdict."""
+A lesser point begins with "OBJECTION: [suggestion]", and goes with either verdict."""
 DEFEND = (
     "Answer each in a paragraph of its own that begins with its id and a colon. Say first whether you concede or "
-    "dispute it, and then why."
+    "dispute it, and then why. Do not repeat the finding."
 )
 CLOSING = (
     "{findings}\n\nWrite the review up for the change's author. Begin with what the change does and whether it can be "
