@@ -89,7 +89,8 @@ class Review:
         # The reason for a rejection must not vanish from the record because it lacks our markers.
         blockers = (each for each in (*objections, *(kept if source is not Source.NONE else ())) if each.blocks)
         if not (accepts or any(blockers)) and (self.marked.prose or source is Source.NONE):
-            opening = self.marked.prose or next((each.title for each in objections), self.content)
+            opening = re.sub(r"(?m)^#.*", "", self.marked.prose).strip()
+            opening = opening or next((each.title for each in objections), self.content)
             objections.append(Raised(title_of(opening), self.content))
         overruled = (each.raised for each in self.own if each.overruled)
         return ReviewForm(

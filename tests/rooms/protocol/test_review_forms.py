@@ -151,7 +151,7 @@ def test_in_doubt_the_seat_is_asked_once_and_without_a_form_has_not_accepted(tex
 
 
 def test_without_a_form_the_whole_reply_is_one_blocker():
-    text = "It worries me.\n\n- The id is raw.\n- So is the amount."
+    text = "# Review\nIt worries me.\n\n- The id is raw.\n- So is the amount."
 
     assert [(each.title, each.detail, each.blocks) for each in reviewed(text).form.objections] == [
         ("It worries me.", text, True)
