@@ -8,9 +8,10 @@ from pydantic import Field, StringConstraints, ValidationError
 from pydantic_core import from_json
 
 from meetingroom.lib.validation import Input, Line, Text
+from rooms.protocol import lines
 from rooms.protocol.forms import FormKind, Raised, Resolution, Severity
 from rooms.protocol.markers import letters_in, says_nothing
-from rooms.protocol.review_markers import SEVERITIES
+from rooms.protocol.review_markers import SEVERITIES, objection_marker
 
 LONGEST_TITLE = 500
 _ONLY_A_PATH = re.compile(r"[^\s:]+\.[A-Za-z]\w{0,7}")
@@ -112,7 +113,8 @@ def _tidy_objection(written: object) -> dict[str, str] | None:
     given = written if isinstance(written, dict) else {"detail": written}
     fields = {name: str(given.get(name) or "").strip() for name in ObjectionFields.model_fields}
     fields = {name: "" if says_nothing(text) else text for name, text in fields.items()}
-    if not (title := fields["title"] or fields["detail"]):
+    title = fields["title"][objection_marker(lines.Line(fields["title"], own=True)) :]  # as it was in the review
+    if not (title := title or fields["detail"]):
         return None
     severity = SEVERITIES.get(fields["severity"].casefold(), Severity.BLOCKER).value
     return fields | {"title": title[:LONGEST_TITLE], "place": fields["place"][:LONGEST_TITLE], "severity": severity}

@@ -242,7 +242,7 @@ def test_an_objection_keeps_its_lists_its_code_and_its_fix():
         ("Looks fine to me.", f"Here it is:\n```json\n{filled(True, ('blocker', 'None'))}\n```", "approve", []),
         ("Looks fine to me.", "✅ AGREED", "approve", []),
         ("Fine, but the name.", filled(True, ("Nit", "The name")), "approve", [("suggestion", "The name")]),
-        ("Hm.", filled(True, ("high", "It leaks")), "request_changes", [("blocker", "It leaks")]),
+        ("Hm.", filled(True, ("high", "[suggestion] It leaks")), "request_changes", [("blocker", "It leaks")]),
         ("It leaks.", filled(False), "request_changes", [("blocker", "It leaks.")]),
         ("It leaks.", "OBJECTION: [blocker] A leak\nNOT AGREED", "request_changes", [("blocker", "A leak")]),
         ("It leaks.", '{"objections": []}', "request_changes", [("blocker", "It leaks.")]),
