@@ -66,7 +66,7 @@ class Channel:
         match event.data:
             case {"type": "message.posted" | "cso.passed", "seat": int(seat)}:
                 self._end_draft(seat)
-            case {"type": "turn.failed", "seat": seat, "reask": False} | {"type": "seat.skipped", "seat": seat}:
+            case {"type": "turn.failed" | "seat.skipped", "seat": seat}:
                 self._end_draft(seat)
             case {"type": "session.finished"}:
                 self._end_drafts()
