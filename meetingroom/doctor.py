@@ -113,7 +113,8 @@ def _providers() -> Iterator[Finding]:
             )
         else:
             count = len(listing.models)
-            yield Finding("ok", "Providers", f"{listing.provider} lists {count} model{pluralize(count)}.")
+            further = f"`meetingroom provider check {listing.provider}` tries one with real calls, for a few cents."
+            yield Finding("ok", "Providers", f"{listing.provider} lists {count} model{pluralize(count)}.", further)
     model = directory.default_model()
     if model == directory.BUILT_IN:
         remedy = "Set a key such as OPENAI_API_KEY, or run `meetingroom provider add`."

@@ -1,5 +1,5 @@
 import os
-import re
+from collections.abc import Mapping, Sequence
 
 from asgiref.sync import async_to_sync
 from django.core.exceptions import ValidationError
@@ -10,6 +10,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.secrets import encrypt
+from personas import headers
 from personas.directory import endpoint_of
 from personas.models import Provider
 from personas.providers import presets
@@ -21,9 +22,16 @@ from personas.providers.wire import protocols
 
 @transaction.atomic
 def add_provider(
-    *, name: str, base_url: str, kind: str, key_variable: str, context: int | None, concurrency: int, replace: bool
+    *,
+    name: str,
+    base_url: str,
+    kind: str,
+    key_variable: str,
+    header_pairs: Sequence[str],
+    replace: bool,
+    **limits: int | None,
 ) -> Provider:
-    """Stores the variable's name, and its value now for a server that is started without it."""
+    """Stores each variable's name, and its value now for a server that is started without it."""
     lock_until_commit("providers")
     provider = Provider.objects.filter(name=name).first() or Provider(name=name)
     if provider.pk and not replace:
@@ -31,11 +39,17 @@ def add_provider(
     if kind not in protocols():
         raise Invalid(unknown("kind", kind, protocols()), "--kind")
     # The value is not repeated, since it is most likely the key itself.
-    if key_variable and not re.fullmatch(r"[A-Za-z_]\w*", key_variable):
+    if key_variable and not headers.is_a_variable(key_variable):
         raise Invalid("Give the name of a variable that holds the key, not the key.", "--api-key-env")
     key = os.environ.get(key_variable, "").strip()
     provider.base_url, provider.kind, provider.key_variable = base_url, kind, key_variable
-    provider.context, provider.concurrency, provider.encrypted_key = context, concurrency, key and encrypt(key)
+    provider.encrypted_key = key and encrypt(key)
+    vars(provider).update(limits)
+    try:
+        provider.header_variables = variables = headers.header_variables(header_pairs)
+    except Invalid as error:
+        raise Invalid(error.problem, "--header") from None
+    provider.encrypted_headers = headers.stored({name: os.environ[each].strip() for name, each in variables.items()})
     try:
         provider.full_clean()
     except ValidationError as error:
@@ -46,7 +60,9 @@ def add_provider(
     return provider
 
 
-def add_tested_provider(*, name: str, kind: str, base_url: str, key: str, model: str, by: User) -> str:
+def add_tested_provider(
+    *, name: str, kind: str, base_url: str, key: str, further: Mapping[str, str], model: str, by: User
+) -> str:
     """It is stored, or its key is changed, only if a real call works. Returns the model that answered."""
     preset = presets.preset(name, {})
     limits = {"concurrency": preset.concurrency, "first_token_seconds": preset.first_token_seconds} if preset else {}
@@ -55,6 +71,8 @@ def add_tested_provider(*, name: str, kind: str, base_url: str, key: str, model:
         raise Invalid(f"There is a provider named {name} already, at {provider.base_url}. Give this one another name.")
     provider.kind, provider.base_url, provider.key_variable = kind, base_url, ""
     provider.encrypted_key = key and encrypt(key)
+    if further:
+        provider.encrypted_headers, provider.header_variables = headers.stored(further), {}
     try:
         provider.full_clean()
     except ValidationError as error:

@@ -6,16 +6,17 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from meetingroom.accounts.audit import AuditedAdmin, Topic
-from meetingroom.lib.admin import SecretField, ShippedAdmin
+from meetingroom.lib.admin import ShippedAdmin
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.zips import zipped
 from personas import avatars, curation
 from personas.actions import call_for_a_test
-from personas.directory import endpoint_named
+from personas.directory import endpoint_named, endpoint_of
 from personas.forms import PersonaForm
 from personas.models import LOCAL, EarlierVersion, LocalModel, ModelPrice, Persona, Provider
+from personas.provider_forms import PriceForm, PriceFormSet, ProviderForm
 from personas.providers import local
 
 
@@ -64,21 +65,9 @@ class PersonaAdmin(ShippedAdmin[Persona]):
         obj.save()
 
 
-class ProviderForm(forms.ModelForm[Provider]):
-    api_key = SecretField("API key")
-
-    def clean(self) -> dict[str, Any] | None:
-        provider = self.instance
-        if key := self.cleaned_data.get("api_key"):
-            provider.encrypted_key, provider.key_variable = key, ""
-        elif "base_url" in self.changed_data and (provider.encrypted_key or provider.key_variable):
-            # Otherwise a stored key could be read by sending it to an address of one's own.
-            self.add_error("api_key", "Enter the key again, since the address has changed.")
-        return super().clean()
-
-
 class PriceInline(admin.TabularInline[ModelPrice, Provider]):
     model = ModelPrice
+    form, formset = PriceForm, PriceFormSet
     extra = 0
 
 
@@ -88,10 +77,25 @@ class ProviderAdmin(AuditedAdmin, admin.ModelAdmin[Provider]):
     form = ProviderForm
     change_form_template = "admin/provider_form.html"
     fieldsets = [
-        (None, {"fields": ["name", "kind", "base_url", "api_key", "key_variable"]}),
-        ("Limits", {"fields": ["context", "concurrency", "first_token_seconds", "silence_seconds", "check_models"]}),
+        (
+            None,
+            {
+                "fields": [
+                    "name",
+                    "kind",
+                    "base_url",
+                    "api_key",
+                    "key_variable",
+                    "headers",
+                    "present_headers",
+                    "no_headers",
+                ]
+            },
+        ),
+        ("Limits", {"fields": ["context", "max_output_tokens", "concurrency", "check_models"]}),
+        ("Patience", {"fields": ["first_token_seconds", "silence_seconds", "thinking_seconds"]}),
     ]
-    readonly_fields = ["key_variable"]
+    readonly_fields = ["key_variable", "present_headers"]
     inlines = [PriceInline]
     list_display = ["name", "kind", "base_url", "has_key", "concurrency"]
     search_fields = ["name", "base_url"]
@@ -100,6 +104,12 @@ class ProviderAdmin(AuditedAdmin, admin.ModelAdmin[Provider]):
     @admin.display(boolean=True)
     def has_key(self, row: Provider) -> bool:
         return bool(row.encrypted_key or row.key_variable)
+
+    def present_headers(self, row: Provider) -> str:
+        try:
+            return ", ".join(endpoint_of(row).headers) or "None"
+        except Invalid as error:
+            return str(error)
 
     @admin.action(description="Test with a real call")
     def test(self, request: HttpRequest, rows: QuerySet[Provider]) -> None:

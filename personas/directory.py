@@ -1,6 +1,7 @@
 """From a `provider:model` reference to something that can be called."""
 
 import asyncio
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from meetingroom.lib.secrets import decrypt
 from personas.models import LOCAL, LocalModel, ModelPrice, Provider
 from personas.providers import catalog, local, presets, pricing
 from personas.providers.errors import ProviderError
+from personas.providers.families import reasons_unasked
 from personas.providers.types import FREE, Endpoint, ModelInfo, Price
 
 BUILT_IN = f"{LOCAL}:{local.BUILT_IN}"
@@ -37,7 +39,8 @@ class Model:
     async def describe(self) -> tuple[ModelInfo, Price | None]:
         """As far as it is known without loading a local model."""
         if self.endpoint is None:
-            return ModelInfo(self.name, price=FREE, takes_tools=not local.is_small(self.name)), FREE
+            takes_tools, reasons = not local.is_small(self.name), reasons_unasked(self.name)
+            return ModelInfo(self.name, price=FREE, takes_tools=takes_tools, reasons=reasons), FREE
         info = await catalog.describe(self.endpoint, self.name)
         return info, pricing.list_price(self.endpoint, info)
 
@@ -46,7 +49,7 @@ class Model:
             return self.endpoint, await catalog.describe(self.endpoint, self.name)
         endpoint = await local.start(self.name, on_progress)
         (served,) = await catalog.list_models(endpoint)
-        return endpoint, replace(served, name=self.name)
+        return endpoint, replace(served, name=self.name, reasons=served.reasons or reasons_unasked(self.name))
 
 
 def find_model(ref: str) -> Model:
@@ -76,8 +79,8 @@ def check_model(ref: str, *, user: User | None) -> str:
     return f"{LOCAL}:{local.canonical(model.name)}"
 
 
-def price_of(ref: str) -> Price | None:
-    return async_to_sync(find_model(ref).describe)()[1]
+def described(ref: str) -> tuple[ModelInfo, Price | None]:
+    return async_to_sync(find_model(ref).describe)()
 
 
 def default_model() -> str:
@@ -178,8 +181,13 @@ def endpoint_of(provider: Provider) -> Endpoint:
     key = os.environ.get(provider.key_variable, "").strip()
     try:
         stored = decrypt(provider.encrypted_key) if provider.encrypted_key and not key else ""
+        headers = json.loads(decrypt(provider.encrypted_headers)) if provider.encrypted_headers else {}
     except InvalidToken:
         raise Invalid(f"The key of {provider.name!r} was stored under another secret key. Enter it again.") from None
+    for header, variable in provider.header_variables.items():
+        headers[header] = os.environ.get(variable, "").strip() or headers.get(header, "")
+        if not headers[header]:
+            raise Invalid(f"The provider {provider.name!r} lacks its header {header}. Set {variable} where it runs.")
     prices = _PRICES.instances(provider=provider.pk) if provider.pk else []
     return Endpoint(
         name=provider.name,
@@ -187,10 +195,13 @@ def endpoint_of(provider: Provider) -> Endpoint:
         base_url=provider.base_url.rstrip("/"),
         api_key=key or stored,
         key_variable=provider.key_variable,
+        headers=headers,
         context=provider.context,
+        max_output_tokens=provider.max_output_tokens,
         concurrency=provider.concurrency,
         first_token_seconds=provider.first_token_seconds,
         silence_seconds=provider.silence_seconds,
+        thinking_seconds=provider.thinking_seconds,
         check_models=provider.check_models,
         prices={
             price.model.removeprefix(f"{provider.name}:"): Price(price.input, price.output, price.cached_input)

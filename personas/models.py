@@ -14,6 +14,7 @@ from personas.providers.types import Endpoint, Kind
 from personas.providers.wire import kinds
 
 LOCAL = "local"
+LEAST_OUTPUT_LIMIT = 16  # OpenAI takes no less
 
 
 class Avatar(models.Model):
@@ -113,17 +114,26 @@ class Provider(models.Model):
         blank=True,
         help_text="Set from the command line. Where the server has this variable, it beats the stored key.",
     )
+    encrypted_headers = EncryptedField(blank=True, editable=False)  # a JSON object
+    header_variables = models.JSONField(default=dict, blank=True, editable=False)  # as `key_variable`, by header
     context = models.PositiveIntegerField(
         null=True,
         blank=True,
         validators=[MinValueValidator(512)],
         help_text="Its models' window, in tokens. Leave empty to ask the provider.",
     )
+    max_output_tokens = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(LEAST_OUTPUT_LIMIT)],
+        help_text="The limit of a reply with its reasoning, for seats that name none. Leave empty to follow the model.",
+    )
     concurrency = models.PositiveSmallIntegerField(
         default=Endpoint.concurrency, validators=[MinValueValidator(1)], help_text="Calls at once, over all sessions."
     )
     first_token_seconds = models.FloatField(default=Endpoint.first_token_seconds, validators=[MinValueValidator(0.1)])
     silence_seconds = models.FloatField(default=Endpoint.silence_seconds, validators=[MinValueValidator(0.1)])
+    thinking_seconds = models.FloatField(default=Endpoint.thinking_seconds, validators=[MinValueValidator(0.1)])
     check_models = models.BooleanField(default=True, help_text="Refuse a model that the provider's list lacks.")
 
     class Meta:

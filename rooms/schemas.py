@@ -23,7 +23,7 @@ class UsageOut(BaseModel):
     output_tokens: int
     cached_tokens: int = Field(description="Part of input_tokens.")
     usd: float | None = Field(description="Null when a price is unknown.")
-    estimated: bool = Field(description="A provider reported no counts.")
+    estimated: bool = Field(description="A call gave no counts, so the most that it may cost is counted.")
 
     @classmethod
     def of(cls, spending: Spending) -> Self:
@@ -52,6 +52,8 @@ class SeatOut(BaseModel):
         None, exclude_if=lambda token: token is None, description="Of an agent seat, in the reply that makes it."
     )
     fallback: str | None
+    effort: str | None = None
+    max_output_tokens: int | None = None
     side: str | None
     tools: list[str] | None = Field(description="Null for those that read the room's files.")
     problem: str | None = Field(description="Why its last call failed, until one succeeds.")
@@ -67,6 +69,8 @@ class SeatOut(BaseModel):
             model=seat.model or None,
             cli=seat.cli or None,
             fallback=seat.fallback or None,
+            effort=seat.effort or None,
+            max_output_tokens=seat.max_output_tokens,
             side=seat.side or None,
             tools=seat.tools,
             problem=seat.problem or None,

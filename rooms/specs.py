@@ -9,7 +9,9 @@ from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, field_va
 
 from meetingroom.lib.batches import MOST_FILES
 from meetingroom.lib.validation import Input, Line, Text
+from personas.models import LEAST_OUTPUT_LIMIT
 from personas.providers.reply import LONGEST_MESSAGE
+from personas.providers.types import Effort
 from rooms.files.documents import Upload
 from rooms.models import Visibility
 from rooms.protocol.fields import FormFields
@@ -21,13 +23,27 @@ LONGEST_TOPIC = 500
 LONGEST_BRIEF = 200_000
 
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
+OutputLimit = Annotated[int, Field(ge=LEAST_OUTPUT_LIMIT, le=10**6)]
 Brief = Annotated[Text, Field(max_length=LONGEST_BRIEF)]
 Content = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_MESSAGE)]
 Phrase = Annotated[Line, StringConstraints(max_length=500)]
 Tools = Annotated[list[Phrase], Field(max_length=20)] | None
 
 
-class SeatSpec(Input):
+class Reasons(Input):
+    """What a seat, a scenario and a request can each say. A seat's own word holds, and then the request's."""
+
+    effort: Effort | None = Field(None, description="How much a model reasons. By default, as it does by itself.")
+    max_output_tokens: OutputLimit | None = Field(
+        None, description="The limit of a reply with its reasoning. By default the provider's, or it follows the model."
+    )
+
+    def or_else(self, *others: "Reasons") -> Self:
+        given = {name: [getattr(each, name) for each in (self, *others)] for name in Reasons.model_fields}
+        return self.model_copy(update={name: next(filter(None, values), None) for name, values in given.items()})
+
+
+class SeatSpec(Reasons):
     role: Phrase
     persona: Phrase = ""
     name: Line = Field("", max_length=60)
@@ -90,7 +106,7 @@ class _Layer(Input):
 
 
 class BudgetSpec(_Layer):
-    usd: Annotated[Decimal, Field(ge=Decimal("0.000001"), lt=10**6)] | None = None
+    usd: Annotated[Decimal, Field(ge=0, lt=10**6)] | None = Field(None, description="0 allows only free models.")
     tokens: Annotated[int, Field(gt=0, lt=10**12)] | None = None
     minutes: Annotated[float, Field(gt=0, lt=10**6)] | None = Field(None, description="While it is running.")
 
@@ -101,7 +117,7 @@ class CsoSpec(_Layer):
     each_round: bool = False
 
 
-class ScenarioSpec(Input):
+class ScenarioSpec(Reasons):
     """A scenario's frontmatter."""
 
     format: Phrase
@@ -119,7 +135,7 @@ class ScenarioSpec(Input):
     seats: list[SeatSpec] = Field(default_factory=list, max_length=MOST_SEATS)
 
 
-class SessionRequest(Input):
+class SessionRequest(Reasons):
     scenario: Line = Field(min_length=1, max_length=80)
     topic: Line = Field(min_length=1, max_length=LONGEST_TOPIC)
     brief: Brief = Field("", description="Added to the scenario's own.")

@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from artifacts.extraction.shapes import Change
 from artifacts.models import Artifact, Decision
+from personas.providers.types import Effort
 from rooms.protocol.transcript import (
     Control,
     CsoCall,
@@ -22,7 +23,7 @@ from rooms.protocol.transcript import (
     WrapUp,
 )
 from rooms.schemas import ObjectionOut
-from rooms.specs import MOST_ROUNDS, MOST_SEATS
+from rooms.specs import MOST_ROUNDS, MOST_SEATS, OutputLimit
 
 VERSION = 2
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -53,6 +54,8 @@ class Seat(BaseModel):
     persona_prompt: str
     model: Phrase
     cli: Annotated[str, Field(max_length=40)] = ""
+    effort: Effort | Literal[""] = ""
+    max_output_tokens: OutputLimit | None = None
 
 
 class Message(BaseModel):

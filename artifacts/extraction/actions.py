@@ -18,8 +18,11 @@ from artifacts.outcome import announce
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid, NotFound
 from personas.directory import check_model
+from personas.providers.limits import PLAIN_LIMIT
+from personas.providers.types import Effort
 from rooms.actions.log import emit, locked
-from rooms.models import CSO, Defaults, Session
+from rooms.models import CSO, Defaults, Seat, Session
+from rooms.planning import reasoning
 from rooms.protocol.transcript import Phase
 from rooms.record import Record, read_record
 
@@ -32,6 +35,9 @@ class Plan:
     model: str
     seat: int  # in whose name it waits for the provider
     material: Material
+    effort: Effort | None
+    output_limit: int | None  # the lead seat's own
+    reasoning: int  # the tokens of it that are expected
 
 
 def take_a_head_start() -> None:
@@ -79,7 +85,13 @@ def plan(job: Extraction) -> Plan:
         pages=tuple(pages.values_list("page__title", flat=True)[:MOST_PAGES_NAMED]),
         kept=tuple(session.artifacts.filter(touched=True).values_list("title", flat=True)),
     )
-    return Plan(model, next(iter(record.seats)), material)
+    seat = next((each for each in record.seats.values() if each.model == model), Seat(model=model))
+    # Taking minutes needs little thought. And a limit that suits a turn may be too low for them.
+    effort = (Effort.NONE if seat.effort == Effort.NONE else Effort.LOW) if seat.effort else None
+    limit = seat.max_output_tokens if (seat.max_output_tokens or 0) > PLAIN_LIMIT else None
+    thinks = reasoning.expected(session, seat)
+    thinks = min(thinks, reasoning.ASSUMED[effort]) if effort is Effort.LOW else thinks
+    return Plan(model, next(iter(record.seats)), material, effort, limit, thinks)
 
 
 def store(job: Extraction, model: str, found: Sifted) -> None:

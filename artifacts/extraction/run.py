@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from dataclasses import replace
 
 from artifacts.extraction import actions
@@ -9,20 +10,27 @@ from artifacts.extraction.prompts import REPAIR, SMALL_SYSTEM, SYSTEM, next_part
 from artifacts.extraction.shapes import Minutes, read_minutes, schema
 from artifacts.extraction.sifting import sift
 from artifacts.models import Extraction
-from meetingroom.lib.database import patiently
+from meetingroom.lib.database import in_database, patiently
 from meetingroom.lib.errors import Invalid, OverQuota, Refusal
+from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import Model, find_model, is_small
+from personas.providers.billing import unseen_pace
 from personas.providers.client import Client
 from personas.providers.errors import Fault, ProviderError
+from personas.providers.limits import Limits, limits_for, will_reason
+from personas.providers.pricing import list_price
+from personas.providers.reply import out_of_room
 from personas.providers.types import ChatMessage, ChatRequest
-from rooms.actions.budget import Quote, pay_after_the_end, reserve_after_the_end
-from rooms.engine.fitting import ASSUMED_OUTPUT_LIMIT, ASSUMED_WINDOW, tokens_in
+from rooms.actions.after_the_end import give_up_held_call, pay_after_the_end, reserve_after_the_end
+from rooms.actions.budget import Quote
+from rooms.engine.fitting import sized, tokens_in
 from rooms.engine.slots import slot_outside_a_turn
 
 BACKOFF_SECONDS = (1, 3, 9)
 LONGEST_WAIT_SECONDS = 60
-LARGEST_WINDOW = 64_000  # in a longer prompt, models pass over the middle
+LONGEST_PROMPT = 56_000  # tokens; in a longer one, models pass over the middle
+LONGEST_REPEAT = 2048
 SMALLEST_WINDOW, SMALL_MODEL_WINDOW = 1000, 3000
 LEAST_OUTPUT = 1000
 logger = logging.getLogger(__name__)
@@ -31,6 +39,7 @@ logger = logging.getLogger(__name__)
 async def extract(job: Extraction) -> None:
     """However it ends, the job is over, so that no delivery waits for it."""
     try:
+        await patiently(give_up_held_call, job.session_id)  # of a run whose process went away
         plan = await patiently(actions.plan, job)
         async with Client() as client:
             parts = await _Reader(job, plan, await patiently(find_model, plan.model), client).read()
@@ -53,33 +62,40 @@ class _Reader:
         self._system = SMALL_SYSTEM if self._small else SYSTEM
         numbers = [each.number for each in plan.material.passages]
         self._schema: dict[str, object] | None = schema(bounded=self._small, numbers=numbers)
-        self._later_input = 0
+        self._later_input, self._raised, self._least_reasoning = 0, False, plan.reasoning
 
     async def read(self) -> list[Minutes]:
         self._endpoint, self._info = await self._model.reach(lambda *_: None)
-        _, self._price = await self._model.describe()
-        window = min(self._info.window or ASSUMED_WINDOW, SMALL_MODEL_WINDOW if self._small else LARGEST_WINDOW)
+        self._reasons = will_reason(self._info, self._plan.effort, seen_to=bool(self._plan.reasoning))
+        self._window = min(self._info.window or SMALL_MODEL_WINDOW, SMALL_MODEL_WINDOW) if self._small else None
         parts: list[Minutes] = []
         unread = list(self._plan.material.passages)
         while unread:
-            limit = min(window // 4, self._info.max_output or ASSUMED_OUTPUT_LIMIT, ASSUMED_OUTPUT_LIMIT)
+            limits = self._limits()
             # A repair adds the start of the failed reply.
-            room = window - limit - limit // 4 - estimate_tokens(self._system + REPAIR) - 100
+            room = min(limits.window - limits.kept, LONGEST_PROMPT) - min(limits.kept // 4, LONGEST_REPEAT)
+            room -= estimate_tokens(self._system + REPAIR) + 100
             found = [task.title for part in parts for task in part.tasks]
             prompt, _, rest = next_part(self._plan.material, unread, found, room)
             self._later_input = sum(estimate_tokens(str(each)) for each in rest)
             chat = (ChatMessage("user", prompt),)
-            request = ChatRequest(
-                self._info.name, self._system, chat, limit, window, self._session_id.hex, greedy=self._small
-            )
+            request = ChatRequest(self._info.name, self._system, chat, limits.kept, limits.window, self._session_id.hex)
+            request = replace(request, greedy=self._small, effort=self._plan.effort, reasons=self._reasons)
             try:
                 parts.append(await self._minutes(request))
                 unread = rest
             except ProviderError as error:
-                window = (tokens_in(request) + limit) * 2 // 3
-                if error.fault is not Fault.OVERFLOW or window < SMALLEST_WINDOW:
+                if error.fault is Fault.NO_ROOM and limits.can_rise:
+                    self._raised = True
+                    continue
+                self._window = (tokens_in(request) + sized(request, limits).max_tokens) * 2 // 3
+                if error.fault is not Fault.OVERFLOW or self._window < SMALLEST_WINDOW:
                     raise
         return parts
+
+    def _limits(self) -> Limits:
+        chosen = self._plan.output_limit or self._endpoint.max_output_tokens
+        return limits_for(self._info, reasons=self._reasons, chosen=chosen, raised=self._raised, window=self._window)
 
     async def _minutes(self, request: ChatRequest) -> Minutes:
         reply = await self._reply(request)
@@ -87,7 +103,7 @@ class _Reader:
             return read_minutes(reply)
         except Invalid as problem:
             repair = (
-                ChatMessage("assistant", reply[: request.max_tokens // 4]),
+                ChatMessage("assistant", reply[: min(request.max_tokens // 4, LONGEST_REPEAT)]),
                 ChatMessage("user", REPAIR.format(problem=problem)),
             )
         try:
@@ -99,29 +115,42 @@ class _Reader:
         waits = list(BACKOFF_SECONDS)
         while True:
             try:
-                return await self._call(replace(request, schema=self._schema))
+                return await self._call(sized(replace(request, schema=self._schema), self._limits()))
             except ProviderError as error:
                 if error.fault is Fault.LASTING and self._schema and not error.usage:
                     self._schema = None  # servers refuse one in too many wordings to tell; the prompt has it too
+                elif error.fault is Fault.SILENCE and not request.patient:
+                    request = replace(request, patient=True)
                 elif error.fault is Fault.PASSING and waits and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS:
                     await asyncio.sleep(max(waits.pop(0), error.retry_after or 0))
                 else:
                     raise
 
     async def _call(self, request: ChatRequest) -> str:
-        id_, ref, quote = self._session_id, self._plan.model, Quote(tokens_in(request), request.max_tokens, self._price)
+        id_, tokens, least = self._session_id, tokens_in(request), LEAST_OUTPUT + self._least_reasoning
+        price, pace = list_price(self._endpoint, self._info, tokens), unseen_pace(self._endpoint, self._info)
+        quote = Quote(tokens, request.max_tokens, price, pace)
         async with slot_outside_a_turn(self._plan.seat, self._model.provider, self._model.concurrency):
             try:
-                granted = await patiently(
-                    reserve_after_the_end, id_, ref, quote, later_input=self._later_input, least_output=LEAST_OUTPUT
+                reserved = await patiently(
+                    reserve_after_the_end, id_, self._plan.model, quote, later_input=self._later_input, least=least
                 )
             except Invalid as unpriced:
                 raise OverQuota(unpriced.problem) from None
-            request = replace(request, max_tokens=granted.output_tokens)
+            request = replace(request, max_tokens=reserved.output)
             try:
                 completion = await self._client.complete(self._endpoint, self._info, request, lambda _: None)
             except ProviderError as error:
-                await patiently(pay_after_the_end, id_, ref, granted, error.usage)
+                await patiently(pay_after_the_end, id_, reserved, error.usage)
+                if error.fault is Fault.NO_ROOM:
+                    self._least_reasoning = reserved.output * 3 // 2
                 raise
-            await patiently(pay_after_the_end, id_, ref, granted, completion.usage)
+            except BaseException:
+                with suppress(*DATABASE_DOWN):  # the next run then does it
+                    await in_database(give_up_held_call, id_)
+                raise
+            await patiently(pay_after_the_end, id_, reserved, completion.usage)
+        if completion.truncated and completion.usage.reasoning_tokens > reserved.output / 2:
+            self._least_reasoning = reserved.output * 3 // 2
+            raise out_of_room(reserved.output)
         return completion.text

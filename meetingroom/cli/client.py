@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Conflict, Invalid, Unauthorized
+from meetingroom.lib.network import client_settings
 from rooms.agents.reports import Report, Standing
 
 RETRY_SECONDS = 1
@@ -26,7 +27,7 @@ class Client:
             "base_url": f"{url}/api/v1",
             "headers": {"Authorization": f"Bearer {token}"} if token else {},
             "timeout": 60,  # a stream sends a keep-alive well within this
-            "verify": httpx.create_ssl_context(),
+            **client_settings(url),
         }
 
     def call(self, method: str, path: str, body: object = None, **options: Any) -> Any:

@@ -1,10 +1,7 @@
 import typer
-from rich.text import Text
 
-from meetingroom.cli.terminal import harmless, stdout
+from meetingroom.cli.terminal import print_finding
 from meetingroom.home import set_up_django
-
-STYLES = {"ok": "green", "note": "yellow", "fault": "bold red"}
 
 
 def doctor() -> None:
@@ -15,10 +12,5 @@ def doctor() -> None:
     healthy = True
     for finding in examine():
         healthy &= finding.grade != "fault"
-        line = Text.assemble(
-            (f"{finding.grade:<6}", STYLES[finding.grade]), f"{finding.part:<10}", harmless(finding.text)
-        )
-        stdout.print(line, soft_wrap=True)
-        if finding.remedy:
-            stdout.print(Text(f"{'':<16}{finding.remedy}"), soft_wrap=True)
+        print_finding(finding.grade, finding.part, finding.text, finding.remedy)
     raise typer.Exit(0 if healthy else 1)

@@ -17,3 +17,11 @@ def harmless(text: str) -> str:
 def say(text: str, style: str = "") -> None:
     """Progress and errors."""
     stderr.print(Text(harmless(text), style), soft_wrap=True)
+
+
+def print_finding(grade: str, part: str, text: str, remedy: str) -> None:
+    """A row of `doctor` or of `provider check`."""
+    style = {"ok": "green", "note": "yellow", "skipped": "dim"}.get(grade, "bold red")
+    stdout.print(Text.assemble((f"{grade:<8}", style), f"{part:<10}", harmless(text)), soft_wrap=True)
+    if remedy:
+        stdout.print(Text(f"{'':<18}{harmless(remedy)}"), soft_wrap=True)

@@ -2,7 +2,7 @@ from allauth.account import views as allauth
 from allauth.socialaccount import views as social
 from django.urls import include, path, re_path
 
-from meetingroom.pages import account, entrance, setup, team, wizard
+from meetingroom.pages import account, entrance, providers, setup, team, wizard
 
 _accounts = [
     path("login/", allauth.login, name="account_login"),
@@ -36,6 +36,7 @@ urlpatterns = [
     path("settings/team/<int:user_id>/", team.change_user, name="change_user"),
     path("settings/invitations/<int:invitation_id>/withdraw/", team.withdraw_invitation, name="withdraw_invitation"),
     path("settings/audit/", team.audit_page, name="audit"),
+    path("settings/provider-check/", providers.check_page, name="provider_check"),
     path("settings/setup/", wizard.resume, name="resume_setup"),
     path("settings/setup/<slug:step>/", wizard.step_page, name="wizard"),
 ]

@@ -17,9 +17,11 @@ from meetingroom.lib.validation import validate
 from meetingroom.pages.team import inviting
 from personas import directory
 from personas.actions import add_tested_provider, call_for_a_test
+from personas.models import Provider
+from personas.provider_forms import HeadersField
 from personas.providers import presets
-from personas.providers.makers import maker_of
-from personas.providers.types import Kind
+from personas.providers.families import maker_of
+from personas.providers.types import Endpoint, Kind
 from personas.providers.wire import kinds
 from rooms.actions.sharing import set_visibility
 from rooms.actions.start import start_session
@@ -46,14 +48,30 @@ EXAMPLE = {
 }
 
 
+def hosted_presets() -> dict[str, Endpoint]:
+    """As this server has them: a variable such as OPENAI_BASE_URL moves one to a gateway."""
+    return {name: each for name in presets.NAMES if name != "ollama" and (each := presets.preset(name, os.environ))}
+
+
 class KeyForm(forms.Form):
-    name = forms.ChoiceField(label="Provider", choices=[(name, name) for name in presets.NAMES if name != "ollama"])
+    name = forms.ChoiceField(
+        label="Provider",
+        choices=lambda: [(name, f"{name}, at {each.base_url}") for name, each in hosted_presets().items()],
+    )
+    addresses = forms.CharField(required=False, widget=forms.HiddenInput)  # those that the page showed
     key = forms.CharField(
         label="API key",
         max_length=2000,
         widget=forms.PasswordInput({"autocomplete": "off"}),
         help_text="Stored encrypted, and never shown again.",
     )
+    headers = HeadersField("Rarely needed. An Anthropic key that belongs to no workspace needs anthropic-workspace-id.")
+
+    def preset(self) -> Endpoint:
+        preset, shown = hosted_presets()[self.cleaned_data["name"]], self.cleaned_data["addresses"].split()
+        if shown and preset.base_url not in shown:
+            raise Invalid(f"The address of {preset.name} is now {preset.base_url}. Reload the page, and look at it.")
+        return preset
 
 
 class ServerForm(forms.Form):
@@ -75,6 +93,7 @@ class ServerForm(forms.Form):
         required=False,
         widget=forms.PasswordInput({"autocomplete": "off"}),
     )
+    headers = HeadersField("If a gateway needs any: one to a line, and stored like the key.")
     model = forms.CharField(label="A model to test, if it lists none", max_length=200, required=False)
 
 
@@ -113,7 +132,8 @@ def _provider(request: UserRequest) -> dict[str, Any] | HttpResponse:
     way, error = request.POST.get("way", ""), ""
     if way == "built-in":
         return _use_the_built_in_model(request)
-    key_form = KeyForm(request.POST if way == "key" else None, prefix="key")
+    shown = {"addresses": " ".join(each.base_url for each in hosted_presets().values())}
+    key_form = KeyForm(request.POST if way == "key" else None, prefix="key", initial=shown)
     server_form = ServerForm(request.POST if way == "server" else None, prefix="server")
     try:
         if answered := _connect(request, key_form, server_form):
@@ -121,13 +141,16 @@ def _provider(request: UserRequest) -> dict[str, Any] | HttpResponse:
             return _go_past("provider")
     except Invalid as refusal:
         error = refusal.problem
+    added = dict(Provider.objects.values_list("name", "base_url"))
     return {
         "way": way,
         "error": error,
         "key_form": key_form,
         "server_form": server_form,
-        "variables": {each.name: each.key_variable for each in presets.configured(os.environ)},
-        "providers": directory.providers_in_use(),
+        "variables": {
+            each.name: each.key_variable for each in presets.configured(os.environ) if each.name not in added
+        },
+        "providers": {each.name: each.base_url for each in presets.configured(os.environ)} | added,
         "built_in": directory.local_notice(directory.BUILT_IN),
     }
 
@@ -137,14 +160,18 @@ def _connect(request: UserRequest, key_form: KeyForm, server_form: ServerForm) -
     if name := request.POST.get("test"):
         return f"{name}:{call_for_a_test(directory.endpoint_named(name))}"
     if request.POST.get("way") == "ollama" and (preset := presets.preset("ollama", os.environ)):
-        fields = {"name": "ollama", "kind": preset.kind, "base_url": preset.base_url, "key": "", "model": ""}
-    elif key_form.is_valid() and (preset := presets.preset(key_form.cleaned_data["name"], {})):
-        fields = {**key_form.cleaned_data, "kind": preset.kind, "base_url": preset.base_url, "model": ""}
+        fields = {"name": "ollama", "kind": preset.kind, "base_url": preset.base_url, "key": ""}
+    elif key_form.is_valid():
+        preset = key_form.preset()
+        fields = {**key_form.cleaned_data, "kind": preset.kind, "base_url": preset.base_url}
     elif server_form.is_valid():
         fields = server_form.cleaned_data
     else:
         return ""
-    return f"{fields['name']}:{add_tested_provider(**fields, by=request.user)}"
+    where = {name: fields[name] for name in ("name", "kind", "base_url", "key")}
+    further: Any = fields.get("headers", {})
+    answered = add_tested_provider(**where, further=further, model=fields.get("model", ""), by=request.user)
+    return f"{fields['name']}:{answered}"
 
 
 def _use_the_built_in_model(request: UserRequest) -> HttpResponse:

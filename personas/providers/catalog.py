@@ -12,9 +12,10 @@ from aiohttp import ClientSession
 
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.tasks import lock_for
-from personas.providers import pricing
+from personas.providers import dialects, pricing
 from personas.providers.connections import Connections
 from personas.providers.errors import Fault, ProviderError
+from personas.providers.families import reasons_unasked
 from personas.providers.types import Endpoint, ModelInfo
 from personas.providers.wire import protocols
 
@@ -39,9 +40,20 @@ async def describe(endpoint: Endpoint, model: str) -> ModelInfo:
         if ask_about := protocols()[endpoint.kind].describe:
             info = await _ask(endpoint, model, lambda http: ask_about(http, endpoint, model))
         else:
-            info = _listed_as(model, await list_models(endpoint)) or info
-    window = endpoint.context or info.window or await asyncio.to_thread(pricing.bundled_window, endpoint, model)
-    return replace(info, name=model, window=window)
+            info = listed_as(model, await list_models(endpoint)) or info
+    info = replace(info, name=model, window=endpoint.context or info.window)
+    if info.reasons is None:
+        info = replace(info, reasons=reasons_unasked(model))
+    return info if info.window else await asyncio.to_thread(_with_a_window, endpoint, info)
+
+
+def _with_a_window(endpoint: Endpoint, info: ModelInfo) -> ModelInfo:
+    if window := pricing.bundled_window(endpoint, info.name):
+        return replace(info, window=window)
+    if info.server:  # it loads a model with a window of its own choosing
+        return info
+    window = pricing.window_by_name(info.name)
+    return replace(info, window=window, window_is_guessed=bool(window))
 
 
 async def check_model(endpoint: Endpoint, model: str) -> None:
@@ -50,19 +62,20 @@ async def check_model(endpoint: Endpoint, model: str) -> None:
     if not endpoint.check_models or endpoint.is_at("azure.com") or model.endswith(("-cloud", ":cloud")):
         return
     with suppress(ProviderError):
-        if _listed_as(model, await list_models(endpoint)):
+        if listed_as(model, await list_models(endpoint)):
             return
         listed = await list_models(endpoint, afresh=True)  # it may just have been added
-        if listed and not _listed_as(model, listed):
+        if listed and not listed_as(model, listed):
             choices = [f"{endpoint.name}:{each.name}" for each in listed if each.for_chat]
             raise Invalid(unknown("model", f"{endpoint.name}:{model}", choices))
 
 
 def forget() -> None:
     _answers.clear()
+    dialects.forget()
 
 
-def _listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
+def listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
     by_name = {each.name: each for each in listed}
     routed = model.rpartition(":")[0] if "/" in model else ""  # a router's vendor/model:nitro
     dated = re.compile(re.escape(model.removesuffix("-latest")) + r"-\d{8}")
@@ -73,7 +86,7 @@ def _listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
 async def _ask(
     endpoint: Endpoint, about: str, question: Callable[[ClientSession], Awaitable[T]], *, afresh: bool = False
 ) -> T:
-    key = (endpoint.name, endpoint.kind, endpoint.base_url, endpoint.api_key, about)
+    key = (endpoint.name, endpoint.kind, endpoint.base_url, endpoint.api_key, *endpoint.headers.values(), about)
     answer: T | ProviderError
     async with lock_for(key):  # or sessions that start together would each fetch the list
         until, answer = _answers.get(key, (0, None))
@@ -92,5 +105,7 @@ async def _answer_to(question: Callable[[ClientSession], Awaitable[T]]) -> T | P
             return await question(connections.http)
     except ProviderError as error:
         return error
+    except Invalid as error:  # the proxy's variable
+        return ProviderError(Fault.LASTING, str(error))
     except TimeoutError:
         return ProviderError(Fault.PASSING, f"It gave no answer within {PATIENCE_SECONDS} s.")

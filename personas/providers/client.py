@@ -1,61 +1,80 @@
 """One call to a model, whatever its wire protocol. Retries are the engine's, so that they are on the record."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
-from math import inf
 
+from meetingroom.lib.errors import Invalid
+from personas.providers import dialects
+from personas.providers.billing import unseen_pace
 from personas.providers.connections import Connections
+from personas.providers.deadlines import Deadlines
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.pricing import priced
 from personas.providers.reply import Reply
-from personas.providers.types import ChatRequest, Completion, Delta, Ending, Endpoint, ModelInfo, Reasoning, Text
+from personas.providers.types import ChatRequest, Completion, Delta, Dialect, Endpoint, Kind, ModelInfo
 from personas.providers.wire import protocols
 
-USAGE_SECONDS = 5  # how long to wait, after the reply, for the counts that follow it
+MOST_CORRECTIONS = 8
 
 
 class Client(Connections):
     async def complete(
         self, endpoint: Endpoint, model: ModelInfo, request: ChatRequest, on_delta: Callable[[Delta], None]
     ) -> Completion:
-        reply = Reply(request, on_delta)
+        """A request that is refused for its dialect costs nothing, so it is corrected and sent again at once."""
+        known = dialect = dialects.dialect_of(endpoint, model, request.effort)
+        refusals: dict[Dialect, ProviderError] = {}
+        while True:
+            limit = min(request.max_tokens, dialect.most_output or request.max_tokens)
+            sent = replace(request, max_tokens=limit, dialect=dialect)
+            try:
+                completion = await self._call(endpoint, model, sent, on_delta)
+            except ProviderError as error:
+                if dialect.uses_responses and error.status in (404, 405) and refusals:
+                    raise _lacks_responses(list(refusals.values())[-1], request) from None
+                refusals[dialect] = error
+                dialect = dialects.corrected(endpoint, sent, "" if error.usage else error.complaint)
+                if dialect in refusals or len(refusals) > MOST_CORRECTIONS:
+                    raise
+                continue
+            if dialect != known:
+                dialects.remember(endpoint, model, request.effort, dialect)
+            return replace(completion, effort=dialect.effort)
+
+    async def _call(
+        self, endpoint: Endpoint, model: ModelInfo, request: ChatRequest, on_delta: Callable[[Delta], None]
+    ) -> Completion:
+        reply = Reply(request, on_delta, unseen_pace(endpoint, model))
         try:
             try:
                 await self._read(endpoint, request, reply)
             except ProviderError as error:
-                if not (reply.ending and error.fault is Fault.PASSING):  # or else only the counts were lost
+                if not (reply.ending and error.fault in (Fault.PASSING, Fault.SILENCE)):  # only the counts were lost
                     raise
             completion = reply.complete(endpoint.name)
         except ProviderError as error:
-            error.usage = reply.usage and priced(reply.usage, endpoint, model)
+            usage = reply.usage_after(error)
+            error.usage = usage and priced(usage, endpoint, model)
             raise
         return replace(completion, usage=priced(completion.usage, endpoint, model))
 
     async def _read(self, endpoint: Endpoint, request: ChatRequest, reply: Reply) -> None:
-        now = asyncio.get_running_loop().time
-        begun, moved = False, -inf
-        # Moving the deadline costs more than reading a token, so it is moved now and then, and that much further.
-        slack = endpoint.silence_seconds / 20
+        protocol = protocols()[Kind.OPENAI_RESPONSES if request.dialect.uses_responses else endpoint.kind]
+        deadlines = Deadlines(endpoint, request)
         try:
-            async with (
-                asyncio.timeout(endpoint.first_token_seconds) as deadline,
-                aclosing(protocols()[endpoint.kind].stream(self, endpoint, request)) as parts,
-            ):
+            async with deadlines.timeout, aclosing(protocol.stream(self, endpoint, request)) as parts:
                 async for part in parts:
                     reply.add(part)
                     if reply.is_full:
                         return
-                    if isinstance(part, (Text, Reasoning)):
-                        if part.text and now() - moved > slack:
-                            begun, moved = True, now()
-                            deadline.reschedule(moved + slack + endpoint.silence_seconds)
-                    elif isinstance(part, Ending):
-                        deadline.reschedule(now() + min(USAGE_SECONDS, endpoint.silence_seconds))
+                    deadlines.notice(part)
         except TimeoutError:
-            if begun:
-                problem = f"{endpoint.name} fell silent for {endpoint.silence_seconds:g} s in the middle of a reply."
-            else:
-                problem = f"{endpoint.name} sent no token within {endpoint.first_token_seconds:g} s."
-            raise ProviderError(Fault.PASSING, problem, remedy="An admin can allow a slow provider longer.") from None
+            raise deadlines.missed() from None
+        except Invalid as error:  # the proxy's variable
+            raise ProviderError(Fault.LASTING, str(error)) from None
+
+
+def _lacks_responses(refusal: ProviderError, request: ChatRequest) -> ProviderError:
+    remedy = "This address has no Responses API. Add the provider at one that has, with the kind openai-responses."
+    return ProviderError(Fault.NO_TOOLS if request.tools else Fault.LASTING, refusal.message, remedy=remedy)

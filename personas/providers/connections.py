@@ -1,57 +1,85 @@
-"""HTTP clients. Each session has its own, since one pool shared by many streams slows them all."""
+"""HTTP clients. Each session has its own, since one pool shared by many streams slows them all.
 
-import ssl
+No connection is used twice. One that the server has just closed would be counted as a call that was cut off.
+"""
+
 from contextlib import AsyncExitStack
-from functools import cache, cached_property
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import aiohttp
-import httpx
+import aiohttp_socks
+from aiohttp.connector import Connection
+
+from meetingroom.lib.network import client_settings, proxy_for, ssl_context
 
 if TYPE_CHECKING:
     import httpx2
 
 # There is no read timeout: keep-alives would reset it. The deadlines are on tokens.
 CONNECT_SECONDS = 15
-_THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")
+
+
+class SocksError(aiohttp.ClientConnectionError):
+    """No connection was made through a SOCKS proxy."""
 
 
 class Connections(AsyncExitStack[None]):
+    def __init__(self) -> None:
+        super().__init__()
+        self._for_sdks: dict[str | None, httpx2.AsyncClient] = {}  # by proxy
+
     @cached_property
     def http(self) -> aiohttp.ClientSession:
+        """Give each request `http_proxy_for` its address."""
         client = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=_ssl_context()),
+            connector=_Connector(),
             timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         self.push_async_callback(client.close)
         return client
 
-    @cached_property
-    def for_sdks(self) -> "httpx2.AsyncClient":
+    def for_sdks(self, url: str) -> "httpx2.AsyncClient":
         import httpx2
 
-        client = httpx2.AsyncClient(
-            verify=_ssl_context(),
-            timeout=(CONNECT_SECONDS, None, None, None),
-            mounts=dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"]),  # as in `proxy_for`
-        )
-        self.push_async_callback(client.aclose)
-        return client
+        settings = client_settings(url)
+        if (proxy := settings["proxy"]) not in self._for_sdks:
+            client = self._for_sdks[proxy] = httpx2.AsyncClient(
+                timeout=(CONNECT_SECONDS, None, None, None),
+                limits=httpx2.Limits(max_keepalive_connections=0),
+                **settings,
+            )
+            self.push_async_callback(client.aclose)
+        return self._for_sdks[proxy]
 
 
-def proxy_for(url: str) -> str | None:
-    """The environment's. aiohttp's own way to read it would also send credentials from .netrc."""
-    parts = urlsplit(url)
-    if parts.hostname in _THIS_COMPUTER or proxy_bypass(parts.netloc):  # a proxy cannot reach this computer
-        return None
-    proxies = getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all")
-    return proxy and (proxy if "://" in proxy else f"http://{proxy}")
+def http_proxy_for(url: str) -> str | None:
+    proxy = proxy_for(url)
+    return proxy if proxy and proxy.startswith("http") else None
 
 
-@cache
-def _ssl_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()  # slow enough to be worth sharing
+class _Connector(aiohttp.TCPConnector):
+    """aiohttp takes an HTTP proxy with each request, but a SOCKS proxy only as a connector of its own."""
+
+    def __init__(self) -> None:
+        super().__init__(ssl=ssl_context(), force_close=True)
+        self._socks: dict[str, aiohttp_socks.ProxyConnector] = {}
+
+    async def connect(self, req: aiohttp.ClientRequest, traces: Any, timeout: aiohttp.ClientTimeout) -> Connection:  # noqa: ASYNC109
+        proxy = None if req.proxy else proxy_for(str(req.url))
+        if proxy is None:
+            return await super().connect(req, traces, timeout)
+        if proxy not in self._socks:
+            self._socks[proxy] = aiohttp_socks.ProxyConnector.from_url(
+                proxy, rdns=True, ssl=ssl_context(), force_close=True
+            )
+        try:
+            return await self._socks[proxy].connect(req, traces, timeout)
+        except (aiohttp_socks.ProxyError, aiohttp_socks.ProxyConnectionError, EOFError, OSError) as error:
+            raise SocksError(str(error) or type(error).__name__) from None
+
+    async def close(self, **options: Any) -> None:
+        for connector in self._socks.values():
+            await connector.close()
+        await super().close(**options)

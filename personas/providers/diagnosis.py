@@ -10,10 +10,12 @@ from html import unescape
 
 import nh3
 
+from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.types import Endpoint
+from personas.providers.types import Endpoint, Usage
 
 LONGEST_MESSAGE = 600
+PROXY_REFUSED = "Check HTTPS_PROXY or ALL_PROXY, with its user name and password, or name the host in NO_PROXY."
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -23,10 +25,15 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 _OVERFLOW = _any_of(
     r"context[ _](length|window|size)[ _](has been )?exceeded",
     r"exceed\w*[ _](the )?(available |max |model's )?context",
-    r"max(imum)? context length",
-    r"(longer|greater) than the context length",
-    r"prompt is too long",
-    r"input token count.{0,40}exceeds",
+    r"max(imum)? (allowed )?(context|prompt|input) length",
+    r"(longer|greater) than the (model's )?context length",
+    r"(prompt|input) (is )?too long",
+    r"prompt exceeds max",
+    r"(input|prompt) token count.{0,40}exceeds",
+    r"context window exceeds",
+    r"exceeded model token limit",
+    r"configured context size is",
+    r"range of input length",
     r"reduce the length of the messages",
     r"tokens must be reduced",  # one request is past a limit per minute
 )
@@ -50,6 +57,10 @@ _BAD_KEY = _any_of(
     r"API_KEY_INVALID", r"(invalid|incorrect)[ _](x-)?api[ _-]key", r"api key is disabled", r"pass a valid api key"
 )
 _REJECTED = _any_of(r"invalid_request", r"invalid_prompt", r"permission_error", r"not_found_error", r"_policy")
+_NO_WORKSPACE = (
+    "Give the provider the header anthropic-workspace-id: in the set-up, or with `provider add --header`. "
+    "For the preset, set ANTHROPIC_WORKSPACE_ID."
+)
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 
 
@@ -59,12 +70,32 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
         with suppress(ValueError, RecursionError):
             body = json.loads(body)
     whole = json.dumps(body, ensure_ascii=False)
-    words = _words(body) or "no reason given"
-    if endpoint.api_key:
-        words = words.replace(endpoint.api_key, "[the key]")
+    words = without_secrets(endpoint, _words(body) or "no reason given")
     words = " ".join(words.replace("\0", "").encode(errors="replace").decode().split())[:LONGEST_MESSAGE]
     said = f"{endpoint.name} said{f' (HTTP {status})' if status != 200 else ''}: {sentence(words)}"
     status = _status_within(body) if status == 200 else status
+    error = _meaning(endpoint, said, whole, status, headers)
+    error.status = status
+    # Only these are about what the request holds. A 402 may name a field too, and is about money.
+    if status in (200, 400, 404, 422) and error.fault in (Fault.LASTING, Fault.NO_TOOLS) and not _UNPAID.search(whole):
+        error.complaint = whole
+    return error
+
+
+def without_secrets(endpoint: Endpoint, words: str) -> str:
+    """A header of a few characters, such as a version, is no secret, and would blot out parts of other words."""
+    words = words.replace(endpoint.api_key, "[the key]") if endpoint.api_key else words
+    for name, value in endpoint.headers.items():
+        for secret in (value, value.rpartition(" ")[2]):  # also without its scheme
+            words = words.replace(secret, f"[{name}]") if len(secret) > 5 else words
+    return words
+
+
+def _meaning(endpoint: Endpoint, said: str, whole: str, status: int, headers: Mapping[str, str]) -> ProviderError:
+    if "tool_use_failed" in whole:  # Groq's: the model wrote a bad call, which follows and may hold any words
+        error = ProviderError(Fault.PASSING, said)
+        error.usage = Usage(output_tokens=estimate_tokens(whole))
+        return error
     wait = _wait(headers, whole)
 
     # Mistral's 429 with the whole minute's tokens unspent means that this one prompt is over the budget.
@@ -76,6 +107,10 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
         return ProviderError(Fault.NO_TOOLS, said)
     if _UNPAID.search(whole) or (status == 402 and wait is None):
         return ProviderError(Fault.LASTING, said, remedy="Add credit or raise the limit there, or use another model.")
+    if "anthropic-workspace-id" in whole:
+        return ProviderError(Fault.LASTING, said, remedy=_NO_WORKSPACE)
+    if status == 407:
+        return ProviderError(Fault.LASTING, said, remedy=PROXY_REFUSED)
     if status == 401 or _BAD_KEY.search(whole):
         where = f"in {endpoint.key_variable}" if endpoint.key_variable else f"that was entered for {endpoint.name}"
         return ProviderError(Fault.LASTING, said, remedy=f"Check the key {where}.")
@@ -83,6 +118,8 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
         return ProviderError(
             Fault.LASTING, said, remedy="Check the model's name and the provider's base URL, which often ends in /v1."
         )
+    if status in (504, 524):  # a gateway has stopped waiting for the model
+        return ProviderError(Fault.SILENCE, said, remedy="Lower the effort, or have the gateway wait longer.")
     if status in (402, 408, 409, 425, 429, 498) or status >= 500 or (status == 200 and not _REJECTED.search(whole)):
         return ProviderError(Fault.PASSING, said, retry_after=wait)
     return ProviderError(Fault.LASTING, said, remedy="Use another model, or skip this seat.")

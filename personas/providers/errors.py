@@ -5,18 +5,25 @@ from personas.providers.types import Usage
 
 class Fault(StrEnum):
     PASSING = "passing"  # worth another try
+    SILENCE = "silence"  # worth one more, with more patience: each may be billed in full
     LASTING = "lasting"  # needs a person, or another model
     OVERFLOW = "overflow"  # needs a smaller prompt
     NO_TOOLS = "no tools"  # needs a request without any
+    NO_ROOM = "no room"  # reasoning used up the output limit, so it needs a higher one
 
 
 class ProviderError(Exception):
     """A failed call. `message` is in the provider's own words, less the key; `remedy` is in ours."""
 
-    def __init__(self, fault: Fault, message: str, *, remedy: str = "", retry_after: float | None = None) -> None:
+    def __init__(
+        self, fault: Fault, message: str, *, remedy: str = "", retry_after: float | None = None, cut_off: bool = False
+    ) -> None:
         super().__init__(f"{message} {remedy}".strip())
         self.fault = fault
         self.message = message
         self.remedy = remedy
         self.retry_after = retry_after
+        self.cut_off = cut_off or fault is Fault.SILENCE  # the request was sent, and the model may still be at it
+        self.status: int | None = None  # of HTTP, if the provider answered
+        self.complaint = ""  # all that it said, if it refused what the request holds
         self.usage: Usage | None = None  # a failed call may still have been paid for

@@ -32,7 +32,10 @@ def preset(name: str, environ: Mapping[str, str]) -> Endpoint | None:
         # It answers one request at a time, and the first must wait for the model to load.
         address = _ollama_address(environ.get("OLLAMA_HOST", "").strip(" \t\r\n\"'")) or endpoint.base_url
         return replace(endpoint, base_url=address, concurrency=1, first_token_seconds=600)
-    if name in ("openai", "anthropic") and (gateway := environ.get(f"{name.upper()}_BASE_URL", "").strip()):
+    if name not in ("openai", "anthropic"):
+        return endpoint
+    endpoint = replace(endpoint, headers=_headers(name.upper(), environ))
+    if gateway := environ.get(f"{name.upper()}_BASE_URL", "").strip():
         # The key is that gateway's, and must go nowhere else. Every gateway speaks Chat Completions.
         return replace(endpoint, base_url=gateway, kind=_CHAT if name == "openai" else endpoint.kind)
     return endpoint
@@ -41,6 +44,14 @@ def preset(name: str, environ: Mapping[str, str]) -> Endpoint | None:
 def configured(environ: Mapping[str, str]) -> list[Endpoint]:
     """Those whose key is set."""
     return [endpoint for name in NAMES if (endpoint := preset(name, environ)) and endpoint.api_key]
+
+
+def _headers(maker: str, environ: Mapping[str, str]) -> dict[str, str]:
+    """From the variables that the maker's SDK reads, so that they reach the list of models too."""
+    lines = (line.partition(":") for line in environ.get(f"{maker}_CUSTOM_HEADERS", "").splitlines())
+    headers = {name.strip(): value.strip() for name, colon, value in lines if colon}
+    workspace = environ.get("ANTHROPIC_WORKSPACE_ID", "").strip() if maker == "ANTHROPIC" else ""
+    return {"anthropic-workspace-id": workspace, **headers} if workspace else headers
 
 
 def _ollama_address(host: str) -> str:

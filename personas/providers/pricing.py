@@ -1,10 +1,12 @@
 """What a call cost: by the admin's price, else the provider's own figure, else its list, else bundled data."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from personas.providers.families import family_of
 from personas.providers.types import Endpoint, ModelInfo, Price, Usage
 
 if TYPE_CHECKING:
@@ -22,11 +24,16 @@ def priced(usage: Usage, endpoint: Endpoint, model: ModelInfo) -> Usage:
     return replace(usage, usd=bundled.total_price) if bundled else usage
 
 
-def list_price(endpoint: Endpoint, model: ModelInfo) -> Price | None:
-    """Per million tokens, for a call that has not been made yet."""
-    sample = 100_000  # below the sizes at which some prices rise
-    costs = [priced(usage, endpoint, model).usd for usage in (Usage(input_tokens=sample), Usage(output_tokens=sample))]
-    return None if None in costs else Price(*(cost * 10**6 / sample for cost in costs if cost is not None))
+def list_price(endpoint: Endpoint, model: ModelInfo, prompt: int = 100_000) -> Price | None:
+    """Per million tokens, for a call that has not been made yet. Some prices rise with the tokens of its prompt."""
+    if price := endpoint.prices.get(model.name) or model.price:
+        return price
+    samples = Usage(prompt), Usage(prompt, output_tokens=1000), Usage(prompt, cache_write_tokens=prompt)
+    costs = [found.total_price * 10**6 for each in samples if (found := _bundled(endpoint, model.name, each))]
+    if len(costs) < len(samples):
+        return None
+    read, answered, cached = costs
+    return Price(read / prompt, (answered - read) / 1000, cache_write=max(read, cached) / prompt)
 
 
 def bundled_window(endpoint: Endpoint, model: str) -> int | None:
@@ -34,12 +41,25 @@ def bundled_window(endpoint: Endpoint, model: str) -> int | None:
     return bundled.model.context_window if bundled else None
 
 
+def window_by_name(model: str) -> int | None:
+    """The maker's figure for the longest part of the name that it knows, or else the least in its family."""
+    if not (family := family_of(model)):
+        return None
+    import genai_prices
+
+    name, least = family
+    for end in [len(name), *reversed([mark.start() for mark in re.finditer(r"[-_:@]", name)])]:
+        with suppress(LookupError, ValueError):
+            return genai_prices.calc_price(genai_prices.Usage(), name[:end]).model.context_window or least
+    return least
+
+
 def _cost(usage: Usage, price: Price) -> Decimal:
     fresh = max(usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens, 0)
     return (
         fresh * price.input
         + usage.cached_tokens * (price.input if price.cached_input is None else price.cached_input)
-        + usage.cache_write_tokens * (price.cache_write or price.input)
+        + usage.cache_write_tokens * price.dearest_input
         + usage.output_tokens * price.output
     ) / 1_000_000
 

@@ -2,10 +2,12 @@
 
 import codecs
 import secrets
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from meetingroom.lib.tokens import estimate_tokens
+from personas.providers.billing import FASTEST, output_after_hanging_up
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.loops import LoopWatch
 from personas.providers.thinking import ThinkTags
@@ -27,9 +29,17 @@ LONGEST_MESSAGE = 50_000
 LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets this far
 
 
+def out_of_room(limit: int, *, cut_off: bool = False) -> ProviderError:
+    problem = f"The model spent its output limit of {limit:,} tokens on reasoning."
+    remedy = "Lower the effort, raise max_output_tokens, or use a model with a larger window."
+    return ProviderError(Fault.NO_ROOM, problem, remedy=remedy, cut_off=cut_off)
+
+
 class Reply:
-    def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None]) -> None:
-        self._request, self._on_delta = request, on_delta
+    def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None], pace: int | None = 0) -> None:
+        """`pace` is that of `billing.unseen_pace`."""
+        self._request, self._on_delta, self._pace = request, on_delta, pace
+        self._began, self._hides_reasoning = time.monotonic(), False
         self._tags, self._loop = ThinkTags(), LoopWatch()
         # JSON can carry half of a surrogate pair, with the other half in the next chunk or nowhere.
         self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
@@ -44,21 +54,36 @@ class Reply:
         too_long = len(self._text) > LONGEST_MESSAGE or len(self._reasoning) > LONGEST_REASONING
         return too_long or self._loop.cut_at is not None
 
-    @property
-    def usage(self) -> Usage | None:
-        reported = self._reported or Usage()
-        if reported.input_tokens + reported.output_tokens and not self.is_full:  # or we hung up before the last count
-            return reported
-        if not (self._text or self._reasoning or self._calls):
-            return None
+    def usage_after(self, error: ProviderError) -> Usage | None:
+        """None if the provider turned the request away."""
+        self._reported = self._reported or error.usage
+        begun = self._reported or self.ending or self._hides_reasoning or self._text or self._reasoning or self._calls
+        return self._usage(cut_off=error.cut_off) if begun or error.cut_off else None
+
+    def _usage(self, *, cut_off: bool) -> Usage:
+        reported, limit = self._reported or Usage(), self._request.max_tokens
+        said = estimate_tokens("".join([self._text, *(call.arguments for call in self._calls)]))
+        seen = estimate_tokens(self._reasoning) if self._reasoning else 0
+        if self.ending and reported.input_tokens + reported.output_tokens and not cut_off:
+            return replace(reported, reasoning_tokens=max(reported.output_tokens - said, 0))
+        seconds = time.monotonic() - self._began
+        if cut_off:
+            unseen = output_after_hanging_up(limit, seconds, self._pace)
+        elif self.ending and self.ending.truncated:
+            unseen = limit
+        elif self._pace != 0 and (self._hides_reasoning or (self._request.reasons and not seen)):
+            unseen = output_after_hanging_up(limit, seconds, FASTEST)
+        else:
+            unseen = 0
+        output = max(reported.output_tokens, min(said + seen + unseen, limit))
         prompt = reported.input_tokens or estimate_tokens("".join(text for _, text in self._request.parts()))
-        output = estimate_tokens("".join([self._text, self._reasoning, *(call.arguments for call in self._calls)]))
-        return replace(reported, input_tokens=prompt, output_tokens=max(output, reported.output_tokens), estimated=True)
+        return replace(reported, input_tokens=prompt, output_tokens=output, estimated=True, reasoning_tokens=seen)
 
     def add(self, part: Part) -> None:
         if isinstance(part, Text):
             self._take(self._tags.feed(self._storable(part.text)))
         elif isinstance(part, Reasoning):
+            self._hides_reasoning |= not part.text
             self._take([Reasoning(self._storable(part.text))])
         elif isinstance(part, Retract):
             self._take([*self._tags.feed("", last=True), part])
@@ -75,20 +100,17 @@ class Reply:
 
     def complete(self, provider: str) -> Completion:
         self._take(self._tags.feed("", last=True))
-        ending, usage = Ending(truncated=True) if self.is_full else self.ending, self.usage
+        ending = Ending(truncated=True) if self.is_full else self.ending
         if ending is None:
-            raise ProviderError(Fault.PASSING, f"The stream from {provider} broke off before the reply was finished.")
+            problem = f"The stream from {provider} broke off before the reply was finished."
+            raise ProviderError(Fault.PASSING, problem, cut_off=True)
         text, looped = self._text[: self._loop.cut_at][:LONGEST_MESSAGE].strip(), self._loop.cut_at is not None
         calls = tuple(self._calls) if self._request.tools else ()
-        if usage and (text or calls):
-            return Completion(text, self._reasoning.strip(), usage, ending.truncated, calls, self._carried, looped)
+        if text or calls:
+            usage, reasoning = self._usage(cut_off=self.is_full), self._reasoning.strip()
+            return Completion(text, reasoning, usage, ending.truncated, calls, self._carried, looped, ending.streamed)
         if ending.truncated:
-            # Not retried: each try would pay for the whole limit again.
-            raise ProviderError(
-                Fault.LASTING,
-                f"The model spent its whole output limit of {self._request.max_tokens:,} tokens on reasoning.",
-                remedy="Use a model that reasons less, or one with a larger window.",
-            )
+            raise out_of_room(self._request.max_tokens, cut_off=self.is_full)
         raise ProviderError(Fault.PASSING, f"{provider} sent a reply with no text.")
 
     def _storable(self, text: str) -> str:

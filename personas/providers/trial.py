@@ -15,7 +15,7 @@ MOST_TRIED = 3  # a list may hold models that this key cannot call
 
 async def try_provider(endpoint: Endpoint, model: str = "") -> str:
     """Returns the model that answered: the one named, or else the cheapest."""
-    names = [model] if model else await _cheapest(endpoint)
+    names = [model] if model else await cheapest(endpoint)
     errors = []
     for name in names:
         try:
@@ -23,7 +23,7 @@ async def try_provider(endpoint: Endpoint, model: str = "") -> str:
             return name
         except ProviderError as error:
             errors.append(error)
-            if error.fault is Fault.PASSING:
+            if error.fault in (Fault.PASSING, Fault.SILENCE):
                 break
     raise errors[0]
 
@@ -33,11 +33,16 @@ async def try_model(endpoint: Endpoint, name: str) -> None:
     window, question = min(info.window or 8192, 8192), ChatMessage("user", "Reply with the one word OK.")
     limit = min(OUTPUT_LIMIT, window // 4, info.max_output or OUTPUT_LIMIT)
     request = ChatRequest(name, "You are being tested, so be brief.", (question,), limit, window)
-    async with Client() as client:
-        await client.complete(replace(endpoint, first_token_seconds=SECONDS), info, request, lambda _: None)
+    impatient = replace(endpoint, first_token_seconds=SECONDS, thinking_seconds=SECONDS)
+    try:
+        async with Client() as client:
+            await client.complete(impatient, info, request, lambda _: None)
+    except ProviderError as error:
+        if error.fault is not Fault.NO_ROOM:  # it did answer, though only with reasoning
+            raise
 
 
-async def _cheapest(endpoint: Endpoint) -> list[str]:
+async def cheapest(endpoint: Endpoint) -> list[str]:
     def cost(info: ModelInfo) -> Decimal:
         price = pricing.list_price(endpoint, info)
         return price.output if price and price.output > 0 else Decimal("Infinity")  # free ones are often overloaded

@@ -18,6 +18,18 @@ class Kind(StrEnum):
     OLLAMA = "ollama"
 
 
+class Effort(StrEnum):
+    """How much a model is asked to reason."""
+
+    NONE = "none"
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+
+THINKING_ON, THINKING_OFF = ("adaptive", "enabled"), ("disabled", "between_tools")  # Anthropic's types, the best first
+
+
 @dataclass(frozen=True)
 class Price:
     """US dollars per million tokens."""
@@ -26,6 +38,11 @@ class Price:
     output: Decimal
     cached_input: Decimal | None = None
     cache_write: Decimal | None = None
+
+    @property
+    def dearest_input(self) -> Decimal:
+        """Any of a prompt may be written to the cache. Where that is charged for, it costs a quarter more."""
+        return max(self.cache_write, self.input) if self.cache_write is not None else self.input * Decimal("1.25")
 
 
 FREE = Price(Decimal(0), Decimal(0))
@@ -40,10 +57,13 @@ class Endpoint:
     base_url: str
     api_key: str = field(default="", repr=False)
     key_variable: str = ""  # where the key came from, for the remedy of a bad one
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # further ones, as secret as the key
     context: int | None = None  # the admin's word on the window, which beats the provider's
+    max_output_tokens: int | None = None  # the admin's, for the seats that name none
     concurrency: int = 8
     first_token_seconds: float = 180
     silence_seconds: float = 60
+    thinking_seconds: float = 600
     check_models: bool = True  # whether a model missing from the provider's list is refused
     prices: Mapping[str, Price] = field(default_factory=dict)  # the admin's, by model
 
@@ -64,6 +84,34 @@ class ModelInfo:
     price: Price | None = None
     for_chat: bool = True  # a list also has models for embeddings, speech and images
     takes_tools: bool = True  # unless the provider says otherwise
+    takes_effort: bool = True  # likewise
+    thinking_types: tuple[str, ...] = (*THINKING_ON, *THINKING_OFF)  # likewise
+    reasons: bool | None = None  # when it is given no effort, if that is known
+    window_is_guessed: bool = False  # from its name
+    server: str = ""  # the program that serves it, where that has ways of its own
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a request must be put for one model on one server."""
+
+    effort: Effort | None = None  # the nearest to what was asked for that it takes
+    most_output: int | None = None
+    asks_for_summary: bool = False  # of its reasoning
+    # Chat Completions.
+    limit_field: str = "max_tokens"
+    asks_for_usage: bool = True
+    wants_reasoning: bool = False  # on every earlier reply, once there are tools; an empty one will do
+    switches_template: bool = False  # its chat template turns thinking on and off
+    uses_responses: bool = False
+    # Messages, and Ollama.
+    thinking_types: tuple[str, ...] = (*THINKING_ON, *THINKING_OFF)
+    takes_levels: bool = True  # or else only on and off
+
+    @property
+    def thinking_type(self) -> str:
+        wanted = THINKING_OFF if self.effort is Effort.NONE else THINKING_ON
+        return next((each for each in wanted if each in self.thinking_types), "")
 
 
 @dataclass(frozen=True)
@@ -132,6 +180,11 @@ class ChatRequest:
     exchanges: tuple[Exchange, ...] = ()  # since the last message
     schema: dict[str, Any] | None = None  # of a reply in JSON. Some providers ignore it, so the prompt must say it too
     greedy: bool = False  # temperature 0, which only Chat Completions is sent: hosted reasoning models refuse it
+    opening: int = 0  # how many characters of the first message all of this seat's requests begin with
+    effort: Effort | None = None  # as it was asked for. An adapter sends the dialect's
+    reasons: bool = False  # it is expected to, perhaps out of sight
+    patient: bool = False  # the last try was given up for its silence
+    dialect: Dialect = Dialect()  # set by the client
 
     def parts(self) -> list[tuple[str, str]]:
         """All that the model reads, as labels and texts. What seldom changes between turns comes first."""
@@ -152,7 +205,8 @@ class Usage:
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     usd: Decimal | None = None  # None when the price is unknown
-    estimated: bool = False  # the provider reported no counts
+    estimated: bool = False  # the provider reported no counts, so these are the most that it may bill
+    reasoning_tokens: int = 0  # of the output, as far as can be told
 
 
 @dataclass(slots=True)  # one is made for each token, and a frozen one takes thrice as long
@@ -162,7 +216,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Reasoning:
-    text: str
+    text: str  # empty where a block opens whose content is hidden, or only summed up
 
 
 @dataclass(frozen=True)
@@ -175,6 +229,7 @@ class Ending:
     """The provider says that the reply is over. A stream without one has broken off."""
 
     truncated: bool = False  # the output limit ended it
+    streamed: bool = True  # or else the server sent it whole
 
 
 Delta = Text | Reasoning | Retract
@@ -190,3 +245,5 @@ class Completion:
     calls: tuple[ToolCall, ...] = ()
     carried: Any = None
     looped: bool = False  # it was stopped, and so truncated, where it began to repeat itself
+    streamed: bool = True
+    effort: Effort | None = None  # that it ran with

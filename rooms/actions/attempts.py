@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from copy import copy
-from decimal import Decimal
 
 from django.db.models import CharField, IntegerField, UUIDField
 from django.utils import timezone
@@ -23,7 +22,7 @@ _STATES_IN_A_ROUND = Prepared(
 _OPEN = Prepared(
     Attempt.objects.filter(session=Argument("session", UUIDField), state=Attempt.State.OPEN).order_by("pk")
 )
-_SET_AT_THE_END = ["state", "ended_at", *(field.name for field in Spending._meta.fields)]
+_SET_AT_THE_END = ["state", "ended_at", "reasoning_tokens", *(field.name for field in Spending._meta.fields)]
 
 
 class NotDue(Exception):
@@ -34,7 +33,9 @@ def earlier_states(turn: Turn) -> list[str]:
     return _STATES_IN_A_ROUND.column(seat=turn.seat.id, phase=turn.phase, round=turn.round)
 
 
-def begin_attempt(session: Session, seat: Seat, turn: Turn, number: int, **reserved: int | Decimal) -> Attempt:
+def begin_attempt(
+    session: Session, seat: Seat, turn: Turn, number: int, reserved: spending.Reserved | None = None
+) -> Attempt:
     attempt = Attempt(
         session_id=session.pk,
         seat_id=seat.pk,
@@ -45,7 +46,7 @@ def begin_attempt(session: Session, seat: Seat, turn: Turn, number: int, **reser
         reask=turn.reask,
         provider=seat.model.partition(":")[0],
         model=seat.model,
-        **reserved,
+        **(reserved.columns if reserved else {}),
     )
     spending.reserve(session, insert(attempt))
     # A person has no prompt, so their program needs the task.
@@ -53,12 +54,16 @@ def begin_attempt(session: Session, seat: Seat, turn: Turn, number: int, **reser
     return attempt
 
 
-def end_attempt(session: Session, attempt: Attempt, state: Attempt.State, usage: Usage | None) -> Attempt:
+def end_attempt(
+    session: Session, attempt: Attempt, state: Attempt.State, usage: Usage | None, *, sent: bool = True
+) -> Attempt:
     """Whatever takes a turn away from a seat also closes its attempt, so an open attempt's turn is still due."""
     ended = copy(attempt)  # the transaction may fail and be repeated
     ended.state, ended.ended_at = state, timezone.now()
+    if state == Attempt.State.ABANDONED and sent:
+        usage = spending.Reserved.by(attempt).if_abandoned()
     if usage:
-        spending.add(ended, usage)
+        spending.add_to_attempt(ended, usage)
     changes = {name: getattr(ended, name) for name in _SET_AT_THE_END}
     if not update(Attempt, {"id": attempt.pk, "state": Attempt.State.OPEN}, changes):
         raise NotDue
@@ -72,10 +77,12 @@ def open_attempts(session: Session) -> list[Attempt]:
     return _OPEN.instances(session=session.pk)
 
 
-def abandon_attempts(session: Session, why: str, which: Callable[[Attempt], object] = lambda each: each.model) -> None:
+def abandon_attempts(
+    session: Session, why: str, which: Callable[[Attempt], object] = lambda each: each.model, *, sent: bool = True
+) -> None:
     """By default those of models, since no other turn depends on a driver."""
     for attempt in filter(which, open_attempts(session)):
-        end_attempt(session, attempt, Attempt.State.ABANDONED, None)
+        end_attempt(session, attempt, Attempt.State.ABANDONED, None, sent=sent)
         emit(session, "turn.failed", **describe(attempt), error=why, retry_at=None)
 
 

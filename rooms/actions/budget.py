@@ -2,29 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
-from uuid import UUID
+from datetime import datetime
+from decimal import ROUND_UP, Decimal
+from functools import partial
 
 from django.db.models import Q, Sum
 from django.db.models.functions import Now
+from django.utils import timezone
 
-from meetingroom.lib.errors import OverQuota
+from meetingroom.lib.errors import Invalid
 from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.wording import usd
-from personas.providers.types import Price, Usage
-from rooms.actions.attempts import abandon_attempts
+from personas.providers.errors import Fault, ProviderError
+from personas.providers.types import Effort, Price
+from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.leases import Lease, under
-from rooms.actions.log import emit, locked
+from rooms.actions.log import emit
 from rooms.actions.progress import settle_after_steering
-from rooms.actions.spending import pay, spent_this_month
-from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Status, Waiter
-from rooms.planning.caps import cover_unpriced
-from rooms.protocol.budget import FREE, TOKENS, Rate, affordable_output
+from rooms.actions.spending import Reserved, spent_this_month
+from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Status
+from rooms.planning import reasoning
+from rooms.planning.caps import cover_unpriced, follow_the_team
+from rooms.protocol.budget import CLOSING_TOKENS, FREE, SHORTEST_OUTPUT, TOKENS, Rate, affordable_output
 from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Exhausted, WrapUp
 from rooms.record import Record, add_control
 
 SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT = 0.25, 180
+AMPLE_OUTPUT = 8192  # beside twice the reasoning that is expected
 _SMALLEST = Decimal("1e-8")
 
 
@@ -35,69 +40,72 @@ class Quote:
     input_tokens: int
     output_tokens: int
     price: Price | None
+    pace: int | None = None  # as in `billing.unseen_pace`
 
     @property
     def rate(self) -> Rate:
-        return _rate(self.price.input, self.price.output) if self.price else FREE
+        return _rate(self.price.dearest_input, self.price.output) if self.price else FREE
+
+    def reserved(self, taken: int, limit: int, since: datetime) -> Reserved:
+        costs = (self.rate.cost(*counts).quantize(_SMALLEST, ROUND_UP) for counts in ((taken, 0), (0, limit)))
+        return Reserved(taken, limit, next(costs), next(costs), bool(self.price), self.pace, since)
+
+
+NO_CALL = Quote(0, 0, None)
 
 
 @dataclass(frozen=True)
-class _Cap:
+class Cap:
     name: str
     left: Decimal
     rate: Rate
     closer: Rate
 
 
-def reservation(session: Session, record: Record, quote: Quote) -> dict[str, int | Decimal] | None:
-    """An attempt's reserved fields. None if it must wait for other calls, or if the session was cut short instead."""
-    if not quote.output_tokens:
-        return {}  # no call will be made
+def reservation(session: Session, record: Record, seat: Seat, quote: Quote) -> Reserved | None:
+    """None if it must wait for other calls, or if the session was cut short instead. May raise a `ProviderError`."""
+    if quote == NO_CALL:
+        return Reserved()
+    monthly = follow_the_team(session)
+    try:
+        cover_unpriced(session, [] if quote.price else [seat.model])
+    except Invalid as error:  # the cap, or the model, has come since the start
+        raise ProviderError(Fault.LASTING, error.problem) from None
     # A provider may count more than we estimate, so its last count is the floor.
     taken, limit = max(quote.input_tokens, session.last_input_tokens), quote.output_tokens
-    rate = quote.rate
-    for cap in _caps(session, _closer(record, MODEL), rate):
-        limits = (
-            affordable_output(cap.left, cap.rate, cap.closer, input_tokens=taken, wanted=limit, sharing=sharing)
-            for sharing in (sum(turn.seat.kind == MODEL for turn in record.due), 1)
-        )
-        if not (limit := next(filter(None, limits), 0)):
-            if not _others_hold_reservations(session):
+    thinks, closer = reasoning.expected(session, seat), _closer(record, MODEL)
+    ample = limit if _may_stake_all(record, seat, quote) else AMPLE_OUTPUT + 2 * thinks
+    if closer and not reasoning.is_known(session, closer):  # it may turn out to need as much as this call does
+        ample = min(ample, CLOSING_TOKENS + 2 * thinks)
+    # The result is worth a try with less, since nothing else is left to spend on.
+    least = SHORTEST_OUTPUT + (thinks // 2 if record.is_ending else thinks)
+    sharing, closing = _yet_to_reserve(session, record), _closing_tokens(session, closer)
+    for cap in caps_on(session, monthly, closer, quote.rate):
+        afford = partial(affordable_output, cap.left, cap.rate, cap.closer, input_tokens=taken, closing=closing)
+        # Seats that reason take turns sooner than share so little that each one's thought is cut off.
+        share = afford(wanted=2 * limit, least=SHORTEST_OUTPUT + 2 * thinks, sharing=sharing)
+        share = share or afford(wanted=2 * limit, least=min(limit, least))
+        if not (limit := min(limit, share, max(ample, share // 2))):
+            if not _others_hold_reservations(session, of_the_member=monthly is not None):
                 _run_out(session, record, cap.name)
             return None
-    return {
-        "reserved_input": taken,
-        "reserved_output": limit,
-        "reserved_input_usd": rate.cost(taken, 0).quantize(_SMALLEST),
-        "reserved_output_usd": rate.cost(0, limit).quantize(_SMALLEST),
-    }
+    return quote.reserved(taken, limit, timezone.now())
 
 
-def reserve_after_the_end(session_id: UUID, model: str, quote: Quote, *, later_input: int, least_output: int) -> Quote:
-    """For a call that is no turn, with `later_input` tokens still to come in others. May raise a `Refusal`."""
-    with locked(session_id) as session:
-        cover_unpriced(session, [] if quote.price else [model])
-        limit = quote.output_tokens
-        for cap in _caps(session, None, quote.rate):
-            taken = quote.input_tokens + later_input
-            limit = affordable_output(cap.left, cap.rate, FREE, input_tokens=taken, wanted=limit, sharing=1)
-            if limit < min(least_output, quote.output_tokens):
-                raise OverQuota(f"It does not fit into what is left of the {cap.name}.")
-        _hold(session, granted := Quote(quote.input_tokens, limit, quote.price), 1)
-        return granted
+def _may_stake_all(record: Record, seat: Seat, quote: Quote) -> bool:
+    """Otherwise half is kept back, since an interrupt would count all that is at stake, and so end the session."""
+    needs_it = seat.raised_limit or seat.max_output_tokens or seat.effort in (Effort.MEDIUM, Effort.HIGH)
+    return bool(needs_it or record.is_ending or quote.pace is not None)
 
 
-def pay_after_the_end(session_id: UUID, model: str, granted: Quote, usage: Usage | None) -> None:
-    with locked(session_id) as session:
-        _hold(session, granted, -1)
-        if usage:
-            pay(session, model, usage)
+def _yet_to_reserve(session: Session, record: Record) -> int:
+    due = sum(turn.seat.kind == MODEL for turn in record.due)
+    return max(due - sum(bool(each.reserved_output) for each in open_attempts(session)), 1) if due > 1 else 1
 
 
-def _hold(session: Session, quote: Quote, sign: int) -> None:
-    usd = quote.rate.cost(quote.input_tokens, quote.output_tokens).quantize(_SMALLEST)
-    session.reserved_tokens = max(session.reserved_tokens + sign * (quote.input_tokens + quote.output_tokens), 0)
-    session.reserved_usd = max(session.reserved_usd + sign * usd, Decimal(0))
+def _closing_tokens(session: Session, closer: Seat | None) -> int:
+    tokens = CLOSING_TOKENS + (reasoning.expected(session, closer) * 3 // 2 if closer else 0)
+    return min(tokens, closer.max_output_tokens or tokens) if closer else tokens
 
 
 def seconds_left(session: Session, record: Record) -> float | None:
@@ -118,21 +126,19 @@ def run_out_of_time(lease: Lease) -> None:
             )
 
 
-def _caps(session: Session, closer: Seat | None, rate: Rate) -> Iterator[_Cap]:
+def caps_on(session: Session, monthly: Decimal | None, closer: Seat | None, rate: Rate) -> Iterator[Cap]:
     closer_rate = _rate(closer.input_price, closer.output_price) if closer else FREE
     if session.max_tokens is not None:
         left = Decimal(session.max_tokens - session.tokens - session.reserved_tokens)
-        yield _Cap(f"budget of {session.max_tokens:,} tokens", left, TOKENS, TOKENS if closer else FREE)
+        yield Cap(f"budget of {session.max_tokens:,} tokens", left, TOKENS, TOKENS if closer else FREE)
     if session.max_usd is not None:
         left = session.max_usd - session.priced_usd - session.reserved_usd
-        yield _Cap(f"budget of {usd(session.max_usd)}", left, rate, closer_rate)
-    if session.monthly_usd is not None and (member := session.started_by_id):
+        yield Cap(f"budget of {usd(session.max_usd)}", left, rate, closer_rate)
+    if monthly is not None and (member := session.started_by_id):
         lock_until_commit(f"member {member}")
-        in_a_call = Q(pk__in=Waiter.objects.filter(until__gt=Now()).values("seat__session"))  # after its end
-        spending = Session.objects.filter(~Q(status=Status.FINISHED) | in_a_call, started_by=member)
+        spending = Session.objects.filter(~Q(status=Status.FINISHED) | Q(held_call__isnull=False), started_by=member)
         reserved = spending.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
-        left = session.monthly_usd - reserved - spent_this_month(member)
-        yield _Cap(f"monthly cap of {usd(session.monthly_usd)}", left, rate, closer_rate)
+        yield Cap(f"monthly cap of {usd(monthly)}", monthly - reserved - spent_this_month(member), rate, closer_rate)
 
 
 def _closer(record: Record, *kinds: str) -> Seat | None:
@@ -147,9 +153,9 @@ def _rate(input_price: Decimal | None, output_price: Decimal | None) -> Rate:
     return Rate((input_price or Decimal(0)) / 10**6, (output_price or Decimal(0)) / 10**6)
 
 
-def _others_hold_reservations(session: Session) -> bool:
+def _others_hold_reservations(session: Session, *, of_the_member: bool) -> bool:
     calls = Attempt.objects.filter(state=Attempt.State.OPEN, session__lease_until__gt=Now(), reserved_output__gt=0)
-    if session.monthly_usd is not None:
+    if of_the_member:
         return calls.filter(session__started_by=session.started_by_id).exists()
     return calls.filter(session=session.pk).exists()
 

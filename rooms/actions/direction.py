@@ -55,7 +55,7 @@ def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
     with unfinished(session_id) as session:
         if new and not session.seats.filter(role=CSO).exists():
             cover_unpriced(session, seater.unpriced)
-            new.session = session
+            new.session, session.reasoning = session, {**seater.reasoning, **session.reasoning}
             Seat.objects.bulk_create([new])
         record = read_record(session)
         if record.is_ending or record.transcript.entries(WrapUp):

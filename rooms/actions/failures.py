@@ -7,7 +7,6 @@ from datetime import timedelta
 from django.utils import timezone
 
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.types import Usage
 from rooms.actions.attempts import describe, end_attempt
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
@@ -15,6 +14,7 @@ from rooms.actions.progress import halt, halt_for_stuck_seats, settle
 from rooms.actions.steering import replace_model
 from rooms.actions.turns import store_second_call
 from rooms.models import Attempt, Seat, Session, Status
+from rooms.planning import reasoning
 from rooms.protocol.transcript import CsoPass, Phase
 from rooms.record import add_control, read_record
 
@@ -23,18 +23,22 @@ CSO_PATIENCE_SECONDS = 2  # the session waits for it, so it gets one quick retry
 LONGEST_WAIT_SECONDS = 300  # a provider that asks for more is not passing through a bad moment
 
 
-def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size: int, usage: Usage | None) -> None:
-    """`size` is the tokens of the prompt and the output limit together."""
+def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size: int, more_room: bool) -> None:
+    """`size` is the tokens of the prompt and the output limit together. `more_room`: that limit could be higher."""
     with under(lease) as session:
-        attempt = end_attempt(session, attempt, Attempt.State.FAILED, usage)
+        attempt = end_attempt(session, attempt, Attempt.State.FAILED, error.usage)
         seat = session.seats.get(pk=attempt.seat_id)
         wait = _wait_before_retry(seat, error)
+        if error.fault is Fault.NO_ROOM and more_room:
+            # If the budget cannot give it half as much again, the session ends there, with what it has.
+            reasoning.learn(session, seat, attempt.reserved_output * 3 // 2)
+            wait, seat.raised_limit = 0, True
         if attempt.phase == Phase.CSO and (seat.failures or (wait or 0) > CSO_PATIENCE_SECONDS):
             wait = None
         if wait is None and (attempt.phase == Phase.CSO or attempt.reask):
             _go_on_without(session, attempt, error)
             return
-        seat.problem = str(error)
+        seat.problem = error.message if error.fault is Fault.NO_ROOM and wait == 0 else str(error)
         seat.retry_at = None if wait is None else timezone.now() + timedelta(seconds=wait)
         if error.fault is Fault.NO_TOOLS:
             seat.refuses_tools = True
@@ -42,6 +46,7 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
             seat.window = size * 2 // 3  # this ends by itself, when even the question no longer fits
         else:
             seat.failures += 1
+            seat.fell_silent |= error.fault is Fault.SILENCE
         seat.save()
         retry_at = seat.retry_at and seat.retry_at.isoformat()
         emit(session, "turn.failed", **describe(attempt), error=seat.problem, retry_at=retry_at)
@@ -77,8 +82,10 @@ def _wait_before_retry(seat: Seat, error: ProviderError) -> float | None:
         return 0
     if error.fault is Fault.NO_TOOLS:
         return None if seat.refuses_tools else 0
+    if error.fault in (Fault.LASTING, Fault.NO_ROOM) or (error.fault is Fault.SILENCE and seat.fell_silent):
+        return None
     asked = error.retry_after or 0
-    if error.fault is Fault.LASTING or seat.failures >= len(BACKOFF_SECONDS) or asked > LONGEST_WAIT_SECONDS:
+    if seat.failures >= len(BACKOFF_SECONDS) or asked > LONGEST_WAIT_SECONDS:
         return None
     # The jitter keeps seats that failed together from coming back together.
     return max(asked, BACKOFF_SECONDS[seat.failures] * random.uniform(1, 1.25))

@@ -36,9 +36,11 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
     session.forked_from, session.forked_after = origin, request.after
     budget = BudgetSpec(
-        usd=origin.max_usd if origin.max_usd_given else None, tokens=origin.max_tokens, minutes=origin.max_minutes
+        usd=origin.max_usd if origin.max_usd_given else None,
+        tokens=origin.max_tokens if origin.max_tokens_given else None,
+        minutes=origin.max_minutes,
     )
-    set_caps(session, request.budget.over(budget) if request.budget else budget, user, seater)
+    set_caps(session, request.budget.over(budget) if request.budget else budget, user, seater, seats)
     with transaction.atomic():
         lock_queue()
         store(Plan(session, seats), user, origin.room)
@@ -80,6 +82,7 @@ def _changed(seat: Seat, change: SeatSpec) -> SeatSpec:
     given = change.model_dump(exclude_unset=True)
     kind = given.get("kind", MODEL if given.get("model") else HUMAN if given.get("user") else seat.kind)
     kept = {"side": seat.side, "kind": kind, "tools": seat.tools}
+    kept |= {"effort": seat.effort or None, "max_output_tokens": seat.max_output_tokens}
     if kind == seat.kind:
         kept |= {"model": seat.model, "fallback": seat.fallback, "user": seat.user.username if seat.user else ""}
         kept["cli"] = seat.cli

@@ -47,6 +47,7 @@ class Lease:
     # Spares each turn reading the whole transcript again. Any other write raises the revision, and so outdates it.
     snapshot: Snapshot | None = None
     last_sent: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # by seat
+    heard: bool = False  # a token has come since `note_life` was last told
 
     def record_of(self, session: Session) -> Record:
         """Call it before changing anything."""
@@ -101,6 +102,14 @@ def renew(leases: Collection[Lease]) -> set[UUID]:
     unlocked = rows.select_for_update(no_key=True, skip_locked=True).values("pk")
     Session.objects.filter(pk__in=unlocked).update(lease_until=Now() + LEASE_TIME)
     return {token for token in rows.values_list("lease_token", flat=True) if token}
+
+
+@transaction.atomic
+def note_life(leases: Collection[Lease]) -> None:
+    """Tokens are no events, so this is how the watchdog learns of them."""
+    rows = Session.objects.filter(pk__in=[lease.session_id for lease in leases])
+    unlocked = rows.select_for_update(no_key=True, skip_locked=True).values("pk")
+    Session.objects.filter(pk__in=unlocked).update(heard_at=timezone.now(), stalled=False)
 
 
 def release(lease: Lease) -> None:

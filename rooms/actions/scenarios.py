@@ -16,7 +16,7 @@ from meetingroom.lib.locks import lock_until_commit
 from personas.directory import default_model
 from personas.registry import offered_personas
 from rooms.agents.clis import CLIS
-from rooms.models import CSO, HUMAN, Defaults, Scenario, Seat, Session
+from rooms.models import CSO, HUMAN, Scenario, Seat, Session
 from rooms.planning.panel import current_panel
 from rooms.protocol.formats import format_named
 from rooms.protocol.sides import sides_in
@@ -74,8 +74,8 @@ def source_like(session: Session) -> str:
     personas = dict(offered_personas().values_list("slug", "name"))
     cso = next((seat for seat in session.seats.all() if seat.role == CSO), None)
     usual_models = {*current_panel(), default_model()}
-    tokens = session.max_tokens != Defaults.current().session_tokens and session.max_tokens
-    budget = {"usd": session.max_usd_given and float(session.max_usd or 0), "minutes": session.max_minutes}
+    budget = _given({"tokens": session.max_tokens_given and session.max_tokens, "minutes": session.max_minutes})
+    budget |= {"usd": float(session.max_usd or 0)} if session.max_usd_given else {}
     fields = {
         "title": f"{session.scenario_title or session.scenario}, my way"[:100],
         "format": session.format,
@@ -86,7 +86,7 @@ def source_like(session: Session) -> str:
         "sections": session.sections or None,
         "seats": [_seat_like(seat, personas, usual_models, sides_in(session.topic)) for seat in session.cast],
         "cso": {"model": cso.model, "persona": cso.persona, "each_round": session.cso_each_round} if cso else None,
-        "budget": _given({**budget, "tokens": tokens}) or None,
+        "budget": budget or None,
     }
     return frontmatter.write(fields, session.brief)
 
@@ -109,6 +109,8 @@ def _seat_like(
         "cli": seat.cli,
         "model": seat.model not in usual_models and seat.model,
         "fallback": seat.fallback,
+        "effort": seat.effort,
+        "max_output_tokens": seat.max_output_tokens,
     }
     return _given(fields) | ({} if seat.tools is None else {"tools": seat.tools})
 

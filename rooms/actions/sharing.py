@@ -10,6 +10,7 @@ from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from rooms.access import why_not_to_publish
+from rooms.actions.after_the_end import give_up_held_call
 from rooms.actions.log import emit, locked
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop
@@ -72,6 +73,8 @@ def delete_room(room: Room) -> None:
     for session in room.sessions.exclude(status=Status.FINISHED):
         with suppress(Conflict):  # it has just finished by itself
             stop(session.pk, by=room.owner)  # tells its driver and its watchers at once
+    for session_id in room.sessions.filter(held_call__isnull=False).values_list("pk", flat=True):
+        give_up_held_call(session_id)
     if room.visibility == Visibility.PUBLIC:
         audit(room.owner, Topic.PUBLISHING, f"Deleted a public room of {room.owner}.", room.pk)
     room.delete()

@@ -112,6 +112,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         cast = grown_to_sides(format_, cast, topic=request.topic, sides=request.sides)
         tools = spec.tools if request.tools is None else request.tools
         cast = [seat.model_copy(update={"tools": tools}) if seat.tools is None else seat for seat in cast]
+        cast = [seat.or_else(request, spec) for seat in cast]
         seats = seater.cast(format_, with_sides(format_, cast, topic=request.topic, sides=request.sides), request.model)
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
         seats.append(seater.cso(cso, seats))
@@ -133,7 +134,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         delivers=request.deliver,
         extracts=request.extract,
     )
-    set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater)
+    set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater, seats)
     return Plan(session, seats, files.staged(request.attachments, owner=user))
 
 

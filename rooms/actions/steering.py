@@ -8,13 +8,15 @@ from django.db import transaction
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid, unknown
-from personas.directory import check_model, price_of
+from personas.directory import check_model, described
+from personas.providers.types import Price
 from rooms.actions import progress
 from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import cut_short, settle_after_steering
 from rooms.actions.queue import admit_queued, lock_queue
 from rooms.models import AGENT, HUMAN, MODEL, Seat, Session, Status
+from rooms.planning import reasoning
 from rooms.planning.caps import cover_unpriced
 from rooms.protocol.course import FINAL_PHASES
 from rooms.protocol.formats import format_named
@@ -120,7 +122,8 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
         model = check_model(model, user=by)
     except Invalid as error:
         raise Invalid(error.problem, "model") from None
-    price = price_of(model)
+    info, price = described(model)
+    foreseen = reasoning.foreseen(model, seat.effort, info)
     with unfinished(seat.session_id) as session:
         if seat.pk in read_record(session).transcript.skipped:
             raise Conflict(f"{seat.name} was skipped, and takes no more turns.")
@@ -129,16 +132,19 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
             return _forget_failures(seat)
         if price is None:
             cover_unpriced(session, [model])
-        seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
-        return replace_model(session, seat, model, _why(seat, by))
+        if foreseen is not None:
+            session.reasoning = {reasoning.key_of(model, seat.effort): foreseen, **session.reasoning}
+        return replace_model(session, seat, model, _why(seat, by), price)
 
 
-def replace_model(session: Session, seat: Seat, model: str, reason: str) -> None:
+def replace_model(session: Session, seat: Seat, model: str, reason: str, price: Price | None = None) -> None:
     abandon_attempts(session, "The seat's model was changed.", lambda each: each.seat_id == seat.pk)
     add_control(session, Replacement(seat.pk, seat.taken_by, model, reason))
     emit(session, "seat.replaced", seat=seat.pk, old=seat.taken_by, model=model, reason=reason)
     was_an_agent = seat.kind == AGENT
     seat.kind, seat.cli, seat.model, seat.window, seat.refuses_tools = MODEL, "", model, None, False
+    seat.raised_limit = seat.fell_silent = False
+    seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
     _forget_failures(seat)
     if was_an_agent:
         progress.settle(session, read_record(session))  # its turn now needs a driver

@@ -8,6 +8,7 @@ from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
 from rooms.actions.sent import keep_request
 from rooms.models import HUMAN, Attempt, Session
+from rooms.planning import reasoning
 from rooms.record import Record
 
 LONGEST_ARGUMENTS = 1000
@@ -19,9 +20,10 @@ def record_steps(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Us
         lease.keep(session, record)
         if row.tool_calls > attempt.tool_calls:  # a repeat, of a commit that was never confirmed
             return row
-        spending.add(row, usage)
+        spending.add_to_attempt(row, usage)
         spending.charge(session, row, usage)
-        row.reserved_input = row.reserved_output = row.reserved_input_usd = row.reserved_output_usd = 0
+        reasoning.learn(session, record.seats[row.seat_id], usage.reasoning_tokens)
+        vars(row).update(spending.Reserved().columns)
         row.tool_calls += len(exchange.results)
         row.save()
         keep_request(lease, row, request)
@@ -45,9 +47,9 @@ def reserve_next_call(lease: Lease, attempt: Attempt, quote: Quote) -> Attempt |
     with under(lease) as session:
         record, row = lease.record_of(session), _still_open(attempt)
         if not row.reserved_output:
-            if (reserved := reservation(session, record, quote)) is None:
+            if (reserved := reservation(session, record, record.seats[row.seat_id], quote)) is None:
                 return None
-            vars(row).update(reserved)
+            vars(row).update(reserved.columns)
             row.save()
             spending.reserve(session, row)
         lease.keep(session, record)

@@ -25,6 +25,7 @@ from rooms.actions.reading import read_turn
 from rooms.actions.sent import keep_request
 from rooms.actions.slots import take_slot
 from rooms.models import Attempt, Message, Seat, Session, Status
+from rooms.planning import reasoning
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply, is_pass
 from rooms.protocol.steps import Turn
@@ -74,13 +75,17 @@ def open_attempt(lease: Lease, call: Call) -> Opened | None:
             raise NotDue
         states = earlier_states(turn)
         if Attempt.State.OPEN in states:  # this call is a repeat, of one whose commit was never confirmed
-            abandon_attempts(session, "The connection to the database was lost.", lambda each: each.seat_id == seat.pk)
-        if (reserved := reservation(session, record, call.quote)) is None:
+            why = "The connection to the database was lost."
+            abandon_attempts(session, why, lambda each: each.seat_id == seat.pk, sent=False)
+        if (reserved := reservation(session, record, seat, call.quote)) is None:
             return None
+        if (price := call.quote.price) and seat.output_price is None:  # a fallback's, which has not been looked up yet
+            Seat.objects.filter(pk=seat.pk).update(input_price=price.input, output_price=price.output)
+            record = read_record(session)
         lease.keep(session, record)
         if not take_slot(seat.pk, call.model.partition(":")[0], call.concurrency):
             return None
-        attempt = begin_attempt(session, seat, turn, len(states) + 1, **reserved)
+        attempt = begin_attempt(session, seat, turn, len(states) + 1, reserved)
         return Opened(attempt, session.last_seq)
 
 
@@ -110,8 +115,10 @@ def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer:
     """Call it on a locked session."""
     reply, seat, posted = answer.reply, record.seats[turn.seat.id], len(record.transcript.posted)
     attempt = end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
-    if seat.problem:
-        Seat.objects.filter(pk=seat.pk).update(failures=0, problem="", retry_at=None)
+    if attempt.reasoning_tokens is not None:
+        reasoning.learn(session, seat, attempt.reasoning_tokens)
+    if seat.problem or seat.fell_silent:
+        Seat.objects.filter(pk=seat.pk).update(failures=0, problem="", retry_at=None, fell_silent=False)
         record = read_record(session)
     if turn.phase is Phase.CSO and is_pass(reply.content):
         add_control(session, CsoPass(turn.take, turn.round))

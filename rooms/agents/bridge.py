@@ -7,6 +7,7 @@ from mcp import types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server.stdio import stdio_server
 
+from meetingroom.lib.network import client_settings
 from meetingroom.lib.tasks import until_one_ends
 
 NO_ANSWER = "Meeting Room does not answer, and may be restarting. Make the same call again."
@@ -14,7 +15,8 @@ PATIENCE_SECONDS = 90  # more than the longest poll
 
 
 async def bridge(url: str, token: str) -> None:
-    client = httpx2.AsyncClient(headers={"Authorization": f"Bearer {token}"}, timeout=PATIENCE_SECONDS)
+    headers = {"Authorization": f"Bearer {token}"}
+    client = httpx2.AsyncClient(headers=headers, timeout=PATIENCE_SECONDS, **client_settings(url))
     async with (
         client,
         stdio_server() as (from_agent, to_agent),

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints
 from meetingroom.lib.database import aside, in_database
 from meetingroom.lib.errors import Invalid, Unauthorized
 from meetingroom.lib.validation import Line, Text, validate
+from personas.providers.types import Effort
 from personas.registry import offered_personas, persona_named
 from rooms.access import session_to_read
 from rooms.actions import start
@@ -38,6 +39,7 @@ async def start_session(
     model: Annotated[Line, Field(description="provider:model. By default, the team's.")] = "",
     seats: Annotated[list[SeatSpec] | None, Field(description="Replaces the scenario's cast.")] = None,
     rounds: int | None = None,
+    effort: Annotated[Effort | None, Field(description="How much the models reason.")] = None,
     budget_usd: float | None = None,
     room: Annotated[Line, Field(description="Of an earlier session, for a follow-up.")] = "",
 ) -> Result:
@@ -53,6 +55,7 @@ async def start_session(
     attached = [*(files or ()), *([FileSpec(name="changes.diff", text=diff)] if diff else ())]
     fields: Result = {"topic": topic, "brief": brief, "files": attached, "seats": seats, "rounds": rounds, "room": room}
     fields |= {"scenario": scenario or ("code-review" if diff else "deliberation"), "budget": {"usd": budget_usd}}
+    fields["effort"] = effort
 
     def begin() -> SessionOut:
         request = validate(SessionRequest, {**fields, "model": model or usual_model(member.user)})

@@ -121,7 +121,7 @@ class _Driver:
             if retry_at and (wait := (retry_at - timezone.now()).total_seconds()) > 0:
                 waits.append(wait)
             else:
-                self._turns[key] = asyncio.create_task(runner.take(turn, record))
+                self._turns[key] = asyncio.create_task(runner.take(turn, now))
                 self._tasks.add(self._turns[key])
         return waits
 

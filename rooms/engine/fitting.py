@@ -8,7 +8,8 @@ from itertools import groupby
 from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import is_small
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.types import ChatMessage, ChatRequest, ModelInfo
+from personas.providers.limits import Limits, limits_for, will_reason
+from personas.providers.types import ChatMessage, ChatRequest, Effort, ModelInfo
 from rooms.files.shelf import Shelf
 from rooms.files.showing import Section, file_section
 from rooms.models import RoomFile
@@ -21,9 +22,6 @@ from rooms.protocol.transcript import Phase, Setup, WrapUp
 from rooms.record import Record
 from rooms.tools import FILE_TOOLS, TOOLS, tools_of
 
-ASSUMED_WINDOW = 32_768  # when nobody knows; an overflow corrects it
-OUTPUT_LIMIT = 16_384  # reasoning counts toward it
-ASSUMED_OUTPUT_LIMIT = 8_192  # some providers refuse a limit above the model's own
 # A very small model ignores a word count, so only the limit keeps its turns short.
 SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 130, 220
 MOST_KEPT_FOR_TOOLS = 24_000  # tokens; otherwise a quarter of the room
@@ -41,13 +39,16 @@ class Fitted:
     shelf: Shelf
     section: Section
     filed_brief: RoomFile | None
+    limits: Limits
+    without_tools: str  # why, if it should have had some
 
     @property
     def notes(self) -> list[str]:
         forgotten = self.prompt.forgotten
         earlier = [f"The oldest {forgotten} of the room's earlier results did not fit, and were left out."]
         filed = ["The brief did not fit, and was given as a file."] if self.filed_brief else []
-        return [*(earlier if forgotten else []), *filed, *filter(None, [self.section.note]), *self._lost_messages()]
+        remarks = [self.section.note, self.without_tools]
+        return [*(earlier if forgotten else []), *filed, *filter(None, remarks), *self._lost_messages()]
 
     def _lost_messages(self) -> list[str]:
         if self.small_model and self.prompt.dropped:
@@ -57,20 +58,23 @@ class Fitted:
         return [f"To fit {self.request.window:,} tokens, messages {' and '.join(losses)}."] if losses else []
 
 
-def fit(record: Record, turn: Turn, model: ModelInfo, *, takes_schema: bool = True) -> Fitted:
-    """It reads the room's files, if there are any."""
+def fit(
+    record: Record, turn: Turn, model: ModelInfo, *, limit: int | None, seen_to_reason: bool, takes_schema: bool = True
+) -> Fitted:
+    """It reads the room's files, if there are any. `limit` is the provider's, for a seat that names none."""
     seat, setup = record.seats[turn.seat.id], record.setup
     turn, schema = under_a_schema(turn, record.transcript) if turn.reask and takes_schema else (turn, None)
-    window = seat.window or model.window or ASSUMED_WINDOW
-    max_tokens = min(window // 4, model.max_output or ASSUMED_OUTPUT_LIMIT, OUTPUT_LIMIT)
+    effort, chosen = Effort(seat.effort) if seat.effort else None, seat.max_output_tokens or limit
+    reasons = will_reason(model, effort, seen_to=seen_to_reason)
     if small := is_small(seat.model):
-        max_tokens = min(max_tokens, SMALL_LONG_FORM_LIMIT if turn.long_form or turn.reask else SMALL_OUTPUT_LIMIT)
+        chosen = chosen or (SMALL_LONG_FORM_LIMIT if turn.long_form or turn.reask else SMALL_OUTPUT_LIMIT)
+    limits = limits_for(model, reasons=reasons, chosen=chosen, raised=seat.raised_limit, window=seat.window)
     allowed = tools_of(seat) if model.takes_tools and not (small or seat.refuses_tools) else []
     shelf, brief = Shelf(None if turn.lean else record.files_of, setup.subjects), None
 
     def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
         tools = [name for name in allowed if shelf.files or name not in FILE_TOOLS]
-        room = window - max_tokens
+        room = limits.window - limits.kept
         room -= (
             min(room // 4, MOST_KEPT_FOR_TOOLS) + estimate_tokens(str([TOOLS[n].spec for n in tools])) if tools else 0
         )
@@ -99,13 +103,23 @@ def fit(record: Record, turn: Turn, model: ModelInfo, *, takes_schema: bool = Tr
         tools = []  # only now, so that a second call's prompt begins as the turn's did, and is cached
     chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(prompt.chat))
     specs, cache_key = tuple(TOOLS[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
-    request = ChatRequest(model.name, prompt.system, chat, max_tokens, window, cache_key, specs)
+    request = ChatRequest(model.name, prompt.system, chat, 0, limits.window, cache_key, specs, opening=prompt.opening)
+    request = replace(request, effort=effort, reasons=reasons, patient=seat.fell_silent)
     request = replace(request, schema=schema, greedy=small) if turn.reask else request
-    return Fitted(request, prompt, small, shelf, section, brief)
+    refused = seat.refuses_tools and seat.problem
+    without_tools = f"From here on it is given no tools. {seat.problem}" if refused else ""
+    return Fitted(sized(request, limits), prompt, small, shelf, section, brief, limits, without_tools)
+
+
+def sized(request: ChatRequest, limits: Limits) -> ChatRequest:
+    """With as high an output limit as its prompt leaves room for."""
+    limit = limits.output if limits.output == limits.kept else limits.output_after(tokens_in(request))
+    return replace(request, max_tokens=limit)
 
 
 def tokens_in(request: ChatRequest) -> int:
-    return sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for _, text in request.parts())
+    schema = estimate_tokens(str(request.schema)) if request.schema else 0
+    return schema + sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for _, text in request.parts())
 
 
 def _with_files(

@@ -5,17 +5,17 @@ from time import monotonic
 from uuid import UUID
 
 from meetingroom.lib.database import patiently
-from rooms.actions.leases import Lease, LeaseLost, renew
+from rooms.actions.leases import Lease, LeaseLost, note_life, renew
 
 RENEW_SECONDS = 3
 
 _held: dict[UUID, Lease] = {}  # by token
-_renewed_at = 0.0
+_renewed_at = _noted_at = 0.0
 
 
 async def keep(lease: Lease) -> None:
     """Runs until it is cancelled, or raises `LeaseLost`. Whichever driver wakes first renews for all."""
-    global _renewed_at
+    global _renewed_at, _noted_at
     _held[lease.token] = lease
     try:
         while lease.token in _held:
@@ -24,6 +24,12 @@ async def keep(lease: Lease) -> None:
                 _renewed_at, leases = monotonic(), dict(_held)
                 for lost in leases.keys() - await patiently(renew, leases.values()):
                     _held.pop(lost, None)
+            if lease.heard and monotonic() - _noted_at >= RENEW_SECONDS * 0.3:
+                heard = [each for each in _held.values() if each.heard]
+                _noted_at = monotonic()
+                for each in heard:
+                    each.heard = False
+                await patiently(note_life, heard)
     finally:
         _held.pop(lease.token, None)
     raise LeaseLost

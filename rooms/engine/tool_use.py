@@ -4,11 +4,13 @@ from dataclasses import replace
 from uuid import UUID
 
 from meetingroom.lib.tokens import estimate_tokens
+from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ToolResult
-from rooms.engine.fitting import Fitted, tokens_in
+from personas.providers.written_calls import written_calls
+from rooms.engine.fitting import Fitted, sized, tokens_in
 from rooms.protocol.lines import quote
 from rooms.protocol.transcript import Span
-from rooms.tools import Desk, call_tool
+from rooms.tools import TOOLS, Desk, call_tool
 
 MOST_CALLS = 12
 LONGEST_RESULT, SHORTEST_RESULT = 12_000, 200  # tokens
@@ -24,7 +26,8 @@ class ToolUse:
         self.read: list[Span] = []
         self.exchanges: list[Exchange] = []
         self._shelf = fitted.shelf
-        self._room = self._first.window - self._first.max_tokens
+        self._limits = fitted.limits
+        self._room = fitted.limits.window - fitted.limits.kept
         self._calls_left = MOST_CALLS
 
     async def answer(self, completion: Completion) -> Exchange:
@@ -43,12 +46,28 @@ class ToolUse:
             results.append(result := await call_tool(call, offered, desk))
             spare -= estimate_tokens(result.text)
         self.exchanges.append(exchange := Exchange(completion.text, completion.carried, tuple(results)))
-        if crowded or not self._calls_left:
+        if crowded or not self._calls_left or completion.carried is None:  # a call that came as text goes back as text
             fuller = (self._retold(whole) for whole in range(len(self.exchanges), 1, -1))
             self.request = next((each for each in fuller if tokens_in(each) <= self._room), self._retold(whole=1))
         else:
             self.request = replace(self.request, exchanges=(*self.request.exchanges, exchange))
+        self.request = sized(self.request, self._limits)
         return exchange
+
+    def with_written_calls(self, completion: Completion) -> Completion:
+        """A call that came as text is never the seat's word. It is run only if the reply is nothing else.
+
+        Amid other text it may be a quotation, of a file that wants it run.
+        """
+        if completion.calls or not (written := written_calls(completion.text)):
+            return completion
+        names, offered = {call.name for call in written.calls}, {tool.name for tool in self.request.tools}
+        if written.is_whole and names & offered:
+            return replace(completion, text="", calls=written.calls, carried=None)
+        is_ours = names & (TOOLS.keys() if written.is_whole or written.is_marked else offered)
+        if is_ours or (written.is_marked and offered):
+            raise ProviderError(Fault.NO_TOOLS, "The model wrote a tool call as text, where its reply should be.")
+        return completion
 
     def _retold(self, whole: int) -> ChatRequest:
         """The steps as plain text, with the results of only the last few.

@@ -1,6 +1,7 @@
 """One attempt at one turn: plan the call, wait for a slot, make it, and record what came of it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,14 +9,16 @@ from functools import partial
 from meetingroom.lib.database import aside, patiently
 from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
+from personas.providers.billing import unseen_pace
 from personas.providers.client import Client
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.reply import LONGEST_MESSAGE
-from personas.providers.types import ChatRequest, Completion, Delta, ModelInfo, Price, Reasoning, Text
+from personas.providers.pricing import list_price
+from personas.providers.reply import LONGEST_MESSAGE, out_of_room
+from personas.providers.types import ChatRequest, Completion, Delta, Effort, ModelInfo, Price, Reasoning, Text
 from rooms.actions.attempts import NotDue
-from rooms.actions.budget import Quote
+from rooms.actions.budget import NO_CALL, Quote
 from rooms.actions.failures import record_failure
-from rooms.actions.leases import Lease
+from rooms.actions.leases import Lease, Snapshot
 from rooms.actions.reading import read_turn
 from rooms.actions.tool_steps import record_steps, reserve_next_call
 from rooms.actions.turns import CUT, Answer, Call, post_answer
@@ -25,6 +28,7 @@ from rooms.engine.tool_use import ToolUse
 from rooms.live.channel import Channel
 from rooms.live.drafts import Draft
 from rooms.models import HUMAN, Attempt
+from rooms.planning import reasoning
 from rooms.protocol.coverage import gaps
 from rooms.protocol.lines import split_lines
 from rooms.protocol.review_markers import holds_an_objection, says_not_agreed
@@ -33,14 +37,21 @@ from rooms.protocol.transcript import Subject
 from rooms.record import Record
 
 LOOPED = "It began to repeat itself, so it was stopped, and cut at the first repeat."
+THINKING = "thinking"
 LONG_TRANSCRIPT = 500_000  # characters
 
 
 @dataclass(frozen=True)
 class _Ready:
     model: Model
-    price: Price | None
+    info: ModelInfo
+    fit: Callable[..., Awaitable[Fitted]]
     fitted: Fitted
+
+    def quote(self, request: ChatRequest) -> Quote:
+        endpoint, tokens = self.model.endpoint, tokens_in(request)
+        price = list_price(endpoint, self.info, tokens) if endpoint else self.info.price
+        return Quote(tokens, request.max_tokens, price, unseen_pace(endpoint, self.info))
 
 
 @dataclass(frozen=True)
@@ -49,20 +60,19 @@ class TurnRunner:
     channel: Channel
     client: Client
 
-    async def take(self, turn: Turn, record: Record) -> bool:
+    async def take(self, turn: Turn, now: Snapshot) -> bool:
         """True if a reply was posted."""
-        call = Call(turn, record.seats[turn.seat.id].model, 1, len(record.transcript.posted), Quote(0, 0, None))
-        ready: _Ready | ProviderError  # an error is kept for the attempt, which puts it on the record
+        record = now.record
+        call = Call(turn, record.seats[turn.seat.id].model, 1, len(record.transcript.posted), NO_CALL)
         try:
-            model = await patiently(find_model, call.model)
-            info, price = await model.describe()
-            ready = _Ready(model, price, fitted := await _fit(record, turn, info))
-            quote = Quote(tokens_in(fitted.request), fitted.request.max_tokens, price)
-            call = replace(call, concurrency=model.concurrency, quote=quote)
-        except Invalid as error:  # the provider or its key has gone since the start
-            ready = ProviderError(Fault.LASTING, str(error))
-        except ProviderError as error:
-            ready = error
+            ready = await _prepare(turn, now)
+            planned = replace(call, concurrency=ready.model.concurrency, quote=ready.quote(ready.fitted.request))
+            return await self._in_a_slot(planned, record, ready)
+        except ProviderError as error:  # before any call; it takes an attempt to put it on the record
+            return await self._in_a_slot(call, record, error)
+
+    async def _in_a_slot(self, call: Call, record: Record, ready: _Ready | ProviderError) -> bool:
+        turn = call.turn
 
         def show_wait() -> None:
             self._draft(turn, record, self.channel.seq).show_activity("waiting for other calls to finish")
@@ -75,39 +85,43 @@ class TurnRunner:
     async def _attempt(
         self, attempt: Attempt, turn: Turn, record: Record, ready: _Ready | ProviderError, draft: Draft
     ) -> bool:
-        request, usage = None, None
+        request, completion, more_room = None, None, False
         try:
             if isinstance(ready, ProviderError):
                 raise ready
-            endpoint, info = await ready.model.reach(draft.show_activity)
-            # Only now is a local model's window known.
-            fitted = ready.fitted if ready.model.endpoint else await _fit(record, turn, info)
+            endpoint, info, fitted = ready.model.endpoint, ready.info, ready.fitted
+            if endpoint is None:  # only once a local model is loaded is its window known
+                endpoint, info = await ready.model.reach(draft.show_activity)
+                fitted = await ready.fit(info)
             use = ToolUse(self.lease.session_id, fitted)
             while True:
-                draft.show_activity("")
                 request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))
+                more_room = fitted.limits.can_rise or request.max_tokens < use.request.max_tokens
+                draft.show_activity(THINKING if request.reasons else "")
                 try:
-                    completion = await self.client.complete(endpoint, info, request, partial(_show, draft))
+                    completion = await self.client.complete(endpoint, info, request, partial(self._show, draft))
                 except ProviderError as error:
                     # Servers refuse a schema in too many wordings to tell it from another refusal.
                     if not request.schema or error.fault is not Fault.LASTING or error.usage:
                         raise
-                    use = ToolUse(self.lease.session_id, fitted := await _fit(record, turn, info, takes_schema=False))
+                    use = ToolUse(self.lease.session_id, fitted := await ready.fit(info, takes_schema=False))
                     continue
+                if more_room and completion.truncated and completion.usage.reasoning_tokens > request.max_tokens / 2:
+                    raise out_of_room(request.max_tokens)
+                completion = completion if turn.reask else use.with_written_calls(completion)
                 if not completion.calls:
                     break
                 draft.retract()
                 draft.show_activity("using its tools")
                 exchange = await use.answer(completion)
                 attempt = await patiently(record_steps, self.lease, attempt, request, completion.usage, exchange)
-                attempt = await self._reserve(
-                    attempt, Quote(tokens_in(use.request), use.request.max_tokens, ready.price)
-                )
-            usage = completion.usage
+                completion = None  # it is paid for
+                attempt = await self._reserve(attempt, ready.quote(use.request))
             answer = await _read(completion, request, fitted, use, turn, record)
         except ProviderError as error:
             size = tokens_in(request) + request.max_tokens if request else 0
-            await patiently(record_failure, self.lease, attempt, error, size=size, usage=usage or error.usage)
+            error.usage = completion.usage if completion else error.usage
+            await patiently(record_failure, self.lease, attempt, error, size=size, more_room=more_room)
             return False
         await patiently(post_answer, self.lease, attempt, turn, answer)
         return True
@@ -123,19 +137,33 @@ class TurnRunner:
             return Draft(turn.seat.id, since, on_change=lambda: None)
         return self.channel.new_draft(turn.seat.id, since)
 
+    def _show(self, draft: Draft, delta: Delta) -> None:
+        self.lease.heard = True
+        if isinstance(delta, Text):
+            draft.write(delta.text)
+        elif isinstance(delta, Reasoning):
+            draft.show_activity(THINKING)
+        else:
+            draft.retract()
 
-def _show(draft: Draft, delta: Delta) -> None:
-    if isinstance(delta, Text):
-        draft.write(delta.text)
-    elif isinstance(delta, Reasoning):
-        draft.show_activity("thinking")
-    else:
-        draft.retract()
 
+async def _prepare(turn: Turn, now: Snapshot) -> _Ready:
+    record, seat = now.record, now.record.seats[turn.seat.id]
+    try:
+        model = await patiently(find_model, seat.model)
+    except Invalid as error:  # the provider or its key has gone since the start
+        raise ProviderError(Fault.LASTING, str(error)) from None
+    info, price = await model.describe()
+    if price is None and seat.input_price is not None and seat.output_price is not None:
+        info = replace(info, price=Price(seat.input_price, seat.output_price))  # its price list may only be down
+    limit = model.endpoint.max_output_tokens if model.endpoint else None
 
-async def _fit(record: Record, turn: Turn, model: ModelInfo, *, takes_schema: bool = True) -> Fitted:
-    fitting = partial(fit, record, turn, model, takes_schema=takes_schema)
-    return await aside(fitting) if record.files_of or _is_long(record) else fitting()
+    async def fit_to(info: ModelInfo, *, takes_schema: bool = True) -> Fitted:
+        seen = bool(reasoning.expected(now.session, seat))
+        fitting = partial(fit, record, turn, info, limit=limit, seen_to_reason=seen, takes_schema=takes_schema)
+        return await aside(fitting) if record.files_of or _is_long(record) else fitting()
+
+    return _Ready(model, info, fit_to, await fit_to(info))
 
 
 def _is_long(record: Record) -> bool:
@@ -164,6 +192,9 @@ async def _read(
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
     notes = fitted.notes
+    if completion.effort != request.effort and (completion.effort or request.effort is not Effort.NONE):
+        instead = f"ran with {completion.effort}" if completion.effort else "ran as it does by itself"
+        notes.append(f"The model does not take the effort {request.effort}, so it {instead}.")
     if reply.cut:
         notes.append(CUT)
     if completion.looped:

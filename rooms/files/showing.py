@@ -36,7 +36,9 @@ def file_section(shelf: Shelf, *, has_tools: bool, unread: Sequence[Span], room:
     if not files:
         return Section()
     opening = "\n".join([RULES + WITH_TOOLS * has_tools, "", *_listed(files, min(room // 5, LONGEST_LIST))])
-    wanted, room = shelf.subjects if has_tools else files, room - estimate_tokens(opening)
+    # Without tools, a seat should not lose the small files to one large one.
+    wanted = shelf.subjects if has_tools else list(dict.fromkeys([*shelf.subjects, *small_among(files), *files]))
+    room -= estimate_tokens(opening)
     shown = _excerpts(wanted, [], room)
     if unread and not _has_whole(shown, shelf.subjects):
         shown = _excerpts(wanted, unread, room)

@@ -84,11 +84,13 @@ class Session(Spending):
     max_usd = dollars(null=True)
     max_usd_given = models.BooleanField(default=False)  # not merely the default, so every price must be known
     max_tokens = models.PositiveBigIntegerField(null=True)
+    max_tokens_given = models.BooleanField(default=True)  # not merely the default
     max_minutes = models.FloatField(null=True)
-    monthly_usd = dollars(null=True)  # the cap of whoever started it
     priced_usd = dollars(default=Decimal(0))
-    reserved_usd = dollars(default=Decimal(0))  # by the calls in progress, and the input of those that were cancelled
+    reserved_usd = dollars(default=Decimal(0))  # by the calls in progress
     reserved_tokens = models.PositiveBigIntegerField(default=0)
+    held_call = models.JSONField(null=True)  # one in progress that is no turn, and so has no attempt
+    reasoning = models.JSONField(default=dict)  # the tokens expected of a call, by model and effort
     last_input_tokens = models.PositiveBigIntegerField(default=0)
     seconds_run = models.FloatField(default=0)  # up to `wake_at`, which is set only while the clock runs
 
@@ -168,6 +170,8 @@ class Seat(models.Model):
     cli = models.CharField(max_length=40, blank=True)  # of an agent, if it is known
     fallback = models.CharField(max_length=500, blank=True)
     tools = models.JSONField(null=True)  # their names; null for those that read the room's files
+    effort = models.CharField(max_length=10, blank=True)
+    max_output_tokens = models.PositiveIntegerField(null=True)
     # Dollars per million tokens when it was last looked up, or null if that is unknown.
     input_price = dollars(null=True)
     output_price = dollars(null=True)
@@ -175,6 +179,8 @@ class Seat(models.Model):
     # How its model is faring.
     window = models.PositiveIntegerField(null=True)  # learnt from an overflow
     refuses_tools = models.BooleanField(default=False)
+    raised_limit = models.BooleanField(default=False)  # its reasoning has used up the usual output limit
+    fell_silent = models.BooleanField(default=False)  # in this turn, so it gets one more try, and more time
     failures = models.PositiveSmallIntegerField(default=0)  # in a row
     problem = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True)

@@ -81,6 +81,7 @@ class MonthlyUsage(models.Model):
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
     usd = dollars(default=Decimal(0))  # of the calls that had a price
+    estimated_usd = dollars(default=Decimal(0))  # the part of that for which a provider gave no counts
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "month", "model"], name="one_usage_per_model")]

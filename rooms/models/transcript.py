@@ -30,11 +30,18 @@ class Attempt(Spending):
     reserved_output = models.PositiveIntegerField(default=0)
     reserved_input_usd = dollars(default=Decimal(0))
     reserved_output_usd = dollars(default=Decimal(0))
+    reserved_priced = models.BooleanField(default=True)
+    reserved_pace = models.PositiveIntegerField(null=True)
+    reserved_since = models.DateTimeField(null=True)
+    reasoning_tokens = models.PositiveIntegerField(null=True)  # the most of any of its calls, if that can be told
     started_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["provider"], condition=models.Q(state="open"), name="open_attempts")]
+        indexes = [
+            models.Index(fields=["provider"], condition=models.Q(state="open"), name="open_attempts"),
+            models.Index(fields=["model", "id"], name="attempts_by_model"),
+        ]
         constraints = [models.UniqueConstraint(fields=["seat", "phase", "round", "number"], name="one_of_each_attempt")]
 
     def __str__(self) -> str:

@@ -14,6 +14,7 @@ from meetingroom.accounts.models import Role, User
 from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.validation import validate
 from personas import directory
+from personas.providers.types import Effort
 from personas.registry import AT_RANDOM, offered_personas
 from rooms.access import session_to_steer
 from rooms.actions.fork import fork_session
@@ -31,10 +32,11 @@ from rooms.specs import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, Fork
 from rooms.templatetags.rooms import tools_field
 from rooms.tools import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
 
-SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room")
+SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room", "effort", "max_output_tokens")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")
 SWITCHES = ("cso", "deliver", FETCH_URL, SEARCH_ARCHIVE)
 SEAT_FIELDS = ("role", "name", "persona", "side", "model", "fallback", "user", "tools")
+REASONING_FIELDS = ("effort", "max_output_tokens")  # of a seat
 # The formats, by what they give. Within a group, a format's own scenario comes first.
 GROUPS = {
     "Talk it through": ("roundtable", "debate", "podcast", "single"),
@@ -150,6 +152,7 @@ def _cast_choices(user: User) -> dict[str, Any]:
     members = User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
     return {
         "personas": personas,
+        "efforts": list(Effort),
         "slugs": {each["slug"] for each in personas} | {f"{AT_RANDOM}{each['group']}" for each in personas},
         "members": members.values_list("username", flat=True),
         "clis": {
@@ -174,6 +177,9 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
 def _seats(data: QueryDict) -> list[dict[str, Any]]:
     columns = [data.getlist(f"seat_{name}") for name in SEAT_FIELDS]
     rows: list[dict[str, Any]] = [dict(zip(SEAT_FIELDS, row, strict=True)) for row in zip(*columns, strict=False)]
+    for name in REASONING_FIELDS:
+        for row, value in zip(rows, data.getlist(f"seat_{name}"), strict=False):
+            row[name] = value or None
     for row in rows:
         row["tools"] = row["tools"].split()[1:] if row["tools"] else None  # as the filter `tools_field` wrote it
         row |= {"cli": "", "computer": ""}
@@ -191,7 +197,7 @@ def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict
     shared = "" if as_a_fork else next((seat.model for seat in session.cast if seat.model), "")
     data.update({"room": str(session.room_id), "scenario": session.scenario, "model": shared})
     for seat in session.cast:
-        row = {name: getattr(seat, name) for name in ("role", "persona", "model", "fallback")}
+        row = {name: getattr(seat, name) or "" for name in ("role", "persona", "model", "fallback", *REASONING_FIELDS)}
         row |= {"tools": tools_field(seat.tools), "model": "" if seat.model == shared else seat.model}
         for name, value in {**row, "name": "", "side": "", "user": _taker(seat, user)}.items():
             data.appendlist(f"seat_{name}", value)

@@ -1,45 +1,79 @@
-"""Which caps a session gets."""
+"""Which caps a session has. The team's are read at every call, so that lowering one holds every session."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
+
+from django.db.models import IntegerField
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, OverQuota
+from meetingroom.lib.prepared import Argument, Prepared
 from meetingroom.lib.wording import usd
 from rooms.actions.spending import spent_this_month
-from rooms.models import Defaults, MonthlyCap, Session
+from rooms.models import Defaults, MonthlyCap, Seat, Session
+from rooms.planning.reasoning import expected
 from rooms.planning.seating import Seater
 from rooms.protocol.budget import CLOSING_TOKENS, SHORTEST_OUTPUT
 from rooms.specs import BudgetSpec
 
-
-def set_caps(session: Session, budget: BudgetSpec, user: User | None, seater: Seater) -> None:
-    defaults = Defaults.current()
-    session.max_usd, session.max_usd_given = budget.usd or defaults.session_usd, budget.usd is not None
-    session.max_tokens, session.max_minutes = budget.tokens, budget.minutes
-    if user and (cap := monthly_cap(user, defaults)) is not None:
-        least = min((price.input + price.output for price in seater.prices.values() if price), default=0)
-        if cap - (spent := spent_this_month(user.pk)) <= least * Decimal(CLOSING_TOKENS + SHORTEST_OUTPUT) / 10**6:
-            problem = f"You have spent {usd(spent)} of this month's {usd(cap)}, which leaves too little for a session."
-            raise OverQuota(f"{problem} An admin can raise your cap.")
-        session.monthly_usd = cap
-    cover_unpriced(session, seater.unpriced, defaults)
+_DEFAULTS = Prepared(Defaults.objects.order_by("pk").only("session_usd", "session_tokens", "monthly_usd"))
+_OWN_CAP = Prepared(MonthlyCap.objects.filter(user=Argument("user", IntegerField)).values_list("usd"))
+_ENTER_A_PRICE = "An admin can enter a price on the provider's page."
 
 
-def cover_unpriced(session: Session, models: Collection[str], defaults: Defaults | None = None) -> None:
+def set_caps(session: Session, budget: BudgetSpec, user: User | None, seater: Seater, seats: Sequence[Seat]) -> None:
+    session.max_usd_given, session.max_tokens_given = budget.usd is not None, budget.tokens is not None
+    session.max_usd, session.max_tokens, session.max_minutes = budget.usd, budget.tokens, budget.minutes
+    session.started_by, session.reasoning = user, seater.reasoning
+    cap = follow_the_team(session)
+    least = max((_least_cost(session, seat) for seat in seats), default=0)
+    if least and session.max_usd == 0:
+        paid = ", ".join(sorted({seat.model for seat in seats if _least_cost(session, seat)}))
+        raise Invalid(f"A cap of $0 allows only free models, and not {paid}.", "budget", "usd")
+    if user and least and cap is not None and cap - (spent := spent_this_month(user.pk)) < least:
+        problem = f"You have spent {usd(spent)} of this month's {usd(cap)}, which leaves too little for a session."
+        raise OverQuota(f"{problem} An admin can raise your cap.")
+    cover_unpriced(session, seater.unpriced)
+
+
+def follow_the_team(session: Session) -> Decimal | None:
+    """Lowers the caps that are only the defaults to what those are now. Returns the monthly cap of whoever pays."""
+    defaults = _defaults()
+    if not session.max_usd_given and defaults.session_usd is not None:
+        session.max_usd = min(
+            defaults.session_usd, defaults.session_usd if session.max_usd is None else session.max_usd
+        )
+    if not session.max_tokens_given and session.max_tokens and defaults.session_tokens is not None:
+        session.max_tokens = min(session.max_tokens, defaults.session_tokens)
+    return monthly_cap(session.started_by_id, defaults)
+
+
+def cover_unpriced(session: Session, models: Collection[str]) -> None:
     """A cap in money cannot hold these. The default one gives way to a cap in tokens; any other refuses them."""
     if not models:
         return
-    problem = f"The price of {', '.join(sorted(models))} is unknown, so"
-    remedy = "An admin can enter a price on the provider's page."
-    if session.max_usd_given:
-        raise Invalid(f"{problem} a cap in dollars cannot be kept. Cap the tokens instead. {remedy}", "budget", "usd")
-    if session.monthly_usd is not None:
-        raise Invalid(f"{problem} a monthly cap cannot be kept. {remedy}", "model")
-    session.max_tokens = session.max_tokens or (defaults or Defaults.current()).session_tokens
+    problem, defaults = f"The price of {', '.join(sorted(models))} is unknown, so", _defaults()
+    if session.max_usd_given or session.max_usd == 0:
+        remedy = f"Cap the tokens instead. {_ENTER_A_PRICE}" if session.max_usd_given else _ENTER_A_PRICE
+        raise Invalid(f"{problem} a cap in dollars cannot be kept. {remedy}", "budget", "usd")
+    if monthly_cap(session.started_by_id, defaults) is not None:
+        raise Invalid(f"{problem} a monthly cap cannot be kept. {_ENTER_A_PRICE}", "model")
+    if session.max_tokens is None:
+        session.max_tokens, session.max_tokens_given = defaults.session_tokens, False
 
 
-def monthly_cap(user: User, defaults: Defaults) -> Decimal | None:
-    own = MonthlyCap.objects.filter(user=user).first()
-    cap: Decimal | None = own.usd if own else defaults.monthly_usd
+def monthly_cap(user_id: int | None, defaults: Defaults | None = None) -> Decimal | None:
+    if user_id is None:
+        return None
+    cap: Decimal | None = own[0] if (own := _OWN_CAP.column(user=user_id)) else (defaults or _defaults()).monthly_usd
     return cap
+
+
+def _defaults() -> Defaults:
+    return next(iter(_DEFAULTS.instances()), None) or Defaults()
+
+
+def _least_cost(session: Session, seat: Seat) -> Decimal:
+    tokens = CLOSING_TOKENS + SHORTEST_OUTPUT
+    written = tokens + expected(session, seat)
+    return Decimal(tokens * (seat.input_price or 0) + written * (seat.output_price or 0)) / 10**6

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Self
@@ -10,6 +11,8 @@ from rooms.actions.start import Plan
 from rooms.files.documents import Kind
 from rooms.files.showing import small_among
 from rooms.models import AGENT, MODEL, RoomFile
+from rooms.planning import reasoning
+from rooms.planning.caps import monthly_cap
 from rooms.protocol.forecast import forecast
 from rooms.protocol.sides import unargued
 from rooms.record import setup_of
@@ -19,7 +22,7 @@ from rooms.templatetags.rooms import caps
 
 
 class Estimate(BaseModel):
-    """If every turn is taken, at the length that is asked for. Reasoning adds to it, and caching takes from it."""
+    """If every turn is taken, at the length that is asked for, with the reasoning that is expected."""
 
     turns: int
     tokens: int
@@ -34,22 +37,33 @@ class Estimate(BaseModel):
         shown = [*(file for file in chosen if file.kind == Kind.DIFF), *small_among(chosen)]
         size = sum(file.size for file in shown) + sum(len(each.text or "") for each in inline)
         expected = forecast(setup_of(plan.session, seats), file_tokens=size // 3)
-        tokens, cost = 0, Decimal(0)
+        tokens, thought, cost, if_they_reason = 0, 0, Decimal(0), defaultdict[str, Decimal](Decimal)
         models = {id_: seat for id_, seat in seats.items() if seat.kind == MODEL}
         for id_, seat in models.items():
-            taken, given = expected.input_tokens[id_], expected.output_tokens[id_]
-            tokens += taken + given
+            thinks = expected.turns[id_] * reasoning.expected(plan.session, seat)
+            taken, given = expected.input_tokens[id_], expected.output_tokens[id_] + thinks
+            tokens, thought = tokens + taken + given, thought + thinks
             cost += (taken * (seat.input_price or 0) + given * (seat.output_price or 0)) / Decimal(10**6)
+            if seat.output_price and not reasoning.is_known(plan.session, seat):
+                if_they_reason[seat.model] += expected.turns[id_] * reasoning.ASSUMED[None] * seat.output_price / 10**6
         dollars = float(cost) if all(seat.input_price is not None for seat in models.values()) else None
         turns, tokens = expected.turns.total(), round(tokens, -2)
-        text = f"Up to {turns} turn{'s' * (turns != 1)}: about {tokens:,} tokens, {usd(dollars)}."
+        of_reasoning = f" ({round(thought, -2):,} of reasoning)" if thought else ""
+        text = f"Up to {turns} turn{'s' * (turns != 1)}: about {tokens:,} tokens{of_reasoning}, {usd(dollars)}."
+        if if_they_reason and dollars is not None:
+            unknown, more = " and ".join(sorted(if_they_reason)), sum(if_they_reason.values())
+            text += f" Nobody has used {unknown} yet: with reasoning, expect about {usd(cost + more)}."
         if any(seat.kind == AGENT for seat in plan.seats):
             text += " Agents run on their own accounts, and are not counted."
         if plan.attachments or inline:
             text += " Reading files with tools adds to that."
-        if limits := caps(plan.session, priced=dollars is not None):
-            text += f" It stops at {limits}."
-        if (cap := plan.session.monthly_usd) is not None and (member := plan.session.started_by_id):
-            text += f" {usd(cap - spent_this_month(member))} is left of your monthly cap."
+        session = plan.session
+        if limits := caps(session, priced=dollars is not None):
+            too_dear = (session.max_usd is not None and cost > session.max_usd) or tokens > (
+                session.max_tokens or tokens
+            )
+            text += f" It stops at {limits}{', so it may end early' * too_dear}."
+        if (member := session.started_by_id) and (cap := monthly_cap(member)) is not None:
+            text += f" {usd(max(cap - spent_this_month(member), Decimal(0)))} is left of your monthly cap."
         text = f"{text} {unargued(plan.session.topic, [seat.side for seat in plan.seats if seat.side])}".strip()
         return cls(turns=turns, tokens=tokens, usd=dollars, budget=BudgetOut.of(plan.session), text=text)

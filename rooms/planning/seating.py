@@ -8,14 +8,15 @@ from functools import cached_property
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, unknown
-from personas.directory import check_model, default_model, find_model, offered_models, price_of
+from personas.directory import check_model, default_model, described, find_model, offered_models
 from personas.models import LOCAL, Persona
-from personas.providers.types import Price
+from personas.providers.types import ModelInfo, Price
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.agents.clis import cli_named
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Agent, Attempt, Computer, Defaults, Seat
 from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, dealt
+from rooms.planning.reasoning import foreseen, key_of
 from rooms.protocol.course import Format
 from rooms.specs import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 from rooms.tools import FETCH_URL, TOOLS
@@ -33,11 +34,12 @@ class Seater:
         self._keeps = {*keeps, CsoSpec().persona}  # personas that it may seat though they are retired
         self.user = user
         self._checked: dict[str, str] = {}
-        self.prices: dict[str, Price | None] = {}
+        self._described: dict[str, tuple[ModelInfo, Price | None]] = {}
+        self.reasoning: dict[str, int] = {}  # as a session keeps it
 
     @property
     def unpriced(self) -> list[str]:
-        return [model for model, price in self.prices.items() if price is None]
+        return [model for model, (_, price) in self._described.items() if price is None]
 
     @cached_property
     def _panel(self) -> list[str]:
@@ -66,13 +68,14 @@ class Seater:
     def cso(self, spec: CsoSpec, cast: Sequence[Seat]) -> Seat:
         seat = Seat(position=MOST_SEATS, name="CSO", role=CSO)
         _dress(seat, persona_named(spec.persona, "cso", "persona", even_retired=spec.persona in self._keeps))
-        usual = next((each.model for each in cast if each.model), "")
+        first = next((each for each in cast if each.model), Seat())
+        usual, seat.effort, seat.max_output_tokens = first.model, first.effort, first.max_output_tokens
         self.give_model(seat, spec.model or usual or _default_model(), ("cso", "model"))
         return seat
 
     def give_model(self, seat: Seat, model: str, field: Field) -> None:
         seat.model = self._check(model, field)
-        price = self._price(seat.model)
+        price = self._look_up(seat.model, seat.effort)
         seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
 
     def _seat(self, index: int, spec: SeatSpec, session_model: str) -> Seat:
@@ -84,6 +87,8 @@ class Seater:
             kind=spec.kind,
             side=spec.side,
             tools=_checked_tools(spec.tools, (*here, "tools")),
+            effort=spec.effort or "",
+            max_output_tokens=spec.max_output_tokens,
         )
         if spec.persona:
             persona = persona_named(spec.persona, *here, "persona", even_retired=spec.persona in self._keeps)
@@ -105,7 +110,7 @@ class Seater:
             self.give_model(seat, spec.model or session_model or _default_model(), field)
         if spec.fallback:
             seat.fallback = self._check(spec.fallback, (*here, "fallback"))
-            self._price(seat.fallback)
+            self._look_up(seat.fallback, seat.effort)
         return seat
 
     def _computer(self, spec: SeatSpec, here: Field) -> Computer | None:
@@ -140,10 +145,13 @@ class Seater:
                 raise Invalid(error.problem, *field) from None
         return self._checked.get(model, "")
 
-    def _price(self, model: str) -> Price | None:
-        if model not in self.prices:
-            self.prices[model] = price_of(model)
-        return self.prices[model]
+    def _look_up(self, model: str, effort: str) -> Price | None:
+        if model not in self._described:
+            self._described[model] = described(model)
+        (info, price), key = self._described[model], key_of(model, effort)
+        if key not in self.reasoning and (tokens := foreseen(model, effort, info)) is not None:
+            self.reasoning[key] = tokens
+        return price
 
 
 def with_random_personas(specs: Sequence[SeatSpec]) -> list[SeatSpec]:

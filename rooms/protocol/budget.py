@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-CLOSING_TOKENS = 1000  # kept back for the output of the turn that writes the result
-SHORTEST_OUTPUT = 256  # a turn that cannot have even this is not begun
+CLOSING_TOKENS = 1000  # kept back for the output of the turn that writes the result, beside its reasoning
+SHORTEST_OUTPUT = 256  # a turn that cannot have even this, beside its reasoning, is not begun
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,24 @@ TOKENS = Rate(Decimal(1), Decimal(1))
 FREE = Rate(Decimal(0), Decimal(0))
 
 
-def affordable_output(left: Decimal, rate: Rate, closer: Rate, *, input_tokens: int, wanted: int, sharing: int) -> int:
-    """The output limit that `left` allows each of `sharing` like calls, or 0. `closer` must then read and sum up."""
+def affordable_output(
+    left: Decimal,
+    rate: Rate,
+    closer: Rate,
+    *,
+    input_tokens: int,
+    wanted: int,
+    least: int = SHORTEST_OUTPUT,
+    sharing: int = 1,
+    closing: int = CLOSING_TOKENS,
+) -> int:
+    """The output limit that `left` allows each of `sharing` like calls, or 0 if that is under `least`.
+
+    `closer` must then read them, and write `closing` tokens.
+    """
     if rate == closer == FREE:
         return wanted
-    spare = left - sharing * rate.cost(input_tokens, 0) - closer.cost(input_tokens, CLOSING_TOKENS)
+    spare = left - sharing * rate.cost(input_tokens, 0) - closer.cost(input_tokens, closing)
     each_token = sharing * (rate.output + closer.input)
     limit = 0 if spare < 0 else min(wanted, int(spare / each_token)) if each_token else wanted
-    return limit if limit >= min(wanted, SHORTEST_OUTPUT) else 0
+    return limit if limit >= min(wanted, least) else 0

@@ -32,6 +32,7 @@ class Prompt:
     condensed: tuple[int, ...] = ()  # messages shown only by their first words
     dropped: tuple[int, ...] = ()  # messages not shown at all
     forgotten: int = 0  # how many of the room's earlier results were left out
+    opening: int = 0  # the length of the question, with which the chat begins
 
     @property
     def tokens(self) -> int:
@@ -65,7 +66,8 @@ def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str,
     task, earlier = task_of(setup, turn), transcript.by_turn.get(turn.key)
     first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
     opening = [question(setup), *(shown(setup, message) for message in transcript.from_boss.values()), first]
-    return within(Prompt(system, ("\n\n".join(opening), *rest), task, len(transcript.posted)), room)
+    chat = ("\n\n".join(opening), *rest)
+    return within(Prompt(system, chat, task, len(transcript.posted), opening=len(opening[0])), room)
 
 
 def lean_prompt(setup: Setup, transcript: Transcript, turn: Turn) -> Prompt:
@@ -114,7 +116,7 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
         numbers = range(max(after, condense_through) + 1, through + 1)
         return [shown(setup, posted[n]) for n in numbers if posted[n].seat != seat.id and n not in unseen]
 
-    pending = [question(setup)]
+    pending = [opening := question(setup)]
     if old:
         heading = f"To save space, most messages up to #{condense_through} are shortened or left out."
         pending.append("\n".join([heading, *map(gist, condensed)]))
@@ -132,7 +134,7 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
             pending, seen = [], own.seen
     task = task_of(setup, turn)
     chat.append("\n\n".join([*pending, *others(seen, len(posted)), task]))
-    return Prompt(system_prompt(setup, seat), tuple(chat), task, len(posted), condensed, dropped)
+    return Prompt(system_prompt(setup, seat), tuple(chat), task, len(posted), condensed, dropped, opening=len(opening))
 
 
 def task_of(setup: Setup, turn: Turn) -> str:

@@ -40,7 +40,7 @@ function setUp() {
 
   addSeat.addEventListener("click", () => {
     const row = withPersonas(scenario().content.lastElementChild.cloneNode(true));
-    for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user]")) field.value = "";
+    for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user], [name=seat_effort]")) field.value = "";
     cast.append(row);
     row.querySelector("select").focus();
     castChanged();

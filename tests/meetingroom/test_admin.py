@@ -94,3 +94,34 @@ def test_the_admins_defaults_set_the_budget_and_asks_pair(admin, api, pages_of):
     assert api.start()["budget"] == {"usd": None, "tokens": 90_000, "minutes": None}
     ask = pages_of("max").get("/ask/").text
     assert ('value="doctor" selected' in ask, 'name="reviewer_model" value="lab:beta"' in ask) == (True, True)
+
+
+def change(admin, lab, prices=(), **fields):
+    rows = {
+        f"prices-{n}-{name}": value
+        for n, row in enumerate(prices)
+        for name, value in {"input": 1, "output": 2, **row}.items()
+    }
+    form = {"name": "lab", "kind": lab.kind, "base_url": lab.base_url, "check_models": "on", **LIMITS, **rows, **fields}
+    return admin.post(
+        reverse("admin:personas_provider_change", args=[lab.pk]), form | {"prices-TOTAL_FORMS": len(prices)}
+    )
+
+
+def test_a_price_for_an_unknown_model_or_a_second_one_is_questioned(admin, lab):
+    assert "tick the box" in change(admin, lab, [{"model": "alpah"}]).text
+    assert "alpha has a price already" in change(admin, lab, [{"model": "alpha"}, {"model": "lab:alpha"}]).text
+    assert not lab.prices.exists()
+    change(admin, lab, [{"model": "alpha"}, {"model": "unlisted", "unlisted": "on"}])
+    assert lab.prices.count() == 2
+
+
+def test_headers_are_never_shown_and_never_follow_a_new_address(admin, lab):
+    change(admin, lab, headers="X-Gateway: hush-hush")
+    page = admin.get(reverse("admin:personas_provider_change", args=[lab.pk])).text
+
+    assert ("X-Gateway" in page, "hush-hush" in page) == (True, False)
+    assert "Enter the headers again" in change(admin, lab, base_url="http://127.0.0.1:9/v1").text
+    assert "as Name: value" in change(admin, lab, headers="hush-hush").text
+    change(admin, lab, no_headers="on")
+    assert Provider.objects.get().encrypted_headers == ""

@@ -1,7 +1,7 @@
 import pytest
 
 from personas.models import Provider
-from personas.providers.makers import maker_of
+from personas.providers.families import maker_of
 from rooms.models import Defaults
 from tests.scripted import Fail
 from tests.servers import free_port
@@ -93,3 +93,17 @@ def test_a_models_maker_is_read_from_its_name():
     refs = ["a:o3-mini", "a:deepseek-r1-distill-qwen", "ollama:llama3:8b", "r:acme/x", "g:models/gemini-3", "lab:alpha"]
 
     assert list(map(maker_of, refs)) == ["OpenAI", "DeepSeek", "Meta", "acme", "Google", ""]
+
+
+@pytest.mark.parametrize("maker", ["openai", "anthropic"])
+def test_a_hosted_key_goes_to_the_gateway_that_the_page_shows_with_its_headers(admin, provider, monkeypatch, maker):
+    monkeypatch.setenv(f"{maker.upper()}_BASE_URL", provider.url)
+    page = admin.get("/settings/setup/provider/")
+    typed = {"way": "key", "key-name": maker, "key-key": "sk-gate", "key-headers": "anthropic-workspace-id: w_1\r\n"}
+    stale = admin.post("/settings/setup/provider/", {**typed, "key-addresses": "https://elsewhere.test"})
+
+    assert (f"{maker}, at {provider.url}" in page.text, "Reload the page" in stale.text) == (True, True)
+    assert (provider.fetched, "w_1" in stale.text) == ([], False)
+    admin.post("/settings/setup/provider/", {**typed, "key-addresses": page.context["key_form"].initial["addresses"]})
+    assert Provider.objects.get(name=maker).base_url == provider.url
+    assert {each["anthropic-workspace-id"] for each in (provider.calls[0].headers, *provider.fetched_with)} == {"w_1"}

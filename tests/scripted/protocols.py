@@ -55,7 +55,7 @@ class ChatCompletions:
         messages = body["messages"]
         called = [call["id"] for message in messages for call in message.get("tool_calls", ())]
         return _results(
-            called, [(each["tool_call_id"], each["content"]) for each in messages if each["role"] == "tool"]
+            called, [(each["tool_call_id"], _text(each["content"])) for each in messages if each["role"] == "tool"]
         )
 
     def write(self, say, body):

@@ -13,6 +13,7 @@ from tests.scripted.protocols import BY_PATH
 from tests.scripted.replies import Fail, Gate, Pause, Raw, Say
 
 NOTHING = {"headline": "", "changes": [], "tasks": [], "pages": []}
+LIMIT_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")
 MODELS = ("alpha", "beta", "gamma")
 
 
@@ -23,6 +24,7 @@ class Call:
     body: dict
     chat: list  # (role, text), the system prompt first
     results: list  # of the tools that it has called in this turn
+    port: int = 0  # the caller's
     hung_up: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -40,6 +42,12 @@ class Call:
     @property
     def tools(self):
         return [tool.get("function", tool)["name"] for tool in self.body.get("tools", ())]
+
+    @property
+    def limit(self):
+        fields = {**self.body, **self.body.get("options", {})}
+        (limit,) = (fields[name] for name in LIMIT_FIELDS if name in fields)
+        return limit
 
     @property
     def prompt(self):
@@ -65,7 +73,8 @@ class ScriptedProvider:
         """`queue` is used up first; after that, `script` is asked for each reply."""
         self.calls, self.queue, self.script = [], [], something_new
         self.extractions, self.minutes = [], lambda call: {}  # the calls that are no turns, and what they find
-        self.fetched = []  # the paths of the pages that were asked for
+        self.fetched, self.fetched_with = [], []  # the paths of the pages that were asked for, and the headers
+        self.protocols = dict(BY_PATH)
         self.pages = {
             "/v1/models": {"data": [{"id": model} for model in MODELS]},
             "/api/tags": {"models": [{"name": f"{model}:latest"} for model in MODELS]},
@@ -108,15 +117,16 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.provider.fetched.append(self.path)
+        self.server.provider.fetched_with.append(self.headers)
         page = self.server.provider.pages.get(urlsplit(self.path).path, Fail(404, "404 page not found"))
         self._answer(page if isinstance(page, Fail) else Fail(200, page))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        protocol = BY_PATH.get(urlsplit(self.path).path)
+        protocol = self.server.provider.protocols.get(urlsplit(self.path).path)
         if protocol is None:
             return self.do_GET()
-        call = Call(self.path, self.headers, body, protocol.read(body), protocol.results(body))
+        call = Call(self.path, self.headers, body, protocol.read(body), protocol.results(body), self.client_address[1])
         reply = self.server.provider.reply_to(call)
         if isinstance(reply, Say):
             reply = Raw(*protocol.write(reply, body), content_type=protocol.content_type)

@@ -72,3 +72,13 @@ def test_the_window_is_found_and_a_prompt_past_it_is_not_cut_silently(endpoint):
     with pytest.raises(ProviderError) as raised:
         asyncio.run(overflow())
     assert raised.value.fault is Fault.OVERFLOW, raised.value
+
+
+@pytest.mark.long
+def test_the_provider_check_tells_what_a_real_server_can_do(fresh, endpoint):
+    fresh.run("provider", "add", "real", "--base-url", endpoint.base_url, "--kind", endpoint.kind)
+    report = json.loads(fresh.run("provider", "check", "real", "--json", status=1, seconds=400).stdout)
+    found = {row["name"]: row for row in report["checks"]}
+
+    assert [found[name]["status"] for name in ("key", "usage", "price", "tools")] == ["ok", "ok", "ok", "fail"]
+    assert (found["window"]["detail"].startswith(f"{WINDOW:,} tokens"), report["usd"]) == (True, 0)

@@ -12,7 +12,8 @@ from standardwebhooks import Webhook as Signer
 
 from artifacts.delivery.sink import LONGEST_REPLY, NotDelivered, Parcel, Sink, as_a_reply
 from artifacts.models import Webhook
-from personas.providers.connections import Connections, proxy_for
+from meetingroom.lib.errors import Invalid
+from personas.providers.connections import Connections, http_proxy_for
 
 LONGEST_TEXT = 600  # Discord takes 2,000 characters, and escaping may double them
 _HAPPENED = {"started": "Started", "paused": "Paused", "stalled": "Gone quiet", "test": "A test"}
@@ -55,8 +56,9 @@ class WebhookSink(Sink):
         }
         if self.secret:
             headers["webhook-signature"] = Signer(self.secret).sign(parcel.id, now, body)
-        options: dict[str, Any] = {"proxy": proxy_for(self.url), "timeout": aiohttp.ClientTimeout(self.timeout_seconds)}
+        options: dict[str, Any] = {"timeout": aiohttp.ClientTimeout(self.timeout_seconds)}
         try:
+            options["proxy"] = http_proxy_for(self.url)
             async with (
                 Connections() as connections,
                 connections.http.post(
@@ -64,6 +66,8 @@ class WebhookSink(Sink):
                 ) as response,
             ):
                 reply = f"HTTP {response.status}. {as_a_reply(await response.content.read(LONGEST_REPLY))}".strip()
+        except Invalid as error:  # the proxy's variable
+            raise NotDelivered(str(error)) from None
         except TimeoutError:
             raise NotDelivered(f"It gave no answer within {self.timeout_seconds:g} s.") from None
         except aiohttp.ClientConnectorError as error:

@@ -19,7 +19,7 @@ from meetingroom.evaluation.questions import read_questions
 from meetingroom.evaluation.trials import Setting, delete_rooms
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.wording import usd as in_dollars
-from personas.directory import Model, check_model, find_model, local_notice, price_of
+from personas.directory import Model, check_model, described, find_model, local_notice
 from personas.providers import local
 from personas.providers.errors import ProviderError
 from rooms.actions.start import plan_backstage
@@ -45,7 +45,7 @@ def compare(
     chosen = _settings(names, models)
     estimates = [Estimate.of(plan_backstage(each.request(questions[0]), user=None)) for each in chosen]
     seated = list(dict.fromkeys([*models, *(seat["model"] for each in chosen for seat in each.seats)]))
-    if usd and (unpriced := [ref for ref in seated if price_of(ref) is None]):
+    if usd and (unpriced := [ref for ref in seated if described(ref)[1] is None]):
         raise Invalid(f"The price of {', '.join(unpriced)} is unknown. Use --limit instead.", "--budget-usd")
     for notice in filter(None, map(local_notice, seated)):
         say(notice, "yellow")

@@ -29,6 +29,12 @@ def run(
     file: Annotated[Many, typer.Option(metavar="PATH", help="A file, a folder or a ZIP; - is standard input.")] = None,
     read: ReadFolder = None,
     fallback: Annotated[str, typer.Option(metavar="REF", help="Takes over a seat whose model keeps failing.")] = "",
+    effort: Annotated[
+        str, typer.Option(metavar="LEVEL", help="How much models reason: none, low, medium or high.")
+    ] = "",
+    max_output_tokens: Annotated[
+        int | None, typer.Option(metavar="N", help="The limit of a reply with its reasoning.")
+    ] = None,
     budget_usd: Annotated[str, typer.Option(metavar="N", help="A hard cap in dollars.")] = "",
     budget_tokens: Annotated[str, typer.Option(metavar="N", help="A hard cap in tokens.")] = "",
     budget_minutes: Annotated[str, typer.Option(metavar="N", help="A hard cap in minutes.")] = "",
@@ -60,6 +66,8 @@ def run(
         "tone": tone,
         "rounds": rounds,
         "brief": brief,
+        "effort": effort or None,
+        "max_output_tokens": max_output_tokens,
         "budget": {"usd": budget_usd or None, "tokens": budget_tokens or None, "minutes": budget_minutes or None},
         "cso": {"model": cso, "each_round": True} if cso else None,
         "deliver": deliver,

@@ -1,5 +1,7 @@
 """A session in a terminal: posted messages scroll by, and drafts move in a region below them. Piped, it is plain."""
 
+import asyncio
+import time
 from datetime import datetime
 from textwrap import shorten
 from typing import Any
@@ -26,6 +28,7 @@ class Display:
         self._colours = dict(zip(self._seats, COLOURS, strict=False))
         self._drafts: dict[int, str] = {}
         self._activities: dict[int, str] = {}
+        self._since: dict[int, float] = {}  # when each activity began
         self._last_said: object = None
         self._typing: str | None = None
         self._live = Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False)
@@ -68,7 +71,7 @@ class Display:
                 self._drafts[seat] = self._drafts.get(seat, "")[:offset] + text
             case {"type": "activity", "seat": seat, "text": text, "fraction": fraction}:
                 self._drafts.setdefault(seat, "")
-                self._activities[seat] = text
+                self._activities[seat], self._since[seat] = text, time.monotonic()
                 self._say_activity(seat, text, fraction)
             case {"type": "tool.called", "seat": seat, "tool": tool, "arguments": arguments, "failed": failed}:
                 step = " ".join(f"{tool} {arguments or ''}".split())[:160]
@@ -100,6 +103,13 @@ class Display:
             case {"type": "session.paused" | "session.wrapping_up", "reason": reason}:
                 self.tell(reason)
         self._redraw()
+
+    async def keep_time(self) -> None:
+        """A model that thinks sends nothing that would redraw its clock."""
+        while True:
+            await asyncio.sleep(1)
+            if "thinking" in self._activities.values():
+                self._redraw()
 
     def _redraw(self) -> None:
         if self._live.is_started:
@@ -146,7 +156,10 @@ class Display:
         height = max((self._console.height - 3) // len(self._drafts) - 2, 1)
         width = min(self._console.width, WIDEST) - 2
         lines = Text(harmless(self._drafts[seat][-height * width :].strip())).wrap(self._console, width)[-height:]
-        heading = self._heading(seat, self._activities.get(seat) or "writing…")
+        activity = self._activities.get(seat) or "writing…"
+        if activity == "thinking":
+            activity += " · {}:{:02}".format(*divmod(int(time.monotonic() - self._since[seat]), 60))
+        heading = self._heading(seat, activity)
         return Group(heading, Padding(Group(*lines), (0, 0, 1, 2), expand=False))
 
     def _print_markdown(self, text: str, notes: list[str] | None = None) -> None:

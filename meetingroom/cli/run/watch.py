@@ -69,7 +69,7 @@ async def _watch(host: Host, started: SessionOut, ending: _Ending, folder: Path 
         with display, keyboard.listening() if can_ask else nullcontext():
             failed: list[SeatOut] = []
             typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
-            await until_one_ends(_show_frames(host, display, failed if can_ask else None), *typing)
+            await until_one_ends(_show_frames(host, display, failed if can_ask else None), display.keep_time(), *typing)
         await asyncio.to_thread(ending.show)
         await wait_for_the_aftermath(host)
 

@@ -1,4 +1,4 @@
-"""SmolLM2's published weights as a GGUF file, a tensor at a time and without PyTorch."""
+"""SmolLM2's or SmolLM3's published weights as a GGUF file, a tensor at a time and without PyTorch."""
 
 import json
 from collections.abc import Callable
@@ -11,24 +11,32 @@ from gguf import GGMLQuantizationType as Precision
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
-from personas.providers.local.sources import WEIGHTS
+from personas.providers.local.sources import weights_in
 
-FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS)
+_SETTINGS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_TEMPLATE = "chat_template.jinja"
+_SMOLLM3_SHARDS = ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors")
 FOUR_BITS_FROM = 2_000_000_000  # bytes of weights; smaller models fall apart at four bits, and are fast anyway
 
 
+def files_of(repository: str) -> tuple[str, ...]:
+    return (*_SETTINGS, *((_TEMPLATE, *_SMOLLM3_SHARDS) if "SmolLM3" in repository else ["model.safetensors"]))
+
+
 def convert(folder: Path, target: Path, on_progress: Callable[[float], None]) -> None:
-    config, tokenizer, chat = (json.loads((folder / name).read_text(encoding="utf-8")) for name in FILES[:3])
-    usual = Precision.Q4_0 if (folder / WEIGHTS).stat().st_size >= FOUR_BITS_FROM else Precision.Q8_0
+    config, tokenizer, chat = (json.loads((folder / name).read_text(encoding="utf-8")) for name in _SETTINGS)
+    shards, is_third = weights_in(folder), config["model_type"] == "smollm3"
+    usual = Precision.Q4_0 if sum(shard.stat().st_size for shard in shards) >= FOUR_BITS_FROM else Precision.Q8_0
     unfinished = target.with_suffix(".unfinished")
-    writer = gguf.GGUFWriter(unfinished, "llama")
+    writer = gguf.GGUFWriter(unfinished, "smollm3" if is_third else "llama")
     writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{usual.name}"])
     _describe_network(writer, config)
     _describe_vocabulary(writer, config, tokenizer)
-    writer.add_chat_template(chat["chat_template"])
+    writer.add_tokenizer_pre("smaug-bpe" if is_third else "smollm")  # llama.cpp's names for how each splits text
+    writer.add_chat_template(chat.get("chat_template") or (folder / _TEMPLATE).read_text(encoding="utf-8"))
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    tensors = SafetensorsLocal(folder / WEIGHTS).tensors
+    tensors = {name: tensor for shard in shards for name, tensor in SafetensorsLocal(shard).tensors.items()}
     for done, (name, tensor) in enumerate(tensors.items()):
         on_progress(done / len(tensors))
         values = _in_llama_cpp_order(name, _floats(tensor), config)
@@ -58,10 +66,11 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 def _describe_vocabulary(writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any]) -> None:
     tokens = {number: token for token, number in tokenizer["model"]["vocab"].items()}
+    tokens |= {added["id"]: added["content"] for added in tokenizer["added_tokens"]}
     kinds = dict.fromkeys(range(len(tokens)), gguf.TokenType.NORMAL)
-    kinds |= {added["id"]: gguf.TokenType.CONTROL for added in tokenizer["added_tokens"] if added["special"]}
+    for added in tokenizer["added_tokens"]:  # a control token is never printed, and <think> must be
+        kinds[added["id"]] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
     writer.add_token_list([tokens[number] for number in kinds])
     writer.add_token_types(list(kinds.values()))
     writer.add_token_merges(

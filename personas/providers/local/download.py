@@ -9,7 +9,7 @@ from huggingface_hub import hf_hub_download
 from tqdm import tqdm
 
 from personas.providers.local import sources
-from personas.providers.local.convert import FILES, convert
+from personas.providers.local.convert import convert, files_of
 
 Report = Callable[[str, float | None], None]
 
@@ -24,7 +24,7 @@ def gguf_file(name: str, report: Report) -> Path:
     if ready := sources.downloaded_file(name):
         return ready
     if name in sources.CONVERTED:
-        return _converted(name, lambda: _download(name, FILES, report)[0].parent, report)
+        return _converted(name, lambda: _download(name, files_of(name), report)[0].parent, report)
     return _download(name.partition(":")[0], sources.files_to_download(name), report)[0]
 
 

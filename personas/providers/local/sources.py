@@ -13,11 +13,11 @@ from meetingroom.lib.errors import Invalid, unknown
 BUILT_IN = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # These are published as safetensors only, and converted here. The figure is the download, in bytes.
 CONVERTED = {
+    "HuggingFaceTB/SmolLM3-3B": 6_170_000_000,
     BUILT_IN: 3_425_000_000,
     "HuggingFaceTB/SmolLM2-360M-Instruct": 726_000_000,
     "HuggingFaceTB/SmolLM2-135M-Instruct": 271_000_000,
 }
-WEIGHTS = "model.safetensors"
 BETTER_CHOICES = (
     "This model is only big enough to show how a room works. For real questions, set a key such as OPENAI_API_KEY, "
     "ANTHROPIC_API_KEY or OPENROUTER_API_KEY, or name a model that Ollama has, such as ollama:qwen3:8b."
@@ -82,7 +82,7 @@ def gigabytes(size: float) -> str:
 def converted_file(name: str) -> Path:
     from huggingface_hub import constants
 
-    version = (Path(name) / WEIGHTS).stat().st_mtime_ns if is_path(name) else ""
+    version = max((each.stat().st_mtime_ns for each in weights_in(Path(name))), default=0) if is_path(name) else ""
     digest = sha256(f"{name} {version}".encode()).hexdigest()[:12]
     return Path(constants.HF_ASSETS_CACHE, "meetingroom", f"{Path(name).name}-{digest}.gguf")
 
@@ -112,6 +112,10 @@ def files_to_download(name: str) -> list[str]:
     return choose_gguf(files, quantisation)
 
 
+def weights_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("model*.safetensors"))
+
+
 def ggufs_in(folder: Path) -> list[str]:
     return [path.relative_to(folder).as_posix() for depth in ("*.gguf", "*/*.gguf") for path in folder.glob(depth)]
 
@@ -134,7 +138,7 @@ def choose_gguf(files: Iterable[str], quantisation: str = "") -> list[str]:
 def _check_path(path: Path) -> None:
     try:
         if path.is_dir():
-            if not (is_small(path.as_posix()) and (path / WEIGHTS).exists()):
+            if not (re.search("smollm[23]", path.as_posix().casefold()) and weights_in(path)):
                 choose_gguf(ggufs_in(path))
             return
         with path.open("rb") as file:

@@ -2,22 +2,34 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import urlsplit
 from weakref import WeakSet
 
 import httpx
-from aiohttp import ClientConnectorError, ClientError, ClientResponse, ClientSession
+from aiohttp import (
+    ClientConnectorError,
+    ClientError,
+    ClientHttpProxyError,
+    ClientResponse,
+    ClientSession,
+    ConnectionTimeoutError,
+    InvalidURL,
+)
 
-from personas.providers.connections import proxy_for
-from personas.providers.diagnosis import diagnose, sentence
+from meetingroom.lib.network import proxy_for
+from personas.providers.connections import SocksError, http_proxy_for
+from personas.providers.diagnosis import PROXY_REFUSED, diagnose, sentence, without_secrets
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import Endpoint
 
 LONGEST_VALUE = 8 * 1024 * 1024
 FEW_STREAMS, REST_PER_STREAM, LONGEST_REST = 20, 0.002, 0.4
 
+_NOT_SENT = (ClientConnectorError, ConnectionTimeoutError, ClientHttpProxyError, SocksError, InvalidURL)
 _streams: WeakSet["_Reader"] = WeakSet()
 
 
@@ -30,24 +42,37 @@ def address(base_url: str, path: str, *, without: tuple[str, ...] = ()) -> str:
     return str(base.copy_with(path=root + path))
 
 
-def key_headers(endpoint: Endpoint) -> dict[str, str]:
-    if not endpoint.api_key:
-        return {}
-    if not (endpoint.api_key.isascii() and endpoint.api_key.isprintable()):
-        problem = f"The key of {endpoint.name} holds a character that no key has."
-        raise ProviderError(Fault.LASTING, problem, remedy="Copy it again.")
-    if endpoint.is_at("azure.com"):
-        return {"api-key": endpoint.api_key}
-    return {"Authorization": f"Bearer {endpoint.api_key}"}
+def headers_for(endpoint: Endpoint, **usual: str) -> dict[str, str]:
+    """With the key, and the admin's further headers, which replace any of the same name."""
+    if endpoint.api_key and endpoint.is_at("azure.com"):
+        usual["api-key"] = endpoint.api_key
+    elif endpoint.api_key:
+        usual["Authorization"] = f"Bearer {endpoint.api_key}"
+    given = {name.lower() for name in endpoint.headers}
+    headers = {name: value for name, value in usual.items() if name.lower() not in given} | dict(endpoint.headers)
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            what = f"header {name}" if name in endpoint.headers else "key"
+            problem = f"The {what} of {endpoint.name} holds a character that cannot be sent."
+            raise ProviderError(Fault.LASTING, problem, remedy="Copy it again.")
+    return headers
 
 
-def unreachable(endpoint: Endpoint, error: BaseException) -> ProviderError:
-    cause = sentence(str(error) or type(error).__name__)
+def unreachable(endpoint: Endpoint, error: BaseException, *, was_sent: bool) -> ProviderError:
+    cause = sentence(without_secrets(endpoint, str(error)) or type(error).__name__)
     if isinstance(error, ClientConnectorError) and isinstance(error.os_error, ConnectionRefusedError):
         cause = "Nothing is listening there."  # the commonest, which aiohttp puts in its own terms
+    elif isinstance(error, ClientHttpProxyError):
+        cause = f"{error.status} {error.message}."  # the rest is the proxy's address, with its password
+    fault, way = Fault.PASSING, ""
     remedy = f"Check that it answers at {endpoint.base_url.partition('?')[0]}."
-    fault = Fault.LASTING if "CERTIFICATE_VERIFY_FAILED" in cause else Fault.PASSING
-    return ProviderError(fault, f"The connection to {endpoint.name} failed: {cause}", remedy=remedy)
+    if not was_sent and (proxy := proxy_for(endpoint.base_url)):
+        way, remedy = f" through the proxy {urlsplit(proxy).hostname}", f"{remedy} {PROXY_REFUSED}"
+        fault = Fault.LASTING if re.search(r"\b40[37]\b|authenticat|password", cause, re.IGNORECASE) else fault
+    if re.search(r"certificate.verify.failed|CertVerif", cause, re.IGNORECASE):
+        fault, remedy = Fault.LASTING, "Add its authority to this computer's certificates, or name it in SSL_CERT_FILE."
+    problem = f"The connection to {endpoint.name}{way} failed: {cause}"
+    return ProviderError(fault, problem, remedy=remedy, cut_off=was_sent)
 
 
 def count(value: object) -> int:
@@ -88,17 +113,17 @@ async def _rest(response: ClientResponse) -> None:
 async def _answer(
     http: ClientSession, endpoint: Endpoint, url: str, body: object, headers: dict[str, str]
 ) -> AsyncIterator[ClientResponse]:
-    method, headers = "POST" if body else "GET", {**key_headers(endpoint), **headers}
+    method, headers = "POST" if body else "GET", headers_for(endpoint, **headers)
     try:
         # A redirect is not followed, since the key must go to no other address.
         async with http.request(
-            method, url, json=body, headers=headers, proxy=proxy_for(url), allow_redirects=False
+            method, url, json=body, headers=headers, proxy=http_proxy_for(url), allow_redirects=False
         ) as response:
             if response.status >= 300:
                 raise diagnose(endpoint, await response.text(errors="replace"), response.status, response.headers)
             yield response
     except ClientError as error:
-        raise unreachable(endpoint, error) from None
+        raise unreachable(endpoint, error, was_sent=not isinstance(error, _NOT_SENT)) from None
 
 
 class _Reader:
@@ -128,7 +153,9 @@ class _Reader:
                     continue  # the value goes on in the next line
                 yield value
         if len(self._rest) + len(self._pending) > LONGEST_VALUE:
-            raise ProviderError(Fault.LASTING, f"{self._endpoint.name} sent megabytes without a whole JSON value.")
+            raise ProviderError(
+                Fault.LASTING, f"{self._endpoint.name} sent megabytes without a whole JSON value.", cut_off=True
+            )
 
     def last_values(self) -> Iterator[Any]:
         yield from self.values_in(b"\n")

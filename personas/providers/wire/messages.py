@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncGenerator, Iterator
+from dataclasses import replace
 from typing import Any
 
 from aiohttp import ClientSession
@@ -10,8 +11,10 @@ from personas.providers.connections import Connections
 from personas.providers.diagnosis import refusal
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import (
+    THINKING_ON,
     Carried,
     ChatRequest,
+    Effort,
     Ending,
     Endpoint,
     Exchange,
@@ -24,9 +27,12 @@ from personas.providers.types import (
     Usage,
 )
 from personas.providers.wire import Protocol, http, sdks
+from personas.providers.wire.caching import mark_for_the_cache
 from personas.providers.wire.http import count
 
 _NOT_THE_BASE = ("/messages", "/v1")
+BUDGETS = {Effort.LOW: 2048, Effort.MEDIUM: 8192, Effort.HIGH: 20_000}  # for models that take no effort by name
+LEAST_BUDGET = 1024
 
 
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
@@ -37,17 +43,20 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
         api_key="in the headers",
         base_url=http.address(endpoint.base_url, "", without=_NOT_THE_BASE),
         max_retries=0,
-        http_client=connections.for_sdks,
+        http_client=connections.for_sdks(endpoint.base_url),
     )
     messages: list[Any] = [
         {"role": message.role, "content": [{"type": "text", "text": message.text}]} for message in request.messages
     ]
     messages += [message for exchange in request.exchanges for message in _messages_of(exchange)]
-    messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}  # nothing is cached unless asked for
+    mark_for_the_cache(messages, request.opening)
     tools: list[Any] = [
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in request.tools
     ]
-    shape: Any = {"format": {"type": "json_schema", "schema": request.schema}}
+    thinking: Any = _thinking(request)
+    output: Any = {"format": {"type": "json_schema", "schema": request.schema}} if request.schema else {}
+    if request.dialect.effort and thinking.get("type") == "adaptive":
+        output["effort"] = request.dialect.effort
     counts: dict[str, int] = {}
     blocks: dict[object, dict[str, Any]] = {}
     with sdks.errors_of(anthropic, endpoint):
@@ -57,15 +66,33 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
             messages=messages,
             max_tokens=request.max_tokens,
             tools=tools or anthropic.omit,
-            output_config=shape if request.schema else anthropic.omit,
+            thinking=thinking or anthropic.omit,
+            output_config=output or anthropic.omit,
             stream=True,
-            extra_headers={**sdks.headers(endpoint, "ANTHROPIC", anthropic.omit), **_older_key_header(endpoint)},
+            extra_headers=sdks.headers(endpoint, "ANTHROPIC", anthropic.omit, **_older_key_header(endpoint)),
         )
         async with events:
             async for event in events:
                 fields = event.to_dict(warnings=False)
                 for part in (*_calls(fields, blocks), *_parts(endpoint, fields, counts)):
                     yield part
+
+
+def _thinking(request: ChatRequest) -> dict[str, Any]:
+    """Unless it is asked for a summary, a newer model shows nothing while it thinks."""
+    dialect = request.dialect
+    summary = {"display": "summarized"} if dialect.asks_for_summary else {}
+    match dialect.effort, dialect.thinking_type:
+        case None, "adaptive" if summary:  # it thinks unasked, so this changes only what it shows
+            return {"type": "adaptive", **summary}
+        case Effort() as effort, "enabled":
+            budget = min(BUDGETS[effort], request.max_tokens * 3 // 4)
+            return {"type": "enabled", "budget_tokens": budget} if budget >= LEAST_BUDGET else {}
+        case Effort(), "disabled" | "between_tools" as off:
+            return {"type": off}
+        case Effort(), "adaptive":
+            return {"type": "adaptive", **summary}
+    return {}
 
 
 def _calls(event: dict[str, Any], blocks: dict[object, dict[str, Any]]) -> Iterator[Part]:
@@ -126,14 +153,18 @@ async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelIn
     headers = {"anthropic-version": "2023-06-01", **_older_key_header(endpoint)}
     match await http.fetch(client, endpoint, f"{url}?limit=1000", **headers):
         case {"data": list(entries)}:
-            return [
-                ModelInfo(
-                    entry["id"], count(entry.get("max_input_tokens")) or None, count(entry.get("max_tokens")) or None
-                )
-                for entry in entries
-                if isinstance(entry, dict) and isinstance(entry.get("id"), str)
-            ]
+            return [_model(entry) for entry in entries if isinstance(entry, dict) and isinstance(entry.get("id"), str)]
     return []
+
+
+def _model(entry: dict[str, Any]) -> ModelInfo:
+    info = ModelInfo(entry["id"], count(entry.get("max_input_tokens")) or None, count(entry.get("max_tokens")) or None)
+    match entry:
+        case {"capabilities": {"thinking": {"types": dict(types)}}}:
+            refused = [name for name, each in types.items() if isinstance(each, dict) and not each.get("supported")]
+            taken = tuple(name for name in info.thinking_types if name not in refused)
+            return replace(info, thinking_types=taken, takes_effort=bool({*taken} & {*THINKING_ON}))
+    return info
 
 
 PROTOCOL = Protocol(Kind.ANTHROPIC, stream, list_models)

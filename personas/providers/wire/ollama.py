@@ -15,6 +15,7 @@ from personas.providers.types import (
     FREE,
     Carried,
     ChatRequest,
+    Effort,
     Ending,
     Endpoint,
     Exchange,
@@ -46,6 +47,8 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
         **({"tools": [definition(tool) for tool in request.tools]} if request.tools else {}),
         **({"format": request.schema} if request.schema else {}),
     }
+    if effort := request.dialect.effort:
+        body["think"] = effort is not Effort.NONE and (effort if request.dialect.takes_levels else True)
     async with aclosing(http.stream(connections.http, endpoint, _address(endpoint, "/api/chat"), body)) as reads:
         async for lines in reads:
             for line in lines:
@@ -96,8 +99,9 @@ async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelIn
 async def describe(client: ClientSession, endpoint: Endpoint, model: str) -> ModelInfo:
     shown = await http.fetch(client, endpoint, _address(endpoint, "/api/show"), {"model": model})
     match shown:
-        case {"capabilities": list(capabilities)} if "tools" not in capabilities:
-            return replace(_described(endpoint, model, shown), takes_tools=False)
+        case {"capabilities": list(can)}:
+            info, thinks = _described(endpoint, model, shown), "thinking" in can
+            return replace(info, takes_tools="tools" in can, takes_effort=thinks, reasons=thinks or None)
     return _described(endpoint, model, shown)
 
 

@@ -20,7 +20,7 @@ from personas.providers.types import (
     ToolCall,
     Usage,
 )
-from personas.providers.wire import Protocol, chat_completions, http, sdks
+from personas.providers.wire import Protocol, chat_models, http, sdks
 from personas.providers.wire.http import count
 
 
@@ -28,18 +28,20 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
     await sdks.load("openai.resources.responses")
     import openai
 
-    base_url, _, query = http.address(endpoint.base_url, "", without=("/responses",)).partition("?")
+    base_url, _, query = http.address(endpoint.base_url, "", without=("/responses", chat_models.PATH)).partition("?")
     sdk = openai.AsyncOpenAI(
         api_key="in the headers",
         base_url=base_url,
         default_query=dict(parse_qsl(query)),
         max_retries=0,
-        http_client=connections.for_sdks,
+        http_client=connections.for_sdks(base_url),
     )
     items: list[Any] = [{"role": message.role, "content": message.text} for message in request.messages]
     items += [item for exchange in request.exchanges for item in _items_of(exchange)]
     tools: list[Any] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
     shape: Any = {"format": {"type": "json_schema", "name": "reply", "schema": request.schema, "strict": True}}
+    asked = {"effort": request.dialect.effort, "summary": request.dialect.asks_for_summary and "auto"}
+    reasoning: Any = {name: value for name, value in asked.items() if value}
     output: list[dict[str, Any]] = []
     with sdks.errors_of(openai, endpoint):
         events = await sdk.responses.create(
@@ -49,6 +51,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
             tools=tools or openai.omit,
             text=shape if request.schema else openai.omit,
             max_output_tokens=request.max_tokens,
+            reasoning=reasoning or openai.omit,
             prompt_cache_key=request.cache_key,
             store=False,  # by default, OpenAI keeps every response
             stream=True,
@@ -107,4 +110,4 @@ def _parts(endpoint: Endpoint, event: dict[str, Any], output: list[dict[str, Any
             raise diagnose(endpoint, error)
 
 
-PROTOCOL = Protocol(Kind.OPENAI_RESPONSES, stream, chat_completions.list_models)
+PROTOCOL = Protocol(Kind.OPENAI_RESPONSES, stream, chat_models.list_models)

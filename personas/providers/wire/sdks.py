@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from personas.providers.diagnosis import diagnose
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import Endpoint
-from personas.providers.wire.http import key_headers, unreachable
+from personas.providers.wire.http import headers_for, unreachable
 
 OmitT = TypeVar("OmitT")
 
@@ -20,26 +20,32 @@ async def load(module: str) -> None:
     await asyncio.to_thread(import_module, module)
 
 
-def headers(endpoint: Endpoint, maker: str, omit: OmitT) -> dict[str, str | OmitT]:
+def headers(endpoint: Endpoint, maker: str, omit: OmitT, **usual: str) -> dict[str, str | OmitT]:
     """The SDKs add headers from the environment. Those go only where that environment's key goes."""
     inherited = ["Authorization"]
     if endpoint.key_variable != f"{maker}_API_KEY":
         custom = os.environ.get(f"{maker}_CUSTOM_HEADERS", "").splitlines()
         inherited += ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in custom)]
-    return {**dict.fromkeys(filter(None, inherited), omit), **key_headers(endpoint)}
+    ours = headers_for(endpoint, **usual)
+    omitted = (name for name in inherited if name and name.lower() not in map(str.lower, ours))
+    return {**dict.fromkeys(omitted, omit), **ours}
 
 
 @contextmanager
 def errors_of(sdk: Any, endpoint: Endpoint) -> Iterator[None]:
     import httpx2
+    from socksio import SOCKSError
 
     try:
         yield
     except sdk.APIStatusError as error:
         raise diagnose(endpoint, error.body, error.status_code, error.response.headers) from None
-    except (sdk.APIConnectionError, httpx2.HTTPError) as error:
-        raise unreachable(endpoint, error.__cause__ or error) from None
+    except (sdk.APIConnectionError, httpx2.HTTPError, SOCKSError) as error:
+        cause = error.__cause__ if isinstance(error, sdk.APIConnectionError) and error.__cause__ else error
+        not_sent = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, SOCKSError)
+        raise unreachable(endpoint, cause, was_sent=not isinstance(cause, not_sent)) from None
     except sdk.APIError as error:
         raise diagnose(endpoint, error.body or error.message) from None
     except (ValueError, RecursionError, TypeError, AttributeError) as error:  # the SDKs trust an event's shape
-        raise ProviderError(Fault.PASSING, f"{endpoint.name} sent an event that its protocol does not have.") from error
+        problem = f"{endpoint.name} sent an event that its protocol does not have."
+        raise ProviderError(Fault.PASSING, problem, cut_off=True) from error

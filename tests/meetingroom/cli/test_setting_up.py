@@ -12,10 +12,13 @@ def test_commands_that_start_together_prepare_one_home(fresh):
 
 def test_a_key_is_stored_encrypted_and_a_token_hashed(installed, provider):
     add = ("provider", "add", "keyed", "--base-url", provider.url, "--api-key-env", "LAB_KEY")
-    installed.run(*add, env={"LAB_KEY": "sk-very-secret"})
-    installed.run("run", "debate", "Why?", "--model", "keyed:alpha", "--rounds", "1")
+    further = ("--header", "X-Team=TEAM", "--max-output-tokens", "900")
+    installed.run(*add, *further, env={"LAB_KEY": "sk-very-secret", "TEAM": "sk-very-secret-too"})
+    installed.run("run", "debate", "Why?", "--model", "keyed:alpha", "--rounds", "1", "--effort", "low")
 
     assert provider.calls[0].headers["Authorization"] == "Bearer sk-very-secret"
+    assert provider.calls[0].headers["X-Team"] == "sk-very-secret-too"
+    assert (provider.calls[0].limit, provider.calls[0].body["reasoning_effort"]) == (900, "low")
     on_disk = b"".join(path.read_bytes() for path in installed.home.iterdir())
     assert not any(secret.encode() in on_disk for secret in ("sk-very-secret", installed.tokens["ada"], PASSWORD))
 
@@ -26,6 +29,10 @@ def test_a_key_is_stored_encrypted_and_a_token_hashed(installed, provider):
         ("provider add lab --base-url http://127.0.0.1:1", "Use --replace"),
         ("provider add x --base-url localhost:8080", "Give an http:// or https:// address"),
         ("provider add x --base-url http://127.0.0.1:1 --api-key-env sk-abc", "not the key"),
+        ("provider add x --base-url http://127.0.0.1:1 --header X-Team=wrkspc_1", "not its value"),
+        ("provider add x --base-url http://127.0.0.1:1 --header X-Team", "NAME=VARIABLE"),
+        ("provider check nowhere", "Unknown provider"),
+        ("provider check lab --model alpah", "Unknown model"),
         ("user add ADA", "That name is taken"),
         ("user add new --password-stdin", "too short"),
         ("token create nobody", "Choose from: ada, mel"),

@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
@@ -15,10 +16,11 @@ def endpoint(provider, kind=Kind.OPENAI_COMPATIBLE, name="lab", **options):
     return Endpoint(name, kind, **{"base_url": provider.url, "api_key": KEY, **options})
 
 
-def call(provider, *replies, model="alpha", on_delta=lambda delta: None, **options):
+def call(provider, *replies, model="alpha", on_delta=lambda delta: None, asked=None, **options):
     async def complete():
         target = endpoint(provider, **options)
         request = ChatRequest(model, "Be brief.", CHAT, max_tokens=500, window=8000, cache_key="seat-1")
+        request = replace(request, **asked or {})
         async with Client() as client:
             return await client.complete(target, await catalog.describe(target, model), request, on_delta)
 

@@ -1,11 +1,14 @@
 import asyncio
+import re
 from decimal import Decimal
+from pathlib import Path
 
+import genai_prices
 import pytest
 
 from meetingroom.lib.errors import Invalid
 from personas.providers import catalog, presets
-from personas.providers.pricing import bundled_window, priced
+from personas.providers.pricing import bundled_window, list_price, priced
 from personas.providers.types import Kind, ModelInfo, Price, Usage
 from tests.personas.providers.calling import call, delta, endpoint
 from tests.scripted import Fail, Raw, Say, events
@@ -130,3 +133,63 @@ def test_sessions_that_start_together_fetch_the_list_once(provider):
 
     assert {info.window for info in asyncio.run(describe_many())} == {9000}
     assert provider.fetched == ["/v1/models"]
+
+
+def test_a_call_is_quoted_at_the_dearest_that_its_prompt_can_be():
+    openai, model = presets.preset("openai", {}), ModelInfo("gpt-6.1-sol")
+    short, long = (list_price(openai, model, tokens) for tokens in (1000, 500_000))
+
+    assert short.input < short.dearest_input < long.input
+    assert short.output < long.output
+
+
+@pytest.mark.parametrize(
+    ("model", "owner", "window"),
+    [
+        ("claude-sonnet-5-5", "gateway", 1_000_000),
+        ("bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0", "gateway", 200_000),
+        ("prod-GPT-5.4-mini-eastus", "system", 400_000),
+        ("claude-of-the-future", "gateway", 200_000),
+        ("our-chat", "system", None),
+        ("gpt-oss:20b", "library", None),  # Ollama loads it with a small one
+    ],
+)
+def test_behind_a_gateway_the_window_goes_by_the_name_and_the_price_does_not(provider, model, owner, window):
+    provider.pages["/v1/models"] = {"data": [{"id": model, "owned_by": owner}]}
+    info = asyncio.run(catalog.describe(endpoint(provider), model))
+
+    assert (info.window, list_price(endpoint(provider), info)) == (window, None)
+
+
+@pytest.mark.parametrize(("model", "window"), [("openai/gpt-oss-20b", 12_288), ("asleep", 4096)])
+def test_lm_studio_is_asked_for_the_window_that_it_loaded_a_model_with(provider, model, window):
+    loaded = [{"id": "openai/gpt-oss-20b", "config": {"context_length": 12_288}}]
+    provider.pages["/v1/models"] = {"data": [{"id": model, "owned_by": "organization_owner"}]}
+    provider.pages["/api/v1/models"] = {
+        "models": [
+            {"key": "openai/gpt-oss-20b", "loaded_instances": loaded, "max_context_length": 131_072},
+            {"key": "asleep", "loaded_instances": [], "max_context_length": 131_072},
+        ]
+    }
+
+    assert asyncio.run(catalog.describe(endpoint(provider), model)).window == window
+
+
+def test_the_makers_variables_for_headers_reach_its_preset_alone():
+    environment = {"ANTHROPIC_WORKSPACE_ID": "wrkspc_1", "ANTHROPIC_CUSTOM_HEADERS": "X-Team: a: b"}
+
+    assert presets.preset("anthropic", environment).headers == {"anthropic-workspace-id": "wrkspc_1", "X-Team": "a: b"}
+    assert presets.preset("openai", environment).headers == {}
+
+
+def test_every_hosted_model_in_the_docs_is_on_the_bundled_price_list():
+    root = Path(__file__).parents[3]
+    text = "".join(path.read_text() for path in [root / "README.md", *root.glob("docs/*.md")])
+    named = set(re.findall(r"\b(openai|anthropic|gemini|deepseek|openrouter):([\w./-]*\w)", text))
+
+    assert 0 < len(named) <= 3
+    for name, model in named:
+        listed = genai_prices.calc_price(
+            genai_prices.Usage(), model, provider_api_url=presets.preset(name, {}).base_url
+        )
+        assert (listed.model.id, bool(listed.model.deprecated)) == (model, False)

@@ -48,6 +48,15 @@ def test_no_credit_is_lasting_whatever_its_status(provider, reply):
         Fail(500, error("Context size has been exceeded.")),
         Fail(400, {"error": "the prompt is longer than the context length"}),
         Fail(400, {"error": "the input length exceeds the context length"}),
+        Fail(400, error("This model's maximum prompt length is 4096 but the request contains 9000 tokens.")),
+        Fail(400, error("The input (9000 tokens) is longer than the model's context length (4096 tokens).")),
+        Fail(400, error("Input length 9000 exceeds the maximum allowed input length of 4096 tokens.")),
+        Fail(400, {"code": "1261", "message": "Prompt too long"}),
+        Fail(400, {"message": "Input is too long for requested model."}),
+        Fail(400, error("prompt token count of 9000 exceeds the limit of 4096")),
+        Fail(400, error("Range of input length should be [1, 4096]")),
+        Fail(400, error("Your request exceeded model token limit: 4096")),
+        Fail(400, error("input length and `max_tokens` exceed context limit: 9000 + 500 > 4096")),
         Fail(429, error("Request too large on tokens per min. The input or output tokens must be reduced")),
         Fail(413, error("Request too large", code="rate_limit_exceeded")),
         Fail(429, headers={"x-ratelimit-limit-tokens-minute": 500, "x-ratelimit-remaining-tokens-minute": 500}),
@@ -95,3 +104,14 @@ def test_a_lasting_fault_has_the_providers_words_and_a_remedy(provider, reply, w
 
     assert (found.fault, found.message) == (Fault.LASTING, f"lab said (HTTP {reply.status}): {words}.")
     assert remedy in found.remedy
+
+
+def test_a_bad_tool_call_at_groq_is_passing_whatever_the_model_wrote(provider):
+    wrote = "<function=read_file>The prompt is too long, and tools are not supported"
+    found = failure(provider, Fail(400, error("Failed to call", code="tool_use_failed", failed_generation=wrote)))
+
+    assert (found.fault, found.usage.output_tokens > 20) == (Fault.PASSING, True)
+
+
+def test_a_key_that_needs_a_workspace_is_told_how_to_name_one(provider):
+    assert "--header" in failure(provider, Fail(400, error("anthropic-workspace-id is required"))).remedy

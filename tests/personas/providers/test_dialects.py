@@ -5,11 +5,15 @@ import json
 import pytest
 
 from personas.providers.errors import Fault
-from personas.providers.types import Kind
+from personas.providers.types import Exchange, Kind, ToolResult, ToolSpec
 from tests.personas.providers.calling import call, delta, failure
-from tests.scripted import Fail, Gate, Raw, Say, events
+from tests.scripted import Fail, Gate, Raw, Say, events, use
 
 YES = events(delta(content="Yes"), delta("stop"))
+READ = ToolSpec("read", "Reads.", {"type": "object"})
+ONLY_RESPONSES = Fail(
+    400, {"error": {"message": "Function tools with reasoning_effort are not supported here. Use /v1/responses."}}
+)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +129,6 @@ def test_a_web_page_at_the_base_url_is_reported_as_such(provider):
     [
         ("'max_tokens' is not supported with this model. Use 'max_completion_tokens'.", "max_tokens", True),
         ({"detail": [{"type": "extra_forbidden", "loc": ["body", "stream_options"]}]}, "stream_options", False),
-        ("max_tokens is too large: 500. This model supports at most 256 completion tokens.", "max_tokens", False),
     ],
 )
 def test_a_refused_field_is_mended_and_remembered(provider, complaint, gone, instead):
@@ -137,11 +140,12 @@ def test_a_refused_field_is_mended_and_remembered(provider, complaint, gone, ins
     assert ("max_completion_tokens" in provider.calls[-1].body) is instead
 
 
-def test_a_complaint_that_no_mending_cures_ends(provider):
+def test_a_complaint_that_no_mending_cures_ends_and_teaches_nothing(provider):
     provider.script = lambda sent: Fail(400, "stream_options, max_tokens and max_completion_tokens are all wrong")
 
     assert failure(provider, model="incurable").fault is Fault.LASTING
-    assert len(provider.calls) == 2
+    call(provider, "Yes", model="incurable")
+    assert (len(provider.calls), provider.calls[-1].body) == (4, provider.calls[0].body)
 
 
 def test_openrouter_is_asked_to_cache_and_not_to_cut(provider):
@@ -152,10 +156,35 @@ def test_openrouter_is_asked_to_cache_and_not_to_cut(provider):
     assert (body["session_id"], body["plugins"]) == ("seat-1", [{"id": "context-compression", "enabled": False}])
 
 
-def test_anthropic_is_asked_to_cache(provider):
-    call(provider, kind=Kind.ANTHROPIC)
+@pytest.mark.parametrize("way", [{"kind": Kind.ANTHROPIC}, {"name": "openrouter", "model": "anthropic/claude"}])
+def test_claude_is_asked_to_cache_the_opening_and_a_tools_result(provider, way):
+    asked = {"opening": 3, "tools": (READ,)}
+    first = call(provider, use("read"), asked=asked, **way)
+    exchange = Exchange("", first.carried, (ToolResult(first.calls[0], "The text."),))
+    call(provider, asked={**asked, "exchanges": (exchange,)}, **way)
 
-    assert provider.calls[0].body["messages"][-1]["content"][0]["cache_control"] == {"type": "ephemeral"}
+    for sent, last in zip(provider.calls, ("Third", "The text."), strict=True):
+        blocks = [
+            block for each in sent.body["messages"] if isinstance(each["content"], list) for block in each["content"]
+        ]
+        assert [each.get("text") or each["content"] for each in blocks if "cache_control" in each] == ["Fir", last]
+        assert sent.chat[1] == ("user", "First")
+
+
+def test_a_model_that_takes_tools_only_over_responses_is_called_there(provider):
+    provider.script = lambda sent: "chat" in sent.path and ONLY_RESPONSES
+    for _ in range(2):
+        call(provider, asked={"tools": (READ,)})
+
+    assert [sent.path for sent in provider.calls] == ["/v1/chat/completions", "/v1/responses", "/v1/responses"]
+
+
+def test_where_there_is_no_responses_api_the_error_says_so(provider):
+    del provider.protocols["/v1/responses"]
+    error = failure(provider, ONLY_RESPONSES, asked={"tools": (READ,)})
+
+    assert (error.fault, "Function tools" in error.message) == (Fault.NO_TOOLS, True)
+    assert "no Responses API" in error.remedy
 
 
 def test_openai_is_asked_to_keep_nothing(provider):

@@ -1,11 +1,14 @@
+import asyncio
 import socket
+from decimal import Decimal
 
 import pytest
 
+from personas.providers.client import Client
 from personas.providers.errors import Fault
-from personas.providers.types import Kind, Reasoning, Text
-from tests.personas.providers.calling import KEY, call, failure
-from tests.scripted import Fail, Gate, Raw, Say
+from personas.providers.types import ChatRequest, Kind, ModelInfo, Price, Reasoning, Text
+from tests.personas.providers.calling import CHAT, KEY, call, endpoint, failure
+from tests.scripted import Fail, Gate, Pause, Raw, Say
 
 pytestmark = pytest.mark.parametrize("kind", Kind)
 
@@ -94,10 +97,10 @@ def test_a_broken_reply_is_a_passing_fault_after_one_try(provider, kind, reply, 
     assert words in error.message
 
 
-def test_reasoning_that_uses_up_the_limit_is_paid_for_and_not_retried(provider, kind):
+def test_reasoning_that_uses_up_the_limit_is_paid_for(provider, kind):
     error = failure(provider, Say(reasoning="Hmm.", end="length", usage=(100, 500)), kind=kind)
 
-    assert (error.fault, error.usage.output_tokens) == (Fault.LASTING, 500)
+    assert (error.fault, error.usage.output_tokens) == (Fault.NO_ROOM, 500)
 
 
 def test_a_bad_key_gets_the_providers_words_without_the_key(provider, kind):
@@ -123,7 +126,7 @@ def test_keep_alives_do_not_put_off_the_first_token_deadline(provider, kind):
     call(provider, kind=kind)  # an SDK's import counts toward the first call's deadline
     error = failure(provider, Say(Gate()), kind=kind, first_token_seconds=0.5)
 
-    assert (error.fault, error.message) == (Fault.PASSING, "lab sent no token within 0.5 s.")
+    assert (error.fault, error.message) == (Fault.SILENCE, "lab sent no token within 0.5 s.")
     assert provider.calls[-1].hung_up.wait(10)
 
 
@@ -147,3 +150,79 @@ def test_hangs_up_on_a_reply_that_loops_and_counts_what_it_wrote(provider, kind)
     assert (completion.text, completion.looped) == ("It is safe. The id is checked upstream.", True)
     assert completion.truncated
     assert completion.usage.output_tokens > 400
+
+
+def test_further_headers_go_with_calls_and_with_the_list_and_are_never_repeated(provider, kind):
+    refused = Fail(400, {"error": {"message": "No workspace wrkspc_01abc for Basic c2VjcmV0, or c2VjcmV0"}})
+    headers = {"anthropic-workspace-id": "wrkspc_01abc", "authorization": "Basic c2VjcmV0"}
+    error = failure(provider, refused, kind=kind, headers=headers)
+
+    for sent in (provider.calls[0].headers, *provider.fetched_with):
+        assert (sent["anthropic-workspace-id"], sent.get_all("Authorization")) == ("wrkspc_01abc", ["Basic c2VjcmV0"])
+    assert provider.fetched_with
+    assert not any(secret in str(error) for secret in ("wrkspc", "c2VjcmV0"))
+
+
+def test_an_open_block_of_reasoning_outlasts_the_silence_deadline_but_not_its_own(provider, kind):
+    patience = {"kind": kind, "silence_seconds": 0.2}
+
+    assert call(provider, Say(Pause(0.6), "Tabs.", reasoning="Hmm."), **patience).text == "Tabs."
+    error = failure(provider, Say(Gate(), reasoning="Hmm."), thinking_seconds=0.4, **patience)
+    assert (error.fault, error.message) == (Fault.SILENCE, "lab thought in silence for 0.4 s.")
+
+
+def test_a_model_that_is_known_to_reason_may_do_so_before_any_token(provider, kind):
+    reply = call(provider, Say(Pause(0.5), "Tabs."), kind=kind, first_token_seconds=0.1, asked={"reasons": True})
+
+    assert reply.text == "Tabs."
+
+
+@pytest.mark.parametrize("reply", [Say("Half a", end=None), Say("Half a", Gate()), Raw(cut=True), Fail(504)])
+def test_a_call_that_may_still_be_running_is_counted_at_its_whole_limit(provider, kind, reply):
+    prices = {"alpha": Price(Decimal(0), Decimal(40))}
+    usage = failure(provider, reply, kind=kind, silence_seconds=0.2, prices=prices).usage
+
+    assert (usage.output_tokens, usage.usd, usage.estimated) == (500, Decimal("0.02"), True)
+
+
+@pytest.mark.parametrize("status", [400, 401, 402, 429, 503])
+def test_a_call_that_was_turned_away_costs_nothing(provider, kind, status):
+    assert failure(provider, Fail(status), kind=kind).usage is None
+
+
+@pytest.mark.parametrize(
+    ("complaint", "limit"),
+    [
+        ("max_tokens is too large: 500. This model supports at most 300 completion tokens.", 300),
+        ("max_tokens: 500 > 384, which is the maximum allowed number of output tokens for claude-x-20250514", 384),
+        ("Invalid max_tokens value, the valid range of max_tokens is [1, 320]", 320),
+        ("`max_output_tokens` is above the maximum", 256),
+    ],
+)
+def test_a_limit_that_is_too_high_is_lowered_and_never_dropped(provider, kind, complaint, limit):
+    provider.script = lambda sent: sent.limit > limit and Fail(400, {"error": {"message": complaint}})
+    call(provider, kind=kind)
+    call(provider, kind=kind)
+
+    assert [sent.limit for sent in provider.calls] == [500, limit, limit]
+
+
+@pytest.mark.parametrize("status", [400, 402, 429])
+def test_a_complaint_about_money_teaches_nothing_though_it_names_the_limit(provider, kind, status):
+    words = "Insufficient credits, or fewer max_tokens. You requested up to 500 tokens, but the maximum is 300."
+    error = failure(provider, Fail(status, {"error": {"message": words}}), kind=kind)
+    call(provider, kind=kind)
+
+    assert (error.fault, words in error.message) == (Fault.LASTING, True)
+    assert [sent.limit for sent in provider.calls] == [500, 500]
+
+
+def test_no_connection_is_used_twice(provider, kind):
+    async def twice():
+        async with Client() as client:
+            for _ in range(2):
+                request = ChatRequest("alpha", "Be brief.", CHAT, 500, 8000)
+                await client.complete(endpoint(provider, kind), ModelInfo("alpha"), request, print)
+
+    asyncio.run(twice())
+    assert provider.calls[0].port != provider.calls[1].port

@@ -140,3 +140,76 @@ def test_what_a_seat_was_sent_is_kept_exactly_and_grows_in_step_with_the_transcr
     assert chats == [provider.calls[n - 1].chat for n in (1, 17, 40)]
     assert sent(api, fork, 17) == sent(api, session, 17)
     assert max(stored[-10:]) < 1.2 * max(stored[2:12])
+
+
+READ = '{"name": "read_file", "arguments": {"path": "src/poller.py"}}'
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        f"\n<tool_call>\n{READ}\n</tool_call>",
+        f"<think>I need the file.</think>\n<tool_call>{READ}",
+        f"```json\n{READ}\n```",
+        f"[TOOL_CALLS] [{READ}]",
+        '[TOOL_CALLS]read_file[ARGS]{"path": "src/poller.py"}',
+        '<|python_tag|>{"type": "function", "name": "read_file", "parameters": {"path": "src/poller.py"}}',
+        "<tool_call>\n<function=read_file>\n<parameter=path>\nsrc/poller.py\n</parameter>\n"
+        "<parameter=start>\n2\n</parameter>\n</function>\n</tool_call>",
+        f'<tool_call>{{"name": "list_files", "arguments": "{{}}"}}</tool_call>\n<tool_call>{READ}</tool_call>',
+    ],
+)
+def test_a_call_that_is_written_as_the_whole_reply_is_run(api, provider, written):
+    provider.queue = [written, "Five seconds."]
+    session = ask(api)
+
+    assert session["result"] == "Five seconds."
+    assert "INTERVAL = 5" in provider.calls[1].chat[-1][1].partition("You called read_file")[2]
+    assert not any(event["failed"] for event in api.events(session, "tool.called"))
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        f"Let me look.\n<tool_call>{READ}</tool_call>",
+        f"<tool_call>{READ}</tool_call>\nThe file says 60.",
+        f"I will read it:\n```json\n{READ}\n```",
+        '<tool_call>{"name": "open", "arguments": {}}</tool_call>',
+        '<tool_call>{"name": "read_file", "argum',
+    ],
+)
+def test_any_other_written_call_is_not_run_and_the_seat_goes_on_without_tools(api, provider, written):
+    provider.queue = [written, "Five seconds."]
+    session = ask(api)
+
+    assert (session["result"], api.events(session, "tool.called")) == ("Five seconds.", [])
+    assert (provider.calls[1].tools, "INTERVAL = 5" in provider.calls[1].prompt) == ([], True)
+    assert "wrote a tool call as text" in api.messages(session)[0]["notes"][-1]
+
+
+def test_a_model_that_writes_only_calls_pauses_the_session(api, provider):
+    provider.script = lambda call: f"Reading.\n<tool_call>{READ}</tool_call>"
+    session = api.until(api.start("single", files=FILES), "paused")
+
+    assert ("tool call as text" in session["pause_reason"], api.messages(session)) == (True, [])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"A call looks like this:\n```\n<tool_call>{READ}</tool_call>\n```\nThe server must parse it.",
+        "Hermes models write `<tool_call>` tags.",
+        '```json\n{"name": "poller", "arguments": {"interval": 5}}\n```',
+        "[1] says so.",
+    ],
+)
+def test_talk_about_calls_and_other_json_is_a_reply(api, provider, reply):
+    provider.queue = [reply]
+
+    assert ask(api)["result"] == reply
+
+
+def test_an_invented_tool_beside_a_real_one_is_an_error_that_the_seat_reads(api, provider):
+    provider.queue = [f'<tool_call>{READ}</tool_call>\n<tool_call>{{"name": "guess"}}</tool_call>', "Five seconds."]
+
+    assert [event["failed"] for event in api.events(ask(api), "tool.called")] == [False, True]

@@ -1,0 +1,42 @@
+"""How many tokens a reply may take, its reasoning included, and how many that leaves for the prompt."""
+
+from dataclasses import dataclass
+
+from personas.providers.types import Effort, ModelInfo
+
+ASSUMED_WINDOW = 32_768  # when nobody knows; an overflow corrects it
+PLAIN_LIMIT = 16_384
+REASONING_LIMIT = 32_000
+ASSUMED_HIGHEST, HIGHEST = 64_000, 128_000  # a provider's refusal corrects these
+
+
+@dataclass(frozen=True)
+class Limits:
+    window: int
+    output: int  # where the prompt leaves that much
+    kept: int  # for the reply, however long the prompt would be
+    can_rise: bool
+
+    def output_after(self, prompt_tokens: int) -> int:
+        """A tenth is added to the prompt, whose size is only an estimate."""
+        return min(self.output, max(self.kept, self.window - prompt_tokens * 11 // 10))
+
+
+def will_reason(model: ModelInfo, effort: Effort | None, *, seen_to: bool = False) -> bool:
+    return seen_to or (bool(model.reasons) if effort is None else effort is not Effort.NONE and model.takes_effort)
+
+
+def limits_for(
+    model: ModelInfo, *, reasons: bool, chosen: int | None = None, raised: bool = False, window: int | None = None
+) -> Limits:
+    """`chosen` is a person's limit. `raised` is for a model whose reasoning has used up the usual one."""
+    known = window or model.window
+    window = known or ASSUMED_WINDOW
+    highest = min(model.max_output or ASSUMED_HIGHEST, HIGHEST)
+    usual = REASONING_LIMIT if reasons else min(window // 4, PLAIN_LIMIT)
+    output = min(chosen, model.max_output or chosen) if chosen else highest if raised else min(usual, highest)
+    kept = min(output, window // (2 if chosen or raised else 4))
+    if not known and output > window // 4:  # the guess is about the prompt, and should not hold the reasoning back
+        window, kept = window * 3 // 4 + output, output
+    can_rise = not (chosen or raised) and (output < highest or kept < output)
+    return Limits(window, output, kept, can_rise)

@@ -1,0 +1,62 @@
+"""A call that is no turn, such as an extraction's. It is held against the caps on the session's own row."""
+
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from meetingroom.lib.errors import NotFound, OverQuota
+from personas.providers.types import Usage
+from rooms.actions.budget import Quote, caps_on
+from rooms.actions.log import locked
+from rooms.actions.spending import Reserved, pay
+from rooms.models import Session
+from rooms.planning.caps import cover_unpriced, follow_the_team
+from rooms.protocol.budget import FREE, affordable_output
+
+_HELD = TypeAdapter(tuple[str, Reserved])  # with its model
+
+
+def reserve_after_the_end(session_id: UUID, model: str, quote: Quote, *, later_input: int, least: int) -> Reserved:
+    """`later_input` tokens are still to come in other calls. May raise a `Refusal`."""
+    give_up_held_call(session_id)  # only a crash, or a repeat of this call, leaves one
+    with locked(session_id) as session:
+        monthly = follow_the_team(session)
+        cover_unpriced(session, [] if quote.price else [model])
+        limit, taken = quote.output_tokens, quote.input_tokens + later_input
+        for cap in caps_on(session, monthly, None, quote.rate):
+            limit = affordable_output(cap.left, cap.rate, FREE, input_tokens=taken, wanted=limit, least=least)
+            if not limit:
+                raise OverQuota(f"It does not fit into what is left of the {cap.name}.")
+        reserved = quote.reserved(quote.input_tokens, limit, timezone.now())
+        session.held_call = _HELD.dump_python((model, reserved), mode="json")
+        session.reserved_tokens += reserved.tokens
+        session.reserved_usd += reserved.usd
+        return reserved
+
+
+def pay_after_the_end(session_id: UUID, reserved: Reserved, usage: Usage | None) -> None:
+    with locked(session_id) as session:
+        _settle(session, reserved.since, usage)
+
+
+def give_up_held_call(session_id: UUID) -> None:
+    """For one that was cancelled, or whose process went away."""
+    with suppress(NotFound), locked(session_id) as session:
+        _settle(session, None, None)
+
+
+def _settle(session: Session, since: datetime | None, usage: Usage | None) -> None:
+    """`since` names the call that has ended. With none, whichever is held is counted as abandoned."""
+    if session.held_call is None:
+        return
+    model, held = _HELD.validate_python(session.held_call)
+    if since in (None, held.since):
+        session.held_call = None
+        session.reserved_tokens = max(session.reserved_tokens - held.tokens, 0)
+        session.reserved_usd = max(session.reserved_usd - held.usd, Decimal(0))
+        if usage := usage if since else held.if_abandoned():
+            pay(session, model, usage)

@@ -1,0 +1,45 @@
+"""How many tokens a seat's model is expected to spend on reasoning in one call."""
+
+from statistics import mean
+
+from personas.providers.limits import will_reason
+from personas.providers.types import Effort, ModelInfo
+from rooms.models import Attempt, Seat, Session
+
+ASSUMED = {Effort.LOW: 500, None: 2000, Effort.MEDIUM: 2000, Effort.HIGH: 5000}  # until the team has used the model
+CALLS_REMEMBERED = 30
+LEAST_THAT_COUNTS = 300  # less may be only the error in our count of the reply's own tokens
+
+
+def key_of(model: str, effort: str) -> str:
+    """In `Session.reasoning`."""
+    return f"{model} {effort}".strip()
+
+
+def foreseen(model: str, effort: str, info: ModelInfo) -> int | None:
+    """None if nothing is known. Only counts are read, so calls in private rooms serve too."""
+    calls = Attempt.objects.filter(model=model, seat__effort=effort, reasoning_tokens__isnull=False)
+    if recorded := list(calls.order_by("-pk").values_list("reasoning_tokens", flat=True)[:CALLS_REMEMBERED]):
+        return _if_it_counts(round(mean(each or 0 for each in recorded)))
+    level = Effort(effort) if effort else None
+    if will_reason(info, level):
+        return ASSUMED[level]
+    return None if level is None and info.reasons is None else 0
+
+
+def is_known(session: Session, seat: Seat) -> bool:
+    return key_of(seat.model, seat.effort) in session.reasoning
+
+
+def expected(session: Session, seat: Seat) -> int:
+    return int(session.reasoning.get(key_of(seat.model, seat.effort), 0))
+
+
+def learn(session: Session, seat: Seat, tokens: int) -> None:
+    """It rises at once and falls slowly, since too little room wastes a whole call."""
+    now = _if_it_counts(max(tokens, expected(session, seat) * 3 // 4))
+    session.reasoning = {**session.reasoning, key_of(seat.model, seat.effort): now}
+
+
+def _if_it_counts(tokens: int) -> int:
+    return tokens if tokens >= LEAST_THAT_COUNTS else 0
