@@ -113,7 +113,7 @@ def _providers() -> Iterator[Finding]:
             )
         else:
             count = len(listing.models)
-            further = f"`meetingroom provider check {listing.provider}` tries one with real calls, for a few cents."
+            further = f"`meetingroom provider check {listing.provider}` tries one with real calls."
             yield Finding("ok", "Providers", f"{listing.provider} lists {count} model{pluralize(count)}.", further)
     model = directory.default_model()
     if model == directory.BUILT_IN:

@@ -26,6 +26,7 @@ def header_variables(pairs: Iterable[str]) -> dict[str, str]:
             raise Invalid(f"For {name}, give the name of a variable that holds the value, not the value.")
         if not os.environ.get(variable, "").strip():
             raise Invalid(f"The variable that is given for {name} is not set. Give its name, not its value.")
+    _checked(([name, os.environ[variable]] for name, variable in variables.items()), "")
     return variables
 
 

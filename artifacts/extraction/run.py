@@ -17,10 +17,9 @@ from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import Model, find_model, is_small
 from personas.providers.billing import unseen_pace
 from personas.providers.client import Client
-from personas.providers.errors import Fault, ProviderError
+from personas.providers.errors import Fault, OutOfRoom, ProviderError
 from personas.providers.limits import Limits, limits_for, will_reason
 from personas.providers.pricing import list_price
-from personas.providers.reply import out_of_room
 from personas.providers.types import ChatMessage, ChatRequest
 from rooms.actions.after_the_end import give_up_held_call, pay_after_the_end, reserve_after_the_end
 from rooms.actions.budget import Quote
@@ -85,17 +84,29 @@ class _Reader:
                 parts.append(await self._minutes(request))
                 unread = rest
             except ProviderError as error:
-                if error.fault is Fault.NO_ROOM and limits.can_rise:
+                asked = sized(request, limits).max_tokens
+                if (
+                    isinstance(error, OutOfRoom)
+                    and error.limit >= asked * 3 // 4
+                    and limits.can_give_more(asked, tokens_in(request))
+                ):
                     self._raised = True
                     continue
-                self._window = (tokens_in(request) + sized(request, limits).max_tokens) * 2 // 3
+                self._window = (tokens_in(request) + asked) * 2 // 3
                 if error.fault is not Fault.OVERFLOW or self._window < SMALLEST_WINDOW:
                     raise
         return parts
 
     def _limits(self) -> Limits:
         chosen = self._plan.output_limit or self._endpoint.max_output_tokens
-        return limits_for(self._info, reasons=self._reasons, chosen=chosen, raised=self._raised, window=self._window)
+        return limits_for(
+            self._info,
+            reasons=self._reasons,
+            chosen=chosen,
+            raised=self._raised,
+            thinks=self._plan.reasoning,
+            window=self._window,
+        )
 
     async def _minutes(self, request: ChatRequest) -> Minutes:
         reply = await self._reply(request)
@@ -119,7 +130,9 @@ class _Reader:
             except ProviderError as error:
                 if error.fault is Fault.LASTING and self._schema and not error.usage:
                     self._schema = None  # servers refuse one in too many wordings to tell; the prompt has it too
-                elif error.fault is Fault.SILENCE and not request.patient:
+                elif error.is_costly:
+                    if request.patient:
+                        raise
                     request = replace(request, patient=True)
                 elif error.fault is Fault.PASSING and waits and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS:
                     await asyncio.sleep(max(waits.pop(0), error.retry_after or 0))
@@ -150,7 +163,7 @@ class _Reader:
                     await in_database(give_up_held_call, id_)
                 raise
             await patiently(pay_after_the_end, id_, reserved, completion.usage)
-        if completion.truncated and completion.usage.reasoning_tokens > reserved.output / 2:
+        if completion.is_crowded_out(reserved.output):
             self._least_reasoning = reserved.output * 3 // 2
-            raise out_of_room(reserved.output)
+            raise OutOfRoom(reserved.output)
         return completion.text

@@ -40,7 +40,7 @@ async def describe(endpoint: Endpoint, model: str) -> ModelInfo:
         if ask_about := protocols()[endpoint.kind].describe:
             info = await _ask(endpoint, model, lambda http: ask_about(http, endpoint, model))
         else:
-            info = listed_as(model, await list_models(endpoint)) or info
+            info = _listed_as(model, await list_models(endpoint)) or info
     info = replace(info, name=model, window=endpoint.context or info.window)
     if info.reasons is None:
         info = replace(info, reasons=reasons_unasked(model))
@@ -62,10 +62,10 @@ async def check_model(endpoint: Endpoint, model: str) -> None:
     if not endpoint.check_models or endpoint.is_at("azure.com") or model.endswith(("-cloud", ":cloud")):
         return
     with suppress(ProviderError):
-        if listed_as(model, await list_models(endpoint)):
+        if _listed_as(model, await list_models(endpoint)):
             return
         listed = await list_models(endpoint, afresh=True)  # it may just have been added
-        if listed and not listed_as(model, listed):
+        if listed and not _listed_as(model, listed):
             choices = [f"{endpoint.name}:{each.name}" for each in listed if each.for_chat]
             raise Invalid(unknown("model", f"{endpoint.name}:{model}", choices))
 
@@ -75,7 +75,7 @@ def forget() -> None:
     dialects.forget()
 
 
-def listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
+def _listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
     by_name = {each.name: each for each in listed}
     routed = model.rpartition(":")[0] if "/" in model else ""  # a router's vendor/model:nitro
     dated = re.compile(re.escape(model.removesuffix("-latest")) + r"-\d{8}")
@@ -106,6 +106,6 @@ async def _answer_to(question: Callable[[ClientSession], Awaitable[T]]) -> T | P
     except ProviderError as error:
         return error
     except Invalid as error:  # the proxy's variable
-        return ProviderError(Fault.LASTING, str(error))
+        return ProviderError(Fault.LASTING, str(error), remedy="Correct it where Meeting Room runs.")
     except TimeoutError:
         return ProviderError(Fault.PASSING, f"It gave no answer within {PATIENCE_SECONDS} s.")

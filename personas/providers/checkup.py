@@ -4,13 +4,15 @@ import json
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.client import Client
-from personas.providers.errors import Fault, ProviderError
+from personas.providers.errors import Fault, OutOfRoom, ProviderError
 from personas.providers.limits import ASSUMED_WINDOW
 from personas.providers.pricing import list_price
 from personas.providers.types import (
@@ -19,7 +21,6 @@ from personas.providers.types import (
     Completion,
     Effort,
     Endpoint,
-    Exchange,
     ModelInfo,
     Text,
     ToolResult,
@@ -32,7 +33,7 @@ Grade = Literal["ok", "note", "fail", "skipped"]
 Verdict = tuple[Grade, str, str]  # with what was seen, and the remedy
 
 PARTS = ("key", "streaming", "usage", "window", "tools", "schema", "reasoning", "cache", "price")
-OUTPUT_LIMIT, SHORT_LIMIT = 2000, 32
+OUTPUT_LIMIT, REASONING_LIMIT, SHORT_LIMIT = 2000, 16_000, 32
 SECONDS = 90  # for any one silence
 CACHED_LINES, CACHED_LINES_IF_FREE = (
     500,
@@ -93,17 +94,17 @@ async def check_up(checkup: Checkup, endpoint: Endpoint, info: ModelInfo) -> Non
         try:
             await examiner.first_call()
         except ProviderError as error:
-            checkup.cannot_begin(error.message, _remedy(error))
+            checkup.cannot_begin(error.message, remedy_for(error))
             return
         for name in PARTS:
             part: Callable[[], Awaitable[Verdict]] = getattr(examiner, name)
             try:
                 checkup.rows.append(Row(name, *await part()))
             except ProviderError as error:
-                checkup.rows.append(Row(name, "fail", error.message, _remedy(error)))
+                checkup.rows.append(Row(name, "fail", error.message, remedy_for(error)))
 
 
-def _remedy(error: ProviderError) -> str:
+def remedy_for(error: ProviderError) -> str:
     usual = "Try again in a while." if error.fault is Fault.PASSING else _OTHER_MODEL
     return error.remedy.replace(", or skip this seat", "") or usual
 
@@ -112,6 +113,8 @@ class _Examiner:
     def __init__(self, client: Client, endpoint: Endpoint, info: ModelInfo, calls: list[Usage]) -> None:
         self._client, self._endpoint, self._info, self._calls = client, endpoint, info, calls
         self._window = info.window or ASSUMED_WINDOW
+        self._is_free = info.price is not None and not info.price.output
+        self._limit = OUTPUT_LIMIT
         self._times: list[float] = []  # at which the last reply's text came
 
     async def first_call(self) -> None:
@@ -133,12 +136,9 @@ class _Examiner:
     async def usage(self) -> Verdict:
         if self._first.usage.estimated and not self._first.looped:
             remedy = "Have the server or gateway report usage in streams. Until then, costs are estimates."
-            return "fail", "It reports no token counts.", remedy
-        try:
-            await self._ask("Count from 1 to 200, with commas between the numbers.", limit=SHORT_LIMIT)
-        except ProviderError as error:
-            if error.fault is not Fault.NO_ROOM:
-                raise
+            return "fail", "It reports no token counts, or only some.", remedy
+        with suppress(OutOfRoom):
+            await self._call("Count from 1 to 200, with commas between the numbers.", SHORT_LIMIT)
         if (last := self._calls[-1]).output_tokens > 4 * SHORT_LIMIT and not last.estimated:
             problem = f"It counted {last.output_tokens:,} tokens under an output limit of {SHORT_LIMIT}."
             return "fail", problem, "No cap in dollars or tokens can be kept. Set a limit at the provider."
@@ -162,17 +162,25 @@ class _Examiner:
         if not self._info.takes_tools:
             return "fail", "The provider says that this model takes no tools.", remedy
         question = "Read notes.txt with the tool read_file."
+        # As a session asks, since some models refuse tools only while they reason. A local one would be slow.
+        ask = partial(
+            self._ask, question, tools=(TOOL,), effort=Effort.NONE if self._is_free and self._info.reasons else None
+        )
         try:
-            reply = await self._ask(question, tools=(TOOL,))
+            reply = await ask()
         except ProviderError as error:
             return "fail", error.message, error.remedy or remedy
         written = written_calls(reply.text)
         if not reply.calls and written and written.is_whole and TOOL.name in [each.name for each in written.calls]:
             return "ok", "It called a tool. The call came as text, which is understood.", ""
         if not reply.calls:
-            return "fail", "It was asked to call a tool, and did not.", remedy
+            return (
+                "fail",
+                "It was asked to call a tool, and did not.",
+                f"Its seats may leave files unread. {_OTHER_MODEL}",
+            )
         results = tuple(ToolResult(call, "Buy milk.") for call in reply.calls)
-        await self._ask(question, tools=(TOOL,), exchanges=(Exchange(reply.text, reply.carried, results),))
+        await ask(exchanges=(reply.exchange(results),))
         return "ok", "It called a tool, and took the result.", ""
 
     async def schema(self) -> Verdict:
@@ -189,11 +197,9 @@ class _Examiner:
     async def reasoning(self) -> Verdict:
         try:
             reply = await self._ask("What is 17 times 23? Give only the number.", effort=Effort.LOW)
-        except ProviderError as error:
-            if error.fault is not Fault.NO_ROOM:
-                raise
+        except OutOfRoom:
             return "note", "It reasoned past this check's output limit.", "Sessions allow more. Try the effort none."
-        if reply.effort is None:
+        if reply.dialect.effort is None:
             return "note", "It takes no effort.", "A seat's effort changes nothing on this model."
         if not (reply.reasoning or reply.usage.reasoning_tokens > 20):
             return "note", "It took the effort low, and showed no reasoning.", "It may be a model that does not reason."
@@ -201,8 +207,7 @@ class _Examiner:
         return "ok", f"With the effort low, about {reply.usage.reasoning_tokens:,} tokens of it, {shown}.", ""
 
     async def cache(self) -> Verdict:
-        is_free = self._info.price is not None and not self._info.price.output
-        count = min(CACHED_LINES_IF_FREE if is_free else CACHED_LINES, self._window // 30)
+        count = min(CACHED_LINES_IF_FREE if self._is_free else CACHED_LINES, self._window // 30)
         lines = [f"Line {number} of this list is only here to fill it." for number in range(count)]
         opening = "\n".join([f"List {secrets.token_hex(4)}.", *lines])
         for question in ("Reply with the one word OK.", "Reply with the one word YES."):
@@ -212,7 +217,9 @@ class _Examiner:
             return "fail", problem, "Set its real window with --context, or on the provider's page."
         if usage.cached_tokens:
             return "ok", f"{usage.cached_tokens:,} of {usage.input_tokens:,} tokens came from it the second time.", ""
-        remedy = "" if is_free else "Each turn may pay for the whole transcript. Ask whether the provider has a cache."
+        remedy = (
+            "" if self._is_free else "Each turn may pay for the whole transcript. Ask whether the provider has a cache."
+        )
         return "note", "A repeated prompt was not reported as cached.", remedy
 
     async def price(self) -> Verdict:
@@ -222,11 +229,20 @@ class _Examiner:
             return "ok", "Free.", ""
         return "ok", f"${float(price.input):g} in and ${float(price.output):g} out, for a million tokens.", ""
 
-    async def _ask(self, question: str, *, limit: int = OUTPUT_LIMIT, **fields: object) -> Completion:
+    async def _ask(self, question: str, **fields: Any) -> Completion:
+        try:
+            return await self._call(question, self._limit, **fields)
+        except OutOfRoom:
+            if self._limit == REASONING_LIMIT:
+                raise
+            self._limit = REASONING_LIMIT
+            return await self._call(question, self._limit, **fields)
+
+    async def _call(self, question: str, limit: int, **fields: Any) -> Completion:
         """A model that reasons unasked is told not to, since that is only one of the things to try."""
         limit = min(limit, self._window // 2, self._info.max_output or limit)
         request = ChatRequest(self._info.name, SYSTEM, (ChatMessage("user", question),), limit, self._window, "check")
-        request = replace(request, **{"effort": Effort.NONE if self._info.reasons else None, **fields})  # type: ignore[arg-type]
+        request = replace(request, **{"effort": Effort.NONE if self._info.reasons else None, **fields})
         self._times = []
 
         def note(delta: object) -> None:

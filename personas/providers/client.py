@@ -24,13 +24,16 @@ class Client(Connections):
     ) -> Completion:
         """A request that is refused for its dialect costs nothing, so it is corrected and sent again at once."""
         known = dialect = dialects.dialect_of(endpoint, model, request.effort)
+        if request.exchanges and request.exchanges[-1].dialect:
+            known = dialect = request.exchanges[-1].dialect
         refusals: dict[Dialect, ProviderError] = {}
         while True:
-            limit = min(request.max_tokens, dialect.most_output or request.max_tokens)
-            sent = replace(request, max_tokens=limit, dialect=dialect)
+            sent = replace(request, max_tokens=dialect.allows(request.max_tokens), dialect=dialect)
             try:
                 completion = await self._call(endpoint, model, sent, on_delta)
             except ProviderError as error:
+                if error.fault is Fault.NO_ROOM and dialect != known:
+                    dialects.remember(endpoint, model, request.effort, dialect)
                 if dialect.uses_responses and error.status in (404, 405) and refusals:
                     raise _lacks_responses(list(refusals.values())[-1], request) from None
                 refusals[dialect] = error
@@ -40,7 +43,7 @@ class Client(Connections):
                 continue
             if dialect != known:
                 dialects.remember(endpoint, model, request.effort, dialect)
-            return replace(completion, effort=dialect.effort)
+            return replace(completion, dialect=dialect)
 
     async def _call(
         self, endpoint: Endpoint, model: ModelInfo, request: ChatRequest, on_delta: Callable[[Delta], None]
@@ -54,6 +57,8 @@ class Client(Connections):
                     raise
             completion = reply.complete(endpoint.name)
         except ProviderError as error:
+            if error.fault is Fault.PASSING and error.status != 429 and reply.may_have_thought:
+                error.fault, error.cut_off = Fault.SILENCE, True  # something on the way has given up on it
             usage = reply.usage_after(error)
             error.usage = usage and priced(usage, endpoint, model)
             raise
@@ -72,7 +77,7 @@ class Client(Connections):
         except TimeoutError:
             raise deadlines.missed() from None
         except Invalid as error:  # the proxy's variable
-            raise ProviderError(Fault.LASTING, str(error)) from None
+            raise ProviderError(Fault.LASTING, str(error), remedy="Correct it where Meeting Room runs.") from None
 
 
 def _lacks_responses(refusal: ProviderError, request: ChatRequest) -> ProviderError:

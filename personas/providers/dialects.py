@@ -9,6 +9,13 @@ from personas.providers.types import THINKING_OFF, ChatRequest, Dialect, Effort,
 
 KEEP_SECONDS = 3600  # the model behind a name may change
 LOWEST_LIMIT = 256
+LONGEST_COMPLAINT = 4000
+_HYPHENATED = re.compile(r"(?<![\w.:])[a-z][\w.]*+(?:-[\w.:]++)+", re.IGNORECASE)
+_REFUSED = re.compile(
+    r"support|unknown|unrecogni|unexpected|invalid (value|param|think|reason)|not (allowed|permitted|enabled|valid)"
+    r"|extra_forbidden|mandatory|cannot|can't|must|should be|does not match|verified",
+    re.IGNORECASE,
+)
 _LIMIT = re.compile(r"max_(completion_|output_|new_)?tokens|maxOutputTokens|num_predict", re.IGNORECASE)
 _TOO_HIGH = re.compile(r"too (large|high|big)|at most|less than|maximum|exceed|range|greater|<=|>", re.IGNORECASE)
 _SUMMARY = re.compile(r"reasoning[. ]summar|include_thoughts|extra_body|thinking\S*\.display", re.IGNORECASE)
@@ -43,9 +50,10 @@ def forget() -> None:
 
 def corrected(endpoint: Endpoint, request: ChatRequest, complaint: str) -> Dialect:
     """The request's own dialect, if the complaint is about nothing that another one would change."""
-    dialect = request.dialect
+    # A name may hold a number, or the word "thinking".
+    dialect, complaint = request.dialect, _HYPHENATED.sub("", complaint[:LONGEST_COMPLAINT])
     if endpoint.kind == Kind.OPENAI_COMPATIBLE and not dialect.uses_responses:
-        if "v1/responses" in complaint:
+        if "v1/responses" in complaint and not request.exchanges:
             return replace(dialect, uses_responses=True)
         if "reasoning_content" in complaint:
             return replace(dialect, wants_reasoning=True)
@@ -59,6 +67,8 @@ def corrected(endpoint: Endpoint, request: ChatRequest, complaint: str) -> Diale
             return replace(dialect, limit_field="max_completion_tokens")
     if _LIMIT.search(complaint) and _TOO_HIGH.search(complaint) and request.max_tokens > LOWEST_LIMIT:
         return replace(dialect, most_output=_limit_in(complaint, below=request.max_tokens))
+    if not _REFUSED.search(complaint):
+        return dialect
     if dialect.asks_for_summary and (_SUMMARY.search(complaint) or (not dialect.effort and _EFFORT.search(complaint))):
         return replace(dialect, asks_for_summary=False)
     if dialect.effort and _EFFORT.search(complaint):

@@ -27,3 +27,16 @@ class ProviderError(Exception):
         self.status: int | None = None  # of HTTP, if the provider answered
         self.complaint = ""  # all that it said, if it refused what the request holds
         self.usage: Usage | None = None  # a failed call may still have been paid for
+
+    @property
+    def is_costly(self) -> bool:
+        """Such a call is tried only once more. Six more would spend the budget, and hide the fault behind that."""
+        return self.fault is Fault.SILENCE or bool(self.cut_off and self.usage and self.usage.usd)
+
+
+class OutOfRoom(ProviderError):
+    def __init__(self, limit: int, *, cut_off: bool = False) -> None:
+        problem = f"The model spent its output limit of {limit:,} tokens on reasoning."
+        remedy = "Lower the effort, raise max_output_tokens, or use a model with a larger window."
+        super().__init__(Fault.NO_ROOM, problem, remedy=remedy, cut_off=cut_off)
+        self.limit = limit  # as it was sent

@@ -15,11 +15,15 @@ class Limits:
     window: int
     output: int  # where the prompt leaves that much
     kept: int  # for the reply, however long the prompt would be
-    can_rise: bool
+    risen: "Limits | None"  # for a model whose reasoning uses these up
 
     def output_after(self, prompt_tokens: int) -> int:
         """A tenth is added to the prompt, whose size is only an estimate."""
         return min(self.output, max(self.kept, self.window - prompt_tokens * 11 // 10))
+
+    def can_give_more(self, than: int, prompt_tokens: int) -> bool:
+        """Enough more to be worth paying for the call again."""
+        return bool(self.risen and self.risen.output_after(prompt_tokens) > than * 5 // 4)
 
 
 def will_reason(model: ModelInfo, effort: Effort | None, *, seen_to: bool = False) -> bool:
@@ -27,9 +31,17 @@ def will_reason(model: ModelInfo, effort: Effort | None, *, seen_to: bool = Fals
 
 
 def limits_for(
-    model: ModelInfo, *, reasons: bool, chosen: int | None = None, raised: bool = False, window: int | None = None
+    model: ModelInfo,
+    *,
+    reasons: bool,
+    chosen: int | None = None,
+    raised: bool = False,
+    thinks: int = 0,
+    window: int | None = None,
 ) -> Limits:
-    """`chosen` is a person's limit. `raised` is for a model whose reasoning has used up the usual one."""
+    """`chosen` is a person's limit. `raised` is for a model whose reasoning has used up the usual one, and
+    `thinks` is what it is expected to spend.
+    """
     known = window or model.window
     window = known or ASSUMED_WINDOW
     highest = min(model.max_output or ASSUMED_HIGHEST, HIGHEST)
@@ -38,5 +50,5 @@ def limits_for(
     kept = min(output, window // (2 if chosen or raised else 4))
     if not known and output > window // 4:  # the guess is about the prompt, and should not hold the reasoning back
         window, kept = window * 3 // 4 + output, output
-    can_rise = not (chosen or raised) and (output < highest or kept < output)
-    return Limits(window, output, kept, can_rise)
+    risen = None if chosen or raised else limits_for(model, reasons=reasons, raised=True, window=known)
+    return risen if risen and thinks * 5 // 4 > output else Limits(window, output, kept, risen)

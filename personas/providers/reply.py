@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.billing import FASTEST, output_after_hanging_up
-from personas.providers.errors import Fault, ProviderError
+from personas.providers.errors import Fault, OutOfRoom, ProviderError
 from personas.providers.loops import LoopWatch
 from personas.providers.thinking import ThinkTags
 from personas.providers.types import (
@@ -27,19 +27,14 @@ from personas.providers.types import (
 
 LONGEST_MESSAGE = 50_000
 LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets this far
-
-
-def out_of_room(limit: int, *, cut_off: bool = False) -> ProviderError:
-    problem = f"The model spent its output limit of {limit:,} tokens on reasoning."
-    remedy = "Lower the effort, raise max_output_tokens, or use a model with a larger window."
-    return ProviderError(Fault.NO_ROOM, problem, remedy=remedy, cut_off=cut_off)
+SECONDS_TO_REFUSE = 10
 
 
 class Reply:
     def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None], pace: int | None = 0) -> None:
         """`pace` is that of `billing.unseen_pace`."""
         self._request, self._on_delta, self._pace = request, on_delta, pace
-        self._began, self._hides_reasoning = time.monotonic(), False
+        self._began, self._silent, self._hides_reasoning = time.monotonic(), 0.0, False
         self._tags, self._loop = ThinkTags(), LoopWatch()
         # JSON can carry half of a surrogate pair, with the other half in the next chunk or nowhere.
         self._characters = codecs.getincrementaldecoder("utf-16-le")("replace")
@@ -54,6 +49,11 @@ class Reply:
         too_long = len(self._text) > LONGEST_MESSAGE or len(self._reasoning) > LONGEST_REASONING
         return too_long or self._loop.cut_at is not None
 
+    @property
+    def may_have_thought(self) -> bool:
+        """It has said nothing for so long that a failure now is no mere refusal."""
+        return self._pace != 0 and not self._text and time.monotonic() - self._began > SECONDS_TO_REFUSE
+
     def usage_after(self, error: ProviderError) -> Usage | None:
         """None if the provider turned the request away."""
         self._reported = self._reported or error.usage
@@ -64,19 +64,22 @@ class Reply:
         reported, limit = self._reported or Usage(), self._request.max_tokens
         said = estimate_tokens("".join([self._text, *(call.arguments for call in self._calls)]))
         seen = estimate_tokens(self._reasoning) if self._reasoning else 0
-        if self.ending and reported.input_tokens + reported.output_tokens and not cut_off:
+        if self.ending and reported.input_tokens and reported.output_tokens and not cut_off:
             return replace(reported, reasoning_tokens=max(reported.output_tokens - said, 0))
         seconds = time.monotonic() - self._began
         if cut_off:
             unseen = output_after_hanging_up(limit, seconds, self._pace)
+        elif self.ending and reported.output_tokens:
+            unseen = said = seen = 0  # only the input is missing
         elif self.ending and self.ending.truncated:
             unseen = limit
         elif self._pace != 0 and (self._hides_reasoning or (self._request.reasons and not seen)):
             unseen = output_after_hanging_up(limit, seconds, FASTEST)
-        else:
-            unseen = 0
+        else:  # it may have reasoned for as long as it was silent
+            unseen = round(self._silent * FASTEST) if self._pace != 0 and self._silent > 1 else 0
         output = max(reported.output_tokens, min(said + seen + unseen, limit))
-        prompt = reported.input_tokens or estimate_tokens("".join(text for _, text in self._request.parts()))
+        prompt = estimate_tokens("".join(text for _, text in self._request.parts())) + self._request.unseen_tokens
+        prompt = reported.input_tokens or prompt
         return replace(reported, input_tokens=prompt, output_tokens=output, estimated=True, reasoning_tokens=seen)
 
     def add(self, part: Part) -> None:
@@ -110,7 +113,7 @@ class Reply:
             usage, reasoning = self._usage(cut_off=self.is_full), self._reasoning.strip()
             return Completion(text, reasoning, usage, ending.truncated, calls, self._carried, looped, ending.streamed)
         if ending.truncated:
-            raise out_of_room(self._request.max_tokens, cut_off=self.is_full)
+            raise OutOfRoom(self._request.max_tokens, cut_off=self.is_full)
         raise ProviderError(Fault.PASSING, f"{provider} sent a reply with no text.")
 
     def _storable(self, text: str) -> str:
@@ -118,6 +121,7 @@ class Reply:
 
     def _take(self, deltas: Iterable[Delta]) -> None:
         for delta in deltas:
+            self._silent = self._silent or time.monotonic() - self._began
             if isinstance(delta, Text):
                 self._text += delta.text
                 self._loop.look(self._text)

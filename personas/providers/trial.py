@@ -15,7 +15,7 @@ MOST_TRIED = 3  # a list may hold models that this key cannot call
 
 async def try_provider(endpoint: Endpoint, model: str = "") -> str:
     """Returns the model that answered: the one named, or else the cheapest."""
-    names = [model] if model else await cheapest(endpoint)
+    names = [model] if model else await _cheapest(endpoint)
     errors = []
     for name in names:
         try:
@@ -42,7 +42,7 @@ async def try_model(endpoint: Endpoint, name: str) -> None:
             raise
 
 
-async def cheapest(endpoint: Endpoint) -> list[str]:
+async def _cheapest(endpoint: Endpoint) -> list[str]:
     def cost(info: ModelInfo) -> Decimal:
         price = pricing.list_price(endpoint, info)
         return price.output if price and price.output > 0 else Decimal("Infinity")  # free ones are often overloaded

@@ -1,12 +1,14 @@
 """What goes to a provider and what comes back, the same for every wire protocol."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, Literal
 from urllib.parse import urlsplit
+
+from meetingroom.lib.tokens import estimate_tokens
 
 
 class Kind(StrEnum):
@@ -84,6 +86,7 @@ class ModelInfo:
     price: Price | None = None
     for_chat: bool = True  # a list also has models for embeddings, speech and images
     takes_tools: bool = True  # unless the provider says otherwise
+    writes_calls: bool = False  # its server shows it the tools, but leaves its calls in the text
     takes_effort: bool = True  # likewise
     thinking_types: tuple[str, ...] = (*THINKING_ON, *THINKING_OFF)  # likewise
     reasons: bool | None = None  # when it is given no effort, if that is known
@@ -107,6 +110,9 @@ class Dialect:
     # Messages, and Ollama.
     thinking_types: tuple[str, ...] = (*THINKING_ON, *THINKING_OFF)
     takes_levels: bool = True  # or else only on and off
+
+    def allows(self, limit: int) -> int:
+        return min(limit, self.most_output or limit)
 
     @property
     def thinking_type(self) -> str:
@@ -164,6 +170,8 @@ class Exchange:
     text: str
     carried: Any
     results: tuple[ToolResult, ...]
+    carried_tokens: int = 0  # which the provider counts as input, though we cannot read them
+    dialect: Dialect | None = None  # in which `carried` was written
 
 
 @dataclass(frozen=True)
@@ -185,6 +193,13 @@ class ChatRequest:
     reasons: bool = False  # it is expected to, perhaps out of sight
     patient: bool = False  # the last try was given up for its silence
     dialect: Dialect = Dialect()  # set by the client
+
+    @property
+    def unseen_tokens(self) -> int:
+        """What is counted as input beside its `parts`."""
+        return sum(each.carried_tokens for each in self.exchanges) + (
+            estimate_tokens(str(self.schema)) if self.schema else 0
+        )
 
     def parts(self) -> list[tuple[str, str]]:
         """All that the model reads, as labels and texts. What seldom changes between turns comes first."""
@@ -246,4 +261,12 @@ class Completion:
     carried: Any = None
     looped: bool = False  # it was stopped, and so truncated, where it began to repeat itself
     streamed: bool = True
-    effort: Effort | None = None  # that it ran with
+    dialect: Dialect = Dialect()  # in which it was asked
+
+    def is_crowded_out(self, limit: int) -> bool:
+        """Reasoning took most of that limit, and the reply was cut for it."""
+        return self.truncated and self.dialect.allows(limit) == limit and self.usage.reasoning_tokens > limit / 2
+
+    def exchange(self, results: Iterable[ToolResult]) -> Exchange:
+        tokens = max(self.usage.reasoning_tokens, estimate_tokens(self.reasoning)) if self.carried else 0
+        return Exchange(self.text, self.carried, tuple(results), tokens, self.dialect)

@@ -20,7 +20,7 @@ from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
 from rooms.actions.progress import settle_after_steering
 from rooms.actions.spending import Reserved, spent_this_month
-from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Status
+from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Status, Waiter
 from rooms.planning import reasoning
 from rooms.planning.caps import cover_unpriced, follow_the_team
 from rooms.protocol.budget import CLOSING_TOKENS, FREE, SHORTEST_OUTPUT, TOKENS, Rate, affordable_output
@@ -58,6 +58,7 @@ NO_CALL = Quote(0, 0, None)
 class Cap:
     name: str
     left: Decimal
+    held: Decimal  # by calls in progress, and so not left
     rate: Rate
     closer: Rate
 
@@ -78,7 +79,7 @@ def reservation(session: Session, record: Record, seat: Seat, quote: Quote) -> R
     if closer and not reasoning.is_known(session, closer):  # it may turn out to need as much as this call does
         ample = min(ample, CLOSING_TOKENS + 2 * thinks)
     # The result is worth a try with less, since nothing else is left to spend on.
-    least = SHORTEST_OUTPUT + (thinks // 2 if record.is_ending else thinks)
+    least = SHORTEST_OUTPUT + (thinks * 2 // 3 if record.is_ending else thinks)
     sharing, closing = _yet_to_reserve(session, record), _closing_tokens(session, closer)
     for cap in caps_on(session, monthly, closer, quote.rate):
         afford = partial(affordable_output, cap.left, cap.rate, cap.closer, input_tokens=taken, closing=closing)
@@ -90,6 +91,25 @@ def reservation(session: Session, record: Record, seat: Seat, quote: Quote) -> R
                 _run_out(session, record, cap.name)
             return None
     return quote.reserved(taken, limit, timezone.now())
+
+
+def has_room(session: Session, record: Record, seat: Seat, quote: Quote, *, calls: int) -> bool:
+    """For that many calls, each half as long again as this one. What other calls hold now is mostly given back."""
+    closer, least = _closer(record, MODEL), SHORTEST_OUTPUT + reasoning.expected(session, seat)
+    taken, closing = quote.input_tokens * 3 // 2, _closing_tokens(session, closer)
+    return all(
+        affordable_output(
+            cap.left + cap.held,
+            cap.rate,
+            cap.closer,
+            input_tokens=taken,
+            wanted=least,
+            least=least,
+            sharing=calls,
+            closing=closing,
+        )
+        for cap in caps_on(session, follow_the_team(session), closer, quote.rate)
+    )
 
 
 def _may_stake_all(record: Record, seat: Seat, quote: Quote) -> bool:
@@ -130,15 +150,23 @@ def caps_on(session: Session, monthly: Decimal | None, closer: Seat | None, rate
     closer_rate = _rate(closer.input_price, closer.output_price) if closer else FREE
     if session.max_tokens is not None:
         left = Decimal(session.max_tokens - session.tokens - session.reserved_tokens)
-        yield Cap(f"budget of {session.max_tokens:,} tokens", left, TOKENS, TOKENS if closer else FREE)
+        yield Cap(
+            f"budget of {session.max_tokens:,} tokens",
+            left,
+            Decimal(session.reserved_tokens),
+            TOKENS,
+            TOKENS if closer else FREE,
+        )
     if session.max_usd is not None:
         left = session.max_usd - session.priced_usd - session.reserved_usd
-        yield Cap(f"budget of {usd(session.max_usd)}", left, rate, closer_rate)
+        yield Cap(f"budget of {usd(session.max_usd)}", left, session.reserved_usd, rate, closer_rate)
     if monthly is not None and (member := session.started_by_id):
         lock_until_commit(f"member {member}")
         spending = Session.objects.filter(~Q(status=Status.FINISHED) | Q(held_call__isnull=False), started_by=member)
         reserved = spending.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
-        yield Cap(f"monthly cap of {usd(monthly)}", monthly - reserved - spent_this_month(member), rate, closer_rate)
+        yield Cap(
+            f"monthly cap of {usd(monthly)}", monthly - reserved - spent_this_month(member), reserved, rate, closer_rate
+        )
 
 
 def _closer(record: Record, *kinds: str) -> Seat | None:
@@ -156,12 +184,19 @@ def _rate(input_price: Decimal | None, output_price: Decimal | None) -> Rate:
 def _others_hold_reservations(session: Session, *, of_the_member: bool) -> bool:
     calls = Attempt.objects.filter(state=Attempt.State.OPEN, session__lease_until__gt=Now(), reserved_output__gt=0)
     if of_the_member:
-        return calls.filter(session__started_by=session.started_by_id).exists()
+        member = session.started_by_id
+        after_the_end = Waiter.objects.filter(until__gt=Now(), seat__session__held_call__isnull=False)
+        return (
+            calls.filter(session__started_by=member).exists()
+            or after_the_end.filter(seat__session__started_by=member).exists()
+        )
     return calls.filter(session=session.pk).exists()
 
 
 def _run_out(session: Session, record: Record, cap: str, *, wholly: bool = False) -> None:
     reason = f"The {cap} was reached, so the session ended early."
+    if session.estimated and not wholly:
+        reason += " Calls that were cut off, or gave no counts, were counted at the most that they may cost."
     add_control(session, Exhausted(reason) if wholly or record.is_ending else WrapUp(reason, for_budget=True))
     abandon_attempts(session, reason)
     session.interruptions += 1

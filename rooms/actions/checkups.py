@@ -5,7 +5,7 @@ from asgiref.sync import async_to_sync
 from meetingroom.accounts.models import User
 from personas import directory
 from personas.models import LOCAL
-from personas.providers.checkup import Checkup, check_up
+from personas.providers.checkup import Checkup, check_up, remedy_for
 from personas.providers.errors import ProviderError
 from personas.providers.trial import try_provider
 from rooms.actions.spending import add_to_the_month
@@ -24,7 +24,7 @@ def check_provider(name: str, model: str, *, by: User | None) -> Checkup:
             checkup.model = f"{name}:{async_to_sync(try_provider)(directory.endpoint_named(name))}"
         async_to_sync(_check)(checkup, directory.find_model(checkup.model))
     except ProviderError as error:
-        checkup.cannot_begin(error.message, error.remedy.replace(", or skip this seat", "") or "Try again in a while.")
+        checkup.cannot_begin(error.message, remedy_for(error))
     finally:
         for usage in checkup.calls:
             add_to_the_month(by.pk if by else None, checkup.model, usage)

@@ -24,14 +24,14 @@ LONGEST_WAIT_SECONDS = 300  # a provider that asks for more is not passing throu
 
 
 def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size: int, more_room: bool) -> None:
-    """`size` is the tokens of the prompt and the output limit together. `more_room`: that limit could be higher."""
+    """`size` is the tokens of the prompt and the output limit together. `more_room`: a higher limit would help."""
     with under(lease) as session:
         attempt = end_attempt(session, attempt, Attempt.State.FAILED, error.usage)
         seat = session.seats.get(pk=attempt.seat_id)
         wait = _wait_before_retry(seat, error)
-        if error.fault is Fault.NO_ROOM and more_room:
-            # If the budget cannot give it half as much again, the session ends there, with what it has.
-            reasoning.learn(session, seat, attempt.reserved_output * 3 // 2)
+        if more_room and seat.failures < len(BACKOFF_SECONDS):
+            # If the budget cannot give it twice as much, the session ends there, with what it has.
+            reasoning.learn(session, seat, attempt.reserved_output * 2)
             wait, seat.raised_limit = 0, True
         if attempt.phase == Phase.CSO and (seat.failures or (wait or 0) > CSO_PATIENCE_SECONDS):
             wait = None
@@ -46,7 +46,7 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
             seat.window = size * 2 // 3  # this ends by itself, when even the question no longer fits
         else:
             seat.failures += 1
-            seat.fell_silent |= error.fault is Fault.SILENCE
+            seat.fell_silent |= error.is_costly
         seat.save()
         retry_at = seat.retry_at and seat.retry_at.isoformat()
         emit(session, "turn.failed", **describe(attempt), error=seat.problem, retry_at=retry_at)
@@ -82,7 +82,7 @@ def _wait_before_retry(seat: Seat, error: ProviderError) -> float | None:
         return 0
     if error.fault is Fault.NO_TOOLS:
         return None if seat.refuses_tools else 0
-    if error.fault in (Fault.LASTING, Fault.NO_ROOM) or (error.fault is Fault.SILENCE and seat.fell_silent):
+    if error.fault in (Fault.LASTING, Fault.NO_ROOM) or (error.is_costly and seat.fell_silent):
         return None
     asked = error.retry_after or 0
     if seat.failures >= len(BACKOFF_SECONDS) or asked > LONGEST_WAIT_SECONDS:

@@ -70,6 +70,7 @@ def remove_member(room: Room, name: str, *, by: User | None = None) -> None:
 @transaction.atomic
 def delete_room(room: Room) -> None:
     lock_queue()
+    list(room.sessions.select_for_update(no_key=True).values_list("pk"))  # all of them, before any member's lock
     for session in room.sessions.exclude(status=Status.FINISHED):
         with suppress(Conflict):  # it has just finished by itself
             stop(session.pk, by=room.owner)  # tells its driver and its watchers at once

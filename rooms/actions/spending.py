@@ -8,6 +8,7 @@ from typing import Self
 from django.db.models import Sum
 from django.utils import timezone
 
+from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.writes import update
 from personas.providers.billing import output_after_hanging_up
 from personas.providers.types import Usage
@@ -71,6 +72,7 @@ def charge(session: Session, attempt: Attempt, usage: Usage | None) -> None:
 def pay(session: Session, model: str, usage: Usage) -> None:
     add(session, usage)
     session.priced_usd += usage.usd or 0
+    lock_until_commit(f"member {session.started_by_id}")  # two stops would otherwise take the models' rows in any order
     add_to_the_month(session.started_by_id, model, usage)
 
 

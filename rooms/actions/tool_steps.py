@@ -3,7 +3,7 @@
 from personas.providers.types import ChatRequest, Exchange, ToolResult, Usage
 from rooms.actions import spending
 from rooms.actions.attempts import NotDue, describe
-from rooms.actions.budget import Quote, reservation
+from rooms.actions.budget import Quote, has_room, reservation
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
 from rooms.actions.sent import keep_request
@@ -40,6 +40,13 @@ def record_step(session: Session, record: Record, attempt: Attempt, result: Tool
     hidden = turn and turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)
     shown = None if hidden else arguments
     emit(session, "tool.called", **describe(attempt), tool=name, arguments=shown, failed=result.failed)
+
+
+def can_afford_two_more(lease: Lease, attempt: Attempt, quote: Quote) -> bool:
+    """Or the next call had better be the last, so that what was read is not paid for in vain."""
+    with under(lease) as session:
+        lease.keep(session, record := lease.record_of(session))
+        return has_room(session, record, record.seats[attempt.seat_id], quote, calls=2)
 
 
 def reserve_next_call(lease: Lease, attempt: Attempt, quote: Quote) -> Attempt | None:

@@ -27,6 +27,8 @@ SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 130, 220
 MOST_KEPT_FOR_TOOLS = 24_000  # tokens; otherwise a quarter of the room
 # Of the rest, what files may take. A fixed share keeps the prompt's beginning the same from turn to turn.
 FILE_SHARES = (0.7, 0.4, 0.15, 0)
+# Or such a model tells of the calls that it would make.
+HOW_TO_CALL = "\n\nIf you need a tool first, reply with nothing but the call, in <tool_call> tags."
 BRIEF_FILE = "the-brief.md"
 FILED_BRIEF = f"It is too long to show here. Read it first, with read_file: it is the file {BRIEF_FILE}."
 
@@ -59,16 +61,18 @@ class Fitted:
 
 
 def fit(
-    record: Record, turn: Turn, model: ModelInfo, *, limit: int | None, seen_to_reason: bool, takes_schema: bool = True
+    record: Record, turn: Turn, model: ModelInfo, *, limit: int | None, thinks: int, takes_schema: bool = True
 ) -> Fitted:
     """It reads the room's files, if there are any. `limit` is the provider's, for a seat that names none."""
     seat, setup = record.seats[turn.seat.id], record.setup
     turn, schema = under_a_schema(turn, record.transcript) if turn.reask and takes_schema else (turn, None)
     effort, chosen = Effort(seat.effort) if seat.effort else None, seat.max_output_tokens or limit
-    reasons = will_reason(model, effort, seen_to=seen_to_reason)
+    reasons = will_reason(model, effort, seen_to=bool(thinks))
     if small := is_small(seat.model):
         chosen = chosen or (SMALL_LONG_FORM_LIMIT if turn.long_form or turn.reask else SMALL_OUTPUT_LIMIT)
-    limits = limits_for(model, reasons=reasons, chosen=chosen, raised=seat.raised_limit, window=seat.window)
+    limits = limits_for(
+        model, reasons=reasons, chosen=chosen, raised=seat.raised_limit, thinks=thinks, window=seat.window
+    )
     allowed = tools_of(seat) if model.takes_tools and not (small or seat.refuses_tools) else []
     shelf, brief = Shelf(None if turn.lean else record.files_of, setup.subjects), None
 
@@ -101,7 +105,8 @@ def fit(
         tools = []  # what is left covers one call
     if turn.reask or turn.lean:
         tools = []  # only now, so that a second call's prompt begins as the turn's did, and is cached
-    chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(prompt.chat))
+    texts = [*prompt.chat[:-1], prompt.chat[-1] + HOW_TO_CALL * bool(tools and model.writes_calls)]
+    chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(texts))
     specs, cache_key = tuple(TOOLS[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
     request = ChatRequest(model.name, prompt.system, chat, 0, limits.window, cache_key, specs, opening=prompt.opening)
     request = replace(request, effort=effort, reasons=reasons, patient=seat.fell_silent)
@@ -118,8 +123,7 @@ def sized(request: ChatRequest, limits: Limits) -> ChatRequest:
 
 
 def tokens_in(request: ChatRequest) -> int:
-    schema = estimate_tokens(str(request.schema)) if request.schema else 0
-    return schema + sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for _, text in request.parts())
+    return request.unseen_tokens + sum(estimate_tokens(text) + TOKENS_PER_CHAT_MESSAGE for _, text in request.parts())
 
 
 def _with_files(

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ToolResult
-from personas.providers.written_calls import written_calls
+from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ModelInfo, ToolResult
+from personas.providers.written_calls import Written, written_calls
 from rooms.engine.fitting import Fitted, sized, tokens_in
 from rooms.protocol.lines import quote
 from rooms.protocol.transcript import Span
@@ -35,9 +35,9 @@ class ToolUse:
         self._calls_left -= len(calls)
         written = estimate_tokens(completion.text + "".join(call.arguments for call in calls))
         written += TOKENS_PER_CALL * len(calls)
-        spare = self._room - tokens_in(self.request) - written - estimate_tokens(completion.reasoning)
+        spare = self._room - tokens_in(self.request) - written - completion.exchange(()).carried_tokens
         most = self._room - tokens_in(self._retold(whole=0)) - written
-        if crowded := bool(self.exchanges) and spare < min(most // 2, LONGEST_RESULT):
+        if crowded := spare < (min(most // 2, LONGEST_RESULT) if self.exchanges else SHORTEST_RESULT):
             spare = most
         results, offered = [], [tool.name for tool in self._first.tools]
         for index, call in enumerate(calls):
@@ -45,29 +45,42 @@ class ToolUse:
             desk = Desk(self._session_id, self._shelf, room, self.read)
             results.append(result := await call_tool(call, offered, desk))
             spare -= estimate_tokens(result.text)
-        self.exchanges.append(exchange := Exchange(completion.text, completion.carried, tuple(results)))
+        self.exchanges.append(exchange := completion.exchange(results))
         if crowded or not self._calls_left or completion.carried is None:  # a call that came as text goes back as text
-            fuller = (self._retold(whole) for whole in range(len(self.exchanges), 1, -1))
-            self.request = next((each for each in fuller if tokens_in(each) <= self._room), self._retold(whole=1))
+            self._retell()
         else:
             self.request = replace(self.request, exchanges=(*self.request.exchanges, exchange))
         self.request = sized(self.request, self._limits)
         return exchange
 
-    def with_written_calls(self, completion: Completion) -> Completion:
+    def wind_up(self) -> None:
+        """The next call must give the turn itself."""
+        self._calls_left = 0
+        self._retell()
+        self.request = sized(self.request, self._limits)
+
+    def with_written_calls(self, completion: Completion, model: ModelInfo) -> Completion:
         """A call that came as text is never the seat's word. It is run only if the reply is nothing else.
 
         Amid other text it may be a quotation, of a file that wants it run.
         """
-        if completion.calls or not (written := written_calls(completion.text)):
+        if completion.calls:
             return completion
-        names, offered = {call.name for call in written.calls}, {tool.name for tool in self.request.tools}
+        offered = {tool.name for tool in self.request.tools}
+        written = written_calls(completion.text) or Written((), is_marked=False, is_whole=False)
+        names = {call.name for call in written.calls}
         if written.is_whole and names & offered:
             return replace(completion, text="", calls=written.calls, carried=None)
         is_ours = names & (TOOLS.keys() if written.is_whole or written.is_marked else offered)
-        if is_ours or (written.is_marked and offered):
+        # One that can only write its calls may also tell of a call, and then go on as if it had made it.
+        is_told_of = model.writes_calls and not self.exchanges and any(name in completion.text for name in offered)
+        if is_ours or is_told_of or (written.is_marked and offered):
             raise ProviderError(Fault.NO_TOOLS, "The model wrote a tool call as text, where its reply should be.")
         return completion
+
+    def _retell(self) -> None:
+        fuller = (self._retold(whole) for whole in range(len(self.exchanges), 1, -1))
+        self.request = next((each for each in fuller if tokens_in(each) <= self._room), self._retold(whole=1))
 
     def _retold(self, whole: int) -> ChatRequest:
         """The steps as plain text, with the results of only the last few.

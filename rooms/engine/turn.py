@@ -11,16 +11,16 @@ from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
 from personas.providers.billing import unseen_pace
 from personas.providers.client import Client
-from personas.providers.errors import Fault, ProviderError
+from personas.providers.errors import Fault, OutOfRoom, ProviderError
 from personas.providers.pricing import list_price
-from personas.providers.reply import LONGEST_MESSAGE, out_of_room
+from personas.providers.reply import LONGEST_MESSAGE
 from personas.providers.types import ChatRequest, Completion, Delta, Effort, ModelInfo, Price, Reasoning, Text
 from rooms.actions.attempts import NotDue
 from rooms.actions.budget import NO_CALL, Quote
 from rooms.actions.failures import record_failure
 from rooms.actions.leases import Lease, Snapshot
 from rooms.actions.reading import read_turn
-from rooms.actions.tool_steps import record_steps, reserve_next_call
+from rooms.actions.tool_steps import can_afford_two_more, record_steps, reserve_next_call
 from rooms.actions.turns import CUT, Answer, Call, post_answer
 from rooms.engine.fitting import Fitted, fit, tokens_in
 from rooms.engine.slots import POLL_SECONDS, attempt_in_a_slot
@@ -93,10 +93,12 @@ class TurnRunner:
             if endpoint is None:  # only once a local model is loaded is its window known
                 endpoint, info = await ready.model.reach(draft.show_activity)
                 fitted = await ready.fit(info)
-            use = ToolUse(self.lease.session_id, fitted)
+            use, quoted = ToolUse(self.lease.session_id, fitted), ready.fitted.request.max_tokens
             while True:
                 request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))
-                more_room = fitted.limits.can_rise or request.max_tokens < use.request.max_tokens
+                more_room = attempt.reserved_output < quoted or fitted.limits.can_give_more(
+                    request.max_tokens, tokens_in(request)
+                )
                 draft.show_activity(THINKING if request.reasons else "")
                 try:
                     completion = await self.client.complete(endpoint, info, request, partial(self._show, draft))
@@ -106,9 +108,9 @@ class TurnRunner:
                         raise
                     use = ToolUse(self.lease.session_id, fitted := await ready.fit(info, takes_schema=False))
                     continue
-                if more_room and completion.truncated and completion.usage.reasoning_tokens > request.max_tokens / 2:
-                    raise out_of_room(request.max_tokens)
-                completion = completion if turn.reask else use.with_written_calls(completion)
+                if more_room and completion.is_crowded_out(request.max_tokens):
+                    raise OutOfRoom(request.max_tokens)
+                completion = completion if turn.reask else use.with_written_calls(completion, info)
                 if not completion.calls:
                     break
                 draft.retract()
@@ -116,10 +118,17 @@ class TurnRunner:
                 exchange = await use.answer(completion)
                 attempt = await patiently(record_steps, self.lease, attempt, request, completion.usage, exchange)
                 completion = None  # it is paid for
+                if not await patiently(can_afford_two_more, self.lease, attempt, ready.quote(use.request)):
+                    use.wind_up()
+                quoted = use.request.max_tokens
                 attempt = await self._reserve(attempt, ready.quote(use.request))
             answer = await _read(completion, request, fitted, use, turn, record)
         except ProviderError as error:
             size = tokens_in(request) + request.max_tokens if request else 0
+            # A limit that the provider has lowered cannot be raised.
+            more_room = (
+                isinstance(error, OutOfRoom) and more_room and bool(request and error.limit == request.max_tokens)
+            )
             error.usage = completion.usage if completion else error.usage
             await patiently(record_failure, self.lease, attempt, error, size=size, more_room=more_room)
             return False
@@ -159,8 +168,8 @@ async def _prepare(turn: Turn, now: Snapshot) -> _Ready:
     limit = model.endpoint.max_output_tokens if model.endpoint else None
 
     async def fit_to(info: ModelInfo, *, takes_schema: bool = True) -> Fitted:
-        seen = bool(reasoning.expected(now.session, seat))
-        fitting = partial(fit, record, turn, info, limit=limit, seen_to_reason=seen, takes_schema=takes_schema)
+        thinks = reasoning.expected(now.session, seat)
+        fitting = partial(fit, record, turn, info, limit=limit, thinks=thinks, takes_schema=takes_schema)
         return await aside(fitting) if record.files_of or _is_long(record) else fitting()
 
     return _Ready(model, info, fit_to, await fit_to(info))
@@ -192,8 +201,8 @@ async def _read(
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
     notes = fitted.notes
-    if completion.effort != request.effort and (completion.effort or request.effort is not Effort.NONE):
-        instead = f"ran with {completion.effort}" if completion.effort else "ran as it does by itself"
+    if (effort := completion.dialect.effort) != request.effort and (effort or request.effort is not Effort.NONE):
+        instead = f"ran with {effort}" if effort else "ran as it does by itself"
         notes.append(f"The model does not take the effort {request.effort}, so it {instead}.")
     if reply.cut:
         notes.append(CUT)

@@ -180,7 +180,9 @@ class Seat(models.Model):
     window = models.PositiveIntegerField(null=True)  # learnt from an overflow
     refuses_tools = models.BooleanField(default=False)
     raised_limit = models.BooleanField(default=False)  # its reasoning has used up the usual output limit
-    fell_silent = models.BooleanField(default=False)  # in this turn, so it gets one more try, and more time
+    fell_silent = models.BooleanField(
+        default=False
+    )  # or broke off, in this turn, so it gets one more try, and more time
     failures = models.PositiveSmallIntegerField(default=0)  # in a row
     problem = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True)

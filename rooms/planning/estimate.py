@@ -1,6 +1,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
+from math import inf
 from typing import Self
 
 from pydantic import BaseModel, Field
@@ -38,9 +39,12 @@ class Estimate(BaseModel):
         size = sum(file.size for file in shown) + sum(len(each.text or "") for each in inline)
         expected = forecast(setup_of(plan.session, seats), file_tokens=size // 3)
         tokens, thought, cost, if_they_reason = 0, 0, Decimal(0), defaultdict[str, Decimal](Decimal)
+        is_cramped = False
         models = {id_: seat for id_, seat in seats.items() if seat.kind == MODEL}
         for id_, seat in models.items():
-            thinks = expected.turns[id_] * reasoning.expected(plan.session, seat)
+            each = reasoning.expected(plan.session, seat)
+            is_cramped |= each >= (seat.max_output_tokens or inf)
+            thinks = expected.turns[id_] * min(each, seat.max_output_tokens or each)
             taken, given = expected.input_tokens[id_], expected.output_tokens[id_] + thinks
             tokens, thought = tokens + taken + given, thought + thinks
             cost += (taken * (seat.input_price or 0) + given * (seat.output_price or 0)) / Decimal(10**6)
@@ -53,6 +57,8 @@ class Estimate(BaseModel):
         if if_they_reason and dollars is not None:
             unknown, more = " and ".join(sorted(if_they_reason)), sum(if_they_reason.values())
             text += f" Nobody has used {unknown} yet: with reasoning, expect about {usd(cost + more)}."
+        if is_cramped:
+            text += " The reasoning that is expected does not fit into max_output_tokens."
         if any(seat.kind == AGENT for seat in plan.seats):
             text += " Agents run on their own accounts, and are not counted."
         if plan.attachments or inline:

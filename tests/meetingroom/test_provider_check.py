@@ -8,7 +8,10 @@ from rooms.models import Defaults, MonthlyUsage
 from tests.scripted import Fail, Raw, Say, use
 
 WHOLE = json.dumps(
-    {"choices": [{"message": {"content": "1, 2"}, "finish_reason": "stop"}], "usage": {"prompt_tokens": 9}}
+    {
+        "choices": [{"message": {"content": "1, 2"}, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 9, "total_tokens": 12},
+    }
 )
 
 
@@ -50,6 +53,7 @@ def test_a_healthy_provider_passes_on_every_protocol_and_the_cost_is_counted(kno
     [
         ("1 to 20,", Raw(WHOLE), "streaming"),
         ("1 to 20,", Say("1, 2", usage=None), "usage"),
+        ("1 to 20,", Say("1, 2", usage=(9, 0)), "usage"),
         ("1 to 200", Say("1, 2", usage=(9, 600)), "usage"),
         ("read_file", "The word is apple.", "tools"),
         ("read_file", Fail(400, {"error": "alpha does not support tools"}), "tools"),
@@ -94,3 +98,9 @@ def test_the_command_exits_with_1_on_a_bad_key_and_doctor_offers_it(installed, p
     assert (report["ok"], [row["status"] for row in report["checks"]]) == (False, ["fail", *["skipped"] * 8])
     assert "Check the key" in report["checks"][0]["remedy"]
     assert "provider check lab" in installed.run("doctor").stdout
+
+
+def test_a_model_that_always_reasons_at_length_passes(known, provider):
+    provider.script = lambda call: Say(end="length", usage=(9, call.limit)) if call.limit < 3000 else healthy(call)
+
+    assert check_provider("lab", "alpha", by=None).passed

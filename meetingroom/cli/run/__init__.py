@@ -113,6 +113,7 @@ def run(
             gate.refuse_broken_diffs(attachments)
         request = request.model_copy(update={"attachments": [each.id for each in attachments]})
         session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json, folder=read)
+        has_spoken = session.end_reason != "budget" or any(each["seat"] for each in host.messages())
         pipe.refuse_a_late_diff()
         _write(sarif, sarif_of(session))
         if out:
@@ -128,7 +129,7 @@ def run(
         raise typer.Exit(1)
     if check and session.verdict not in ("agreed", "approve"):
         raise typer.Exit(3)
-    raise typer.Exit(0 if session.result else 1)
+    raise typer.Exit(0 if session.result and has_spoken else 1)
 
 
 def _write(path: Path | None, sarif: dict[str, Any]) -> None:

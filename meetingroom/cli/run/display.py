@@ -95,7 +95,7 @@ class Display:
                 self._drafts.pop(seat, None)
                 if retry_at:
                     wait = (datetime.fromisoformat(retry_at) - datetime.fromisoformat(at)).total_seconds()
-                    self.tell(f"{self._name(seat)}: {error} Trying again in {max(wait, 0):.1f} s.")
+                    self.tell(f"{self._name(seat)}: {error}" + f" Trying again in {wait:.1f} s." * (wait > 0.05))
             case {"type": "seat.replaced", "seat": seat, "model": model, "reason": reason}:
                 self.tell(f"{self._name(seat)} goes on with {model}. {reason}")
             case {"type": "session.stalled", "seconds": seconds, "waiting_for": awaited}:

@@ -52,8 +52,9 @@ def _parameters(path: Path, key: str, *, small: bool) -> xllamacpp.CommonParams:
     parameters.n_ctx, parameters.n_parallel = SMALL_WINDOW if small else WINDOW, 1
     parameters.cache_ram_mib = 1024  # keeps each seat's prompt while another speaks
     parameters.sleep_idle_seconds = IDLE_SECONDS
-    if small:
+    if "smollm" in path.name.casefold():
         parameters.sampling.temp = 0.6
+    if small:
         # Or it copies the other seat, sentence by sentence.
         parameters.sampling.dry_multiplier, parameters.sampling.dry_penalty_last_n = 0.8, SMALL_WINDOW
         parameters.sampling.dry_allowed_length = 3

@@ -68,6 +68,10 @@ async def _as_llama_cpp_runs_it(client: ClientSession, endpoint: Endpoint, model
     match props:
         case {"chat_template_caps": {"supports_tools": False}}:
             model = replace(model, takes_tools=False)
+        case {"chat_template_caps": {"supports_tool_calls": False}, "chat_template": str(text)} if (
+            "<tool_call>" in text
+        ):
+            model = replace(model, writes_calls=True)
     match props:
         case {"chat_template": str(template)} if "enable_thinking" in template:
             model = replace(model, reasons=True)

@@ -160,3 +160,7 @@ def test_typing_steers_the_session(either, provider):
 
     assert terminal.process.wait(30) == 1
     assert (provider.calls[1].seat, "to Debater 2:\nWhy spaces?" in provider.calls[1].prompt) == ("Debater 2", True)
+
+
+def test_a_budget_that_ends_before_anyone_has_spoken_exits_with_1(installed):
+    installed.run("run", "debate", "Why?", "--model", "lab:alpha", "--budget-tokens", "10", status=1)

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from personas.providers import dialects
 from personas.providers.errors import Fault
-from personas.providers.types import Exchange, Kind, ToolResult, ToolSpec
+from personas.providers.types import Kind, ToolResult, ToolSpec
 from tests.personas.providers.calling import call, delta, failure
 from tests.scripted import Fail, Gate, Raw, Say, events, use
 
@@ -71,7 +72,8 @@ def test_reasoning_is_kept_apart_wherever_it_comes(provider, fields):
         ([{"usage": {"prompt_tokens": 9, "completion_tokens": 3, "total_tokens": 52}}], (9, 43, 0)),
         ([{"x_groq": {"usage": {"prompt_tokens": 9, "completion_tokens": 3}}}], (9, 3, 0)),
         ([{"usage": {"prompt_tokens": 9, "completion_tokens": 3, "prompt_cache_hit_tokens": 8}}], (9, 3, 8)),
-        ([{"usage": {"prompt_tokens": 9, "completion_tokens": None, "prompt_tokens_details": None}}], (9, 0, 0)),
+        ([{"usage": {"prompt_tokens": 9, "completion_tokens": None, "prompt_tokens_details": None}}], (9, 2, 0)),
+        ([{"usage": {"prompt_tokens": 0, "completion_tokens": 700}}], (9, 700, 0)),
     ],
 )
 def test_usage_is_the_last_total(provider, chunks, expected):
@@ -160,7 +162,7 @@ def test_openrouter_is_asked_to_cache_and_not_to_cut(provider):
 def test_claude_is_asked_to_cache_the_opening_and_a_tools_result(provider, way):
     asked = {"opening": 3, "tools": (READ,)}
     first = call(provider, use("read"), asked=asked, **way)
-    exchange = Exchange("", first.carried, (ToolResult(first.calls[0], "The text."),))
+    exchange = first.exchange([ToolResult(first.calls[0], "The text.")])
     call(provider, asked={**asked, "exchanges": (exchange,)}, **way)
 
     for sent, last in zip(provider.calls, ("Third", "The text."), strict=True):
@@ -177,6 +179,14 @@ def test_a_model_that_takes_tools_only_over_responses_is_called_there(provider):
         call(provider, asked={"tools": (READ,)})
 
     assert [sent.path for sent in provider.calls] == ["/v1/chat/completions", "/v1/responses", "/v1/responses"]
+
+
+def test_a_turn_keeps_its_protocol_though_the_dialect_is_forgotten_meanwhile(provider):
+    first = call(provider, ONLY_RESPONSES, use("read"), asked={"tools": (READ,)})
+    dialects.forget()
+    call(provider, asked={"tools": (READ,), "exchanges": (first.exchange([ToolResult(first.calls[0], "Text.")]),)})
+
+    assert (provider.calls[-1].path, provider.calls[-1].results) == ("/v1/responses", ["Text."])
 
 
 def test_where_there_is_no_responses_api_the_error_says_so(provider):

@@ -1,8 +1,9 @@
 import pytest
 
+from personas.providers.errors import Fault
 from personas.providers.types import Effort, Kind
-from tests.personas.providers.calling import call
-from tests.scripted import Fail
+from tests.personas.providers.calling import call, failure
+from tests.scripted import Fail, Pause, Raw, events
 
 FIELDS = ("reasoning_effort", "reasoning", "thinking", "output_config", "think", "chat_template_kwargs")
 SUMMARISED = {"type": "adaptive", "display": "summarized"}
@@ -71,7 +72,7 @@ def test_each_protocol_is_told_the_effort_in_its_own_words(provider, way, effort
 )
 def test_a_refused_effort_becomes_the_nearest_that_the_model_takes(provider, way, effort, complaint, takes, ran_with):
     provider.script = lambda sent: said(sent) != takes and Fail(400, {"error": {"message": complaint}})
-    assert ask(provider, effort, **way).effort == ran_with
+    assert ask(provider, effort, **way).dialect.effort == ran_with
 
     provider.calls.clear()
     ask(provider, effort, **way)
@@ -99,3 +100,22 @@ def test_llama_cpp_is_told_through_its_template(provider, effort, thinks):
     ask(provider, effort)
 
     assert said(provider.calls[0])["chat_template_kwargs"] == {"enable_thinking": thinks}
+
+
+def test_a_models_name_in_a_complaint_teaches_nothing(provider):
+    failure(provider, Fail(400, {"error": "kimi-k2-thinking is not supported just now"}), asked={"effort": Effort.HIGH})
+    provider.queue = [Fail(400, {"error": "max_tokens exceeds the maximum for qwen3-235b-a22b-2507"})]
+    ask(provider, "high")
+
+    assert [(call.body["reasoning_effort"], call.limit) for call in provider.calls[1:]] == [
+        ("high", 32_000),
+        ("high", 16_000),
+    ]
+
+
+@pytest.mark.parametrize(("seconds", "fault", "counted"), [(0.1, Fault.SILENCE, 500), (60, Fault.PASSING, None)])
+def test_a_late_error_may_have_cut_hidden_reasoning_off(provider, monkeypatch, seconds, fault, counted):
+    monkeypatch.setattr("personas.providers.reply.SECONDS_TO_REFUSE", seconds)
+    error = failure(provider, Raw(Pause(0.2), events({"error": {"code": 502, "message": "Upstream idle timeout"}})))
+
+    assert (error.fault, error.usage and error.usage.output_tokens) == (fault, counted)

@@ -1,3 +1,5 @@
+import json
+import time
 from decimal import Decimal
 
 import pytest
@@ -6,7 +8,7 @@ from bs4 import BeautifulSoup
 from meetingroom.lib.tokens import estimate_tokens
 from rooms.models import Defaults, MonthlyCap, MonthlyUsage, Session
 from tests.scripted import Gate, Say
-from tests.scripted.server import something_new
+from tests.scripted.server import NOTHING, something_new
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.usefixtures("engine")
@@ -207,3 +209,23 @@ def test_usage_has_a_total_and_for_an_admin_each_members_cap(api, api_of, team, 
 
     assert {"Total $0.12 2 2,000 2,000", "mel $0.06 $7.00 1 1,000 1,000", "max $0.00 $20.00 0 0 0"} <= set(rows["ada"])
     assert rows["mel"][1:] == ["lab:alpha $0.06 1 1,000 1,000", "Total $0.06 1 1,000 1,000"]
+
+
+def test_a_session_waits_for_what_the_members_extraction_has_reserved(api, team, provider, clerk):
+    MonthlyCap.objects.create(user=team["mel"], usd=1)
+    provider.script, gate = something_new, Gate()
+    provider.minutes = lambda call: Say(gate, json.dumps(NOTHING))
+    api.run("single", effort="low")
+    gate.wait_until_reached()
+    second = api.start("single", extract=False)
+    time.sleep(0.5)
+    gate.open()
+
+    assert api.until(second, "finished")["end_reason"] == "completed"
+
+
+def test_streams_that_keep_breaking_pause_the_session_before_they_spend_its_budget(api, provider):
+    provider.script = lambda call: Say("Half a", end=None)
+
+    assert "broke off" in api.until(api.start(), "paused")["pause_reason"]
+    assert len(provider.calls) == 2

@@ -7,7 +7,7 @@ import pytest
 
 from personas.providers.types import Kind
 from rooms.actions.watchdog import report_stalls
-from tests.scripted import Gate, Pause, Say
+from tests.scripted import Fail, Gate, Pause, Say
 from tests.scripted.server import NOTHING, something_new
 from tests.waiting import eventually
 
@@ -161,3 +161,44 @@ def test_the_watchdog_takes_tokens_for_life_and_silence_for_none(api, provider):
     assert not api.events(session, "session.stalled")
     eventually(lambda: report_stalls(0.5) or api.events(session, "session.stalled"))
     gate.open()
+
+
+def test_a_limit_that_cannot_really_rise_is_not_paid_for_twice(api, lab, provider):
+    too_high = Fail(400, {"error": "max_tokens is too large: at most 8192"})
+    provider.script = lambda call: too_high if call.model == "alpha" and call.limit > 8192 else reasons(10**6)(call)
+    api.until(api.start("single", effort="high"), "paused")
+    change(lab, context=32_768)
+    api.until(api.start("single", effort="high", model="lab:beta"), "paused")
+
+    assert [call.limit for call in provider.calls] == [32_000, 8192, 32_000]
+
+
+def test_a_second_call_that_reasons_without_end_ends(api, lab, provider):
+    change(lab, context=16_384)
+
+    def script(call):
+        if "response_format" in call.body:
+            return Fail(400, {"error": "No schemas here"})
+        return reasons(10**6)(call) if len(call.chat) > 2 and call.seat != "Software Architect" else "Hard to say."
+
+    provider.script = script
+    assert api.run("deliberation", rounds=1, effort="high")["verdict"] == "no_agreement"
+    assert len(provider.calls) < 8
+
+
+@pytest.mark.parametrize("kind", [Kind.OPENAI_COMPATIBLE, Kind.ANTHROPIC])
+def test_reasoning_that_goes_back_with_a_tools_result_is_reserved_as_input(api, lab, provider, kind):
+    change(lab, kind=kind)
+    lab.prices.create(model="alpha", input=8, output=40)
+    provider.queue = [Say(reasoning="Hm.", calls=[("list_files", {})], usage=(600, 12_000))]
+    provider.script = lambda call: Say("Done.", usage=(12_700 if call.results else 700, call.limit))
+    session = api.run("single", effort="high", files=[{"name": "a.txt", "text": "A"}], budget={"usd": 1.9})
+
+    assert (bool(provider.calls[1].results), session["usage"]["usd"] <= 1.9) == (True, True)
+
+
+def test_what_one_seat_has_needed_the_next_is_given_at_once(api, provider):
+    provider.script = reasons(40_000)
+    api.run(rounds=1)
+
+    assert [call.limit for call in provider.calls] == [8192, 64_000, 64_000]

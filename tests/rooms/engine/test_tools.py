@@ -152,6 +152,8 @@ READ = '{"name": "read_file", "arguments": {"path": "src/poller.py"}}'
         f"<think>I need the file.</think>\n<tool_call>{READ}",
         f"```json\n{READ}\n```",
         f"[TOOL_CALLS] [{READ}]",
+        '[read_file(path="src/poller.py", start=2)]',
+        f"```xml\n<tool_call>{READ}</tool_call>\n```",
         '[TOOL_CALLS]read_file[ARGS]{"path": "src/poller.py"}',
         '<|python_tag|>{"type": "function", "name": "read_file", "parameters": {"path": "src/poller.py"}}',
         "<tool_call>\n<function=read_file>\n<parameter=path>\nsrc/poller.py\n</parameter>\n"
@@ -172,6 +174,8 @@ def test_a_call_that_is_written_as_the_whole_reply_is_run(api, provider, written
     "written",
     [
         f"Let me look.\n<tool_call>{READ}</tool_call>",
+        f"I will read it. <tool_call>{READ}</tool_call>",
+        'Let me read it.[TOOL_CALLS]read_file[ARGS]{"path": "src/poller.py"}',
         f"<tool_call>{READ}</tool_call>\nThe file says 60.",
         f"I will read it:\n```json\n{READ}\n```",
         '<tool_call>{"name": "open", "arguments": {}}</tool_call>',
@@ -213,3 +217,25 @@ def test_an_invented_tool_beside_a_real_one_is_an_error_that_the_seat_reads(api,
     provider.queue = [f'<tool_call>{READ}</tool_call>\n<tool_call>{{"name": "guess"}}</tool_call>', "Five seconds."]
 
     assert [event["failed"] for event in api.events(ask(api), "tool.called")] == [False, True]
+
+
+def test_a_seat_that_would_read_its_budget_away_is_told_to_write(api, lab, provider):
+    lab.prices.create(model="alpha", input=8, output=40)
+
+    def script(call):
+        usage = (len(call.prompt + "".join(call.results)) // 4, 20)
+        return Say(calls=[("read_file", {"path": "run.log"})], usage=usage) if call.tools else Say("Read.", usage=usage)
+
+    provider.script = script
+    session = ask(api, budget={"usd": 0.6})
+
+    assert (session["result"], session["end_reason"], 2 < len(provider.calls) < 12) == ("Read.", "completed", True)
+
+
+def test_a_model_whose_server_parses_no_calls_is_told_how_to_write_one_and_may_not_just_tell_of_it(api, provider):
+    provider.pages["/v1/models"] = {"data": [{"id": "alpha", "owned_by": "llamacpp"}]}
+    provider.pages["/props"] = {"chat_template_caps": {"supports_tool_calls": False}, "chat_template": "<tool_call>"}
+    provider.queue = ["I would call `read_file`, and it would say 300.", "Five seconds."]
+
+    assert ask(api)["result"] == "Five seconds."
+    assert ["nothing but the call" in call.task for call in provider.calls] == [True, False]
