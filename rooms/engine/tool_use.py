@@ -33,6 +33,9 @@ class ToolUse:
     async def answer(self, completion: Completion) -> Exchange:
         calls = completion.calls[: self._calls_left]
         self._calls_left -= len(calls)
+        made = {(each.call.name, each.call.arguments) for exchange in self.exchanges for each in exchange.results}
+        if completion.carried is None and all((call.name, call.arguments) in made for call in calls):
+            self._calls_left = 0  # a model that writes its calls as text tends to go round in circles
         written = estimate_tokens(completion.text + "".join(call.arguments for call in calls))
         written += TOKENS_PER_CALL * len(calls)
         spare = self._room - tokens_in(self.request) - written - completion.exchange(()).carried_tokens

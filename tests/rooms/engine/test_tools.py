@@ -239,3 +239,9 @@ def test_a_model_whose_server_parses_no_calls_is_told_how_to_write_one_and_may_n
 
     assert ask(api)["result"] == "Five seconds."
     assert ["nothing but the call" in call.task for call in provider.calls] == [True, False]
+
+
+def test_a_written_call_that_is_repeated_is_the_last(api, provider):
+    provider.script = lambda call: f"<tool_call>{READ}</tool_call>" if call.tools else "Five seconds."
+
+    assert (ask(api)["result"], len(provider.calls)) == ("Five seconds.", 3)
