@@ -39,6 +39,7 @@ class Config(BaseSettings):
     mirror_rate: PositiveInt = 240
     max_running: PositiveInt = 500
     max_running_per_member: PositiveInt = 20
+    max_streams_per_member: PositiveInt = 100
 
     @field_validator("home")
     @classmethod

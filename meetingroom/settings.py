@@ -24,6 +24,7 @@ DEFAULT_MODEL = _config.model
 MIRROR_ONLY, MIRROR_RATE = _config.mirror_only, _config.mirror_rate
 MAX_RUNNING = _config.max_running
 MAX_RUNNING_PER_MEMBER = _config.max_running_per_member
+MAX_STREAMS_PER_MEMBER = _config.max_streams_per_member
 
 SECRET_KEY = _config.read_secret_key()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

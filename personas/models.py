@@ -134,6 +134,7 @@ class Provider(models.Model):
     first_token_seconds = models.FloatField(default=Endpoint.first_token_seconds, validators=[MinValueValidator(0.1)])
     silence_seconds = models.FloatField(default=Endpoint.silence_seconds, validators=[MinValueValidator(0.1)])
     thinking_seconds = models.FloatField(default=Endpoint.thinking_seconds, validators=[MinValueValidator(0.1)])
+    total_seconds = models.FloatField(default=Endpoint.total_seconds, validators=[MinValueValidator(0.1)])
     check_models = models.BooleanField(default=True, help_text="Refuse a model that the provider's list lacks.")
 
     class Meta:

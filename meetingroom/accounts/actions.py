@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from meetingroom.accounts.audit import Topic, add_to_history, audit
 from meetingroom.accounts.models import Role, User
-from meetingroom.accounts.signals import admin_saved
+from meetingroom.accounts.signals import admin_saved, user_deactivated
 from meetingroom.lib.errors import Invalid, NotFound, unknown
 from meetingroom.lib.locks import lock_until_commit
 
@@ -70,6 +70,7 @@ def save_user(user: User, *, by: User | None) -> None:
             audit(by, Topic.USERS, change)
     if before and before.is_active and not user.is_active:
         _end_logins_and_tokens(user)
+        user_deactivated.send(User, user=user, by=by)
     if user.is_admin:
         admin_saved.send(User, user=user)
 

@@ -2,3 +2,6 @@ from django.dispatch import Signal
 
 # Sent with `user`, inside the transaction.
 admin_saved = Signal()
+
+# Sent with `user` and `by`, inside the transaction that deactivates them.
+user_deactivated = Signal()

@@ -66,6 +66,7 @@ class Endpoint:
     first_token_seconds: float = 180
     silence_seconds: float = 60
     thinking_seconds: float = 600
+    total_seconds: float = 1800
     check_models: bool = True  # whether a model missing from the provider's list is refused
     prices: Mapping[str, Price] = field(default_factory=dict)  # the admin's, by model
 

@@ -43,6 +43,8 @@ class Room(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="rooms")
     title = models.CharField(max_length=500)
     visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
+    # What it goes back to when nothing in it is published any more.
+    unpublished_visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
     is_chat = models.BooleanField(default=False)  # begun on the Ask page
     created_at = models.DateTimeField(auto_now_add=True)
 

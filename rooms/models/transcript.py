@@ -90,6 +90,8 @@ class Waiter(models.Model):
 
     seat = models.OneToOneField(Seat, models.CASCADE, related_name="+")
     provider = models.CharField(max_length=40)
+    member = models.BigIntegerField(null=True)  # who pays
+    holds = models.BooleanField(default=False)  # it has a slot, for a call that is no turn
     until = models.DateTimeField()
 
     def __str__(self) -> str:
