@@ -15,6 +15,7 @@ from meetingroom.lib.errors import NotFound
 from meetingroom.lib.prepared import Argument, Prepared
 from rooms.actions.attempts import abandon_attempts
 from rooms.actions.log import locked
+from rooms.actions.pieces import Tree
 from rooms.models import Session
 from rooms.record import Record, read_record
 
@@ -46,7 +47,7 @@ class Lease:
     token: UUID
     # Spares each turn reading the whole transcript again. Any other write raises the revision, and so outdates it.
     snapshot: Snapshot | None = None
-    last_sent: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # by seat
+    last_sent: dict[int, Tree] = field(default_factory=dict)  # by seat
     heard: bool = False  # a token has come since `note_life` was last told
 
     def record_of(self, session: Session) -> Record:

@@ -1,49 +1,39 @@
 """Exactly what each seat was sent."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import IntegerField
+from django.db.models import QuerySet
 
-from meetingroom.lib.prepared import Argument, Prepared
 from meetingroom.lib.writes import insert
 from personas.providers.types import ChatRequest
 from rooms.actions.leases import Lease
-from rooms.models import Attempt, Message, Sent
+from rooms.actions.pieces import Part, Tree, cut, join, pack
+from rooms.models import Attempt, Message, Piece, Sent
 
-Parts = list[tuple[str, str]]
-
-_TO_A_SEAT = Prepared(Sent.objects.filter(seat=Argument("seat", IntegerField)).order_by("pk"))
+AT_ONCE = 900  # digests in one query; SQLite may take no more than 999 values
 
 
 @dataclass(frozen=True)
 class Request:
     window: int
     output_limit: int
-    parts: Parts
+    parts: list[Part]
 
 
 def keep_request(lease: Lease, attempt: Attempt, request: ChatRequest) -> None:
-    # Taken out, so that it is read afresh if this commit's fate stays unknown.
-    last = lease.last_sent.pop(attempt.seat_id, None)
-    if last is None:
-        last = next((parts for _, parts in deque(_replay(attempt.seat_id), maxlen=1)), [])
-    parts = request.parts()
-    keeps = next((index for index, pair in enumerate(zip(last, parts, strict=False)) if pair[0] != pair[1]), None)
-    keeps = min(len(last), len(parts)) if keeps is None else keeps
-    sent = Sent(
-        seat_id=attempt.seat_id,
-        attempt_id=attempt.pk,
-        window=request.window,
-        output_limit=request.max_tokens,
-        keeps=keeps,
-        adds=parts[keeps:],
-    )
-    insert(sent)
-    transaction.on_commit(partial(lease.last_sent.__setitem__, attempt.seat_id, parts))
+    room = (lease.snapshot.session if lease.snapshot else attempt.session).room_id
+    tree, new = cut(request.parts(), lease.last_sent.get(attempt.seat_id) or Tree())
+    for rows in _pieces(room, list(new)):
+        for digest in rows.values_list("digest", flat=True):
+            new.pop(bytes(digest), None)
+    Piece.objects.bulk_create(Piece(room_id=room, digest=digest, packed=pack(piece)) for digest, piece in new.items())
+    insert(Sent(attempt_id=attempt.pk, window=request.window, output_limit=request.max_tokens, top=tree.top))
+    # Only then are its pieces sure to be there. They stay for as long as the room does.
+    transaction.on_commit(partial(lease.last_sent.__setitem__, attempt.seat_id, tree))
 
 
 def requests_for(message: Message) -> list[Request]:
@@ -52,14 +42,19 @@ def requests_for(message: Message) -> list[Request]:
     while session.forked_from and message.number and message.number <= (session.forked_after or 0):
         session = session.forked_from
         message = session.messages.get(number=message.number)
-    rows = _replay(message.seat_id) if message.seat_id else ()
     turn = Attempt.objects.filter(seat=message.seat_id, phase=message.phase, round=message.round, take=message.take)
-    attempts = {message.attempt_id, *turn.filter(reask=True).values_list("pk", flat=True)}
-    return [Request(row.window, row.output_limit, parts) for row, parts in rows if row.attempt_id in attempts]
+    attempts = [message.attempt_id, *turn.filter(reask=True).values_list("pk", flat=True)]
+    fetched: dict[bytes, bytes] = {}  # a turn's requests are mostly the same
+
+    def fetch(digests: list[bytes]) -> dict[bytes, bytes]:
+        for rows in _pieces(session.room_id, [each for each in digests if each not in fetched]):
+            fetched.update((bytes(digest), bytes(packed)) for digest, packed in rows.values_list("digest", "packed"))
+        return fetched
+
+    sent = Sent.objects.filter(attempt__in=attempts).order_by("pk")
+    return [Request(row.window, row.output_limit, join(bytes(row.top), fetch)) for row in sent]
 
 
-def _replay(seat_id: int) -> Iterator[tuple[Sent, Parts]]:
-    parts: Parts = []
-    for row in _TO_A_SEAT.instances(seat=seat_id):
-        parts = [*parts[: row.keeps], *map(tuple, row.adds)]
-        yield row, parts
+def _pieces(room: UUID, digests: list[bytes]) -> Iterator[QuerySet[Piece]]:
+    for at in range(0, len(digests), AT_ONCE):
+        yield Piece.objects.filter(room=room, digest__in=digests[at : at + AT_ONCE])

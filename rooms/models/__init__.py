@@ -1,5 +1,6 @@
 from rooms.models.agents import Agent, Computer
 from rooms.models.files import Attachment, RoomFile
+from rooms.models.pieces import Piece
 from rooms.models.rooms import Membership, Room, Scenario, Visibility, new_id
 from rooms.models.sessions import AGENT, CSO, HUMAN, MODEL, Seat, Session, Spending, Status
 from rooms.models.team import AskChoice, CheckedCase, Defaults, MonthlyCap, MonthlyUsage, Notice
@@ -26,6 +27,7 @@ __all__ = [
     "MonthlyCap",
     "MonthlyUsage",
     "Notice",
+    "Piece",
     "Room",
     "RoomFile",
     "Scenario",

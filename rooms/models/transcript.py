@@ -72,14 +72,12 @@ class ToolStep(models.Model):
 
 
 class Sent(models.Model):
-    """One request to a model. It mostly extends that seat's last one, so only the difference is stored."""
+    """One request to a model. Its text is in the room's pieces, since it mostly repeats other requests."""
 
-    seat = models.ForeignKey(Seat, models.CASCADE, related_name="+")
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="requests")
     window = models.PositiveIntegerField()
     output_limit = models.PositiveIntegerField()
-    keeps = models.PositiveIntegerField()  # this many parts of the seat's last request
-    adds = models.JSONField()
+    top = models.BinaryField()  # the digests from which its pieces are reached
 
     def __str__(self) -> str:
         return str(self.attempt)

@@ -4,7 +4,6 @@ import pytest
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.types import Kind
-from rooms.models import Sent
 from tests.scripted import Fail, Say, use
 
 pytestmark = pytest.mark.usefixtures("engine")
@@ -131,15 +130,13 @@ def test_an_overflow_in_the_middle_of_a_turn_leads_to_smaller_requests(api, prov
     assert ask(api)["result"] == "Read it."
 
 
-def test_what_a_seat_was_sent_is_kept_exactly_and_grows_in_step_with_the_transcript(api, provider):
+def test_what_a_seat_was_sent_is_kept_exactly_also_for_a_fork(api, provider):
     session = api.run(rounds=20, files=FILES[:1])
     chats = [[(part["role"], part["text"]) for part in sent(api, session, n)[0]["parts"][:-1]] for n in (1, 17, 40)]
     fork = api.until(api.ok("POST", f"/sessions/{session['id']}/fork", {"after": 40}), "finished")
-    stored = [len(str(row.adds)) for row in Sent.objects.order_by("pk")]
 
     assert chats == [provider.calls[n - 1].chat for n in (1, 17, 40)]
     assert sent(api, fork, 17) == sent(api, session, 17)
-    assert max(stored[-10:]) < 1.2 * max(stored[2:12])
 
 
 READ = '{"name": "read_file", "arguments": {"path": "src/poller.py"}}'
