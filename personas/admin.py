@@ -93,7 +93,7 @@ class ProviderAdmin(AuditedAdmin, admin.ModelAdmin[Provider]):
             },
         ),
         ("Limits", {"fields": ["context", "max_output_tokens", "concurrency", "check_models"]}),
-        ("Patience", {"fields": ["first_token_seconds", "silence_seconds", "thinking_seconds"]}),
+        ("Patience", {"fields": ["first_token_seconds", "silence_seconds", "thinking_seconds", "total_seconds"]}),
     ]
     readonly_fields = ["key_variable", "present_headers"]
     inlines = [PriceInline]

@@ -202,6 +202,7 @@ def endpoint_of(provider: Provider) -> Endpoint:
         first_token_seconds=provider.first_token_seconds,
         silence_seconds=provider.silence_seconds,
         thinking_seconds=provider.thinking_seconds,
+        total_seconds=provider.total_seconds,
         check_models=provider.check_models,
         prices={
             price.model.removeprefix(f"{provider.name}:"): Price(price.input, price.output, price.cached_input)

@@ -39,6 +39,10 @@ class ProviderForm(forms.ModelForm[Provider]):
     thinking_seconds = forms.FloatField(
         required=False, min_value=0.1, help_text="The longest silence while it reasons."
     )
+    total_seconds = forms.FloatField(required=False, min_value=0.1, help_text="The longest that one call may take.")
+
+    def clean_total_seconds(self) -> float:
+        return float(self.cleaned_data["total_seconds"] or Endpoint.total_seconds)
 
     def clean_thinking_seconds(self) -> float:
         return float(self.cleaned_data["thinking_seconds"] or Endpoint.thinking_seconds)

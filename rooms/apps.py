@@ -5,7 +5,8 @@ class RoomsConfig(AppConfig):
     name = "rooms"
 
     def ready(self) -> None:
-        from meetingroom.accounts.signals import admin_saved
+        from meetingroom.accounts.signals import admin_saved, user_deactivated
+        from rooms.actions.members import end_what_runs_for
         from rooms.actions.sharing import adopt_ownerless_rooms
         from rooms.agents import member_tools, seat_tools  # noqa: F401 - they register themselves
         from rooms.reviewers.checking import note_reply
@@ -13,4 +14,5 @@ class RoomsConfig(AppConfig):
         from rooms.threads import tools  # noqa: F401 - likewise
 
         admin_saved.connect(adopt_ownerless_rooms)
+        user_deactivated.connect(end_what_runs_for)
         session_finishing.connect(note_reply)

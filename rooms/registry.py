@@ -151,6 +151,11 @@ def scenario_named(slug: str, user: User | None = None) -> ScenarioFile:
     raise Invalid(unknown("scenario", slug, offered.values_list("slug", flat=True)), "scenario")
 
 
+def is_own(slug: str, user: User | None) -> bool:
+    """And private, so that nobody else can have changed it."""
+    return Scenario.objects.filter(slug=slug, owner=user, private=True).exists()
+
+
 def scenario_to_read(user: User, slug: str) -> Scenario:
     if row := readable_scenarios(user).filter(slug=slug).first():
         return row

@@ -151,6 +151,11 @@ class SessionRequest(Reasons):
     files: list[FileSpec] = Field(default_factory=list, max_length=MOST_FILES)
     attachments: list[UUID] = Field(default_factory=list, max_length=200, description="From `POST /attachments`.")
     tools: Tools = Field(None, description="For the seats that name none.")
+    let_in: list[Phrase] = Field(
+        default_factory=list,
+        max_length=MOST_SEATS,
+        description="Members whom the scenario seats, and who may read the room for that.",
+    )
     deliver: bool = Field(False, description="Sends it to the sinks, though its room is private.")
     extract: bool = Field(True, description="Takes a summary, tasks and wiki pages from it.")
     on_failure: Literal["pause", "fail"] = "pause"

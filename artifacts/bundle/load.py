@@ -1,23 +1,28 @@
 """Importing a bundle into a new private room: all of it, or nothing."""
 
 import json
+import time
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from hashlib import sha256
+from itertools import accumulate, groupby
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import DataError, IntegrityError, transaction
 from pydantic import ValidationError
 
 from artifacts import wiki
+from artifacts.archive.index import message_entry, on_session_saved
 from artifacts.bundle import shape
 from artifacts.bundle.dump import MESSAGE_FIELDS, SEAT_FIELDS
 from artifacts.bundle.files import ALWAYS, RECORD
-from artifacts.models import Artifact, Extraction
+from artifacts.models import Artifact, Decision, Entry, Extraction
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.batches import LARGEST_FILE, MB, TOO_LARGE
 from meetingroom.lib.errors import Invalid, TooLarge, Unreadable, unknown
+from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.validation import as_invalid
 from meetingroom.lib.zips import Member, members_of
@@ -33,6 +38,8 @@ from rooms.record import add_control, read_control, stored_marks
 from rooms.specs import MOST_SEATS, SeatSpec
 
 MOST_UNPACKED = 4 * LARGEST_FILE
+BATCH, LET_OTHERS_WRITE_SECONDS = 200_000, 0.02  # characters
+WithContent = TypeVar("WithContent", shape.Message, shape.Left)
 
 
 def import_bundle(data: bytes, *, user: User) -> Session:
@@ -42,18 +49,20 @@ def import_bundle(data: bytes, *, user: User) -> Session:
         raise TooLarge(TOO_LARGE)
     record = _read(_record_in(data) if data.startswith(b"PK") else data)
     key = f"bundle {sha256(record.model_dump_json().encode()).hexdigest()}"
+    if earlier := Session.objects.filter(started_by=user, idempotency_key=key).first():
+        return earlier
+    # In short writes, so that no session waits for it. Until the last, no list has it.
+    room = Room.objects.create(owner=user, title=record.topic)
     try:
-        with transaction.atomic():
-            lock_queue()
-            allow_slow_transaction()
-            if earlier := Session.objects.filter(started_by=user, idempotency_key=key).first():
-                return earlier
-            session = _store(record, user, key)
-            view = SessionView(session, user)
-            _ = view.entries, view.pending, view.answer, view.positions, view.objections  # so that its page will open
-            return session
+        session = _store(record, room)
+        view = SessionView(session, user)
+        _ = view.entries, view.pending, view.answer, view.positions, view.objections  # so that its page will open
+        return _bring_out(session, record, key)
     except (LookupError, ValueError, StopIteration, OverflowError, AssertionError, IntegrityError, DataError):
         raise _damaged("Its seats, messages and outcome do not fit together.") from None
+    finally:
+        if not Session.objects.filter(room=room, idempotency_key=key).exists():
+            room.delete()
 
 
 def _damaged(cause: str) -> Invalid:
@@ -84,6 +93,7 @@ def _unpacked(member: Member) -> bytes:
 
 
 def _read(data: bytes) -> shape.Record:
+    refuse_too_many_values(data)
     try:
         fields = json.loads(data)
         text = json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
@@ -132,15 +142,15 @@ def _contradiction(record: shape.Record) -> str:
     return "A wiki page's title is too long." * any(len(each.title) > 200 for each in record.left(Artifact.Kind.WIKI))
 
 
-def _store(record: shape.Record, user: User, key: str) -> Session:
+def _store(record: shape.Record, room: Room) -> Session:
     session = Session.objects.create(
         **{name: getattr(record, name) for name in (*shape.SetUp.model_fields, "reason", "started_at", "finished_at")},
         **{name: getattr(record, name) or "" for name in ("end_reason", "verdict", "result")},
         **record.usage.columns(),
-        room=Room.objects.create(owner=user, title=record.topic),
+        room=room,
         position=1,
-        started_by=user,
-        idempotency_key=key,
+        started_by=room.owner,
+        backstage=True,
         imported_id=record.id,
         status=Status.FINISHED,
         seed=int(record.seed),
@@ -155,16 +165,45 @@ def _store(record: shape.Record, user: User, key: str) -> Session:
         for position, seat in enumerate(record.seats)
     }
     ids = {number: seat.pk for number, seat in seats.items()}
+    for batch in _batches(record.messages):
+        with locked(session.pk) as session:
+            for message in batch:
+                announce(session, _store_message(session, message, seats[message.seat] if message.seat else None, ids))
+        time.sleep(LET_OTHERS_WRITE_SECONDS)
     with locked(session.pk) as session:
+        allow_slow_transaction()
         session.created_at = record.created_at
         session.objections = [{**each.model_dump(), "seat": ids[each.seat]} for each in record.objections]
-        for message in record.messages:
-            announce(session, _store_message(session, message, seats[message.seat] if message.seat else None, ids))
         for entry in record.controls:
             add_control(session, shape.reseated_control(read_control(entry.kind, entry.data), ids), entry.after)
-        _store_what_it_left(session, record)
         emit(session, "session.finished", end_reason=record.end_reason, verdict=record.verdict)
     return session
+
+
+def _bring_out(session: Session, record: shape.Record, key: str) -> Session:
+    for messages in _batches(record.messages):
+        Entry.objects.bulk_create([message_entry(session, each.number, each.content) for each in messages])
+    for batch in _batches(record.artifacts):
+        with locked(session.pk) as session:
+            _store_artifacts(session, batch)
+        time.sleep(LET_OTHERS_WRITE_SECONDS)
+    with transaction.atomic():
+        lock_queue()
+        if earlier := Session.objects.filter(started_by=session.started_by_id, idempotency_key=key).first():
+            return earlier
+        with locked(session.pk) as session:
+            session.backstage, session.idempotency_key = False, key
+            on_session_saved(instance=session, created=True)
+            if record.summary:
+                Extraction.objects.create(session=session, state=Extraction.State.DONE, **record.summary.model_dump())
+            Decision.objects.bulk_create(Decision(session=session, **dict(each)) for each in record.decisions)
+    return session
+
+
+def _batches(items: Sequence[WithContent]) -> Iterator[list[WithContent]]:
+    sizes = accumulate(len(each.content) + BATCH // 50 for each in items)
+    for _, batch in groupby(zip(sizes, items, strict=True), lambda pair: pair[0] // BATCH):
+        yield [each for _, each in batch]
 
 
 def _store_message(session: Session, message: shape.Message, seat: Seat | None, ids: dict[int, int]) -> Message:
@@ -187,12 +226,8 @@ def _store_message(session: Session, message: shape.Message, seat: Seat | None, 
     return row
 
 
-def _store_what_it_left(session: Session, record: shape.Record) -> None:
-    if record.summary:
-        Extraction.objects.create(session=session, state=Extraction.State.DONE, **record.summary.model_dump())
-    for decision in record.decisions:
-        session.decisions.create(**dict(decision))
-    for left in record.artifacts:
+def _store_artifacts(session: Session, artifacts: Sequence[shape.Left]) -> None:
+    for left in artifacts:
         state = left.state or Artifact.State.PROPOSED if left.kind == Artifact.Kind.TASK else ""
         fields = left.model_dump(exclude={"state", "assignee"})
         artifact = session.artifacts.create(

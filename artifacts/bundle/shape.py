@@ -29,6 +29,7 @@ VERSION = 2
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Name = Annotated[str, Field(max_length=150)]
 Phrase = Annotated[str, Field(max_length=500)]
+Long = Annotated[str, Field(max_length=2_000_000)]  # a result can hold the last words of every seat
 Slug = Annotated[str, Field(max_length=80)]
 
 
@@ -66,7 +67,7 @@ class Message(BaseModel):
     role: str
     phase: Phase
     round: Annotated[int, Field(ge=0, le=MOST_ROUNDS + 1)]
-    content: str
+    content: Long
     created_at: AwareDatetime
     model: Phrase
     usage: Usage | None
@@ -110,7 +111,7 @@ class Decided(BaseModel, from_attributes=True):
 class Left(BaseModel):
     kind: Artifact.Kind
     title: Annotated[str, Field(min_length=1, max_length=500)]
-    content: str
+    content: Long
     sources: list[int]
     state: Artifact.State | None = None  # of a task
     assignee: Name = ""
@@ -148,7 +149,7 @@ class Record(SetUp):
     started_at: AwareDatetime | None
     finished_at: AwareDatetime | None
     summary: Summary | None
-    decisions: list[Decided]
+    decisions: Annotated[list[Decided], Field(max_length=2000)]
     artifacts: Annotated[list[Left], Field(max_length=2000)]
     subjects: list[Subject]
     seats: Annotated[list[Seat], Field(min_length=1, max_length=MOST_SEATS + 1)]

@@ -34,6 +34,7 @@ _head_start = timedelta(0)
 class Plan:
     model: str
     seat: int  # in whose name it waits for the provider
+    member: int | None
     material: Material
     effort: Effort | None
     output_limit: int | None  # the lead seat's own
@@ -91,7 +92,7 @@ def plan(job: Extraction) -> Plan:
     limit = seat.max_output_tokens if (seat.max_output_tokens or 0) > PLAIN_LIMIT else None
     thinks = reasoning.expected(session, seat)
     thinks = min(thinks, reasoning.ASSUMED[effort]) if effort is Effort.LOW else thinks
-    return Plan(model, next(iter(record.seats)), material, effort, limit, thinks)
+    return Plan(model, next(iter(record.seats)), session.started_by_id, material, effort, limit, thinks)
 
 
 def store(job: Extraction, model: str, found: Sifted) -> None:

@@ -143,7 +143,9 @@ class _Reader:
         id_, tokens, least = self._session_id, tokens_in(request), LEAST_OUTPUT + self._least_reasoning
         price, pace = list_price(self._endpoint, self._info, tokens), unseen_pace(self._endpoint, self._info)
         quote = Quote(tokens, request.max_tokens, price, pace)
-        async with slot_outside_a_turn(self._plan.seat, self._model.provider, self._model.concurrency):
+        async with slot_outside_a_turn(
+            self._plan.seat, self._plan.member, self._model.provider, self._model.concurrency
+        ):
             try:
                 reserved = await patiently(
                     reserve_after_the_end, id_, self._plan.model, quote, later_input=self._later_input, least=least

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import TypeVar
 
 from artifacts.extraction.shapes import Change, Item, Minutes
 from artifacts.wiki import key_of
+from meetingroom.lib.differences import likeness
 
 CitedT = TypeVar("CitedT", Item, Change)
 MOST_CHANGES, LONGEST_HEADLINE = 5, 500
@@ -45,7 +45,7 @@ def is_the_same(title: str, other: str) -> bool:
     ours, theirs = key_of(title).split(), key_of(other).split()
     if re.findall(r"\d+", title) != re.findall(r"\d+", other):
         return False
-    return SequenceMatcher(None, ours, theirs).ratio() >= SAME_TITLE
+    return likeness(ours, theirs) >= SAME_TITLE
 
 
 def _cited(items: Iterable[CitedT], numbers: Collection[int]) -> list[CitedT]:

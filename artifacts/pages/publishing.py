@@ -56,4 +56,6 @@ def unpublish(request: UserRequest, session_id: UUID) -> HttpResponse:
     room = access.room_to_unpublish(request.user, session.room_id)
     sharing.unpublish(session, by=request.user)
     messages.success(request, f"It is off the mirror. The room is now {session.room.visibility}.")
-    return redirect("share_room", room.pk) if access.may_manage(request.user, room) else redirect(session)
+    if access.may_manage(request.user, room):
+        return redirect("share_room", room.pk)
+    return redirect(session if access.readable_rooms(request.user).filter(pk=room.pk).exists() else "room_list")

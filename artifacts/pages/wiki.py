@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from difflib import unified_diff
 from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_required
@@ -14,6 +13,7 @@ from artifacts.models import Artifact, Revision
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
 from meetingroom.lib import markdown
+from meetingroom.lib.differences import changes
 from meetingroom.lib.errors import Conflict, Invalid, NotFound
 from meetingroom.lib.validation import filled_in
 from rooms.access import readable_rooms
@@ -119,4 +119,14 @@ def _html(content: str, user: User) -> SafeString:
 
 
 def _changes(before: Revision, after: Revision) -> list[str]:
-    return list(unified_diff(before.content.splitlines(), after.content.splitlines(), n=1, lineterm=""))[3:]
+    """As in a diff, with a line on either side of each change."""
+    lines: list[str] = []
+    runs = list(changes(before.content.splitlines(), after.content.splitlines()))
+    for index, (was, now, is_same) in enumerate(runs):
+        if not is_same:
+            lines += [*(f"-{line}" for line in was), *(f"+{line}" for line in now)]
+        elif 0 < index < len(runs) - 1:
+            lines += [f" {line}" for line in was] if len(was) < 3 else [f" {was[0]}", "@@", f" {was[-1]}"]
+        elif len(runs) > 1:
+            lines.append(f" {was[0 if index else -1]}")
+    return lines

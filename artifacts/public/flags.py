@@ -1,10 +1,12 @@
 """For the preview: which messages repeat something that is not public. It cannot see a paraphrase."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from artifacts.archive.terms import UNSPACED
 from artifacts.public.shapes import Line
 from meetingroom.lib.batches import MB
 from rooms.files.shelf import stored_in
@@ -13,10 +15,15 @@ from rooms.record import Record, read_record
 from rooms.tools import FETCH_URL, SEARCH_ARCHIVE
 
 WORDS_IN_A_ROW = 6
+LETTERS_IN_A_ROW = 10  # in a script without spaces
+PIECE = 200_000  # characters
 SHORTEST_KEY = 12  # a word this long, with a digit or an underscore in it, is a quote by itself
 MOST_COMPARED = 40 * MB
 MOST_PER_MESSAGE = 4
 ARCHIVE = "the team's archive"
+
+_WORD, _LETTERS = re.compile(rf"[^\W{UNSPACED}]+"), re.compile(rf"[\w{UNSPACED}]+")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 Trace = tuple[str, ...]
 
@@ -62,6 +69,12 @@ def _sources(record: Record, files: Sequence[RoomFile], steps: Sequence[ToolStep
 
 
 def _traces(text: str) -> Iterator[Trace]:
-    words = re.findall(r"\w+", text.casefold())
-    yield from zip(*(words[start:] for start in range(WORDS_IN_A_ROW)), strict=False)
-    yield from ((word,) for word in set(words) if len(word) >= SHORTEST_KEY and not word.isalpha())
+    for start in range(0, len(text), PIECE):  # a large file's words would take many times its size
+        piece = unicodedata.normalize("NFKC", text[start : start + PIECE + 1000]).casefold()
+        words = _WORD.findall(piece)
+        yield from zip(*(words[first:] for first in range(WORDS_IN_A_ROW)), strict=False)
+        yield from ((word,) for word in set(words) if len(word) >= SHORTEST_KEY and not word.isalpha())
+        if _UNSPACED.search(piece):
+            letters = "".join(_LETTERS.findall(piece))
+            runs = (letters[first.start() : first.start() + LETTERS_IN_A_ROW] for first in _UNSPACED.finditer(letters))
+            yield from ((run,) for run in runs if len(run) == LETTERS_IN_A_ROW)

@@ -12,6 +12,7 @@ import yaml
 from meetingroom.lib.errors import Invalid
 
 MOST_BYTES = 256 * 1024
+DEEPEST, MOST_VALUES = 30, 20_000
 _FENCE = re.compile(r"^---+[ \t]*$", re.MULTILINE)
 FieldPath = tuple[str | int, ...]
 
@@ -84,20 +85,22 @@ def parse(source: str, *, otherwise: Callable[[str], dict[str, Any]] = lambda _:
 def read_yaml(text: str, what: str, lines: dict[FieldPath, int]) -> Any:
     """It adds each field's line to `lines`."""
     try:
-        root = yaml.compose(text, _Loader)
+        _refuse_what_would_be_costly(text, what)
+        root = yaml.compose(text, yaml.CBaseLoader)
         return _value(root, (), lines) if root else None
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # newer versions of the parser have a limit of their own
+            raise Invalid(f"{what} is nested too deeply.") from None
         marks = (error.context_mark, error.problem_mark)
         where = " to ".join(dict.fromkeys(str(mark.line + 1) for mark in marks if mark))
         hint = "Indent with spaces, close every bracket, and put quotes around a value that holds a colon."
+        hint = "Write a backslash as two." if "escape" in str(error.problem) else hint
         raise NotYaml(f"Line {where}: {what} is not valid YAML: {error.problem}. {hint}") from None
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = text.encode().count(b"\n", 0, error.position) + 1
         raise Invalid(f"Line {line}: {what} holds a control character.") from None
-    except (ValueError, OverflowError):
-        raise Invalid(f"{what} holds an escape that is no character. Write a backslash as two.") from None
-    except RecursionError:
-        raise Invalid(f"{what} is nested too deeply.") from None
+    except UnicodeError:
+        raise Invalid(f"{what} holds something that is no character.") from None
 
 
 def write(fields: dict[str, Any], body: str) -> str:
@@ -112,19 +115,25 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-class _Loader(yaml.BaseLoader):
-    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        if self.check_event(yaml.AliasEvent):
-            # A few nested aliases expand to gigabytes.
-            raise Invalid(f"Line {self.line + 1}: YAML aliases are not allowed. Write the value out, or quote it.")
-        return super().compose_node(parent, index)
+def _refuse_what_would_be_costly(text: str, what: str) -> None:
+    """While it is being read, and before anything is built of it."""
+    depth = 0
+    for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent):  # a few nested ones expand to gigabytes
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise Invalid(f"Line {line}: YAML aliases are not allowed. Write the value out, or quote it.")
+        if depth > DEEPEST:
+            raise Invalid(f"{what} is nested too deeply.")
+        if count > MOST_VALUES:
+            raise Invalid(f"{what} has too many values: the limit is {MOST_VALUES:,}.")
 
 
 def _value(node: yaml.Node, path: FieldPath, lines: dict[FieldPath, int]) -> Any:
     """Scalars stay text, for the field's own type to read: `side: No` is the word, not False."""
     lines.setdefault(path, node.start_mark.line + 1)
     if isinstance(node, yaml.ScalarNode):
-        return None if node.style is None and node.value in ("", "~", "null") else node.value
+        return None if not node.style and node.value in ("", "~", "null") else node.value
     if isinstance(node, yaml.SequenceNode):
         return [_value(item, (*path, index), lines) for index, item in enumerate(node.value)]
     fields = {}

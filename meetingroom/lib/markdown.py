@@ -1,20 +1,31 @@
-"""Markdown from people and models, as HTML that can neither run nor fetch anything."""
+"""Markdown from people and models, as HTML that can neither run nor fetch anything, nor be far longer than its text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from html import escape, unescape
 
 import nh3
-import pygments
 from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+
+from meetingroom.lib.commonmark import to_html
+from meetingroom.lib.highlighting import Code, highlighted
 
 HEADING_SHIFT = 2  # a page's own headings rank above those of a message
+# Past any of these, a text is shown as it was typed.
+LONGEST_TEXT, MOST_GROWTH, DEEPEST = 500_000, 12, 64
+MOST_CHIPS = 1000
+
+_TAG = re.compile(r"(<[^>]*+>)")
+_HEADING = re.compile(r"(</?h)([1-6])>")
+_CODE = re.compile(r'(?<=<pre><code class="language-)([^"]*+)">([^<]*+)')
+_CLEANER = nh3.Cleaner(
+    tags=nh3.ALLOWED_TAGS - {"img"},  # a model could leak the transcript in the address of one
+    attributes={"a": {"href", "class"}, "span": {"class"}, "ol": {"start"}},
+    set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},  # they scroll sideways
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
 
 
 @dataclass(frozen=True)
@@ -27,57 +38,47 @@ class Chip:
     label: str = ""  # shown in place of the word
 
 
-def _highlight(code: str, language: str, _attributes: str) -> str:
-    try:
-        lexer = get_lexer_by_name(language)
-    except ClassNotFound:
-        return ""  # markdown-it then escapes the code itself
-    return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True))
+def render(text: str, chips: Sequence[Chip] = ()) -> SafeString:
+    """It may wait for the highlighter, so call it neither on an event loop nor inside a write."""
+    html = to_html(text) if len(text) <= LONGEST_TEXT else None
+    if html is None or len(html) > MOST_GROWTH * len(text) + 20_000 or _is_too_deep(html):
+        return mark_safe(f'<pre class="plain" tabindex="0">{escape(text, quote=False)}</pre>')
+    html = _HEADING.sub(lambda tag: f"{tag[1]}{min(int(tag[2]) + HEADING_SHIFT, 6)}>", html)
+    return mark_safe(_CLEANER.clean(_with_colours(_with_chips(html, chips) if chips else html)))
 
 
-# Images are off because a model could leak the transcript in the address of one.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "highlight": _highlight}).disable("image")
-_CLEANER = nh3.Cleaner(
-    tags=nh3.ALLOWED_TAGS - {"img"},
-    attributes={"a": {"href", "class"}, "span": {"class"}, "ol": {"start"}},
-    set_tag_attribute_values={"pre": {"tabindex": "0"}, "table": {"tabindex": "0"}},  # they scroll sideways
-    url_schemes={"http", "https", "mailto"},
-    link_rel="noopener noreferrer nofollow",
-)
+def _is_too_deep(html: str) -> bool:
+    """Cleaning it, and showing it, cost as much as its depth for each tag."""
+    depth = 0
+    for tag in _TAG.findall(html):
+        depth += -1 if tag[1] == "/" else tag[-2] != "/"
+        if depth > DEEPEST:
+            return True
+    return False
 
 
-@lru_cache(maxsize=2048)
-def render(text: str, chips: tuple[Chip, ...] = ()) -> SafeString:
-    tokens = _MARKDOWN.parse(text)
-    for token in tokens:
-        if token.type in ("heading_open", "heading_close"):
-            token.tag = f"h{min(int(token.tag[1]) + HEADING_SHIFT, 6)}"
-        if chips and token.children:
-            token.children = list(_with_chips(token.children, chips))
-    return mark_safe(_CLEANER.clean(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})))
+def _with_colours(html: str) -> str:
+    blocks = [Code(unescape(code), unescape(name)) for name, code in _CODE.findall(html) if name != "text"]
+    coloured = iter(highlighted(blocks))
+    return _CODE.sub(lambda block: f'{block[1]}">{(block[1] != "text" and next(coloured)) or block[2]}', html)
 
 
-def finished_blocks(draft: str) -> str:
-    """The start of a text that is still being written, up to the block that may yet grow."""
-    lines = draft.split("\n")
-    starts = [token.map[0] for token in _MARKDOWN.parse(draft) if token.level == 0 and token.map]
-    return "".join(f"{line}\n" for line in lines[: starts[-1]]) if starts else ""
+def _with_chips(html: str, chips: Sequence[Chip]) -> str:
+    by_word = {escape(chip.word, quote=False).replace('"', "&quot;"): chip for chip in chips}
+    words = re.compile(r"(?<!\w)(?:\[\[[^\[\]\n]++\]\]|#?\w++)(?!\w)", re.ASCII)
+    left = MOST_CHIPS
 
+    def link(word: re.Match[str]) -> str:
+        nonlocal left
+        if not (left and (chip := by_word.get(word[0]))):
+            return word[0]
+        left -= 1
+        return f'<a href="{escape(chip.href)}" class="chip {chip.style}">{escape(chip.label or chip.word)}</a>'
 
-def _with_chips(tokens: list[Token], chips: tuple[Chip, ...]) -> Iterator[Token]:
-    by_word = {chip.word: chip for chip in chips}
-    words = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, by_word))})(?!\w)", re.ASCII)
-    in_link = False
-    for token in tokens:
-        in_link = token.type == "link_open" or (in_link and token.type != "link_close")
-        if token.type != "text" or in_link:
-            yield token
-            continue
-        for index, part in enumerate(words.split(token.content)):
-            text = Token("text", "", 0, content=part)
-            if index % 2:
-                text.content = by_word[part].label or part
-                link = {"href": by_word[part].href, "class": f"chip {by_word[part].style}"}
-                yield from (Token("link_open", "a", 1, attrs={**link}), text, Token("link_close", "a", -1))
-            else:
-                yield text
+    parts, within = _TAG.split(html), 0  # a link, or code
+    for index, part in enumerate(parts):
+        if index % 2:
+            within += part.startswith(("<a ", "<code")) - (part in ("</a>", "</code>"))
+        elif not within:
+            parts[index] = words.sub(link, part)
+    return "".join(parts)

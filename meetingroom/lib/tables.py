@@ -8,7 +8,7 @@ from io import StringIO
 from meetingroom.lib.batches import LARGEST_FILE
 from meetingroom.lib.errors import Invalid
 
-MOST_LINES_ABOVE = 20
+MOST_LINES_ABOVE, LONGEST_HEADER, MOST_LINES, MOST_CELLS = 20, 2000, 200_000, 2_000_000
 
 csv.field_size_limit(LARGEST_FILE)
 
@@ -37,11 +37,15 @@ class Table:
 
 
 def find_table(text: str, is_header: Callable[[set[str]], bool]) -> Table | None:
-    lines = text.split("\n")
+    if text.count("\n") > MOST_LINES:
+        raise Invalid(f"It has too many lines: the limit is {MOST_LINES:,}.")
+    lines = text.split("\n", MOST_LINES_ABOVE)
     for number, line in enumerate(lines[:MOST_LINES_ABOVE], 1):
-        for delimiter in ",;\t|":
+        for delimiter in ",;\t|" if len(line) <= LONGEST_HEADER else ():
             header = _names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
             if is_header(set(header)):
+                if text.count(delimiter) > MOST_CELLS:
+                    raise Invalid(f"It has too many cells: the limit is {MOST_CELLS:,}.")
                 return Table(header, delimiter, number, "\n".join(lines[number:]))
     return None
 

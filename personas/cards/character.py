@@ -8,6 +8,7 @@ from typing import Any
 
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.frontmatter import check_size
+from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.text import decode
 from personas.cards.card import LONGEST_NAME, Found, NoPersona, found
 
@@ -29,6 +30,7 @@ _SECTIONS = {
 
 
 def read_character(text: str) -> Found:
+    refuse_too_many_values(text.encode(errors="replace"))
     try:
         whole = json.loads(text)
     except json.JSONDecodeError as error:

@@ -24,6 +24,8 @@ def reserve_after_the_end(session_id: UUID, model: str, quote: Quote, *, later_i
     """`later_input` tokens are still to come in other calls. May raise a `Refusal`."""
     give_up_held_call(session_id)  # only a crash, or a repeat of this call, leaves one
     with locked(session_id) as session:
+        if session.started_by and not session.started_by.is_active:
+            raise OverQuota(f"{session.started_by} would pay for it, and has been deactivated.")
         monthly = follow_the_team(session)
         cover_unpriced(session, [] if quote.price else [model])
         limit, taken = quote.output_tokens, quote.input_tokens + later_input

@@ -10,7 +10,7 @@ from personas.providers.thinking import split_reasoning
 from personas.providers.types import ToolResult
 from rooms.actions.attempts import open_attempts
 from rooms.actions.log import locked
-from rooms.actions.reading import read_turn
+from rooms.actions.reading import Reading, read_turn
 from rooms.actions.tool_steps import record_step
 from rooms.actions.turns import CUT, Answer, post
 from rooms.agents.access import still_holds_its_seat
@@ -75,16 +75,27 @@ def lines_read(agent: Agent) -> tuple[Span, ...]:
     return tuple(Span(*each) for each in agent.lines_read)
 
 
-def post_as_agent(
-    agent: Agent, content: str, fields: FormFields, signal: Signal | None, turn_id: int | None
-) -> Reply | None:
+class Said:
+    """What an agent has sent as its turn."""
+
+    def __init__(self, agent: Agent, content: str, fields: FormFields, signal: Signal | None) -> None:
+        self._agent, self._content, self._fields, self._signal = agent, content, fields, signal
+        self.digest = sha256((content or fields.model_dump_json()).encode()).hexdigest()
+        self.reading, self.reasoning = Reading(self._read), ""
+
+    def _read(self, turn: Turn, record: Record) -> Reply:
+        text, self.reasoning = split_reasoning(self._content)
+        read, missed_brief = lines_read(self._agent), self._agent.brief_read < len(record.setup.brief)
+        return read_turn(
+            text, turn, record, read=read, missed_brief=missed_brief, fields=self._fields, signal=self._signal
+        )
+
+
+def post_as_agent(agent: Agent, said: Said, turn_id: int | None) -> Reply | None:
     """None if that turn had been answered already."""
     with locked(agent.seat.session_id) as session:
         agent, record = still_holds_its_seat(agent), read_record(session)
-        floor, digest = (
-            floor_of(agent, session, record),
-            sha256((content or fields.model_dump_json()).encode()).hexdigest(),
-        )
+        floor, digest = floor_of(agent, session, record), said.digest
         meant = turn_id or agent.handed
         if floor is None or meant != floor.attempt.pk:
             state = Attempt.objects.filter(pk=meant or 0, seat=agent.pk).values_list("state", flat=True).first()
@@ -98,15 +109,11 @@ def post_as_agent(
                 raise Conflict("You have sent that already, and it was posted once. Call wait_for_turn.")
             if floor is None or turn_id:
                 raise Conflict(f"{_why_not_now(session, record, floor)} {WAIT}")
-        text, reasoning = split_reasoning(content)
-        missed_brief = agent.brief_read < len(record.setup.brief)
-        reply = read_turn(
-            text, floor.turn, record, read=lines_read(agent), missed_brief=missed_brief, fields=fields, signal=signal
-        )
+        reply = said.reading.of(floor.turn, record)
         # One that writes without having waited has seen no more than it had last time.
         prompt = Prompt("", (), floor.turn.task, agent.shown)
         Agent.objects.filter(pk=agent.pk).update(last_sent=digest, handed=floor.attempt.pk)
-        post(session, record, *floor, Answer(reply, prompt, None, reasoning, [CUT] if reply.cut else [], False))
+        post(session, record, *floor, Answer(reply, prompt, None, said.reasoning, [CUT] if reply.cut else [], False))
         return reply
 
 

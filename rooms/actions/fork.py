@@ -41,9 +41,11 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
         minutes=origin.max_minutes,
     )
     set_caps(session, request.budget.over(budget) if request.budget else budget, user, seater, seats)
+    named = {change.user.casefold() for change in request.seats or ()}
+    kept = [seat.user.username for seat in seats if seat.user and seat.user.username.casefold() not in named]
     with transaction.atomic():
         lock_queue()
-        store(Plan(session, seats), user, origin.room)
+        store(Plan(session, seats, unasked=kept), user, origin.room)
         admit_queued()
         with locked(session.pk) as session:
             twins = {old.pk: new for old, new in zip(old_seats, seats, strict=True)}

@@ -1,19 +1,21 @@
 """The one reader of a turn, whether a model, an agent or a person took it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
+from uuid import UUID
 
 from meetingroom.lib.errors import Invalid
 from personas.providers.reply import LONGEST_MESSAGE
 from rooms.files.quotes import QuoteChecker
 from rooms.files.shelf import Shelf
-from rooms.models import MODEL
+from rooms.models import MODEL, Session
 from rooms.protocol.fields import FormFields
 from rooms.protocol.forms import ReviewForm
 from rooms.protocol.replies import NO_FIELDS, Reply, read_reply
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Signal, Span
-from rooms.record import Record
+from rooms.record import Record, read_record
 
 
 def read_turn(
@@ -47,6 +49,33 @@ def read_turn(
         spans = tuple(span for span in read if span.file in under_review and span.size)
         marks = replace(marks, read=spans, incomplete=marks.incomplete or missed_brief)
     return replace(reply, marks=marks)
+
+
+class Reading:
+    """A person's or an agent's turn, read before the write that posts it, so that no other write waits for that."""
+
+    def __init__(self, read: Callable[[Turn, Record], Reply]) -> None:
+        self._read = read
+        self._done: tuple[object, Reply | Invalid] | None = None
+
+    def ahead(self, session_id: UUID, seat_id: int) -> None:
+        if session := Session.objects.filter(pk=session_id).first():
+            record = read_record(session)
+            for turn in (each for each in record.due if each.seat.id == seat_id):
+                with suppress(Invalid):  # it is raised again in its place, after any word that it is not their turn
+                    self.of(turn, record)
+
+    def of(self, turn: Turn, record: Record) -> Reply:
+        """It is read again only if the session has moved on meanwhile."""
+        basis = turn, record.setup, len(record.transcript.posted), len(record.transcript.controls)
+        if self._done is None or self._done[0] != basis:
+            try:
+                self._done = basis, self._read(turn, record)
+            except Invalid as error:
+                self._done = basis, error
+        if isinstance(reply := self._done[1], Invalid):
+            raise reply
+        return reply
 
 
 def _refuse_what_cannot_be_posted(reply: Reply, turn: Turn) -> None:

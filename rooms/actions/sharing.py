@@ -37,17 +37,19 @@ def publish(room: Room, sessions: QuerySet[Session], *, by: User | None) -> None
     _lock(room)
     if count := sessions.filter(published=False).update(published=True):
         audit(by, Topic.PUBLISHING, f"Published {count} of the sessions in a room of {room.owner}.", room.pk)
+    if room.visibility != Visibility.PUBLIC:
+        Room.objects.filter(pk=room.pk).update(unpublished_visibility=room.visibility)
     _save_visibility(room, Visibility.PUBLIC)
 
 
 @transaction.atomic
 def unpublish(session: Session, *, by: User) -> None:
-    """A public room that is left with nothing published becomes the team's."""
+    """A public room that is left with nothing published goes back to what it was."""
     _lock(room := session.room)
     if _withdraw(room.sessions.filter(pk=session.pk)):
         audit(by, Topic.PUBLISHING, f"Unpublished a session in a room of {room.owner}.", room.pk)
         if not room.sessions.filter(published=True).exists():
-            _save_visibility(room, Visibility.TEAM)
+            _save_visibility(room, Visibility(room.unpublished_visibility))
 
 
 @transaction.atomic
@@ -89,7 +91,7 @@ def adopt_ownerless_rooms(*, user: User, **_: object) -> None:
 def _lock(room: Room) -> None:
     lock_queue()
     try:
-        room.refresh_from_db(fields=["visibility"])
+        room.refresh_from_db(fields=["visibility", "unpublished_visibility"])
     except Room.DoesNotExist:
         raise NotFound from None
 

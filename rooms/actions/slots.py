@@ -1,5 +1,6 @@
 """A provider's limit of concurrent calls, over all processes: its open attempts under live leases are counted."""
 
+from collections import Counter
 from datetime import timedelta
 
 from django.db import transaction
@@ -14,38 +15,56 @@ PLACE_KEPT = timedelta(seconds=2)
 _PROVIDER = Argument("provider", CharField)
 _CALLS = Prepared(
     Attempt.objects.filter(state=Attempt.State.OPEN, provider=_PROVIDER, session__lease_until__gt=Now())
-    .values("provider")
+    .values("session__started_by")
     .annotate(calls=Count("pk"))
-    .values_list("calls")
+    .values_list("session__started_by", "calls")
 )
-_LINE = Prepared(Waiter.objects.filter(provider=_PROVIDER, until__gt=Now()).order_by("pk").values_list("seat"))
+_LINE = Prepared(
+    Waiter.objects.filter(provider=_PROVIDER, until__gt=Now()).order_by("pk").values_list("seat", "member", "holds")
+)
 
 
-def take_slot(seat_id: int, provider: str, concurrency: int) -> bool:
+def take_slot(seat_id: int, member: int | None, provider: str, concurrency: int) -> bool:
     """If true, open the attempt in this transaction. If false, the seat is in line and should ask again soon.
 
     Without the line, a busy worker would pass each slot straight to its own next turn, and starve the others.
     """
-    lock_until_commit(f"provider {provider}")
-    line = _LINE.column(provider=provider)
-    ahead = line.index(seat_id) if seat_id in line else len(line)
-    if sum(_CALLS.column(provider=provider)) + ahead >= concurrency:
-        Waiter.objects.update_or_create(seat_id=seat_id, defaults={"provider": provider, "until": Now() + PLACE_KEPT})
-        return False
-    if seat_id in line:
-        Waiter.objects.filter(seat=seat_id).delete()
-    return True
+    is_next, is_in_line = _is_next(seat_id, member, provider, concurrency)
+    if not is_next:
+        _keep_place(seat_id, member, provider, holds=False)
+    elif is_in_line:
+        leave_slot(seat_id)
+    return is_next
 
 
 @transaction.atomic
-def hold_slot(seat_id: int, provider: str, concurrency: int) -> bool:
-    """For a call that is no turn. It keeps its place in line, which later ones count as a slot, so keep asking."""
-    lock_until_commit(f"provider {provider}")
-    Waiter.objects.filter(seat=seat_id, until__lte=Now()).delete()
-    Waiter.objects.update_or_create(seat_id=seat_id, defaults={"provider": provider, "until": Now() + PLACE_KEPT})
-    line = _LINE.column(provider=provider)
-    return seat_id in line and sum(_CALLS.column(provider=provider)) + line.index(seat_id) < concurrency
+def hold_slot(seat_id: int, member: int | None, provider: str, concurrency: int) -> bool:
+    """For a call that is no turn, and so has no attempt. Its place in line counts as its slot, so keep asking."""
+    is_next, _ = _is_next(seat_id, member, provider, concurrency)
+    _keep_place(seat_id, member, provider, holds=is_next)
+    return is_next
 
 
 def leave_slot(seat_id: int) -> None:
     Waiter.objects.filter(seat=seat_id).delete()
+
+
+def _is_next(seat_id: int, member: int | None, provider: str, concurrency: int) -> tuple[bool, bool]:
+    """And whether it is in line. A free slot goes to whoever has the fewest, and then to whoever has waited longest."""
+    lock_until_commit(f"provider {provider}")
+    line, slots = _LINE.rows(provider=provider), Counter[int | None](dict(_CALLS.rows(provider=provider)))
+    if (seat_id, member, True) in line:
+        return True, True
+    slots.update(each for _, each, holds in line if holds)
+    free, waiting = concurrency - slots.total(), {seat: each for seat, each, holds in line if not holds}
+    ranks = {}
+    for place, (seat, each) in enumerate((waiting | {seat_id: member}).items()):
+        slots[each] += 1
+        ranks[seat] = (slots[each], place)
+    return sum(rank < ranks[seat_id] for rank in ranks.values()) < free, seat_id in waiting
+
+
+def _keep_place(seat_id: int, member: int | None, provider: str, *, holds: bool) -> None:
+    Waiter.objects.filter(seat=seat_id, until__lte=Now()).delete()  # a place that has lapsed is not taken up again
+    place = {"provider": provider, "member": member, "holds": holds, "until": Now() + PLACE_KEPT}
+    Waiter.objects.update_or_create(seat_id=seat_id, defaults=place)

@@ -1,5 +1,6 @@
 """Starting a session. Everything is checked first, so that bad input costs no model call and leaves nothing behind."""
 
+from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from hashlib import sha256
@@ -27,7 +28,7 @@ from rooms.planning.caps import set_caps
 from rooms.planning.cast import check_roles, grown_to_sides, with_sides
 from rooms.planning.seating import Seater
 from rooms.protocol.formats.check import CHECK
-from rooms.registry import read_scenario, scenario_named
+from rooms.registry import is_own, read_scenario, scenario_named
 from rooms.specs import BudgetSpec, SessionRequest
 
 
@@ -38,6 +39,7 @@ class Plan:
     session: Session
     seats: list[Seat]
     attachments: list[Attachment] = field(default_factory=list)
+    unasked: Collection[str] = ()  # members whom the starter did not seat, and so must not be let in by a seat
 
     @property
     def models(self) -> list[str]:
@@ -135,7 +137,9 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         extracts=request.extract,
     )
     set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater, seats)
-    return Plan(session, seats, files.staged(request.attachments, owner=user))
+    is_theirs = request.seats is not None or request.scenario_source or is_own(request.scenario, user)
+    unasked = set() if is_theirs else {each.user.username for each in seats if each.user} - {*request.let_in}
+    return Plan(session, seats, files.staged(request.attachments, owner=user), unasked)
 
 
 def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = False) -> Session:
@@ -155,11 +159,18 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
         if seat.user and not readable_rooms(seat.user).filter(pk=session.room_id).exists():
             if room and user and not may_manage(user, room):
                 raise Forbidden(f"{seat.user.username} cannot see this room. Its owner can share it with them.")
+            if seat.user.username in plan.unasked:
+                raise Invalid(would_let_in(seat.user.username), "let_in")
             session.room.memberships.create(user=seat.user)
             audit(user, Topic.SHARING, f"Gave {seat.user} a seat in a room of {session.room.owner}.", session.room_id)
     Seat.objects.bulk_create(plan.seats)
     Agent.objects.bulk_create(seat.agent for seat in plan.seats if seat.kind == AGENT)
     return session
+
+
+def would_let_in(name: str) -> str:
+    problem = f"{name} has a seat that you did not give, and would be able to read this room."
+    return f"{problem} To agree, name them in a seat of your own, or at a start in let_in or --let-in."
 
 
 def _give_files(session: Session, attachments: list[Attachment], user: User | None) -> None:

@@ -21,7 +21,7 @@ from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import mark_read
 from rooms.actions.progress import announce, pause, settle
-from rooms.actions.reading import read_turn
+from rooms.actions.reading import Reading, read_turn
 from rooms.actions.sent import keep_request
 from rooms.actions.slots import take_slot
 from rooms.models import Attempt, Message, Seat, Session, Status
@@ -45,6 +45,7 @@ class Call:
     concurrency: int
     seen: int  # the last message in its prompt
     quote: Quote
+    member: int | None = None  # who pays
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def open_attempt(lease: Lease, call: Call) -> Opened | None:
             Seat.objects.filter(pk=seat.pk).update(input_price=price.input, output_price=price.output)
             record = read_record(session)
         lease.keep(session, record)
-        if not take_slot(seat.pk, call.model.partition(":")[0], call.concurrency):
+        if not take_slot(seat.pk, session.started_by_id, call.model.partition(":")[0], call.concurrency):
             return None
         attempt = begin_attempt(session, seat, turn, len(states) + 1, reserved)
         return Opened(attempt, session.last_seq)
@@ -98,14 +99,19 @@ def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> N
 
 def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
     """With its `turn`, a repeated or late post cannot be taken for the seat's next turn."""
+
+    def read(turn: Turn, record: Record) -> Reply:
+        whole = (Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
+        return read_turn(said.content, turn, record, read=whole, fields=said)
+
+    (reading := Reading(read)).ahead(seat.session_id, seat.pk)
     with locked(seat.session_id) as session:
         record = read_record(session)
         attempt = next((each for each in open_attempts(session) if each.seat_id == seat.pk), None)
         turn = record.turn_named((attempt.key, attempt.reask)) if attempt else None
         if attempt is None or turn is None or said.turn not in (None, attempt.pk):
             raise Conflict("This session has finished." if session.finished_at else "It is not your turn.")
-        read = (Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
-        reply = read_turn(said.content, turn, record, read=read, fields=said)
+        reply = reading.of(turn, record)
         prompt = Prompt("", (), turn.task, len(record.transcript.posted))
         mark_read(by.notices.filter(session=session.pk))
         post(session, record, attempt, turn, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))

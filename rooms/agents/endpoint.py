@@ -1,14 +1,20 @@
 """`/mcp`: who is calling. The SDK takes a second to import, so that waits for the first caller."""
 
 import asyncio
+from collections import deque
 from functools import cache
 from importlib import import_module
 from types import ModuleType
+from typing import Any
+
+from django.conf import settings
 
 from meetingroom.accounts.auth import Credential
 from meetingroom.accounts.tokens import use_token
+from meetingroom.lib.batches import MB
 from meetingroom.lib.database import in_database
-from meetingroom.lib.errors import Refusal, Unauthorized, Unavailable
+from meetingroom.lib.errors import Refusal, TooLarge, Unauthorized, Unavailable
+from meetingroom.lib.jsons import MOST_VALUES, refuse_too_many_values
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.outages import DATABASE_DOWN
 from rooms.actions.agents import note_presence
@@ -25,6 +31,7 @@ NO_TOKEN = "Send a seat token or an API token, as Authorization: Bearer TOKEN."
 async def mcp_endpoint(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         caller = await in_database(_caller, scope)
+        receive = await _with_a_modest_body(receive)
     except Refusal as refusal:
         return await _refuse(send, refusal)
     except DATABASE_DOWN:
@@ -32,6 +39,22 @@ async def mcp_endpoint(scope: Scope, receive: Receive, send: Send) -> None:
     server = _server() if _server.cache_info().currsize else await asyncio.to_thread(_server)
     await server.answer({**scope, "caller": caller}, receive, send)
     return None
+
+
+async def _with_a_modest_body(receive: Receive) -> Receive:
+    """The SDK would parse it on the loop, whatever it holds."""
+    messages, size = deque[dict[str, Any]](), 0
+    while not messages or messages[-1].get("more_body"):
+        messages.append(await receive())
+        if (size := size + len(messages[-1].get("body", b""))) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise TooLarge(f"A request has at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // MB} MB.")
+    if size > MOST_VALUES:
+        await asyncio.to_thread(refuse_too_many_values, b"".join(each.get("body", b"") for each in messages))
+
+    async def again() -> dict[str, Any]:
+        return messages.popleft() if messages else await receive()
+
+    return again
 
 
 @cache

@@ -15,7 +15,7 @@ from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.validation import Line, Text
 from personas.providers.reply import LONGEST_MESSAGE
 from personas.providers.types import ToolCall
-from rooms.actions.agent_turns import note_tool_use, post_as_agent
+from rooms.actions.agent_turns import Said, note_tool_use, post_as_agent
 from rooms.actions.agents import note_absence
 from rooms.agents.registry import SEAT_TOOLS, Offset, Timeout
 from rooms.agents.results import MOST_BYTES, Result, size_of
@@ -28,6 +28,7 @@ from rooms.protocol.fields import Accepts, Closes, Conclusion, FormFields, Objec
 from rooms.protocol.transcript import Signal, Subject
 from rooms.tools import Desk, call_tool, tools_of
 
+QUICKLY_READ = 2000  # characters
 _WAKE_EVERY_SEAT = ("session.resumed", "session.finished")
 _WAKE_THEIR_OWN_SEAT = ("turn.started", "seat.skipped", "seat.replaced", "seat.token_replaced")
 TOOL_TOKENS = 2800  # most often that leaves room for JSON's escapes
@@ -91,7 +92,10 @@ async def send_message(
     if len(content) > LONGEST_MESSAGE:
         problem = f"It has {len(content):,} characters, and the limit is {LONGEST_MESSAGE:,}."
         raise Invalid(f"{problem} Shorten it, and send it again.", "content")
-    reply = await in_database(post_as_agent, agent, content, fields, Signal(signal) if signal else None, turn)
+    said = Said(agent, content, fields, Signal(signal) if signal else None)
+    if len(content) > QUICKLY_READ or objections or agent.seat.session.has_files:
+        await aside(said.reading.ahead, agent.seat.session_id, agent.pk)
+    reply = await in_database(post_as_agent, agent, said, turn)
     if reply is None:
         return {
             "status": "already_posted",

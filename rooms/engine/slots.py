@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
 from meetingroom.lib.database import in_database, patiently
+from meetingroom.lib.fairness import FairSemaphore
 from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import cancel_all
 from rooms.actions.leases import Lease
@@ -14,8 +15,8 @@ from rooms.actions.turns import Call, Opened, open_attempt
 
 POLL_SECONDS = 0.2
 
-# The database holds the limit across processes. These only make this one's turns wait in order, without polling.
-_lines: WeakValueDictionary[tuple[str, int], asyncio.Semaphore] = WeakValueDictionary()
+# The database holds the limit across processes. These only make this one's turns wait fairly, without polling.
+_lines: WeakValueDictionary[tuple[str, int], FairSemaphore] = WeakValueDictionary()
 
 
 @asynccontextmanager
@@ -23,7 +24,7 @@ async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], N
     line = _line(call.model.partition(":")[0], call.concurrency)
     if line.locked():
         on_wait()
-    async with line:
+    async with line.held_for(call.member):
         while not (opened := await patiently(open_attempt, lease, call)):
             on_wait()
             await asyncio.sleep(POLL_SECONDS)
@@ -31,14 +32,14 @@ async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], N
 
 
 @asynccontextmanager
-async def slot_outside_a_turn(seat_id: int, provider: str, concurrency: int) -> AsyncIterator[None]:
+async def slot_outside_a_turn(seat_id: int, member: int | None, provider: str, concurrency: int) -> AsyncIterator[None]:
     async def keep_holding() -> None:
         while True:
             await asyncio.sleep(PLACE_KEPT.total_seconds() / 3)
-            await patiently(hold_slot, seat_id, provider, concurrency)
+            await patiently(hold_slot, seat_id, member, provider, concurrency)
 
-    async with _line(provider, concurrency):
-        while not await patiently(hold_slot, seat_id, provider, concurrency):  # noqa: ASYNC110
+    async with _line(provider, concurrency).held_for(member):
+        while not await patiently(hold_slot, seat_id, member, provider, concurrency):  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
         holding = asyncio.create_task(keep_holding())
         try:
@@ -49,5 +50,5 @@ async def slot_outside_a_turn(seat_id: int, provider: str, concurrency: int) -> 
                 await in_database(leave_slot, seat_id)
 
 
-def _line(provider: str, concurrency: int) -> asyncio.Semaphore:
-    return _lines.setdefault((provider, concurrency), asyncio.Semaphore(concurrency))
+def _line(provider: str, concurrency: int) -> FairSemaphore:
+    return _lines.setdefault((provider, concurrency), FairSemaphore(concurrency))

@@ -38,7 +38,7 @@ from rooms.record import Record
 
 LOOPED = "It began to repeat itself, so it was stopped, and cut at the first repeat."
 THINKING = "thinking"
-LONG_TRANSCRIPT = 500_000  # characters
+LONG_REPLY, LONG_TRANSCRIPT = 4000, 500_000  # characters
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ class TurnRunner:
     async def take(self, turn: Turn, now: Snapshot) -> bool:
         """True if a reply was posted."""
         record = now.record
-        call = Call(turn, record.seats[turn.seat.id].model, 1, len(record.transcript.posted), NO_CALL)
+        call = Call(
+            turn, record.seats[turn.seat.id].model, 1, len(record.transcript.posted), NO_CALL, now.session.started_by_id
+        )
         try:
             ready = await _prepare(turn, now)
             planned = replace(call, concurrency=ready.model.concurrency, quote=ready.quote(ready.fitted.request))
@@ -197,7 +199,8 @@ async def _read(
         truncated=completion.truncated,
         shelf=fitted.shelf,
     )
-    reply = await aside(read) if turn.form or fitted.shelf.files or _is_long(record) else read()
+    is_long = len(completion.text) > LONG_REPLY or _is_long(record)
+    reply = await aside(read) if turn.form or fitted.shelf.files or is_long else read()
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
     notes = fitted.notes

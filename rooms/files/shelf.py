@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Generic, TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet
 
+from meetingroom.lib.differences import nearest
 from meetingroom.lib.errors import Invalid
 from rooms.files.diffs import Part
 from rooms.files.documents import tidy_path
@@ -36,6 +36,9 @@ class Paths(Generic[T]):
             self._by_name[path.rpartition("/")[2]].append(path)
 
     def matching(self, written: str) -> list[T]:
+        name = written.strip().replace("\\", "/").rstrip("/").rpartition("/")[2]
+        if name.isprintable() and name not in self._by_name:  # as nearly all that a reply might mean as a name
+            return []
         path = tidy_path(written)
         for wanted in (path, path[2:]) if path.startswith(("a/", "b/")) else (path,):
             if wanted in self._by_path:
@@ -86,7 +89,7 @@ class Shelf:
         # Small models put a home folder of their own invention in front.
         if path.startswith("/") and (ends := [each for each in self.files if path.endswith(f"/{each}")]):
             return self.files[max(ends, key=len)]
-        near = get_close_matches(path[:200], self.files, n=5)
+        near = nearest(path, list(self.files), most=5, least_likeness=0.6)
         raise Invalid(f"The room has no file {path[:200]!r}." + (f" Did you mean: {_some(near)}?" if near else ""))
 
 

@@ -1,10 +1,15 @@
 """A reply that is still being written. It lives in memory only: tokens are not rows."""
 
+import asyncio
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from meetingroom.lib import markdown
+from meetingroom.lib.commonmark import finished_blocks
 from rooms.live.frames import Audience, Frame
+
+_renderer = ThreadPoolExecutor(1, thread_name_prefix="drafts")  # each draft has at most one text waiting for it
 
 
 class Activity(NamedTuple):
@@ -27,6 +32,7 @@ class Draft:
         self.text = self._html = ""
         self._has_news = False
         self._sent = self._examined = self._rendered = 0  # lengths of the text
+        self._rendering: asyncio.Future[tuple[int, str]] | None = None
 
     def write(self, text: str) -> None:
         self.text += text
@@ -66,13 +72,17 @@ class Draft:
             yield self._html_frame(self._html)
 
     def _render_finished_blocks(self) -> str:
+        """What has been rendered since it was last asked. That is done off the loop."""
+        html = ""
+        if self._rendering and self._rendering.done():
+            (length, html), self._rendering = self._rendering.result(), None
+            self._html, self._rendered = self._html + html, self._rendered + length
         # A block can only have ended where a line did, and the next one has begun.
-        if "\n" not in self.text[max(self._examined - 1, 0) :]:
-            return ""
-        self._examined = len(self.text)
-        finished = markdown.finished_blocks(self.text[self._rendered :])
-        html = markdown.render(finished) if finished else ""
-        self._html, self._rendered = self._html + html, self._rendered + len(finished)
+        is_new = self._examined < len(self.text) and "\n" in self.text[max(self._examined - 1, 0) :]
+        if is_new and not self._rendering:
+            self._examined, loop = len(self.text), asyncio.get_running_loop()
+            self._rendering = loop.run_in_executor(_renderer, _finished_html, self.text[self._rendered :])
+            self._rendering.add_done_callback(lambda _: self._on_change())
         return html
 
     def _activity_frame(self) -> Frame:
@@ -84,3 +94,8 @@ class Draft:
 
     def _html_frame(self, html: str) -> Frame:
         return Frame({"type": "draft.html", "seat": self.seat, "html": html, "through": self._rendered}, Audience.PAGE)
+
+
+def _finished_html(text: str) -> tuple[int, str]:
+    finished = finished_blocks(text)
+    return len(finished), markdown.render(finished) if finished else ""

@@ -5,12 +5,12 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from meetingroom.lib.database import in_database
-from meetingroom.lib.errors import Refusal, Unavailable
+from meetingroom.lib.errors import OverQuota, Refusal, Unavailable
 from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
-from rooms.live.watching import Receive, Scope, Send, Watch, answer_with_json, open_watch
+from rooms.live.watching import Receive, Scope, Send, Watch, answer_with_json, counted, open_watch
 
 # Daphne buffers without bound for a client that stops reading, and this protocol has no acknowledgements.
 # So a connection ends after this much, and a live client resumes from its cursor.
@@ -37,9 +37,13 @@ async def stream(
         return await _answer(send, Unavailable.status, str(Unavailable()))
     if watch.past_the_end:
         return await _answer(send, 204)
-    await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
-    await _write(send, "retry: 1000\n\n")
-    await until_one_ends(_forward(tells(watch), send), _keep_alive(send), _disconnect(receive))
+    try:
+        with counted(watch):
+            await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+            await _write(send, "retry: 1000\n\n")
+            await until_one_ends(_forward(tells(watch), send), _keep_alive(send), _disconnect(receive))
+    except OverQuota as refusal:
+        return await _answer(send, refusal.status, str(refusal))
     return await send({"type": "http.response.body"})
 
 

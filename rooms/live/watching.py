@@ -1,22 +1,27 @@
 """What the WebSocket and the event stream share. Both are raw ASGI: a Django view would hold a thread per watcher."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 
 from meetingroom.accounts.auth import Credential
-from meetingroom.lib.errors import Invalid, NotFound, Unauthorized
+from meetingroom.lib.errors import Invalid, NotFound, OverQuota, Unauthorized
 from rooms.access import session_to_read
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
+
+_streams = Counter[int | None]()  # by member, in this process
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Watch:
     credential: Credential
     from_page: bool
     past_the_end: bool
+    member: int | None = None
 
 
 def request_of(scope: Scope) -> ASGIRequest:
@@ -49,7 +55,19 @@ def open_watch(scope: Scope) -> Watch:
     if not cursor.isdecimal() or len(cursor) > 18:
         raise Invalid("Should be an event's seq: a whole number.", "after")
     past_the_end = session.events.filter(type="session.finished", seq__lte=int(cursor)).exists()
-    return Watch(session.pk, int(cursor), credential, "page" in request.GET, past_the_end)
+    return Watch(session.pk, int(cursor), credential, "page" in request.GET, past_the_end, user.pk)
+
+
+@contextmanager
+def counted(watch: Watch) -> Iterator[None]:
+    """Among its member's open streams. Raises `OverQuota` if there are too many."""
+    if watch.member and _streams[watch.member] >= settings.MAX_STREAMS_PER_MEMBER:
+        raise OverQuota(f"The limit is {settings.MAX_STREAMS_PER_MEMBER} open streams for each member. Close some.")
+    _streams[watch.member] += 1
+    try:
+        yield
+    finally:
+        _streams[watch.member] -= 1
 
 
 async def answer_with_json(send: Send, status: int, body: object) -> None:

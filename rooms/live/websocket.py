@@ -8,19 +8,19 @@ from autobahn.exception import Disconnected
 from pydantic import BaseModel, ValidationError
 
 from meetingroom.lib.database import in_database
-from meetingroom.lib.errors import Refusal
+from meetingroom.lib.errors import OverQuota, Refusal
 from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.live.inbox import FellBehind
-from rooms.live.watching import Receive, Scope, Send, Watch, open_watch
+from rooms.live.watching import Receive, Scope, Send, Watch, counted, open_watch
 
 WINDOW_BYTES = 1024 * 1024  # sent but not acknowledged
 PING_BYTES = WINDOW_BYTES // 4
 PING_SECONDS = 15
 PATIENCE_SECONDS = 10
-ACCESS_LOST, FELL_BEHIND = 4404, 4408
+ACCESS_LOST, FELL_BEHIND, TOO_MANY = 4404, 4408, 4429
 
 
 class _Pong(BaseModel):
@@ -37,7 +37,11 @@ async def watch_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "websocket.accept"})
     connection = _Connection(receive, send)
     with suppress(Disconnected):  # Daphne lets a send fail between the client's goodbye and the end of its connection
-        await until_one_ends(connection.forward(watch), connection.read_pongs(), connection.ping_now_and_then())
+        try:
+            with counted(watch):
+                await until_one_ends(connection.forward(watch), connection.read_pongs(), connection.ping_now_and_then())
+        except OverQuota:
+            await send({"type": "websocket.close", "code": TOO_MANY})
 
 
 async def refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:

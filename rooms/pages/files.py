@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.errors import Invalid, NotFound
+from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.zips import MOST_ENTRIES
 from rooms import access
 from rooms.actions import files
@@ -35,6 +36,7 @@ class Folder(BaseModel):
 def unignored(request: UserRequest) -> HttpResponse:
     """Asked before a folder is uploaded, so that its dependencies and builds are not."""
     require_writer(request.user)
+    refuse_too_many_values(request.body)
     try:
         folder, ignores = Folder.model_validate_json(request.body), Ignores()
     except ValidationError:

@@ -2,20 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-import pygments
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import get_lexer_for_filename
-from pygments.util import ClassNotFound
 
+from meetingroom.lib.highlighting import Code, highlighted
 from rooms.files.diffs import Row
 from rooms.files.documents import Kind
 from rooms.files.excerpts import on_one_line
 from rooms.models import RoomFile
 
 LONGEST_LINE = 5000
-MOST_HIGHLIGHTED = 100_000  # characters
 
 
 def text_lines(file: RoomFile, numbers: range) -> SafeString:
@@ -53,11 +49,6 @@ def _shown(line: str) -> str:
 
 def _highlighted(file: RoomFile, lines: list[str]) -> Iterator[SafeString]:
     text = "".join(f"{line}\n" for line in lines)
-    if file.kind != Kind.TEXT or len(text) > MOST_HIGHLIGHTED:
-        return map(escape, lines)
-    try:
-        lexer = get_lexer_for_filename(file.path, stripnl=False)
-    except ClassNotFound:
-        return map(escape, lines)
-    coloured = pygments.highlight(text, lexer, HtmlFormatter(nowrap=True)).split("\n")[:-1]
+    (html,) = highlighted([Code(text, path=file.path)]) if file.kind == Kind.TEXT else [None]
+    coloured = (html or "").split("\n")[:-1]
     return map(mark_safe, coloured) if len(coloured) == len(lines) else map(escape, lines)

@@ -36,7 +36,6 @@ def citation_chip(citation: Citation) -> SafeString:
 def message_html(
     content: str, number: int | None, objections: Sequence[Objection], citations: Sequence[Citation]
 ) -> SafeString:
-    """It depends only on what came before the message, so it is rendered once."""
     if number is None:
         return render(content)
     known = {each.id: each for each in objections if (each.review.number or 0) <= number}

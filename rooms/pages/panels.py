@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise, zip_longest
 
-from django.utils.html import format_html_join
-from django.utils.safestring import SafeString
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
 
+from meetingroom.lib.differences import changes
 from personas.directory import is_small
 from rooms.models import Seat
 from rooms.protocol.ballots import Standing, Tally
@@ -21,7 +21,7 @@ from rooms.protocol.objections import open_objections
 from rooms.protocol.transcript import Phase
 from rooms.record import Record
 
-MOST_WORDS_COMPARED = 2500  # past that, whole lines are compared, since the cost grows with the square
+MOST_WORDS_COMPARED = 2500  # past that, whole lines are compared
 
 
 @dataclass(frozen=True)
@@ -108,12 +108,9 @@ class Panels:
         return Cell(review.number, review.review.accepts, sum(each.seat == seat for each in standing))
 
 
-@lru_cache(maxsize=256)
 def _differences(old: str, new: str) -> SafeString:
     unit = r"\S+\s*" if max(len(old.split()), len(new.split())) <= MOST_WORDS_COMPARED else r".+\n*"
-    before, after = re.findall(unit, old), re.findall(unit, new)
     parts = []
-    for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
-        parts += [("span", now)] if kind == "equal" else [("del", was), ("ins", now)]
-    return format_html_join("", "<{0}>{1}</{0}>", (part for part in parts if part[1]))
+    for was, now, is_same in changes(re.findall(unit, old), re.findall(unit, new)):
+        parts += [("span", now)] if is_same else [("del", was), ("ins", now)]
+    return mark_safe("".join(f"<{tag}>{escape(''.join(pieces))}</{tag}>" for tag, pieces in parts if pieces))

@@ -16,16 +16,16 @@ from meetingroom.lib.validation import validate
 from personas import directory
 from personas.providers.types import Effort
 from personas.registry import AT_RANDOM, offered_personas
-from rooms.access import session_to_steer
+from rooms.access import may_manage, readable_rooms, room_to_steer, session_to_steer
 from rooms.actions.fork import fork_session
-from rooms.actions.start import plan_session, start_session
+from rooms.actions.start import Plan, plan_session, start_session
 from rooms.agents.clis import CLIS
 from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Seat, Session
 from rooms.planning.estimate import Estimate
 from rooms.planning.panel import current_panel
 from rooms.planning.seating import usual_model
 from rooms.protocol.formats import FORMATS, format_named
-from rooms.registry import ScenarioFile, offered_scenarios, read_scenario
+from rooms.registry import ScenarioFile, offered_scenarios, read_scenario, scenario_named
 from rooms.reviewers.scores import picker_labels
 from rooms.schemas import AttachmentOut
 from rooms.specs import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
@@ -57,12 +57,24 @@ def new_room(request: UserRequest) -> HttpResponse:
         )
     try:
         wanted = _session_request(data, user)
-        downloads = directory.downloads(plan_session(wanted, user=user).models)
-        if set(downloads) <= set(data.getlist("told_of")):
+        plan = plan_session(wanted, user=user)
+        downloads, newcomers = directory.downloads(plan.models), _newcomers(plan, wanted, user)
+        if set(downloads) <= set(data.getlist("told_of")) and set(newcomers) <= set(data.getlist("let_in")):
             return redirect(start_session(wanted, user=user))
     except (Invalid, OverQuota) as error:
         return render(request, "rooms/new.html", {"form": start_form(user, data), "error": error}, status=error.status)
-    return render(request, "rooms/new.html", {"form": start_form(user, data, downloads)})
+    return render(request, "rooms/new.html", {"form": start_form(user, data, downloads), "newcomers": newcomers})
+
+
+def _newcomers(plan: Plan, wanted: SessionRequest, user: User) -> list[str]:
+    """Those who would be let in by a seat that the form may have filled in by itself, out of sight."""
+    seated = {seat.user for seat in plan.seats if seat.user and seat.user != user}
+    if wanted.room:
+        room = room_to_steer(user, wanted.room)
+        outside = [each for each in seated if not readable_rooms(each).filter(pk=room.pk).exists()]
+        return sorted(each.username for each in outside) if may_manage(user, room) else []
+    named = {seat.user.casefold() for seat in scenario_named(wanted.scenario, user).seats}
+    return sorted(each.username for each in seated if each.username.casefold() in named)
 
 
 @login_required
@@ -168,7 +180,7 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
     fields["model"] = fields["model"] or usual_model(user)
     fields["budget"] = {name: data.get(name) or None for name in BUDGET_FIELDS}
     fields["cso"] = {"persona": data["cso"], "each_round": True} if data.get("cso") else None
-    fields["attachments"] = data.getlist("attachments")
+    fields["attachments"], fields["let_in"] = data.getlist("attachments"), data.getlist("let_in")
     further = [name for name in (FETCH_URL, SEARCH_ARCHIVE) if data.get(name)]
     fields |= {"tools": [*FILE_TOOLS, *further] if further else None, "deliver": "deliver" in data}
     return validate(SessionRequest, {**fields, "seats": _seats(data) or None})

@@ -1,6 +1,19 @@
 from django.urls import path
 
-from rooms.pages import agents, ask, files, inbox, listing, room, scenarios, sharing, starting, steering, usage
+from rooms.pages import (
+    activity,
+    agents,
+    ask,
+    files,
+    inbox,
+    listing,
+    room,
+    scenarios,
+    sharing,
+    starting,
+    steering,
+    usage,
+)
 from rooms.reviewers.pages import reviewers_page
 from rooms.threads import pages as threads
 
@@ -10,6 +23,8 @@ urlpatterns = [
     path("ask/<uuid:room_id>/", ask.ask_page, name="chat"),
     path("inbox/", inbox.inbox, name="inbox"),
     path("inbox/unread/", inbox.unread, name="unread"),
+    path("settings/activity/", activity.activity_page, name="activity"),
+    path("settings/activity/<int:user_id>/stop/", activity.stop_member, name="stop_member"),
     path("usage/", usage.usage_page, name="usage"),
     path("settings/cli-tools/", agents.cli_tools, name="cli_tools"),
     path("settings/reviewers/", reviewers_page, name="reviewers"),

@@ -1,6 +1,7 @@
 """Finds the places that a reply cites, each with the quote that goes with it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,7 @@ from rooms.protocol.lines import narrowed, split_lines
 FARTHEST_AFTER, FARTHEST_BEFORE = 60, 25  # characters between a place and its quote
 SHORTEST_QUOTE = 2
 LONGEST_NAME = 200
+MOST_PLACES = 1000  # that are looked at in one text
 
 _UNSPACED = "\u2e80-\ud7ff"  # in these scripts a name can begin at any character, and a number end at one
 _PLACE = re.compile(
@@ -55,20 +57,27 @@ def not_found(citations: Iterable[Citation]) -> list[str]:
 
 def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Citation]:
     """`reply` has plain line feeds. A name that is no file's counts only with a quote, which is then not found."""
-    offset, narrow = 0, narrowed(reply)
+    offset, narrow, allowance = 0, narrowed(reply), iter(range(MOST_PLACES))
     for line in split_lines(reply):
         end = offset + len(line.text)
-        places = list(_places(reply, narrow, offset, end, is_known)) if line.own else []
+        places = list(_places(reply, narrow, offset, end, is_known, allowance)) if line.own else []
+        ends = [place.end for place in places]
         quotes = [
             each
             for each in (_QUOTED.finditer(reply, offset, end) if places else ())
-            if not any(each.start() <= place.end and place.start < each.end() <= place.end for place in places)
+            if not _is_a_name(each, places, ends)
         ]
-        places = [each for each in places if not any(quote.start() < each.start < quote.end() for quote in quotes)]
+        starts = [quote.start() for quote in quotes]
+        places = [
+            each
+            for each in places
+            if not ((at := bisect_left(starts, each.start)) and each.start < quotes[at - 1].end())
+        ]
         for index, place in enumerate(places):
             since = places[index - 1].end if index else offset
             until = places[index + 1].start if index + 1 < len(places) else end
-            quote = _nearest(place, [each for each in quotes if since <= each.start() and each.end() <= until])
+            between = quotes[bisect_left(starts, since) : bisect_left(starts, until)]
+            quote = _nearest(place, [each for each in between if each.end() <= until])
             if not quote and until == end:
                 quote = _below(reply, end + 1)
             if len(quote) >= SHORTEST_QUOTE:
@@ -78,9 +87,17 @@ def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Cita
         offset = end + 1
 
 
-def _places(reply: str, narrow: str, start: int, end: int, is_known: Callable[[str], bool]) -> Iterator[Citation]:
+def _is_a_name(quote: re.Match[str], places: Sequence[Citation], ends: Sequence[int]) -> bool:
+    """It ends within a place, as in `a.py`:3."""
+    at = bisect_left(ends, quote.end())
+    return at < len(places) and places[at].start < quote.end()
+
+
+def _places(
+    reply: str, narrow: str, start: int, end: int, is_known: Callable[[str], bool], allowance: Iterator[int]
+) -> Iterator[Citation]:
     """Names and quotes keep their own signs, and the rest is read in `narrow`."""
-    for place in _PLACE.finditer(narrow, start, end):
+    for place, _ in zip(_PLACE.finditer(narrow, start, end), allowance, strict=False):
         starts = [
             each.start()
             for each in _NAME_START.finditer(narrow, max(start, place.start() - LONGEST_NAME), place.start())

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
+from meetingroom.lib.commonmark import code_blocks
 
 BULLET = r"(?:[-+*•]\s+|\(?\d{1,3}[.)]\s*)"
-_BLOCKS = MarkdownIt("js-default").disable("inline")
-_QUOTE = re.compile(rf"\s*{BULLET}*>")
+_QUOTE = re.compile(rf"\s*+{BULLET}*+>")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("【】〔〕、。\u3000\xa0", "[][],.  ")
 
 
@@ -29,11 +28,7 @@ def narrowed(text: str) -> str:
 
 
 def split_lines(reply: str) -> list[Line]:
-    code: dict[int, bool] = {}
-    for token in _BLOCKS.parse(f"{reply}\n"):
-        if token.type in ("fence", "code_block") and token.map:
-            is_closed = token.type == "fence" and token.map[1] - token.map[0] > token.content.count("\n") + 1
-            code |= dict.fromkeys(range(*token.map), not is_closed)
+    code = {index: not block.is_closed for block in code_blocks(reply) for index in block.lines}
     return [
         Line(text, own=False) if _QUOTE.match(text) else Line(text, index not in code, stray=code.get(index, False))
         for index, text in enumerate(re.split(r"\r\n?|\n", reply))
@@ -49,7 +44,7 @@ def one_line(text: str) -> str:
 
 
 def quote(text: str) -> str:
-    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+    return "\n".join(map(str.rstrip, map("> ".__add__, text.splitlines())))  # it is run at every replay
 
 
 def after_label(text: str, end: int) -> str:

@@ -17,6 +17,7 @@ from rooms.protocol.verdict_markers import (
 )
 
 NO_REASON = "(no reason given)"
+SHORTEST_MARKER = 3  # characters; a reply can have 25,000 lines that are shorter
 SEVERITIES = {
     **dict.fromkeys(("blocker", "critical", "major"), Severity.BLOCKER),
     **dict.fromkeys(("suggestion", "nitpick", "nit", "minor", "optional", "non-blocking"), Severity.SUGGESTION),
@@ -99,7 +100,7 @@ def says_not_agreed(lines: Sequence[Line]) -> bool:
 
 def objection_marker(line: Line) -> int | None:
     """Where its marker ends, if the line opens an objection."""
-    marker = _OBJECTION.match(line.narrow) if line.own else None
+    marker = _OBJECTION.match(line.narrow) if line.own and len(line.text) >= SHORTEST_MARKER else None
     return marker.end() if marker else None
 
 
@@ -108,6 +109,8 @@ def holds_an_objection(lines: Sequence[Line]) -> bool:
 
 
 def is_review_marker(line: Line) -> bool:
+    if len(line.text) < SHORTEST_MARKER:
+        return False
     return objection_marker(line) is not None or is_only_a_verdict(line) or bool(_closes(line))
 
 
@@ -128,7 +131,7 @@ def _without_empty_findings(lines: Sequence[Line]) -> list[Line]:
     """Blanks each "Blockers: none", on one line or two. What is added after "None." stays, as prose."""
     kept, said = list(lines), [at for at, line in enumerate(lines) if line.text.strip()]
     for at, below in zip(said, [*said[1:], None], strict=False):
-        if not (line := kept[at]).own:
+        if not (line := kept[at]).own or (len(line.text) < SHORTEST_MARKER and not line.text.isalpha()):
             continue
         marker = objection_marker(line)
         first, *rest = re.split(r"[.;(]|\s[—–-]\s", line.narrow[marker:], maxsplit=1)
@@ -145,7 +148,7 @@ def _parts(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
     """An objection runs on, through its lists and code, to the next marker, rule or heading that is not its own."""
     start, depth = 0, _depth(lines[0]) if lines else 0
     for at, line in enumerate(lines):
-        if not (at and line.own):
+        if not (at and line.own and line.text):
             continue
         is_new_section = 0 < _depth(line) <= (depth or 6) and not _SUBHEADING.search(line.text)
         if is_new_section or is_review_marker(line) or is_marker(line) or _RULE.fullmatch(line.text):
@@ -187,7 +190,9 @@ def _after_marker(line: Line) -> Line:
 
 
 def _closes(line: Line) -> dict[int, Resolution | None]:
-    if not (closing := _CLOSING.match(line.narrow) or _CLOSING_BY_ID.match(line.narrow)):
+    if "O" not in line.narrow.upper() or not (
+        closing := _CLOSING.match(line.narrow) or _CLOSING_BY_ID.match(line.narrow)
+    ):
         return {}
 
     if keeps_it_open(line.narrow.partition(",")[0]):

@@ -122,7 +122,7 @@ def test_an_admin_restricts_publishing_and_unpublishes(api, api_of, pages_of, en
     assert api_of("max").call("PATCH", room, {"visibility": "team"}).status_code == 403
     assert ada.call("PATCH", room, {"visibility": "private"}).status_code == 403
     pages_of("ada").post(f"/sessions/{session['id']}/unpublish/")
-    assert (Client().get(page).status_code, api.ok("GET", room)["visibility"]) == (404, "team")
+    assert (Client().get(page).status_code, api.ok("GET", room)["visibility"]) == (404, "private")
     assert AuditEntry.objects.filter(topic="publishing").last().actor == "ada"
 
     Defaults.change(publishing="admins")

@@ -6,6 +6,7 @@ import sys
 from tests.benchmarks.agents import hand_over
 from tests.benchmarks.archive import search
 from tests.benchmarks.limits import limits
+from tests.benchmarks.patterns import patterns
 from tests.benchmarks.repository import repository
 from tests.benchmarks.rig import model_server
 from tests.benchmarks.turns import cpu, growth, load
@@ -13,7 +14,7 @@ from tests.benchmarks.watchers import crowd, stalls
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (cpu, load, crowd, stalls, growth, repository, search, hand_over, limits)
+    for benchmark in (cpu, load, crowd, stalls, growth, repository, search, hand_over, limits, patterns)
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

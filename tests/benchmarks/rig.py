@@ -109,6 +109,7 @@ def product(url, cluster=False):
             installation.use(database=database.new_database(), redis=redis.url)
         stack.callback(installation.close)
         installation.environment["MEETINGROOM_MAX_RUNNING_PER_MEMBER"] = "500"
+        installation.environment["MEETINGROOM_MAX_STREAMS_PER_MEMBER"] = "2000"
         installation.run("provider", "add", "lab", "--base-url", url, "--concurrency", "1000")
         installation.run("user", "add", "ada")
         installation.tokens["ada"] = installation.run("token", "create", "ada").stdout.strip()

@@ -109,6 +109,7 @@ RULES = {
         None,
         """
         GET /settings/team/  POST /settings/team/{user_id}/  POST /settings/invitations/{invitation_id}/withdraw/
+        GET /settings/activity/  POST /settings/activity/{user_id}/stop/
         GET /settings/provider-check/  POST /settings/provider-check/
         GET /settings/audit/  POST /settings/reviewers/  GET /settings/setup/  GET /settings/setup/{step}/
     """,

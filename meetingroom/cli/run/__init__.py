@@ -29,6 +29,7 @@ def run(
     file: Annotated[Many, typer.Option(metavar="PATH", help="A file, a folder or a ZIP; - is standard input.")] = None,
     read: ReadFolder = None,
     fallback: Annotated[str, typer.Option(metavar="REF", help="Takes over a seat whose model keeps failing.")] = "",
+    let_in: Annotated[Many, typer.Option(metavar="NAME", help="A member whom the scenario seats may read it.")] = None,
     effort: Annotated[
         str, typer.Option(metavar="LEVEL", help="How much models reason: none, low, medium or high.")
     ] = "",
@@ -66,6 +67,7 @@ def run(
         "tone": tone,
         "rounds": rounds,
         "brief": brief,
+        "let_in": let_in,
         "effort": effort or None,
         "max_output_tokens": max_output_tokens,
         "budget": {"usd": budget_usd or None, "tokens": budget_tokens or None, "minutes": budget_minutes or None},

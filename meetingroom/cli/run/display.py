@@ -14,10 +14,12 @@ from rich.padding import Padding
 from rich.text import Text
 
 from meetingroom.cli.terminal import harmless, say, stderr
+from meetingroom.lib.commonmark import has_modest_tables
 from rooms.schemas import SeatOut, SessionOut
 
 COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan", "hot_pink3", "chartreuse4")  # as the page's hues
 WIDEST = 100
+LONGEST_STYLED, LONGEST_COLOURED = 12_000, 1500  # characters: this parser and the lexers are not linear
 _PARSER = MarkdownIt("js-default").disable("image")
 
 
@@ -163,7 +165,7 @@ class Display:
         return Group(heading, Padding(Group(*lines), (0, 0, 1, 2), expand=False))
 
     def _print_markdown(self, text: str, notes: list[str] | None = None) -> None:
-        if self._console.is_terminal:
+        if self._console.is_terminal and len(text) <= LONGEST_STYLED and has_modest_tables(text):
             self._console.print(Padding(_markdown(text), (0, 0, 0, 2)), width=min(self._console.width, WIDEST))
         else:
             self._console.file.write(harmless(text) + "\n")
@@ -200,6 +202,9 @@ def _markdown(text: str) -> Markdown:
     # Rich's own parser would drop whatever looks like HTML, such as Vec<T>, and run marker lines together.
     rendered = Markdown("", hyperlinks=False)
     rendered.parsed = _PARSER.parse(harmless(text))
+    for block in rendered.parsed:
+        if block.type == "fence" and len(block.content) > LONGEST_COLOURED:
+            block.info = "text"
     for token in (child for block in rendered.parsed for child in block.children or []):
         if token.type == "softbreak":
             token.type = "hardbreak"

@@ -10,6 +10,7 @@ from meetingroom.cli.run.host import Host
 from meetingroom.lib import frontmatter
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.validation import validate
+from rooms.actions.start import would_let_in
 from rooms.agents.clis import cli_named
 from rooms.planning.cast import grown_to_sides
 from rooms.protocol.course import Format
@@ -40,6 +41,10 @@ def build_request(
     }
     request = validate(SessionRequest, fields)
     if models or personas or fallback:
+        # The server takes seats that are sent to it for the starter's own choice.
+        named = [] if request.scenario_source else [seat.user for seat in scenario.seats if seat.user]
+        if unasked := [name for name in named if name not in request.let_in]:
+            raise Invalid(would_let_in(unasked[0]), "--let-in")
         request = validate(SessionRequest, {**fields, "seats": _cast(scenario, request, models, personas, fallback)})
     seats = [seat.under(request.model) for seat in request.seats or scenario.seats]
     clis = [cli_named(name) for name in dict.fromkeys(seat.cli for seat in seats if seat.cli and not seat.computer)]

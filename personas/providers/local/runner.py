@@ -47,7 +47,12 @@ class _Child:
                         self.progress = (text, fraction)
                     case {"url": url, "key": key}:
                         self.endpoint = Endpoint(
-                            "local", Kind.OPENAI_COMPATIBLE, f"{url}/v1", key, first_token_seconds=900
+                            "local",
+                            Kind.OPENAI_COMPATIBLE,
+                            f"{url}/v1",
+                            key,
+                            first_token_seconds=900,
+                            total_seconds=3600,
                         )
                     case {"error": error}:
                         pass

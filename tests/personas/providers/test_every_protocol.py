@@ -226,3 +226,18 @@ def test_no_connection_is_used_twice(provider, kind):
 
     asyncio.run(twice())
     assert provider.calls[0].port != provider.calls[1].port
+
+
+def dripping(words):
+    return Say(*[piece for number in range(100) for piece in (f"{words}{number % 7}", Pause(0.1))])
+
+
+def test_a_reply_that_drips_is_given_up_though_it_is_never_silent(provider, kind, monkeypatch):
+    monkeypatch.setattr("personas.providers.deadlines.LEAST_RATE", 100)
+    error = failure(provider, dripping(""), kind=kind, silence_seconds=2)
+
+    assert (error.fault, error.message) == (Fault.SILENCE, "lab sent its reply too slowly.")
+
+
+def test_a_call_has_a_total_deadline(provider, kind):
+    assert "within 0.5 s" in failure(provider, dripping("many words "), kind=kind, total_seconds=0.5).message

@@ -1,0 +1,107 @@
+"""Colours code, in a process of its own: a lexer can take minutes over a short text, and no thread can be stopped."""
+
+import json
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+LONGEST = 100_000  # characters
+MOST_SECONDS = 0.4  # of CPU, for the code of one text
+# Over many texts it takes at most this share of a core, after a first second. The rest stay plain until next time.
+SHARE, SECONDS_IN_HAND = 0.25, 1.0
+PATIENCE_SECONDS = 10  # for a system with no timer of CPU time
+MOST_CACHED = 20_000_000  # characters
+
+
+class Code(NamedTuple):
+    text: str
+    language: str = ""
+    path: str = ""  # tells the language, if that is not given
+
+
+_lock = threading.Lock()
+_child: subprocess.Popen[str] | None = None
+
+
+def highlighted(blocks: Sequence[Code]) -> list[str | None]:
+    """HTML for each, or None where the language is unknown or colour costs too much. It blocks, so not on a loop."""
+    global _child
+    if not blocks or sum(len(each.text) for each in blocks) > LONGEST:
+        return [None] * len(blocks)
+    with _lock:
+        if _child is None or _child.poll() is not None:
+            command, pipe = [sys.executable, "-P", __file__], subprocess.PIPE
+            _child = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True)
+        assert _child.stdin
+        assert _child.stdout
+        watch = threading.Timer(PATIENCE_SECONDS, _child.kill)
+        watch.start()
+        try:
+            print(json.dumps(blocks), file=_child.stdin, flush=True)
+            return list(json.loads(_child.stdout.readline()))
+        except (OSError, ValueError):
+            _child.kill()
+            _child = None
+            return [None] * len(blocks)
+        finally:
+            watch.cancel()
+
+
+class _TimeUp(BaseException):
+    pass
+
+
+def _serve() -> None:
+    """Until its standard input closes, so it outlives no parent."""
+    cache: dict[str, str] = {}
+    cached, in_hand, at = 0, SECONDS_IN_HAND, time.monotonic()
+    for request in sys.stdin:
+        in_hand, at = min(in_hand + (time.monotonic() - at) * SHARE, SECONDS_IN_HAND), time.monotonic()
+        blocks = [Code(*each) for each in json.loads(request)]
+        if request not in cache and in_hand >= MOST_SECONDS:
+            if cached > MOST_CACHED:
+                cache, cached = {}, 0
+            began = time.process_time()
+            cache[request] = json.dumps(_in_time(blocks))
+            cached, in_hand = cached + len(request) + len(cache[request]), in_hand - (time.process_time() - began)
+        print(cache.get(request) or json.dumps([None] * len(blocks)), flush=True)
+
+
+def _in_time(blocks: Sequence[Code]) -> list[str | None]:
+    done: list[str | None] = []
+    with suppress(_TimeUp):
+        _set_timer(MOST_SECONDS)
+        done.extend(map(_coloured, blocks))
+        _set_timer(0)
+    return done + [None] * (len(blocks) - len(done))
+
+
+def _set_timer(seconds: float) -> None:
+    def time_up(*_: object) -> None:
+        raise _TimeUp
+
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGPROF, time_up)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def _coloured(code: Code) -> str | None:
+    from pygments import highlight
+    from pygments.formatters import HtmlFormatter
+    from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+
+    with suppress(Exception):  # the language is unknown, or its lexer has a fault
+        find = get_lexer_for_filename if code.path else get_lexer_by_name
+        return highlight(code.text, find(code.path or code.language, stripnl=False), HtmlFormatter(nowrap=True))
+    return None
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError):
+        _coloured(Code("", path="warm.up"))  # its imports are not to count against the first text
+        _serve()

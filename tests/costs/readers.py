@@ -1,0 +1,119 @@
+"""Everything that parses, highlights or compares a text from outside, with the longest text that it can be given."""
+
+import json
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import PurePosixPath
+
+from artifacts import wiki
+from artifacts.archive.snippets import plain, snippet_of
+from artifacts.archive.terms import terms_in
+from artifacts.bundle.documents import literal
+from artifacts.extraction.shapes import read_minutes
+from artifacts.extraction.sifting import sift
+from artifacts.public.flags import _traces
+from meetingroom.lib import markdown
+from meetingroom.lib.commonmark import finished_blocks
+from meetingroom.lib.differences import changes
+from meetingroom.lib.errors import Refusal
+from personas.cards.character import read_character
+from personas.cards.crewai import read_crew
+from personas.cards.markdown import read_markdown
+from personas.cards.prompt_table import read_table
+from personas.cards.reading import MOST_PERSONAS
+from personas.pages.gallery import _unwrapped
+from personas.providers.diagnosis import diagnose
+from personas.providers.loops import LoopWatch
+from personas.providers.thinking import ThinkTags
+from personas.providers.types import Endpoint
+from personas.providers.written_calls import written_calls
+from rooms.files.diffs import holds_a_diff
+from rooms.files.shelf import Paths
+from rooms.files.texts import read_text
+from rooms.pages.message_html import message_html
+from rooms.pages.objection_cards import gist_html, whole_html
+from rooms.pages.panels import _differences
+from rooms.protocol.citations import find_citations
+from rooms.protocol.sides import sides_in
+from rooms.registry import read_scenario
+from rooms.threads.briefs import reply_in
+from tests.rooms.protocol.playing import Play, set_up
+
+MESSAGE, BRIEF, FILE = 50_000, 200_000, 256 * 1024 - 200
+LANGUAGES = ("c", "cpp", "python", "js", "java", "html", "yaml", "bash", "ruby", "sql", "rust", "go", "diff", "md")
+
+
+def _as_a_turn(format_, number, text):
+    """That turn of a session is the text; all is then played to the end."""
+    turns = iter([*["OBJECTION: [blocker] It leaks.\nIDEA: Poll.\nNOT AGREED"] * number, text])
+    play = Play(set_up(format_, rounds=2), lambda turn: next(turns, None))
+    return play.transcript
+
+
+def _as_a_review(text):
+    for message in _as_a_turn("deliberation", 1, text).messages[1:2]:
+        for raised in message.review.objections[:100]:
+            gist_html(raised), whole_html(raised)
+
+
+def _as_cited(text):
+    paths = Paths({"a.py": 1})
+    message_html(text, 9, [], list(find_citations(text, lambda name: bool(paths.matching(name))))[:100])
+
+
+def _as_streamed(text):
+    tags, loop = ThinkTags(), LoopWatch()
+    for at in range(0, len(text), 20):
+        list(tags.feed(text[at : at + 20]))
+        loop.look(text[: at + 20])
+
+
+def _as_code(text):
+    markdown.render(f"````{LANGUAGES[len(set(text)) % len(LANGUAGES)]}\n{text}\n````")
+
+
+def _as_minutes(text):
+    sift([read_minutes(text)], {1})
+
+
+READERS = {
+    "a brief as Markdown": (BRIEF, markdown.render),
+    "code": (MESSAGE, _as_code),
+    "a draft": (MESSAGE, finished_blocks),
+    "a stream": (MESSAGE, _as_streamed),
+    "a written call": (MESSAGE, written_calls),
+    "a provider's error": (MESSAGE, lambda text: diagnose(Endpoint("lab", "", "http://lab.test"), text, 400)),
+    "citations": (MESSAGE, _as_cited),
+    "a review": (MESSAGE, _as_a_review),
+    "a revised answer": (MESSAGE, partial(_as_a_turn, "deliberation", 2)),
+    "a defence": (MESSAGE, partial(_as_a_turn, "code-review", 2)),
+    "ideas": (MESSAGE, partial(_as_a_turn, "brainstorm", 0)),
+    "a council's answer": (MESSAGE, partial(_as_a_turn, "council", 0)),
+    "a ballot": (MESSAGE, partial(_as_a_turn, "council", 3)),
+    "a deliverable": (MESSAGE, partial(_as_a_turn, "collaboration", 4)),
+    "a thread's draft": (MESSAGE, reply_in),
+    "two versions": (MESSAGE, lambda text: _differences(text, text[::-1])),
+    "two wiki texts": (BRIEF, lambda text: list(changes(text.splitlines(), text[::-1].splitlines()))),
+    "wiki links": (BRIEF, wiki.LINK.findall),
+    "minutes": (MESSAGE, _as_minutes),
+    "a topic": (500, sides_in),
+    "search": (BRIEF, lambda text: (terms_in(text), snippet_of(plain(text), {"a"}))),
+    "an export": (BRIEF, literal),
+    "the publishing preview": (BRIEF, lambda text: set(_traces(text))),
+    "a diff in a brief": (BRIEF, holds_a_diff),
+    "a file": (BRIEF, lambda text: read_text("a.txt", text.encode())),
+    "a diff": (BRIEF, lambda text: read_text("a.diff", text.encode())),
+    "a scenario": (FILE, lambda text: read_scenario("a", f"---\nformat: debate\ntools: {text}\n---\n")),
+    "a persona": (FILE, lambda text: read_markdown(f"---\n{text}\n---\nBe.", PurePosixPath("a.md"))),
+    "a persona's page": (FILE, _unwrapped),
+    "a crew": (FILE, lambda text: list(read_crew(text))),
+    "a table of prompts": (FILE, lambda text: list(islice(read_table(f"act,prompt\n{text}", ""), MOST_PERSONAS))),
+    "a character": (FILE, lambda text: read_character(json.dumps({"name": "A", "description": text}))),
+}
+
+
+def read(name, text):
+    """A refusal is held to the same cost."""
+    with suppress(Refusal):
+        READERS[name][1](text)
