@@ -1,6 +1,8 @@
 """Celery, which hands a cluster's sessions to its workers. A task is only a hint: the sweep makes up for a lost one."""
 
+import ssl
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from celery import Celery
@@ -13,10 +15,14 @@ from rooms.models import Session
 
 ADVANCE, WORK_OFF, TIDY_UP = "meetingroom.advance", "meetingroom.work_off", "meetingroom.tidy_up"
 
+# Given no options, Kombu accepts any certificate. Any in the address replace these, and redis-py's defaults verify too.
+_VERIFYING = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+
 app = Celery("meetingroom", fixups=[])  # Django's fixup is for forked pools, and would close the engine's connections
 app.conf.update(
     broker_read_url=settings.REDIS_URL,  # unlike broker_url, these two do not yield to a stray CELERY_BROKER_URL
     broker_write_url=settings.REDIS_URL,
+    broker_use_ssl=urlsplit(settings.REDIS_URL).scheme == "rediss" and _VERIFYING,
     broker_transport_options={
         "global_keyprefix": "meetingroom:",  # Redis may be shared with other programs
         "socket_connect_timeout": 2,
