@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ from rooms.actions.log import locked
 from rooms.models import Event, Session, Status, Visibility
 
 BACKOFF_SECONDS = (2, 5, 10, 30, 60, 300, 900, 3600, 3 * 3600, 8 * 3600, 12 * 3600)  # about a day
+LONGEST_WAIT = timedelta(days=7)  # that a sink may ask for
 EXTRACTION_PATIENCE = timedelta(minutes=5)
 REPLIES_KEPT = 12
 _EVENTS = {
@@ -74,13 +76,19 @@ def release_held(session: Session) -> None:
         jobs.hint()
 
 
-def record_reply(job: Delivery, state: Delivery.State, text: str) -> None:
+@transaction.atomic
+def record_reply(job: Delivery, state: Delivery.State, text: str, *, retry_after: float = 0) -> None:
     """`state` is pending for a failure, which is tried again while there are waits left."""
     due_at, failures = None, job.failures + (state == Delivery.State.PENDING)
+    if state == Delivery.State.PENDING and retry_after > LONGEST_WAIT.total_seconds():
+        state, text = Delivery.State.FAILED, f"It asks for a wait of over {LONGEST_WAIT.days} days. {text}"
+    elif state == Delivery.State.PENDING and retry_after:  # which holds for all that this sink is owed
+        until = Now() + timedelta(seconds=retry_after)
+        Delivery.objects.filter(sink=job.sink, state=state, token=None, due_at__lt=until).update(due_at=until)
     if state == Delivery.State.PENDING and failures > len(BACKOFF_SECONDS):
         state = Delivery.State.FAILED
     elif state == Delivery.State.PENDING:
-        due_at = Now() + timedelta(seconds=BACKOFF_SECONDS[job.failures] * random.uniform(1, 1.25))
+        due_at = Now() + timedelta(seconds=max(BACKOFF_SECONDS[job.failures] * random.uniform(1, 1.25), retry_after))
     reply = {"at": timezone.now().isoformat(), "ok": state == Delivery.State.DELIVERED, "text": text[:LONGEST_REPLY]}
     replies = [*job.replies, reply][-REPLIES_KEPT:]
     jobs.held(job).update(state=state, failures=failures, replies=replies, due_at=due_at, token=None)

@@ -25,6 +25,7 @@ class _Withdrawn(Exception):
 
 
 async def deliver(job: Delivery) -> None:
+    wait = 0.0
     try:
         sink, body = await patiently(_prepare, job)
         parcel = Parcel(str(job.pk), job.event, body, json.loads(body), partial(aside, _bundle, job.session_id))
@@ -34,11 +35,13 @@ async def deliver(job: Delivery) -> None:
     except (NotDelivered, OSError) as error:
         of_a_file = isinstance(error, OSError) and error.filename and f"{error.filename}: {error.strerror}."
         state, reply = Delivery.State.PENDING, of_a_file or str(error)
+        if isinstance(error, NotDelivered):
+            state, wait = Delivery.State.FAILED if error.for_good else state, error.retry_after
         logger.warning("A delivery failed.", extra={"session": job.session_id, "sink": job.sink_name})
     except Exception:
         state, reply = Delivery.State.PENDING, "Meeting Room itself failed. Its log has the details."
         logger.exception("A delivery crashed.", extra={"session": job.session_id})
-    await patiently(record_reply, job, state, reply)
+    await patiently(record_reply, job, state, reply, retry_after=wait)
 
 
 def _prepare(job: Delivery) -> tuple[Sink, str]:

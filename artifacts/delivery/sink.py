@@ -17,6 +17,11 @@ KINDS: dict[str, type["Sink"]] = {}
 class NotDelivered(Exception):
     """Its message is kept as the sink's reply."""
 
+    def __init__(self, reply: str, *, for_good: bool = False, retry_after: float = 0) -> None:
+        """`retry_after` is the seconds for which the sink asks to be left alone."""
+        super().__init__(reply)
+        self.for_good, self.retry_after = for_good, retry_after
+
 
 @dataclass(frozen=True)
 class Parcel:

@@ -1,8 +1,11 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from html import escape
+from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -75,7 +78,8 @@ class WebhookSink(Sink):
         except aiohttp.ClientError as error:  # these name the whole address
             raise NotDelivered(f"The connection failed ({type(error).__name__}).") from None
         if not 200 <= response.status < 300:
-            raise NotDelivered(reply)
+            wait = _seconds_to_wait(response.headers.get("Retry-After", ""))
+            raise NotDelivered(reply, for_good=response.status == HTTPStatus.GONE, retry_after=wait)
         return reply
 
     def _body(self, parcel: Parcel) -> str:
@@ -88,6 +92,15 @@ class WebhookSink(Sink):
                 text = _as_text(parcel.fields, lambda words: re.sub(r"[\\*_~`|<>\[\]#-]", r"\\\g<0>", words))
                 return json.dumps({"content": text, "allowed_mentions": {"parse": []}, "flags": 4})  # 4: no embeds
         return parcel.body
+
+
+def _seconds_to_wait(retry_after: str) -> float:
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):  # Discord sends fractions
+        return float(retry_after)
+    with suppress(ValueError, OverflowError):
+        until = parsedate_to_datetime(retry_after)
+        return max((until.replace(tzinfo=until.tzinfo or UTC) - datetime.now(UTC)).total_seconds(), 0)
+    return 0
 
 
 def _as_text(fields: dict[str, Any], literal: Callable[[str], str]) -> str:
