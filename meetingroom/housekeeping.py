@@ -1,13 +1,15 @@
-"""Daily chores. Celery beat has them done in a cluster, and the server's own loop otherwise."""
+"""Chores. Celery beat has the daily ones done in a cluster, and the server's own loop otherwise."""
 
 import asyncio
 
 from django.contrib.sessions.backends.db import SessionStore
 
+from meetingroom.lib import outages
 from meetingroom.lib.database import patiently
 from rooms.actions.files import discard_stale_attachments
 
 EVERY_SECONDS = 24 * 60 * 60
+DISK_SECONDS = 2
 
 
 def tidy_up() -> None:
@@ -19,3 +21,11 @@ async def tidy_up_daily() -> None:
     while True:
         await patiently(tidy_up)
         await asyncio.sleep(EVERY_SECONDS)
+
+
+async def watch_the_disk() -> None:
+    """Once it is known to be full, only this and `/healthz` can tell that it has room again."""
+    while True:
+        await asyncio.sleep(DISK_SECONDS)
+        if outages.disk.cause:
+            await patiently(outages.disk.look)

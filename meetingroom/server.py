@@ -18,7 +18,7 @@ from twisted.python.failure import Failure
 from artifacts.clerk import Clerk
 from artifacts.jobs import job_due
 from meetingroom.asgi import application
-from meetingroom.housekeeping import tidy_up_daily
+from meetingroom.housekeeping import tidy_up_daily, watch_the_disk
 from meetingroom.lib.tasks import until_one_ends
 from meetingroom.lib.transport import EagerTransport
 from personas.providers import local
@@ -83,9 +83,9 @@ async def _engine() -> None:
     if settings.MIRROR_ONLY:
         await asyncio.Future()
     elif settings.REDIS_URL:
-        await _offer_sessions()
+        await until_one_ends(_offer_sessions(), watch_the_disk())
     else:
-        await until_one_ends(Engine().run(), Clerk().run(), tidy_up_daily())
+        await until_one_ends(Engine().run(), Clerk().run(), tidy_up_daily(), watch_the_disk())
 
 
 async def _offer_sessions() -> None:

@@ -37,7 +37,7 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
     database = str(Installation.objects.get())
     connection.close()
     loop, engine, clerk = asyncio.new_event_loop(), Engine(offer), Clerk()
-    running = loop.create_task(until_one_ends(engine.run(), clerk.run()))
+    running = loop.create_task(until_one_ends(engine.run(), clerk.run(), housekeeping.watch_the_disk()))
 
     @app.task(name=ADVANCE)
     def advance(session_id: str) -> None:

@@ -31,6 +31,8 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
         try:
             return function(*args, **kwargs)
         except Error as error:
+            if outages.disk.explains(error):
+                raise  # the connection still reads, and on SQLite a new one may need room
             connection.close()  # it may be broken; the next call reconnects
             if reused and connection.vendor == "postgresql" and isinstance(error, outages.DATABASE_DOWN):
                 return call()  # it may only have died with a restart that is long over
@@ -68,7 +70,8 @@ async def aside(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
     while True:
         try:
             return await asyncio.get_running_loop().run_in_executor(_slow_threads, call)
-        except outages.DATABASE_DOWN:
+        except outages.DATABASE_DOWN as error:
+            outages.disk.explains(error)
             await asyncio.sleep(RETRY_SECONDS)
 
 

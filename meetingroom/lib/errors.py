@@ -65,9 +65,10 @@ class OverQuota(Refusal):
 
 class Unavailable(Refusal):
     status = 503
+    known_cause: ClassVar[str] = ""  # `outages` sets it while the disk is full, so that every surface gives it
 
     def __init__(self) -> None:
-        super().__init__("The database does not answer. Try again in a moment.")
+        super().__init__(self.known_cause or "The database does not answer. Try again in a moment.")
 
 
 class Unreadable(Exception):

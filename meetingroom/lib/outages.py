@@ -1,13 +1,17 @@
 """A service that does not answer, told in one line that names its variable, and once for as long as it lasts."""
 
 import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from textwrap import shorten
 
 from django.conf import settings
-from django.db import InterfaceError, InternalError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError, connection
 
-from meetingroom.lib.errors import Invalid
+from meetingroom.lib.disk import FULL_BELOW, ROOM_AGAIN, lack_behind, lack_of_room
+from meetingroom.lib.errors import Invalid, Unavailable
 
 # InternalError is how PostgreSQL ends the transaction of a process that froze, and how a demoted primary refuses one.
 DATABASE_DOWN = (OperationalError, InterfaceError, InternalError)
@@ -35,6 +39,56 @@ class Outage:
             logger.warning("%s answers again.", self.service)
 
 
+class FullDisk:
+    """Reads and small writes get through meanwhile, so only a look at the disk ends it."""
+
+    def __init__(self) -> None:
+        self.cause = ""
+        self._changing = threading.Lock()
+
+    def explains(self, error: BaseException | None) -> bool:
+        if cause := lack_behind(error):
+            self._note(cause)
+        return bool(cause)
+
+    def look(self) -> str:
+        """PostgreSQL's disk is out of sight, so it is tried only once a write has failed."""
+        if self.cause or connection.vendor == "sqlite":
+            self._note(lack_of_room(ROOM_AGAIN if self.cause else FULL_BELOW))
+        return self.cause
+
+    def _note(self, cause: str) -> None:
+        with self._changing:
+            if cause and not self.cause:
+                logger.warning("%s: %s. Reading works, and writing goes on when there is room.", _VARIABLE, cause)
+            elif self.cause and not cause:
+                logger.warning("The database has room again.")
+            self.cause = cause
+            Unavailable.known_cause = cause and f"{cause}, so this was not saved. Try again when there is room."
+
+
+class DatabaseOutage(Outage):
+    def refusal(self, error: BaseException) -> Invalid:
+        if cause := lack_behind(error):
+            return Invalid(f"{cause}. Make room, and try again.", self.variable)
+        return super().refusal(error)
+
+    def noticed(self, error: BaseException) -> None:
+        if not disk.explains(error):
+            super().noticed(error)
+
+
+@contextmanager
+def if_there_is_room() -> Iterator[None]:
+    """For a write outside any transaction that is only a side effect of reading, which a full disk must not stop."""
+    try:
+        yield
+    except OperationalError as error:
+        if not disk.explains(error):
+            raise
+
+
 _on_sqlite = "sqlite" in settings.DATABASES["default"]["ENGINE"]
-database = Outage("The database", "MEETINGROOM_HOME" if _on_sqlite else "MEETINGROOM_DATABASE_URL")
+_VARIABLE = "MEETINGROOM_HOME" if _on_sqlite else "MEETINGROOM_DATABASE_URL"
+database, disk = DatabaseOutage("The database", _VARIABLE), FullDisk()
 redis = Outage("Redis", "MEETINGROOM_REDIS_URL")

@@ -1,10 +1,13 @@
 """Errors, as a page for a browser and as `{"detail": ...}` for a program."""
 
+import sys
+from collections.abc import Callable
 from http import HTTPStatus
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
-from django.db import DataError
+from django.db import DataError, connection
 from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
@@ -31,6 +34,8 @@ class RefusalMiddleware(MiddlewareMixin):
         if isinstance(exception, outages.DATABASE_DOWN):
             outages.database.noticed(exception)
             exception = Unavailable()
+        elif not isinstance(exception, Refusal) and outages.disk.explains(exception):  # wrapped by a library
+            exception = Unavailable()
         elif isinstance(exception, DataError):  # PostgreSQL refuses what SQLite would merely not find
             exception = Invalid("The request holds a NUL character, or a value too large to store.")
         if not isinstance(exception, Refusal):
@@ -41,7 +46,31 @@ class RefusalMiddleware(MiddlewareMixin):
         return response
 
 
+class FullDiskMiddleware:
+    def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
+        self._respond = respond
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if request.method in ("GET", "HEAD"):
+            with connection.execute_wrapper(_updating_if_there_is_room):
+                return self._respond(request)
+        # Django's cache hides a write that failed, so the limits on logging in would be given as the cause.
+        if request.path.startswith("/accounts/") and request.path != "/accounts/logout/" and outages.disk.look():
+            return _unavailable(request)
+        return self._respond(request)
+
+
+def _updating_if_there_is_room(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+    """What a page updates by being read, such as which notices were seen, can wait."""
+    if connection.in_atomic_block or not sql.startswith("UPDATE"):
+        return execute(sql, *rest)
+    with outages.if_there_is_room():
+        return execute(sql, *rest)
+
+
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if outages.disk.explains(exception):  # Django takes a login that it cannot save for one that has ended
+        return _unavailable(request)
     if isinstance(exception, DisallowedHost):
         remedy = "Whoever runs it must set MEETINGROOM_URL to the address that you used, and restart it."
         return _error(request, 400, f"This server does not answer under that name. {remedy}")
@@ -53,7 +82,13 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if outages.disk.explains(sys.exception()):  # in a middleware, which `process_exception` does not hear of
+        return _unavailable(request)
     return _error(request, 500, "Meeting Room failed. The server's log has the details.")
+
+
+def _unavailable(request: HttpRequest) -> HttpResponse:
+    return _error(request, Unavailable.status, str(Unavailable()))
 
 
 def _error(request: HttpRequest, status: int, detail: str) -> HttpResponse:
