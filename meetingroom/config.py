@@ -3,11 +3,11 @@
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import dj_database_url
 from filelock import FileLock
@@ -16,8 +16,11 @@ from pydantic import Field, HttpUrl, PositiveInt, ValidationError, field_validat
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.private import keep_private
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8765
+DATABASE_FILE = "meetingroom.sqlite3"
+_PRIVATE = ("secret.key", "config.toml", "personas", "scenarios", "evaluations")
 _ESCAPING = "Percent-encode any @, /, ? or # in the password."
 
 
@@ -88,6 +91,9 @@ class Config(BaseSettings):
             readable = False
         if url and not (readable and re.fullmatch(r"/?\d*", parts.path)):
             raise ValueError(f"Write it as redis://:password@host:6379/0, or with rediss:// for TLS. {_ESCAPING}")
+        # Kombu takes a word that it does not know for "none".
+        if url and not set(parse_qs(parts.query).get("ssl_cert_reqs", ())) <= {"required", "optional", "none"}:
+            raise ValueError("Leave ssl_cert_reqs out, so that the certificate is verified, or write it as required.")
         return url
 
     @field_validator("smtp_url")
@@ -110,10 +116,11 @@ class Config(BaseSettings):
         if self.url:
             return self.url
         noted = self.home / "address"
-        return noted.read_text(encoding="utf-8") if noted.exists() else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
+        return (noted.exists() and noted.read_text(encoding="utf-8")) or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 
     def note_address(self, url: str) -> None:
-        (self.home / "address").write_text(url, encoding="utf-8")
+        with suppress(OSError):  # a full disk must not keep the server from starting
+            (self.home / "address").write_text(url, encoding="utf-8")
 
     @contextmanager
     def home_to_itself(self) -> Iterator[None]:
@@ -126,6 +133,20 @@ class Config(BaseSettings):
         with lock:
             yield
 
+    def make_home_private(self) -> list[Path]:
+        """Returns what others can still read. A folder that existed keeps its own mode, as it may have other uses."""
+        with self.home_to_itself():
+            database = (self.home / DATABASE_FILE).resolve()
+            with suppress(OSError):  # it exists; or it cannot, and whatever needs it says so
+                if not self.database_url:
+                    # SQLite gives its other files this one's mode. Opening one that exists would drop our locks on it.
+                    database.touch(mode=0o600, exist_ok=False)
+            with suppress(OSError):
+                if self.home.stat().st_mode & 0o077:
+                    (self.home / "evaluations").mkdir(mode=0o700)
+            paths = [Path(f"{database}{ending}") for ending in ("", "-wal", "-shm", "-journal")]
+            return [path for path in (*paths, *(self.home / name for name in _PRIVATE)) if not keep_private(path)]
+
     def read_secret_key(self) -> str:
         with self.home_to_itself():
             if self.secret_key:
@@ -133,7 +154,10 @@ class Config(BaseSettings):
             path = self.home / "secret.key"
             path.touch(mode=0o600)
             if not path.stat().st_size:
-                path.write_text(secrets.token_urlsafe(48), encoding="utf-8")
+                try:
+                    path.write_text(secrets.token_urlsafe(48), encoding="utf-8")
+                except OSError as error:
+                    raise Invalid(f"Cannot write {path}: {error.strerror}.", "MEETINGROOM_HOME") from None
             return path.read_text(encoding="utf-8").strip()
 
 

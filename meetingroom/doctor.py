@@ -13,8 +13,11 @@ from django.utils import timezone
 from artifacts.delivery.config import current_sinks, read_config_file
 from artifacts.models import Delivery
 from meetingroom.accounts.models import Installation
+from meetingroom.accounts.second_factors import REMEDY, users_locked_out
 from meetingroom.celery import app
+from meetingroom.config import read_config
 from meetingroom.home import prepare_home
+from meetingroom.lib.disk import ROOM_AGAIN, lack_of_room
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.pubsub import check_redis
 from meetingroom.lib.secrets import fingerprint
@@ -37,6 +40,10 @@ class Finding:
 def examine() -> Iterator[Finding]:
     yield (database := _database())
     installation = Installation.objects.first() if database.grade == "ok" else None
+    if database.grade == "ok" and (cause := lack_of_room(ROOM_AGAIN)):
+        yield Finding("fault", "Disk", f"{cause}.", "Make room. Servers and workers then go on by themselves.")
+    for path in read_config().make_home_private():
+        yield Finding("note", "Files", f"Other users can read {path}.", "Have its owner run `chmod go=` on it.")
     if settings.REDIS_URL:
         yield (redis := _redis())
         if redis.grade == "ok":
@@ -67,7 +74,10 @@ def _redis() -> Finding:
     try:
         check_redis()
     except Invalid as error:
-        return Finding("fault", "Redis", str(error), "Start Redis, and check the host, the port and the password.")
+        remedy = "Start Redis, and check the host, the port and the password."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            remedy = "Use the host name in its certificate. For an authority of your own, add ?ssl_ca_certs=/its/ca.pem"
+        return Finding("fault", "Redis", str(error), remedy)
     return Finding("ok", "Redis", "It answers.")
 
 
@@ -94,6 +104,8 @@ def _secret(installation: Installation | None) -> Iterator[Finding]:
     if installation and installation.secret_fingerprint != fingerprint():
         text = "The node that started last has another secret key than this command."
         yield Finding("note", "Secret", text, "Give every node the same MEETINGROOM_SECRET_KEY, and restart one.")
+    if names := ", ".join(users_locked_out()):
+        yield Finding("fault", "Secret", f"The second factors of {names} were stored under another secret key.", REMEDY)
 
 
 def _neglected_sessions() -> Iterator[Finding]:

@@ -46,18 +46,26 @@ def prepare_node() -> None:
     """For a web node or a worker."""
     prepare_home()
     from artifacts.delivery.config import read_config_file
+    from meetingroom.accounts.second_factors import REMEDY, users_locked_out
+    from meetingroom.lib import outages
     from meetingroom.lib.pubsub import check_redis
     from personas.directory import providers_with_unreadable_keys
 
     read_config_file()
     if read_config().redis_url:
         check_redis()
-    require_the_shared_secret()
+    try:
+        require_the_shared_secret()
+    except Error as error:  # the first node writes here
+        raise outages.database.refusal(error) from None
     if _secret_differs():
         if names := ", ".join(providers_with_unreadable_keys()):
             raise _other_secret(f"To change it, first replace or remove these providers with the new one set: {names}.")
         logger.warning("MEETINGROOM_SECRET_KEY is not the one that the last node to start had. All must share one.")
-    record_the_secret()
+    if names := ", ".join(users_locked_out()):
+        logger.warning("The second factors of %s were stored under another secret key. %s", names, REMEDY)
+    with outages.if_there_is_room():
+        record_the_secret()
 
 
 def prepare_mirror() -> None:

@@ -6,7 +6,7 @@ import dj_database_url
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from meetingroom.config import read_config
+from meetingroom.config import DATABASE_FILE, read_config
 from meetingroom.lib.logs import logging_config
 
 django_stubs_ext.monkeypatch()  # lets ModelAdmin[Persona] and the like be written at run time
@@ -26,6 +26,7 @@ MAX_RUNNING = _config.max_running
 MAX_RUNNING_PER_MEMBER = _config.max_running_per_member
 MAX_STREAMS_PER_MEMBER = _config.max_streams_per_member
 
+_config.make_home_private()
 SECRET_KEY = _config.read_secret_key()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = []
@@ -81,6 +82,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "csp.middleware.CSPMiddleware",
     "meetingroom.pages.errors.RefusalMiddleware",
+    "meetingroom.pages.errors.FullDiskMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -109,12 +111,13 @@ STATICFILES_DIRS = [_assets / "static"]
 DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": _config.home / "meetingroom.sqlite3",
+        "NAME": _config.home / DATABASE_FILE,
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             # A writer that waits for the lock up front cannot deadlock on upgrading to it.
             "transaction_mode": "IMMEDIATE",
-            "init_command": "PRAGMA journal_mode=WAL",
+            # Only some builds overwrite what is deleted by default.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
             "timeout": 20,
         },
     }
@@ -161,6 +164,7 @@ ACCOUNT_LOGIN_ON_PASSWORD_RESET = True  # it still asks for the second factor
 ACCOUNT_REAUTHENTICATION_REQUIRED = SOCIALACCOUNT_REAUTHENTICATION_REQUIRED = True
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 MFA_TOTP_ISSUER, MFA_ALLOW_UNVERIFIED_EMAIL, MFA_TOTP_TOLERANCE = "Meeting Room", True, 1
+MFA_ADAPTER = "meetingroom.accounts.adapter.SecondFactorAdapter"
 SOCIALACCOUNT_ADAPTER = "meetingroom.accounts.adapter.SocialAdapter"
 _mail = urlsplit(_config.smtp_url)
 SENDS_MAIL, DEFAULT_FROM_EMAIL = (

@@ -5,6 +5,7 @@ from itertools import count
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp
 from cryptography.fernet import InvalidToken
@@ -15,8 +16,9 @@ from django.utils.text import slugify
 
 from meetingroom.accounts import invitations
 from meetingroom.accounts.models import IdentityProvider, User
+from meetingroom.lib.errors import Conflict
 from meetingroom.lib.links import absolute_url
-from meetingroom.lib.secrets import decrypt
+from meetingroom.lib.secrets import decrypt, encrypt
 
 INVITATION = "invitation"  # in the session of one who has opened such a link
 
@@ -43,6 +45,20 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def get_reset_password_from_key_url(self, key: str) -> str:
         user, _, token = key.partition("-")
         return absolute_url(self.request, reverse("account_reset_password_from_key", args=[user, token]))
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    def encrypt(self, text: str) -> str:
+        return encrypt(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        try:
+            return decrypt(encrypted_text)
+        except InvalidToken:
+            raise Conflict(
+                "Your second factor was stored under another secret key than this server has. "
+                "An admin can turn it off, so that you can set it up again."
+            ) from None
 
 
 class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]

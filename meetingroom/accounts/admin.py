@@ -14,17 +14,20 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
+from django.views.generic import RedirectView
 
 from meetingroom.accounts.actions import change_user, refuse_to_lose_the_last_admin, save_user
 from meetingroom.accounts.audit import AuditedAdmin, Topic, audit
 from meetingroom.accounts.models import ApiToken, IdentityProvider, Role, User
-from meetingroom.accounts.tokens import revoke_token
+from meetingroom.accounts.tokens import revoke_after_a_reset, revoke_token
 from meetingroom.lib.admin import SecretField
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 
 # Several of these would show secrets.
 admin.site.unregister([Group, EmailAddress, Authenticator, SocialAccount, SocialApp, SocialToken])
+# The admin's own form would say nothing of tokens, and leave nothing in the audit log.
+admin.site.password_change = RedirectView.as_view(pattern_name="account_change_password")  # type: ignore[method-assign,assignment]
 
 
 class UserChangeForm(auth_forms.UserChangeForm[User]):
@@ -86,6 +89,8 @@ class UserAdmin(BaseUserAdmin[Any]):
     def log_change(self, request: Any, obj: User, message: Any) -> Any:
         if request.resolver_match.url_name == "auth_user_password_change":
             audit(request.user, Topic.KEYS, f"Set the password of {obj}.")
+            if word := revoke_after_a_reset(obj, by=request.user):
+                messages.warning(request, word)
         return super().log_change(request, obj, message)
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:

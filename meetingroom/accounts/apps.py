@@ -1,6 +1,8 @@
 from typing import Any
 
 from django.apps import AppConfig
+from django.contrib import messages
+from django.http import HttpRequest
 
 
 class AccountsConfig(AppConfig):
@@ -13,6 +15,9 @@ class AccountsConfig(AppConfig):
 
         for signal in (password_changed, password_reset, password_set):
             signal.connect(_audit_password)
+        password_reset.connect(_revoke_tokens)
+        password_changed.connect(_tell_of_tokens)
+        password_set.connect(_tell_of_tokens)
         authenticator_added.connect(_audit_second_factor)
         authenticator_removed.connect(_audit_second_factor)
         social_account_added.connect(_audit_connection)
@@ -23,6 +28,20 @@ def _audit_password(*, user: Any, **_: object) -> None:
     from meetingroom.accounts.audit import Topic, audit
 
     audit(user, Topic.KEYS, f"Chose a new password for {user}.")
+
+
+def _revoke_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
+    from meetingroom.accounts.tokens import revoke_after_a_reset
+
+    if word := revoke_after_a_reset(user, by=user):
+        messages.warning(request, word)
+
+
+def _tell_of_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
+    from meetingroom.accounts.tokens import word_after_a_change
+
+    if word := word_after_a_change(user):
+        messages.warning(request, word)
 
 
 def _audit_second_factor(*, user: Any, authenticator: Any, **_: object) -> None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import ApiToken, Scope, User
 from meetingroom.lib.errors import Forbidden, OverQuota
+from meetingroom.lib.outages import if_there_is_room
 from meetingroom.lib.prepared import Argument, Prepared
 
 MOST_TOKENS = 100
@@ -31,9 +32,28 @@ def create_token(
 
 
 @transaction.atomic
-def revoke_token(token: ApiToken, *, by: User) -> None:
+def revoke_token(token: ApiToken, *, by: User | None) -> None:
     audit(by, Topic.KEYS, f"Revoked the API token {token} of {token.user}.")
     token.delete()
+
+
+@transaction.atomic
+def revoke_after_a_reset(user: User, *, by: User | None) -> str:
+    """Whoever had the old password could have made them. Returns what to say of it, if there were any."""
+    names = _working_tokens(user)
+    for token in user.api_tokens.select_related("user"):
+        revoke_token(token, by=by)
+    return names and f"The reset revoked the API tokens of {user}: {names}. Make new ones under Settings, API tokens."
+
+
+def word_after_a_change(user: User) -> str:
+    names = _working_tokens(user)
+    return names and f"These API tokens still work: {names}. Revoke any that you doubt under Settings, API tokens."
+
+
+def _working_tokens(user: User) -> str:
+    tokens = user.api_tokens.exclude(expires_at__lte=timezone.now()).order_by("pk")
+    return ", ".join(f"{token.name} ({token})" if token.name else str(token) for token in tokens)
 
 
 def use_token(token: str) -> ApiToken | None:
@@ -42,7 +62,8 @@ def use_token(token: str) -> ApiToken | None:
     if row is None or row.has_expired or not row.user.is_active:
         return None
     if row.last_used_at is None or row.last_used_at < now - USE_NOTED_EVERY:
-        ApiToken.objects.filter(pk=row.pk).update(last_used_at=now)
+        with if_there_is_room():
+            ApiToken.objects.filter(pk=row.pk).update(last_used_at=now)
     return row
 
 

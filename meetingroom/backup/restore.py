@@ -1,6 +1,7 @@
 """Restoring takes the empty database back to the backup's schema, and fills it. The usual migrations do the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,13 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import DateField, Model
 
+from meetingroom.accounts.models import Installation
+from meetingroom.accounts.second_factors import with_secrets_changed
 from meetingroom.backup.archive import Archive, from_a_later_release
 from meetingroom.backup.tables import lasting_models
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.locks import allow_slow_transaction
-from meetingroom.lib.secrets import EncryptedField, decrypt, encrypt
+from meetingroom.lib.secrets import EncryptedField, decrypt, encrypt, fingerprint, is_encrypted
 from meetingroom.lib.shipped import Shipped
 
 ROWS_AT_ONCE = 200
@@ -25,8 +28,9 @@ _MADE_BY_MIGRATING = ("auth.permission", "contenttypes.contenttype")
 _MADE_BY_SHIPPING = ("personas.avatar", "personas.earlierversion")
 
 
-def restore_rows(archive: Archive, *, without_keys: bool) -> None:
+def restore_rows(archive: Archive, *, old_key: str, without_keys: bool) -> None:
     """All of them or none."""
+    rekey = partial(_under_our_key, their_key=old_key or archive.manifest.secret_key, without_keys=without_keys)
     executor = MigrationExecutor(connection)
     graph, latest = executor.loader.graph, archive.manifest.migrations
     if not all(node in graph.nodes for node in latest.items()):
@@ -35,6 +39,7 @@ def restore_rows(archive: Archive, *, without_keys: bool) -> None:
         with connection.constraint_checks_disabled(), transaction.atomic():
             allow_slow_transaction()
             _refuse_if_in_use()
+            Installation.objects.update_or_create(pk=1, defaults={"secret_fingerprint": fingerprint()})
             executor.migrate([(app, latest.get(app)) for app, _ in graph.leaf_nodes()])
             models = lasting_models(executor.loader.project_state(list(latest.items())).apps)
             if models.keys() != archive.manifest.rows.keys():
@@ -42,7 +47,7 @@ def restore_rows(archive: Archive, *, without_keys: bool) -> None:
             tables = [model._meta.db_table for model in models.values()]
             _execute(connection.ops.sql_flush(no_style(), tables, allow_cascade=True))
             for label, model in models.items():
-                rows = _instances(model, archive, label, without_keys)
+                rows = _instances(model, archive, label, rekey)
                 while batch := list(islice(rows, ROWS_AT_ONCE)):
                     model._base_manager.bulk_create(batch)
             connection.check_constraints()
@@ -80,7 +85,7 @@ def _refuse_if_in_use() -> None:
             raise Invalid(f"This installation already holds data, such as {what}. Nothing was changed. Set {where}.")
 
 
-def _instances(model: type[Model], archive: Archive, label: str, without_keys: bool) -> Iterator[Model]:
+def _instances(model: type[Model], archive: Archive, label: str, rekey: Callable[[str], str | None]) -> Iterator[Model]:
     fields = model._meta.concrete_fields
     for field in fields:
         if isinstance(field, DateField):
@@ -89,19 +94,25 @@ def _instances(model: type[Model], archive: Archive, label: str, without_keys: b
     for row in archive.rows(label):
         values: dict[str, Any] = {field.attname: field.to_python(row[field.attname]) for field in fields}
         for name in encrypted:
-            values[name] = values[name] and _under_our_key(values[name], archive.manifest.secret_key, without_keys)
+            values[name] = values[name] and (rekey(values[name]) or "")
+        if label == "mfa.authenticator":
+            # One in clear is from an earlier release, and a migration encrypts it. One that cannot be read is kept,
+            # so that the password alone does not become enough.
+            values["data"] = with_secrets_changed(
+                values["data"], lambda stored: (is_encrypted(stored) and rekey(stored)) or stored
+            )
         yield model(**values)
 
 
-def _under_our_key(stored: str, their_key: str, without_keys: bool) -> str:
+def _under_our_key(stored: str, *, their_key: str, without_keys: bool) -> str | None:
     try:
         return encrypt(decrypt(stored, their_key or None))
     except InvalidToken:
         if without_keys:
-            return ""
+            return None
         raise Invalid(
-            "The backup's provider keys were stored under another secret key. Set that one, or restore with "
-            "--without-keys and enter them again. Nothing was restored.",
+            "The backup's provider keys or second factors were stored under another secret key. Set that one, name it "
+            "with --old-key-env, or restore with --without-keys and enter them again. Nothing was restored.",
             "MEETINGROOM_SECRET_KEY",
         ) from None
 

@@ -1,12 +1,9 @@
 import json
-import os
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, is_zipfile
 
 from django.apps import apps
 from django.conf import settings
@@ -21,6 +18,7 @@ from meetingroom.backup.tables import lasting_models
 from meetingroom.config import Config
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.locks import allow_slow_transaction
+from meetingroom.lib.replacing import drafts_of, replacing
 from rooms.models import Room
 
 
@@ -28,7 +26,8 @@ def save_backup(path: Path, config: Config) -> Manifest:
     """An earlier backup at that path is replaced only by a complete one."""
     try:
         _refuse_to_replace_other_files(path)
-        with _replacing(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, strict_timestamps=False) as file:
+        _remove_partial_copies(path)
+        with replacing(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, strict_timestamps=False) as file:
             return _write(file, config)
     except OSError as error:
         raise Invalid(f"Cannot back up to {path}: {error.strerror}.") from None
@@ -80,18 +79,13 @@ def _one_moment() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as stream:  # for its owner alone
-        try:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-            stream.close()
-            Path(stream.name).replace(path)
-        finally:
-            stream.close()
-            Path(stream.name).unlink(missing_ok=True)
+def _remove_partial_copies(path: Path) -> None:
+    for draft in drafts_of(path):
+        with suppress(OSError):
+            with draft.open("rb") as file:
+                start = file.read(64)
+            if not start or (start.startswith(b"PK") and b"tables/" in start and not is_zipfile(draft)):
+                draft.unlink()
 
 
 def _refuse_to_replace_other_files(path: Path) -> None:

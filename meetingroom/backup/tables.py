@@ -2,7 +2,7 @@ from django.apps.registry import Apps
 from django.db.models import Model
 
 # These mean something only to the nodes that are running, or under their secret key.
-_PASSING = ("accounts.installation", "rooms.waiter", "sessions.session")
+_PASSING = ("accounts.installation", "artifacts.erasure", "rooms.waiter", "sessions.session")
 
 
 def lasting_models(apps: Apps) -> dict[str, type[Model]]:

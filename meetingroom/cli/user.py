@@ -46,7 +46,7 @@ def reset(
     name: str,
     two_factor: Annotated[bool, typer.Option("--two-factor", help="Also turn their second factor off.")] = False,
 ) -> None:
-    """Print a link by which that user chooses a new password, within a day."""
+    """Print a link by which that user chooses a new password, within a day. Using it revokes their API tokens."""
     prepare_home()
     from meetingroom.accounts.actions import password_reset_path, remove_second_factor, user_named
 

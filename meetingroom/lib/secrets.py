@@ -20,6 +20,11 @@ def decrypt(stored: str, secret_key: str | None = None) -> str:
     return _fernet(secret_key).decrypt(stored).decode()
 
 
+def is_encrypted(stored: str) -> bool:
+    """Under any key. It is how Fernet's version and the time begin, which no hexadecimal or Base32 text does."""
+    return stored.startswith("gAAAAA")
+
+
 def fingerprint() -> str:
     return salted_hmac("fingerprint", "key", algorithm="sha256").hexdigest()
 

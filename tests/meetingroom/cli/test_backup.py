@@ -102,7 +102,7 @@ def test_every_row_survives_a_trip_through_postgresql_and_back(backup, another, 
 @pytest.mark.long
 def test_a_backup_with_an_earlier_schema_is_migrated(request, backup, another, on_postgresql):
     def make_older(members, manifest):
-        manifest["migrations"] |= {"accounts": "0001_initial"}
+        manifest["migrations"] |= {"accounts": "0001_initial", "artifacts": "0002_search_index"}
 
     later = another(database=request.getfixturevalue("postgresql").new_database() if on_postgresql else None)
     later.run("restore", rewritten(backup, make_older))

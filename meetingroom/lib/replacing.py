@@ -1,0 +1,41 @@
+"""Writes a file whole or not at all."""
+
+import os
+import secrets
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """For its owner alone. Where the system allows, it has no name until it is whole, so even a kill leaves nothing."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        nameless = _nameless_file_in(path.parent)
+        with nameless or open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+            if nameless:
+                # Only when given a folder's descriptor does Python follow the link. An absolute path leaves it unused.
+                os.link(f"/proc/self/fd/{stream.fileno()}", draft, src_dir_fd=stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def drafts_of(path: Path) -> list[Path]:
+    """What may have been left by a writer that was killed."""
+    with suppress(PermissionError):  # a folder may take files without listing them
+        return [each for each in path.parent.iterdir() if each.name[:-8] == f".{path.name}." and each.is_file()]
+    return []
+
+
+def _nameless_file_in(folder: Path) -> IO[bytes] | None:
+    if sys.platform == "linux" and Path("/proc/self/fd").is_dir():
+        with suppress(OSError):  # not every file system has them
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o600), "wb")
+    return None
