@@ -7,7 +7,7 @@ class ArtifactsConfig(AppConfig):
 
     def ready(self) -> None:
         from artifacts import outcome, wiki
-        from artifacts.archive import for_agents, index, recall
+        from artifacts.archive import erasure, for_agents, index, recall
         from artifacts.delivery import actions as deliveries
         from artifacts.extraction import actions as extractions
         from artifacts.models import Artifact, Revision
@@ -26,5 +26,6 @@ class ArtifactsConfig(AppConfig):
         post_save.connect(wiki.join_twins, Room)
         pre_delete.connect(wiki.keep_words_from_new_readers, Room)
         post_delete.connect(wiki.tidy_after_a_room, Room)
+        post_delete.connect(erasure.owe_erasure, Room)
         tool(recall.search_archive)
         MEMBER_TOOLS.reading(for_agents.search_archive)

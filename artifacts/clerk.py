@@ -1,4 +1,4 @@
-"""Works off what sessions are owed, beside the engine: extractions, deliveries and the watchdog's reports."""
+"""Works off what sessions are owed, beside the engine: extractions, deliveries, erasure and the watchdog's reports."""
 
 import asyncio
 import logging
@@ -12,12 +12,13 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from artifacts import jobs
+from artifacts.archive.erasure import Erasure, erase
 from artifacts.delivery.config import current_config
 from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
 from artifacts.models import Delivery, Extraction
 from meetingroom.lib.database import in_database, patiently
-from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.outages import DATABASE_DOWN, database, disk
 from meetingroom.lib.tasks import cancel_all
 from rooms.actions.watchdog import report_stalls
 
@@ -79,12 +80,18 @@ class Clerk:
         for sink in deliveries.exclude(sink__in=busy).order_by().values_list("sink", flat=True).distinct():
             if first := deliveries.filter(sink=sink).values_list("pk", flat=True).first():
                 found.append(_Due(sink, deliveries.filter(pk=first), deliver))
+        # An erasure needs room, and may take longer than a command should.
+        if not (self._only or disk.cause or "erasure" in busy):
+            erasure = Erasure.objects.filter(is_due, rooms__gt=0)
+            found += [_Due("erasure", erasure, erase)] * erasure.exists()
         return found
 
     async def _work(self, due: _Due) -> None:
         try:
             if job := await patiently(jobs.claim, due.row):
                 await jobs.holding(job, due.work(job))
+        except DATABASE_DOWN as error:
+            database.noticed(error)
         except Exception:
             logger.exception("A job failed. It is tried again when its lease has run out.")
         finally:

@@ -1,0 +1,80 @@
+"""Deleting a row leaves its words in the database's files. This job, which each deleted room makes due, clears them."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import timedelta
+from time import monotonic
+from typing import TypeVar
+
+from django.db import connection, models, transaction
+from django.db.models.functions import Now
+
+from artifacts import jobs
+from artifacts.archive import fresh_index, vacuum
+from artifacts.models import Job
+from meetingroom.lib.compacting import compact, empty_the_wal
+from meetingroom.lib.database import aside, patiently
+from meetingroom.lib.disk import MB, lack_of_room
+
+T = TypeVar("T")
+REST = 10  # times as long as it took. Rooms that are deleted meanwhile share the next one, which bounds its load
+PAUSE_SECONDS = 0.1  # the longest that SQLite lets a waiting writer sleep
+COMPACTED_UP_TO = 64 * MB  # about a second's work
+
+
+class Erasure(Job):
+    """One row. It is due when it has rested and rooms were deleted."""
+
+    rooms = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"of {self.rooms} rooms"
+
+
+class _TakenOver(Exception):
+    pass
+
+
+def owe_erasure(**_: object) -> None:
+    """In the transaction that deletes the room, so that no crash can lose it."""
+    Erasure.objects.get_or_create(pk=1, defaults={"due_at": Now()})
+    Erasure.objects.update(rooms=models.F("rooms") + 1)
+    jobs.hint()
+
+
+async def erase(job: Erasure) -> None:
+    began = monotonic()
+    try:
+        await (_on_sqlite(job) if connection.vendor == "sqlite" else vacuum.clear_postgresql())
+    except _TakenOver:
+        return
+    rested = Now() + timedelta(seconds=REST * (monotonic() - began))
+    await patiently(jobs.held(job).update, rooms=models.F("rooms") - job.rooms, due_at=rested, token=None)
+
+
+async def _on_sqlite(job: Erasure) -> None:
+    await patiently(_while_held, job, fresh_index.begin)
+    while not await patiently(_while_held, job, fresh_index.advance):  # noqa: ASYNC110
+        await asyncio.sleep(PAUSE_SECONDS)
+    await aside(_compact_if_quick)
+    while not await aside(empty_the_wal):  # noqa: ASYNC110
+        await asyncio.sleep(1)
+
+
+@transaction.atomic
+def _while_held(job: Erasure, step: Callable[[], T]) -> T:
+    if not jobs.held(job).exists():  # two that filled the same index would spoil it
+        raise _TakenOver
+    return step()
+
+
+def _compact_if_quick() -> None:
+    """`secure_delete` overwrites a row where it is, but not where it was before SQLite moved it between pages."""
+    with connection.cursor() as cursor:
+        pages, free, each = (
+            cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+        )
+    if (size := (pages - free) * each) <= COMPACTED_UP_TO and not lack_of_room(
+        3 * size
+    ):  # for its copy, and for that again in the WAL
+        compact()
