@@ -33,8 +33,8 @@ Grade = Literal["ok", "note", "fail", "skipped"]
 Verdict = tuple[Grade, str, str]  # with what was seen, and the remedy
 
 PARTS = ("key", "streaming", "usage", "window", "tools", "schema", "reasoning", "cache", "price")
-OUTPUT_LIMIT, REASONING_LIMIT, SHORT_LIMIT = 2000, 16_000, 32
-SECONDS = 90  # for any one silence
+OUTPUT_LIMIT, REASONING_LIMIT, SHORT_LIMIT = 120, 16_000, 32  # a small model would ramble on to any limit
+SECONDS, SECONDS_IN_ALL = 90, 300  # for any one silence, and for any one call
 CACHED_LINES, CACHED_LINES_IF_FREE = (
     500,
     40,
@@ -90,7 +90,9 @@ async def check_up(checkup: Checkup, endpoint: Endpoint, info: ModelInfo) -> Non
     if info.price is None or info.price.output:  # a model that runs here may well be slow
         endpoint = replace(endpoint, first_token_seconds=min(endpoint.first_token_seconds, SECONDS))
     async with Client() as client:
-        examiner = _Examiner(client, replace(endpoint, thinking_seconds=SECONDS), info, checkup.calls)
+        examiner = _Examiner(
+            client, replace(endpoint, thinking_seconds=SECONDS, total_seconds=SECONDS_IN_ALL), info, checkup.calls
+        )
         try:
             await examiner.first_call()
         except ProviderError as error:
@@ -195,6 +197,8 @@ class _Examiner:
         return "ok", "The reply kept to its schema.", ""
 
     async def reasoning(self) -> Verdict:
+        if self._info.reasons or not self._is_free:  # some take no effort at all under a low limit
+            self._limit = REASONING_LIMIT
         try:
             reply = await self._ask("What is 17 times 23? Give only the number.", effort=Effort.LOW)
         except OutOfRoom:
@@ -230,13 +234,13 @@ class _Examiner:
         return "ok", f"${float(price.input):g} in and ${float(price.output):g} out, for a million tokens.", ""
 
     async def _ask(self, question: str, **fields: Any) -> Completion:
-        try:
-            return await self._call(question, self._limit, **fields)
-        except OutOfRoom:
-            if self._limit == REASONING_LIMIT:
-                raise
+        if self._limit < REASONING_LIMIT:
+            with suppress(OutOfRoom):
+                reply = await self._call(question, self._limit, **fields)
+                if not reply.is_crowded_out(self._limit):
+                    return reply
             self._limit = REASONING_LIMIT
-            return await self._call(question, self._limit, **fields)
+        return await self._call(question, self._limit, **fields)
 
     async def _call(self, question: str, limit: int, **fields: Any) -> Completion:
         """A model that reasons unasked is told not to, since that is only one of the things to try."""
