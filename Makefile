@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 INSTALL := $(BIN)/python $(PIP)
 
-.PHONY: run run-cluster test test-cluster test-clis lint bench
+.PHONY: run run-cluster test test-cluster test-clis test-api lint bench
 
 run: $(VENV)/.run
 	@$(BIN)/meetingroom serve $(ARGS)
@@ -28,6 +28,10 @@ CLIS := @openai/codex@0.177.3 opencode-ai@1.19.5 @anthropic-ai/claude-code@2.1.3
 test-clis: $(VENV)/.test .clis/.ready
 	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$@"' - $(BIN)/pytest tests/clis \
 	  --clis "$(CURDIR)/.clis/node_modules/.bin:$$(dirname "$$(command -v node)"):/usr/bin:/bin" $(ARGS)
+
+SCHEMATHESIS := schemathesis==4.32.5
+test-api: $(VENV)/.test .venv-api/.ready
+	$(BIN)/python -m tests.fuzzing.api "$(CURDIR)/.venv-api/bin/schemathesis" $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .
@@ -56,6 +60,11 @@ $(VENV)/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(PYTHON) -m venv .venv-bench
 	@.venv-bench/bin/python $(PIP) 'pip>=25.1'
 	@.venv-bench/bin/python $(PIP) --editable '.[postgres,dev]' --group bench
+	@touch $@
+
+.venv-api/.ready: Makefile
+	$(PYTHON) -m venv .venv-api
+	@.venv-api/bin/python -m pip install --quiet --disable-pip-version-check $(SCHEMATHESIS)
 	@touch $@
 
 .clis/.ready: Makefile
