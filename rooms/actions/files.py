@@ -21,6 +21,7 @@ from rooms.actions.queue import lock_queue
 from rooms.actions.steering import unfinished
 from rooms.files.documents import Document, Upload
 from rooms.files.reading import FULL, Entry, Reader
+from rooms.files.screening import masked_in
 from rooms.files.shelf import stored_in
 from rooms.files.showing import describe
 from rooms.files.subjects import diffs_among
@@ -39,9 +40,12 @@ def stage(uploads: Sequence[Upload], *, owner: User | None) -> Attachment:
     attachment = Attachment.objects.create(owner=owner)
     batch: list[RoomFile] = []
     left_out: list[dict[str, Any]] = []
+    masked: list[dict[str, Any]] = []
     for entry in Reader().read(uploads):
         if entry.document:
             batch.append(_row(attachment, entry, entry.document))
+            if places := masked_in(entry.document.remark):
+                masked.append({"name": f"secrets in {entry.path}", "reason": places, "in_folder": entry.in_folder})
         else:
             left_out.append({"name": entry.path, "reason": entry.problem, "in_folder": entry.in_folder})
         if len(batch) == 100 or sum(row.size for row in batch) > MB:
@@ -52,7 +56,10 @@ def stage(uploads: Sequence[Upload], *, owner: User | None) -> Attachment:
     if more := left_out[MOST_NAMED:]:
         reasons = " ".join(dict.fromkeys(str(each["reason"]) for each in more))
         left_out[MOST_NAMED:] = [{"name": f"{len(more):,} more", "reason": reasons, "in_folder": True}]
-    attachment.left_out = left_out
+    if more := masked[MOST_NAMED:]:
+        reason = "Each file's remark says what was masked."
+        masked[MOST_NAMED:] = [{"name": f"secrets in {len(more):,} more", "reason": reason, "in_folder": True}]
+    attachment.left_out = masked + left_out
     attachment.save(update_fields=["left_out"])
     return attachment
 

@@ -6,7 +6,6 @@ import sys
 from contextlib import suppress
 from io import BytesIO
 from itertools import accumulate
-from typing import Any
 
 from meetingroom.lib.batches import LARGEST_FILE, MB
 from meetingroom.lib.errors import Unreadable
@@ -38,12 +37,10 @@ def convert(kind: Kind, data: bytes, *, seconds: float) -> Document:
 
 
 def html_as_text(html: str) -> str:
-    """Markdown, with no marks inside a sentence that a quote of it would lack."""
-    from markdownify import markdownify
+    """Markdown, with no marks inside a sentence that a quote of it would lack. Or plain text, if that is too costly."""
+    from rooms.files.markup import as_markdown
 
-    plain: dict[str, Any] = {"escape_asterisks": False, "escape_underscores": False}
-    text = markdownify(html, strip=["a", "b", "em", "i", "img", "strong"], heading_style="ATX", bullets="-", **plain)
-    return str(text).strip()
+    return as_markdown(html)
 
 
 def _pages_of_pdf(data: bytes) -> list[str]:

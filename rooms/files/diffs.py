@@ -4,20 +4,28 @@ import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from io import StringIO
 from typing import Literal, NamedTuple
 
 from unidiff.constants import DEV_NULL
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchedFile, PatchSet
 
+from rooms.files.allowance import Allowance
+
 _START = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ .*\n@@+ -)", re.MULTILINE)
-_OPENING = re.compile(r"\s*(?:diff |--- |From [0-9a-f]{40} |commit [0-9a-f]{7}|Index: )")
+_OPENING = re.compile(
+    r"\s*+(?:diff |--- |From [0-9a-f]{40} |commit [0-9a-f]{7}|Index: |tag \S+\nTagger: |[0-9a-f]{7,64} "
+    r"|:[0-7]{6} |[\d-]+\t[\d-]+\t|[^|\n]+\| +(?:\d+(?: [-+]*)?\n|Bin))"  # --raw, --numstat and --stat
+)
+_HEADINGS = re.compile(r"^(?:diff --git |Binary file|@@ -).*", re.MULTILINE)
 _GIT_HEADER = re.compile(
     r"^diff --git (?P<paths>.+)\n(?P<facts>(?:(?:old|new|deleted|copy|rename|(?:dis)?similarity|index|---) .*\n)*+)"
     r"(?:\+\+\+ (?P<target>[^\t\n]+))?",
     re.MULTILINE,
 )
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+MOST_LINES = 500_000
 
 Change = Literal["modified", "added", "removed", "renamed", "binary", "withheld"]
 
@@ -59,19 +67,17 @@ def holds_a_diff(text: str) -> bool:
 
 
 def index_diff(text: str) -> list[Part]:
-    """Raises `UnidiffParseError`."""
+    """Raises `UnidiffParseError`, or `Unreadable` if it costs too much."""
     if re.search(r"^@@@+ -", text, re.MULTILINE):  # the library would pass over its hunks
         raise UnidiffParseError("It is the combined diff of a merge")
-    if not (files := PatchSet(_GIT_HEADER.sub(_without_spaces, f"{text}\n"))):
+    if text.count("\n") >= MOST_LINES:
+        raise UnidiffParseError(f"It has more than {MOST_LINES:,} lines")
+    if any(_is_outlandish(heading[0]) for heading in _HEADINGS.finditer(text)):
+        raise UnidiffParseError("One of its headings cannot be read")
+    if not (files := PatchSet(_within_allowance(_GIT_HEADER.sub(_without_spaces, f"{text}\n")))):
         raise UnidiffParseError("No change was found in it")
     starts = [1, *(_first_line(file) for file in files[1:]), text.count("\n") + 2]
     return [_part(file, first, end - 1) for file, first, end in zip(files, starts, starts[1:], strict=False)]
-
-
-def paths_in_headers(text: str) -> list[str]:
-    """Roughly, for a diff that cannot be indexed."""
-    headers = re.findall(r"^(?:diff|---|\+\+\+) (.+)", text, re.MULTILINE)
-    return re.findall(r'[^\s"]+', " ".join(headers))
 
 
 def rows_of(part: Part, lines: Sequence[str]) -> Iterator[Row]:
@@ -84,6 +90,24 @@ def rows_of(part: Part, lines: Sequence[str]) -> Iterator[Row]:
         in_old, in_new = is_code and not text.startswith("+"), is_code and not text.startswith("-")
         yield Row(number, text, old if in_old else None, new if in_new else None)
         old, new = old + in_old, new + in_new
+
+
+def _within_allowance(text: str) -> Iterator[str]:
+    allowance, done = Allowance(), 0
+    for number, line in enumerate(StringIO(text)):
+        done += len(line)
+        if number % 1000 == 0:
+            allowance.check(done)
+        yield line
+
+
+def _is_outlandish(heading: str) -> bool:
+    """The library's patterns take quadratic or cubic time on these, or its numbers overflow."""
+    if heading.startswith("@@"):
+        return bool(re.search(r"\d{10}", heading.partition(" @@")[0]))
+    if heading.startswith("Binary"):
+        return heading.count(" and ") > 9 or heading.count("\t") > 2
+    return "://" in heading and (heading.count("://") > 2 or heading.count(" ") > 20)
 
 
 def _without_spaces(header: re.Match[str]) -> str:
@@ -134,4 +158,4 @@ def _unquoted(path: str) -> str:
             .encode("latin-1", "replace")
             .decode(errors="replace")
         )
-    return "".join(character if character.isprintable() else "_" for character in path)
+    return path if path.isprintable() else "".join(character if character.isprintable() else "_" for character in path)

@@ -1,6 +1,7 @@
 """What is attached, and what is kept of it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -8,7 +9,8 @@ from meetingroom.lib.batches import LARGEST_FILE
 from meetingroom.lib.errors import Unreadable
 from rooms.files.diffs import Part
 
-LONGEST_PATH = 500
+LONGEST_PATH, DEEPEST_PATH = 500, 40
+MOST_LISTED = 50
 
 
 class Kind(StrEnum):
@@ -41,15 +43,23 @@ class Document:
 
 def tidy_path(name: str) -> str:
     """A relative path on one line, which can be shown anywhere."""
-    printable = "".join(character if character.isprintable() else "_" for character in name)
+    printable = name if name.isprintable() else "".join(each if each.isprintable() else "_" for each in name)
     return "/".join(part for part in re.split(r"[/\\]", printable.strip()) if part not in ("", "."))
 
 
 def check_path(name: str) -> None:
     if re.match(r"[/\\]|[A-Za-z]:[/\\]", name) or ".." in re.split(r"[/\\]", name):
         raise Unreadable("Its path leads outside the folder.")
-    if not 0 < len(tidy_path(name)) <= LONGEST_PATH:
+    if not 0 < len(path := tidy_path(name)) <= LONGEST_PATH:
         raise Unreadable(f"Its name must have 1 to {LONGEST_PATH} characters.")
+    if path.count("/") > DEEPEST_PATH:
+        raise Unreadable(f"It is more than {DEEPEST_PATH} folders deep.")
+
+
+def some_of(names: Sequence[str]) -> str:
+    names = list(dict.fromkeys(names))
+    listed = ", ".join(name[: 2 * LONGEST_PATH] for name in names[:MOST_LISTED])
+    return listed + f" and {len(names) - MOST_LISTED:,} more" * (len(names) > MOST_LISTED)
 
 
 def is_named_as_a_diff(path: str) -> bool:

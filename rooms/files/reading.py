@@ -11,7 +11,8 @@ from meetingroom.lib.text import decode
 from meetingroom.lib.zips import members_of
 from rooms.files.convert import convert
 from rooms.files.documents import LONGEST_PATH, Document, Kind, Upload, check_path, tidy_path
-from rooms.files.ignoring import PRIVATE_KEY, SECRET, Ignores, folder_ruled_by, refuse_a_secrets_name
+from rooms.files.ignoring import Ignores, folder_ruled_by, refuse_a_secrets_name
+from rooms.files.screening import screened
 from rooms.files.texts import EMPTY, read_text
 
 SECONDS_FOR_ONE, SECONDS_FOR_ALL = 30, 90
@@ -75,6 +76,7 @@ class Reader:
             path = tidy_path(source.name)[:LONGEST_PATH]
             try:
                 check_path(source.name)
+                self._check_the_time()
                 if not (source.in_folder and path in ignores):
                     yield Entry(path, source.in_folder, self._document(path, source))
             except Unreadable as why:
@@ -101,10 +103,13 @@ class Reader:
             raise Unreadable(TOO_LARGE)
         if source.size > min(self._unpacking_left, self._bytes_left):
             raise Unreadable(FULL)
-        if monotonic() > self._deadline:
-            raise Unreadable("The files before it took too long to read. Attach it by itself.")
+        self._check_the_time()
         self._unpacking_left -= source.size
         return source.read()
+
+    def _check_the_time(self) -> None:
+        if monotonic() > self._deadline:
+            raise Unreadable("The files before it took too long to read. Attach it by itself.")
 
     def _converted(self, kind: Kind, data: bytes) -> Document:
         if data.startswith(_OFFICE_ENCRYPTED):
@@ -112,9 +117,7 @@ class Reader:
         document = convert(kind, data, seconds=SECONDS_FOR_ONE)
         if not document.text:
             raise Unreadable(EMPTY)
-        if PRIVATE_KEY.search(document.text):
-            raise Unreadable(SECRET)
-        return document
+        return screened(document)
 
 
 def _is_archive(upload: Upload) -> bool:

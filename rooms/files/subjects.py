@@ -1,12 +1,16 @@
 """Which of a room's files are under review."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from uuid import UUID
 
-from pygments.lexers import find_lexer_class_for_filename
+from pathspec import GitIgnoreSpec
+from pygments.lexers import get_all_lexers
 
 from rooms.files.diffs import Part
 from rooms.files.documents import Kind, is_named_as_a_diff
+from rooms.files.ignoring import spec_of
+from rooms.files.screening import masked_in
 from rooms.files.shelf import Shelf
 from rooms.files.texts import EMPTY, MALFORMED
 from rooms.models import RoomFile
@@ -26,6 +30,7 @@ def choose_subjects(
         Subject(0, each["name"], 0, each["reason"])
         for each in left_out
         if is_named_as_a_diff(each["name"]) and not each["in_folder"] and each["reason"] != EMPTY
+        if not masked_in(each["reason"])
     ]
     if new or left_out or not needs_one:
         return diffs_among(new) + lost
@@ -45,9 +50,16 @@ def _is_a_chosen_diff(file: RoomFile) -> bool:
 
 def _subject(file: RoomFile) -> Subject:
     is_partial = any(map(_is_unreadable, file.parts)) if file.kind == Kind.DIFF else MALFORMED in file.remark
-    return Subject(file.pk, file.path, file.line_count, file.remark if is_partial else "")
+    return Subject(file.pk, file.path, file.line_count, file.remark.replace("\n", " ") if is_partial else "")
 
 
 def _is_unreadable(part: Part) -> bool:
     """A picture may pass unseen, but not code that git has been told to show as binary."""
-    return part.change == "withheld" or (part.change == "binary" and bool(find_lexer_class_for_filename(part.path)))
+    name = part.path.rpartition("/")[2]
+    return part.change == "withheld" or (part.change == "binary" and _names_of_code().match_file(name))
+
+
+@cache
+def _names_of_code() -> GitIgnoreSpec:
+    """Pygments' own look-up tries its patterns one by one, for each name."""
+    return spec_of([pattern for _, _, patterns, _ in get_all_lexers() for pattern in patterns])

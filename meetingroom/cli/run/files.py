@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import defaultdict
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -9,10 +10,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from meetingroom.cli.terminal import say
 from meetingroom.lib.batches import LARGEST_FILE, MOST_BYTES, MOST_FILES
 from meetingroom.lib.errors import Invalid, Unreadable
-from rooms.files.diffs import looks_like_a_diff
+from rooms.files.diffs import COLOUR, looks_like_a_diff
 from rooms.files.documents import Upload
 from rooms.files.folders import content_of, walk
 from rooms.files.reading import FULL
+from rooms.files.screening import masked_in
 from rooms.schemas import AttachmentOut
 
 MOST_TOLD = 20
@@ -35,13 +37,18 @@ def tell_of(name: str, attachment: AttachmentOut) -> None:
             "dim",
         )
     _tell("Left out ", [(each.name, each.reason) for each in attachment.left_out])
-    _tell("", [(file.name, file.remark) for file in attachment.files if file.remark])
+    remarks = [
+        (file.name, file.remark.removesuffix(masked_in(file.remark))) for file in attachment.files if file.remark
+    ]
+    _tell("", [(name, remark.strip()) for name, remark in remarks if remark])
 
 
 def _tell(prefix: str, remarks: list[tuple[str, str]]) -> None:
     """A line for each reason, so that a hundred empty files cannot crowd out one secret."""
-    for reason in dict.fromkeys(reason for _, reason in remarks):
-        names = [name for name, why in remarks if why == reason]
+    by_reason = defaultdict(list)
+    for name, reason in remarks:
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
         more = f" and {len(names) - MOST_TOLD:,} more" * (len(names) > MOST_TOLD)
         say(f"{prefix}{', '.join(names[:MOST_TOLD])}{more}: {reason}", "yellow")
 
@@ -50,7 +57,7 @@ def _from_stdin(for_review: bool) -> Upload:
     if sys.stdin.isatty():
         raise Invalid("- reads standard input, and nothing is piped in.", "--file")
     data = sys.stdin.buffer.read(LARGEST_FILE + 1)
-    is_diff = for_review or looks_like_a_diff(data[:100_000].decode(errors="replace"))
+    is_diff = for_review or looks_like_a_diff(COLOUR.sub("", data[:100_000].decode(errors="replace")))
     return Upload(PIPED_DIFF if is_diff else "stdin", data)
 
 

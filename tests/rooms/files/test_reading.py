@@ -6,6 +6,7 @@ from zipfile import ZipInfo
 import pytest
 
 from meetingroom.lib.batches import MB
+from rooms.files.convert import html_as_text
 from rooms.files.diffs import rows_of
 from rooms.files.documents import Upload
 from rooms.files.reading import Reader
@@ -145,3 +146,16 @@ def test_a_secret_in_a_diff_is_withheld_and_a_torn_diff_is_kept_as_text():
 
     assert ("RETRIES" in kept["a.diff"].text, "DELETE" in kept["a.diff"].text) == (False, True)
     assert (kept["b.diff"].kind, "not a well-formed diff" in kept["b.diff"].remark) == ("text", True)
+
+
+def test_a_very_long_gitignore_holds_to_its_last_line_and_a_very_deep_path_is_named():
+    rules = "\n".join(["*.log", *(f"*a*b{number}*/**/c*" for number in range(3000)), "!keep.log"])
+    deep = "a/" * 41 + "x"
+
+    kept, left_out = read({"a.zip": zipped({".gitignore": rules, "a.log": "x", "keep.log": "x", deep: "x"})})
+
+    assert (sorted(kept), left_out) == ([".gitignore", "keep.log"], {deep: "It is more than 40 folders deep."})
+
+
+def test_html_that_is_too_deep_for_markdown_is_kept_as_plain_text():
+    assert html_as_text("<div>" * 2000 + "<script>no</script><p>One</p><p>Two</p>") == "One\nTwo"

@@ -1,0 +1,19 @@
+"""The CPU time that a pass over a text may take. Linear is not enough: some texts cost fifty times what code does."""
+
+from time import thread_time
+
+from meetingroom.lib.errors import Unreadable
+
+TOO_DENSE = "So much of it looks like credentials, or like the headings of a diff, that it cannot be checked."
+SPARE_SECONDS, SECONDS_PER_CHARACTER = 0.5, 0.25e-6  # several times what code and prose take
+
+
+class Allowance:
+    """It counts this thread's CPU, so a busy machine refuses nothing."""
+
+    def __init__(self) -> None:
+        self._began = thread_time()
+
+    def check(self, characters_done: int) -> None:
+        if thread_time() - self._began > SPARE_SECONDS + characters_done * SECONDS_PER_CHARACTER:
+            raise Unreadable(TOO_DENSE)

@@ -1,0 +1,33 @@
+"""HTML as text."""
+
+from typing import Any
+
+from bs4 import BeautifulSoup
+from markdownify import MarkdownConverter
+
+from meetingroom.lib.errors import Unreadable
+from rooms.files.allowance import Allowance
+
+CHARACTERS_PER_TAG = 400  # what a tag may cost, in the allowance's terms
+
+
+class _Converter(MarkdownConverter):
+    """The library counts a list's items, and looks through a table, anew for each of them."""
+
+    def __init__(self) -> None:
+        plain: dict[str, Any] = {"escape_asterisks": False, "escape_underscores": False}
+        super().__init__(strip=["a", "b", "em", "i", "img", "strong"], heading_style="ATX", bullets="-", **plain)
+        self._allowance, self._done = Allowance(), 0
+
+    def process_tag(self, node: Any, parent_tags: Any = None) -> Any:
+        self._done += CHARACTERS_PER_TAG
+        self._allowance.check(self._done)
+        return super().process_tag(node, parent_tags)  # type: ignore[misc]
+
+
+def as_markdown(html: str) -> str:
+    soup = BeautifulSoup(html, "html.parser")
+    try:
+        return str(_Converter().convert_soup(soup)).strip()
+    except (Unreadable, RecursionError):
+        return soup.get_text("\n", strip=True)
