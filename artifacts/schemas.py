@@ -1,15 +1,21 @@
 """What sessions leave, as programs see it."""
 
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 from uuid import UUID
 
+from django.db.models import TextChoices
 from pydantic import BaseModel, Field
 
 from artifacts.archive.search import Hit
 from artifacts.extraction.shapes import Change
 from artifacts.models import Artifact, Decision, Delivery, Extraction, Revision
 from rooms.models import Session
+
+
+def _one_of(choices: type[TextChoices]) -> Any:
+    """Inline, since enums that share a name would overwrite each other in the OpenAPI schema."""
+    return Field(json_schema_extra={"enum": [*choices.values]})
 
 
 class ArtifactOut(BaseModel):
@@ -32,7 +38,7 @@ class ArtifactOut(BaseModel):
 
 
 class ExtractionOut(BaseModel, from_attributes=True):
-    state: Extraction.State
+    state: str = _one_of(Extraction.State)
     notice: str = Field(description="Why it failed, or was skipped.")
     model: str
     headline: str = Field(description="A model's summary, and no part of the record.")
@@ -67,7 +73,7 @@ class DeliveryOut(BaseModel):
     id: UUID
     event: str
     sink: str
-    state: Delivery.State
+    state: str = _one_of(Delivery.State)
     replies: list[Reply]
     next_try: datetime | None
     created_at: datetime
@@ -79,7 +85,7 @@ class DeliveryOut(BaseModel):
             id=row.pk,
             event=row.event,
             sink=row.sink_name,
-            state=Delivery.State(row.state),
+            state=row.state,
             replies=row.replies,
             next_try=next_try,
             created_at=row.created_at,

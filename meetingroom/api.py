@@ -1,7 +1,9 @@
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
 from ninja.renderers import JSONRenderer
+from ninja.types import DictStrAny
 from pydantic_core import to_json
 
 import artifacts.api
@@ -12,7 +14,14 @@ import rooms.files.api
 import rooms.threads.api
 from meetingroom.accounts.auth import BearerAuth
 from meetingroom.lib.errors import Invalid, Refusal, Unauthorized
+from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.validation import as_invalid
+
+
+class _Parser(Parser):
+    def parse_body(self, request: HttpRequest) -> DictStrAny:
+        refuse_too_many_values(request.body)
+        return super().parse_body(request)
 
 
 class _Renderer(JSONRenderer):
@@ -27,7 +36,9 @@ class _Docs(Swagger):
     default_settings = {"deepLinking": False}  # it would put a link inside each button, which screen readers lose
 
 
-api = NinjaAPI(title="Meeting Room", version="1", auth=BearerAuth(), renderer=_Renderer(), docs=_Docs())
+api = NinjaAPI(
+    title="Meeting Room", version="1", auth=BearerAuth(), parser=_Parser(), renderer=_Renderer(), docs=_Docs()
+)
 api.add_router("/sessions", rooms.api.sessions)
 api.add_router("/rooms", rooms.api.rooms)
 api.add_router("/scenarios", rooms.api.scenarios)
@@ -42,6 +53,8 @@ def _refuse(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
     match error:
         case Refusal():
             refusal = error
+        case HttpError(__cause__=Refusal() as cause):
+            refusal = cause
         case AuthenticationError():
             refusal = Unauthorized()
         case ValidationError(errors=[first, *_]):

@@ -98,7 +98,7 @@ class FileOut(BaseModel):
     bytes: int = Field(description="Of its text.")
     lines: int
     pages: int | None
-    remark: str | None = Field(description="What could not be read of it.")
+    remark: str | None = Field(description="What could not be read of it, and what was masked.")
     in_folder: bool = Field(description="It came in a folder or a ZIP file, so it is not put into prompts by itself.")
 
     @classmethod
@@ -259,7 +259,9 @@ class SessionOut(BaseModel):
     objections: list[ObjectionOut]
     usage: UsageOut
     budget: BudgetOut
-    left_out: list[LeftOut] = Field(description="The files of its request that could not be attached.")
+    left_out: list[LeftOut] = Field(
+        description="The files of its request that could not be attached, and what was masked."
+    )
     stalled: bool = Field(description="It is running, and has been silent for unusually long.")
     imported: bool = Field(description="It came in a bundle, and did not run here.")
     forked_from: UUID | None

@@ -5,6 +5,7 @@ import io
 import sys
 
 import typer
+from django.db import OperationalError
 
 from meetingroom.cli import (
     agent,
@@ -58,4 +59,9 @@ def main() -> None:
         app(prog_name="meetingroom")
     except Refusal as refusal:
         say(f"Error: {refusal}", "red")
+        sys.exit(2)
+    except OperationalError as error:
+        from meetingroom.lib.outages import database
+
+        say(f"Error: {database.refusal(error)}", "red")
         sys.exit(2)

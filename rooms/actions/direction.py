@@ -8,6 +8,7 @@ from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit
 from rooms.actions.progress import announce, settle_after_steering
 from rooms.actions.steering import name_of, unfinished
+from rooms.files.typed import screened
 from rooms.models import CSO, HUMAN, Message, Seat, Session
 from rooms.planning.caps import cover_unpriced
 from rooms.planning.seating import Seater
@@ -18,6 +19,12 @@ from rooms.specs import BossMessage, CsoSpec
 
 
 def send_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:
+    masked = said.model_copy(update={"content": screened("content", said.content).text})
+    return post_boss_message(session_id, masked, by=by)
+
+
+def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:
+    """As it is, so only for words of our own."""
     with unfinished(session_id) as session:
         record = read_record(session)
         present = {seat.id: seat.name for seat in record.setup.seats if seat.id not in record.transcript.skipped}

@@ -16,7 +16,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.batches import MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from meetingroom.lib.errors import Conflict, Invalid, NotFound, TooLarge
 from meetingroom.lib.locks import allow_slow_transaction
-from rooms.actions.direction import send_boss_message
+from rooms.actions.direction import post_boss_message
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import unfinished
 from rooms.files.documents import Document, Upload
@@ -153,4 +153,4 @@ def _announce(room: Room, files: Sequence[RoomFile], by: User | None) -> None:
             session.subjects = [*(each for each in session.subjects if each["path"] not in replaced), *diffs]
             session.has_files = True
         with suppress(Conflict):  # it has just finished
-            send_boss_message(session_id, BossMessage(content=said), by=by)
+            post_boss_message(session_id, BossMessage(content=said), by=by)

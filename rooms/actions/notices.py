@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from meetingroom.accounts.models import User
+from meetingroom.lib.outages import if_there_is_room
 from rooms.models import Notice, Session
 
 
@@ -18,4 +19,5 @@ def notify(session: Session, kind: Notice.Kind, user_ids: Iterable[int | None], 
 
 def mark_read(notices: QuerySet[Notice]) -> None:
     if (unread := notices.filter(read=False)).exists():  # spares a page that has none the write lock
-        unread.update(read=True)
+        with if_there_is_room():
+            unread.update(read=True)

@@ -23,13 +23,14 @@ from rooms.actions.queue import admit, admit_queued, lock_queue
 from rooms.files.diffs import holds_a_diff
 from rooms.files.shelf import stored_in
 from rooms.files.subjects import NO_DIFF, choose_subjects
+from rooms.files.typed import screened
 from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
 from rooms.planning.caps import set_caps
 from rooms.planning.cast import check_roles, grown_to_sides, with_sides
 from rooms.planning.seating import Seater
 from rooms.protocol.formats.check import CHECK
 from rooms.registry import is_own, read_scenario, scenario_named
-from rooms.specs import BudgetSpec, SessionRequest
+from rooms.specs import LONGEST_TOPIC, BudgetSpec, SessionRequest
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     else:
         scenario = scenario_named(request.scenario, user)
     spec, format_ = scenario.spec, scenario.format
+    request, masked = _without_secrets(request, is_a_review=spec.format == "code-review")
     seater = Seater(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
     is_as_written = request.seats is None and request.tools is None
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
@@ -135,11 +137,21 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         cso_each_round=bool(cso and cso.each_round),
         delivers=request.deliver,
         extracts=request.extract,
+        left_out=masked,
     )
     set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater, seats)
     is_theirs = request.seats is not None or request.scenario_source or is_own(request.scenario, user)
     unasked = set() if is_theirs else {each.user.username for each in seats if each.user} - {*request.let_in}
     return Plan(session, seats, files.staged(request.attachments, owner=user), unasked)
+
+
+def _without_secrets(request: SessionRequest, *, is_a_review: bool) -> tuple[SessionRequest, list[dict[str, Any]]]:
+    topic, brief = screened("topic", request.topic), screened("brief", request.brief)
+    if len(topic.text) > LONGEST_TOPIC:
+        raise Invalid("It holds a credential, and is too long once that is masked. Take it out.", "topic")
+    if is_a_review and brief.lacks_changes:  # reviewers could approve what they never saw
+        raise Invalid("Its diff changes a file of secrets. Attach the diff as a file.", "brief")
+    return request.model_copy(update={"topic": topic.text, "brief": brief.text}), topic.left_out + brief.left_out
 
 
 def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = False) -> Session:
@@ -177,8 +189,9 @@ def _give_files(session: Session, attachments: list[Attachment], user: User | No
     new = files.attach(session.room, attachments, by=user) if attachments else []
     session.has_files = stored_in(session.room_id).exists()
     if not session.forked_from_id:
-        session.left_out = [each for attachment in attachments for each in attachment.left_out]
-        subjects = choose_subjects(session.room_id, new, session.left_out, needs_one=session.format == "code-review")
+        left_out = [each for attachment in attachments for each in attachment.left_out]
+        session.left_out += left_out
+        subjects = choose_subjects(session.room_id, new, left_out, needs_one=session.format == "code-review")
         session.subjects = [asdict(each) for each in subjects]
 
 

@@ -4,6 +4,7 @@ import io
 import pytest
 from django.apps import apps
 
+from artifacts.archive.erasure import Erasure
 from rooms.actions.sharing import add_member
 from rooms.models import Room
 from tests.artifacts.minutes import finish, item, share
@@ -90,7 +91,7 @@ def test_deleting_a_room_deletes_all_that_it_left_and_nothing_of_another(api, pr
     assert pages(api) == [("Page", "Second.")]
     api.ok("DELETE", f"/rooms/{second['room']}")
 
-    assert [model for model in apps.get_app_config("artifacts").get_models() if model.objects.exists()] == []
+    assert [model for model in apps.get_app_config("artifacts").get_models() if model.objects.exists()] == [Erasure]
 
 
 def test_a_shared_rooms_page_becomes_a_proposal_for_the_teams(api, provider):

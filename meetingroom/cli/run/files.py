@@ -15,7 +15,8 @@ from rooms.files.documents import Upload
 from rooms.files.folders import content_of, walk
 from rooms.files.reading import FULL
 from rooms.files.screening import masked_in
-from rooms.schemas import AttachmentOut
+from rooms.files.typed import name_of_secrets_in
+from rooms.schemas import AttachmentOut, SessionOut
 
 MOST_TOLD = 20
 PIPED_DIFF = "changes.diff"
@@ -41,6 +42,11 @@ def tell_of(name: str, attachment: AttachmentOut) -> None:
         (file.name, file.remark.removesuffix(masked_in(file.remark))) for file in attachment.files if file.remark
     ]
     _tell("", [(name, remark.strip()) for name, remark in remarks if remark])
+
+
+def tell_of_the_typed(session: SessionOut) -> None:
+    typed = {name_of_secrets_in(field) for field in ("topic", "brief")}
+    _tell("Left out ", [(each.name, each.reason) for each in session.left_out if each.name in typed])
 
 
 def _tell(prefix: str, remarks: list[tuple[str, str]]) -> None:

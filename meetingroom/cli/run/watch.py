@@ -11,6 +11,7 @@ from rich.console import Console
 from meetingroom.cli.run.aftermath import tell_of_the_aftermath, wait_for_the_aftermath
 from meetingroom.cli.run.agents import agents_seated
 from meetingroom.cli.run.display import Display
+from meetingroom.cli.run.files import tell_of_the_typed
 from meetingroom.cli.run.host import Host
 from meetingroom.cli.run.keyboard import Keyboard
 from meetingroom.cli.run.typed import obey
@@ -31,6 +32,7 @@ def run_to_the_end(
     """Returns the finished session, and whether it was interrupted."""
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
     started = host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}), check=check)
+    tell_of_the_typed(started)
     ending = _Ending(host, stderr if keep_stdout_free else stdout)
     try:
         asyncio.run(until_interrupted(_watch(host, started, ending, folder, can_ask), host.work_off()))
