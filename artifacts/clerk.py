@@ -17,8 +17,8 @@ from artifacts.delivery.config import current_config
 from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
 from artifacts.models import Delivery, Extraction
-from meetingroom.lib.database import in_database, patiently
-from meetingroom.lib.outages import DATABASE_DOWN, database, disk
+from meetingroom.lib.db.outages import DATABASE_DOWN, database, disk
+from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.tasks import cancel_all
 from rooms.actions.watchdog import report_stalls
 

@@ -14,8 +14,8 @@ from django.db.models.functions import Now
 from django.dispatch import Signal
 
 from artifacts.models import Job
-from meetingroom.lib.database import in_database, patiently
-from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.tasks import until_one_ends
 
 JobT = TypeVar("JobT", bound=Job)

@@ -11,8 +11,8 @@ from artifacts.access import current_revisions, require_editor, rooms_open_to_al
 from artifacts.archive.index import index_revision
 from artifacts.models import Artifact, Page, Revision
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Conflict
-from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.validation import Input, Text
 from rooms.access import readable_rooms
 from rooms.models import Room, Session

@@ -10,7 +10,7 @@ from celery.schedules import crontab
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
-from meetingroom.lib import outages
+from meetingroom.lib.db import outages
 from rooms.models import Session
 
 ADVANCE, WORK_OFF, TIDY_UP = "meetingroom.advance", "meetingroom.work_off", "meetingroom.tidy_up"

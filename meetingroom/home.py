@@ -11,8 +11,8 @@ from django.db import Error, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from meetingroom.config import read_config
+from meetingroom.lib.db.locks import lock_across_commits
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.locks import lock_across_commits
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def prepare_home() -> None:
     if read_config().mirror_only:
         raise Invalid("With it, only `serve` can be run. Unset it for this command.", "MEETINGROOM_MIRROR_ONLY")
     set_up_django()
-    from meetingroom.lib import outages
+    from meetingroom.lib.db import outages
     from personas.registry import load_builtin_personas
     from rooms.registry import load_builtin_scenarios
 
@@ -47,7 +47,7 @@ def prepare_node() -> None:
     prepare_home()
     from artifacts.delivery.config import read_config_file
     from meetingroom.accounts.second_factors import REMEDY, users_locked_out
-    from meetingroom.lib import outages
+    from meetingroom.lib.db import outages
     from meetingroom.lib.pubsub import check_redis
     from personas.directory import providers_with_unreadable_keys
 
@@ -71,7 +71,7 @@ def prepare_node() -> None:
 def prepare_mirror() -> None:
     """It only reads, so it leaves the database as it finds it."""
     set_up_django()
-    from meetingroom.lib import outages
+    from meetingroom.lib.db import outages
 
     try:
         _check_postgresql()

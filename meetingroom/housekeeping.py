@@ -4,8 +4,8 @@ import asyncio
 
 from django.contrib.sessions.backends.db import SessionStore
 
-from meetingroom.lib import outages
-from meetingroom.lib.database import patiently
+from meetingroom.lib.db import outages
+from meetingroom.lib.db.threads import patiently
 from rooms.actions.files import discard_stale_attachments
 
 EVERY_SECONDS = 24 * 60 * 60

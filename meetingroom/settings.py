@@ -123,7 +123,7 @@ DATABASES: dict[str, Any] = {
     }
 }
 if _config.database_url:
-    DATABASES["default"] = dj_database_url.parse(_config.database_url, engine="meetingroom.lib.postgresql")
+    DATABASES["default"] = dj_database_url.parse(_config.database_url, engine="meetingroom.lib.db.postgresql")
     _given = DATABASES["default"].get("OPTIONS", {})
     DATABASES["default"]["OPTIONS"] = {
         "application_name": "meetingroom",

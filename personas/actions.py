@@ -7,8 +7,8 @@ from django.db import transaction
 
 from meetingroom.accounts.audit import Topic, add_to_history, audit
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Invalid, unknown
-from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.secrets import encrypt
 from personas import headers
 from personas.directory import endpoint_of

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 
 from meetingroom.accounts.audit import AuditedAdmin, Topic
 from meetingroom.lib.admin import ShippedAdmin
+from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.zips import zipped
 from personas import avatars, curation
 from personas.actions import call_for_a_test

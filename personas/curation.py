@@ -7,8 +7,8 @@ from django.db.models import Q
 
 from meetingroom.accounts.audit import Topic, add_to_history, audit
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Conflict, OverQuota
-from meetingroom.lib.locks import lock_until_commit
 from personas import avatars
 from personas.cards.card import Card, Found, slug_of
 from personas.cards.markdown import as_markdown

@@ -12,8 +12,8 @@ from django.conf import settings
 from django.db.models import CharField, IntegerField
 
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.errors import Invalid, unknown
-from meetingroom.lib.prepared import Argument, Prepared
 from meetingroom.lib.secrets import decrypt
 from personas.models import LOCAL, LocalModel, ModelPrice, Provider
 from personas.providers import catalog, local, presets, pricing

@@ -8,8 +8,8 @@ from django.utils import timezone
 from pydantic import HttpUrl
 
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.file_backed import RESERVED_SLUGS, Shipped
 from meetingroom.lib.secrets import EncryptedField
-from meetingroom.lib.shipped import RESERVED_SLUGS, Shipped
 from personas.providers.types import Endpoint, Kind
 from personas.providers.wire import kinds
 

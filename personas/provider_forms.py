@@ -6,8 +6,8 @@ from asgiref.sync import async_to_sync
 from django import forms
 
 from meetingroom.lib.admin import SecretField
+from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.locks import allow_slow_transaction
 from personas import headers
 from personas.directory import endpoint_of
 from personas.models import ModelPrice, Provider

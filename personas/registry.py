@@ -7,9 +7,9 @@ from django.db.models import Q, QuerySet
 from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
-from meetingroom.lib.dropped import DropFolder
+from meetingroom.lib.db.file_backed import RESERVED_SLUGS
+from meetingroom.lib.db.watched_folder import DropFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
-from meetingroom.lib.shipped import RESERVED_SLUGS
 from personas import avatars
 from personas.cards.markdown import read_markdown
 from personas.cards.reading import read_batch

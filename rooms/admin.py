@@ -10,9 +10,9 @@ from django.shortcuts import redirect
 
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.lib.admin import ShippedAdmin
+from meetingroom.lib.db.file_backed import RESERVED_SLUGS
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.shipped import RESERVED_SLUGS
 from meetingroom.lib.zips import zipped
 from personas.directory import find_model
 from personas.registry import persona_named

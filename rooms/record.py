@@ -10,7 +10,7 @@ from django.db.models import F, UUIDField
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from meetingroom.lib.prepared import Argument, Prepared
+from meetingroom.lib.db.prepared import Argument, Prepared
 from rooms import models
 from rooms.protocol.formats import next_step
 from rooms.protocol.steps import Speak, Step, Turn

@@ -12,9 +12,9 @@ from django.utils.text import slugify
 from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
-from meetingroom.lib.dropped import DropFolder
+from meetingroom.lib.db.file_backed import RESERVED_SLUGS
+from meetingroom.lib.db.watched_folder import DropFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
-from meetingroom.lib.shipped import RESERVED_SLUGS
 from meetingroom.lib.validation import validate
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.agents.clis import cli_named

@@ -12,8 +12,8 @@ from django.db.models.functions import Now
 from artifacts import jobs
 from artifacts.archive import fresh_index, vacuum
 from artifacts.models import Job
-from meetingroom.lib.compacting import compact, empty_the_wal
-from meetingroom.lib.database import aside, patiently
+from meetingroom.lib.db.compacting import compact, empty_the_wal
+from meetingroom.lib.db.threads import aside, patiently
 from meetingroom.lib.disk import MB, lack_of_room
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from artifacts.archive.search import MOST_SHOWN, Hit, Search, hits, search
-from meetingroom.lib.database import aside
+from meetingroom.lib.db.threads import aside
 from meetingroom.lib.validation import Line
 from rooms.agents.registry import Member
 from rooms.agents.results import MOST_BYTES, Result, first_that_fit

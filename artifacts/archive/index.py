@@ -2,7 +2,7 @@
 
 from artifacts.archive.terms import terms_in
 from artifacts.models import Artifact, Entry, Revision
-from meetingroom.lib.writes import insert
+from meetingroom.lib.db.writes import insert
 from rooms.models import Event, Session
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db import connection
 
-from meetingroom.lib.compacting import postgresql_tables
-from meetingroom.lib.database import patiently
+from meetingroom.lib.db.compacting import postgresql_tables
+from meetingroom.lib.db.threads import patiently
 
 _LEFT_HALF_BUILT = """
     SELECT oid::regclass::text FROM pg_class

@@ -13,7 +13,7 @@ from artifacts.delivery.config import current_sinks
 from artifacts.delivery.sink import NotDelivered, Parcel, Sink
 from artifacts.models import Delivery, Extraction
 from meetingroom.config import read_config
-from meetingroom.lib.database import aside, patiently
+from meetingroom.lib.db.threads import aside, patiently
 from rooms.models import Session
 from rooms.schemas import SessionOut
 

@@ -10,9 +10,9 @@ from artifacts.extraction.prompts import REPAIR, SMALL_SYSTEM, SYSTEM, next_part
 from artifacts.extraction.shapes import Minutes, read_minutes, schema
 from artifacts.extraction.sifting import sift
 from artifacts.models import Extraction
-from meetingroom.lib.database import in_database, patiently
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.errors import Invalid, OverQuota, Refusal
-from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import Model, find_model, is_small
 from personas.providers.billing import unseen_pace

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations
 
-from meetingroom.lib.compacting import compact, empty_the_wal
+from meetingroom.lib.db.compacting import compact, empty_the_wal
 
 
 def erase(_apps: Any, editor: Any) -> None:

@@ -14,8 +14,8 @@ from django.utils import timezone
 from meetingroom.accounts.audit import Topic, add_to_history, audit
 from meetingroom.accounts.models import Role, User
 from meetingroom.accounts.signals import admin_saved, user_deactivated
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Invalid, NotFound, unknown
-from meetingroom.lib.locks import lock_until_commit
 
 
 def first_admin() -> User | None:

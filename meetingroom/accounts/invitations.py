@@ -12,8 +12,8 @@ from meetingroom.accounts.actions import add_user
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import Invitation, Role, User
 from meetingroom.accounts.tokens import digest_of
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import NotFound
-from meetingroom.lib.locks import lock_until_commit
 
 LIFE = timedelta(days=7)
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import ApiToken, Scope, User
+from meetingroom.lib.db.outages import if_there_is_room
+from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.errors import Forbidden, OverQuota
-from meetingroom.lib.outages import if_there_is_room
-from meetingroom.lib.prepared import Argument, Prepared
 
 MOST_TOKENS = 100
 USE_NOTED_EVERY = timedelta(minutes=1)  # so that reading does not mean writing

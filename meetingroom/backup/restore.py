@@ -18,10 +18,10 @@ from meetingroom.accounts.models import Installation
 from meetingroom.accounts.second_factors import with_secrets_changed
 from meetingroom.backup.archive import Archive, from_a_later_release
 from meetingroom.backup.tables import lasting_models
+from meetingroom.lib.db.file_backed import Shipped
+from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.secrets import EncryptedField, decrypt, encrypt, fingerprint, is_encrypted
-from meetingroom.lib.shipped import Shipped
 
 ROWS_AT_ONCE = 200
 _MADE_BY_MIGRATING = ("auth.permission", "contenttypes.contenttype")

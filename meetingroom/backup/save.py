@@ -16,8 +16,8 @@ from meetingroom.accounts.models import User
 from meetingroom.backup.archive import HOME_FILES, MANIFEST, Manifest, home_name, table_name
 from meetingroom.backup.tables import lasting_models
 from meetingroom.config import Config
+from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.locks import allow_slow_transaction
 from meetingroom.lib.replacing import drafts_of, replacing
 from rooms.models import Room
 

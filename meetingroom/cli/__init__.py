@@ -61,7 +61,7 @@ def main() -> None:
         say(f"Error: {refusal}", "red")
         sys.exit(2)
     except OperationalError as error:
-        from meetingroom.lib.outages import database
+        from meetingroom.lib.db.outages import database
 
         say(f"Error: {database.refusal(error)}", "red")
         sys.exit(2)

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from meetingroom.evaluation.journal import Journal, Said, Trial, key_of
 from meetingroom.evaluation.questions import Question
-from meetingroom.lib.database import aside, in_database, patiently
+from meetingroom.lib.db.threads import aside, in_database, patiently
 from meetingroom.lib.errors import Invalid
 from rooms.actions.sharing import delete_room
 from rooms.actions.start import plan_backstage, start_leased

@@ -6,8 +6,8 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
+from meetingroom.lib.db.file_backed import Shipped
 from meetingroom.lib.secrets import encrypt
-from meetingroom.lib.shipped import Shipped
 
 RowT = TypeVar("RowT", bound=Shipped)
 

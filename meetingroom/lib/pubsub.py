@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from django.conf import settings
 
-from meetingroom.lib import outages
+from meetingroom.lib.db import outages
 from meetingroom.lib.tasks import until_one_ends
 
 RECONNECT_SECONDS = 0.5

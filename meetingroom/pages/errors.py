@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, JsonR
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from meetingroom.lib import outages
+from meetingroom.lib.db import outages
 from meetingroom.lib.errors import Invalid, NotFound, OverQuota, Refusal, Unavailable
 
 

@@ -7,8 +7,8 @@ from collections.abc import Awaitable
 from django.conf import settings
 from django.db import Error
 
-from meetingroom.lib import outages
-from meetingroom.lib.database import in_database
+from meetingroom.lib.db import outages
+from meetingroom.lib.db.threads import in_database
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.pubsub import check_redis
 from rooms.live.watching import Receive, Scope, Send

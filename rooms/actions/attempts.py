@@ -6,8 +6,8 @@ from copy import copy
 from django.db.models import CharField, IntegerField, UUIDField
 from django.utils import timezone
 
-from meetingroom.lib.prepared import Argument, Prepared
-from meetingroom.lib.writes import insert, update
+from meetingroom.lib.db.prepared import Argument, Prepared
+from meetingroom.lib.db.writes import insert, update
 from personas.providers.types import Usage
 from rooms.actions import spending
 from rooms.actions.log import emit

@@ -10,8 +10,8 @@ from django.db.models import Q, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.locks import lock_until_commit
 from meetingroom.lib.wording import usd
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import Effort, Price

@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.batches import MB, MOST_BYTES, MOST_FILES, TOO_LARGE
+from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Conflict, Invalid, NotFound, TooLarge
-from meetingroom.lib.locks import allow_slow_transaction
 from rooms.actions.direction import post_boss_message
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import unfinished

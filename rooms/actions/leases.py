@@ -11,8 +11,8 @@ from django.db.models import F, Q, UUIDField
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.errors import NotFound
-from meetingroom.lib.prepared import Argument, Prepared
 from rooms.actions.attempts import abandon_attempts
 from rooms.actions.log import locked
 from rooms.actions.pieces import Tree

@@ -12,9 +12,9 @@ from django.db import transaction
 from django.db.models import UUIDField
 from django.utils import timezone
 
+from meetingroom.lib.db.prepared import Argument, Prepared
+from meetingroom.lib.db.writes import insert, update
 from meetingroom.lib.errors import NotFound
-from meetingroom.lib.prepared import Argument, Prepared
-from meetingroom.lib.writes import insert, update
 from rooms.live.hub import hub
 from rooms.models import Event, Session
 from rooms.signals import event_stored, work_due

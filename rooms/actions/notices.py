@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.outages import if_there_is_room
+from meetingroom.lib.db.outages import if_there_is_room
 from rooms.models import Notice, Session
 
 

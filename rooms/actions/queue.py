@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import Count
 from django.utils import timezone
 
-from meetingroom.lib.locks import lock_until_commit
-from meetingroom.lib.prepared import Prepared
+from meetingroom.lib.db.locks import lock_until_commit
+from meetingroom.lib.db.prepared import Prepared
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import settle
 from rooms.models import Session, Status

@@ -11,8 +11,8 @@ from meetingroom.accounts.audit import add_to_history
 from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Conflict, OverQuota
-from meetingroom.lib.locks import lock_until_commit
 from personas.directory import default_model
 from personas.registry import offered_personas
 from rooms.agents.clis import CLIS

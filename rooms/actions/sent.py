@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from meetingroom.lib.writes import insert
+from meetingroom.lib.db.writes import insert
 from personas.providers.types import ChatRequest
 from rooms.actions.leases import Lease
 from rooms.actions.pieces import Part, Tree, cut, join, pack

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import CharField, Count
 from django.db.models.functions import Now
 
-from meetingroom.lib.locks import lock_until_commit
-from meetingroom.lib.prepared import Argument, Prepared
+from meetingroom.lib.db.locks import lock_until_commit
+from meetingroom.lib.db.prepared import Argument, Prepared
 from rooms.models import Attempt, Waiter
 
 PLACE_KEPT = timedelta(seconds=2)

@@ -8,8 +8,8 @@ from typing import Self
 from django.db.models import Sum
 from django.utils import timezone
 
-from meetingroom.lib.locks import lock_until_commit
-from meetingroom.lib.writes import update
+from meetingroom.lib.db.locks import lock_until_commit
+from meetingroom.lib.db.writes import update
 from personas.providers.billing import output_after_hanging_up
 from personas.providers.types import Usage
 from rooms.models import Attempt, MonthlyUsage, Session, Spending

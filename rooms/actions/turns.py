@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.writes import insert
 from meetingroom.lib.errors import Conflict
-from meetingroom.lib.writes import insert
 from personas.providers.types import ChatRequest, Usage
 from rooms.actions.attempts import (
     NotDue,

@@ -3,8 +3,8 @@
 from django.db.models import CharField
 
 from meetingroom.accounts.tokens import digest_of
+from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.errors import Unauthorized
-from meetingroom.lib.prepared import Argument, Prepared
 from rooms.access import may_steer
 from rooms.models import Agent
 

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from pydantic import Field, StringConstraints
 
-from meetingroom.lib.database import aside, in_database
+from meetingroom.lib.db.threads import aside, in_database
 from meetingroom.lib.errors import Invalid, Unauthorized
 from meetingroom.lib.validation import Line, Text, validate
 from personas.providers.types import Effort

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from meetingroom.accounts.auth import Credential
-from meetingroom.lib.database import aside, in_database, patiently
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import aside, in_database, patiently
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.validation import Line, Text
 from personas.providers.reply import LONGEST_MESSAGE
 from personas.providers.types import ToolCall

@@ -13,8 +13,8 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from meetingroom.accounts.models import Scope
 from meetingroom.accounts.tokens import require_scope
+from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.errors import Invalid, Refusal, Unavailable, unknown
-from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.validation import validate
 from rooms.agents.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, Member
 from rooms.agents.results import Result, as_text

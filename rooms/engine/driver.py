@@ -10,8 +10,8 @@ from uuid import UUID
 from django.utils import timezone
 from structlog.contextvars import bind_contextvars
 
-from meetingroom.lib.database import in_database, patiently
-from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.tasks import cancel_all, lock_for
 from personas.providers.client import Client
 from rooms.actions.budget import run_out_of_time, seconds_left

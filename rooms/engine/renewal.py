@@ -4,7 +4,7 @@ import asyncio
 from time import monotonic
 from uuid import UUID
 
-from meetingroom.lib.database import patiently
+from meetingroom.lib.db.threads import patiently
 from rooms.actions.leases import Lease, LeaseLost, note_life, renew
 
 RENEW_SECONDS = 3

@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
-from meetingroom.lib.database import in_database, patiently
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.fairness import FairSemaphore
-from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import cancel_all
 from rooms.actions.leases import Lease
 from rooms.actions.slots import PLACE_KEPT, hold_slot, leave_slot

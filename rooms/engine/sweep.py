@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from uuid import UUID
 
-from meetingroom.lib.database import in_database
-from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database
 from rooms.actions.leases import due_sessions
 from rooms.actions.queue import admit_queued
 from rooms.engine.driver import advance

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from meetingroom.lib.database import aside, patiently
+from meetingroom.lib.db.threads import aside, patiently
 from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
 from personas.providers.billing import unseen_pace

@@ -15,8 +15,8 @@ from pydantic import ValidationError
 
 from meetingroom.accounts.auth import ANYONE, Credential, user_ids_of
 from meetingroom.lib import pubsub
-from meetingroom.lib.database import in_database, patiently
-from meetingroom.lib.outages import DATABASE_DOWN
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.tasks import until_one_ends
 from rooms.access import published_sessions, readable_pairs
 from rooms.live.channel import REVOKED, Channel, Follower

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
-from meetingroom.lib.database import in_database
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database
 from meetingroom.lib.errors import OverQuota, Refusal, Unavailable
-from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub

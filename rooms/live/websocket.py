@@ -7,9 +7,9 @@ from contextlib import aclosing, suppress
 from autobahn.exception import Disconnected
 from pydantic import BaseModel, ValidationError
 
-from meetingroom.lib.database import in_database
+from meetingroom.lib.db.outages import DATABASE_DOWN
+from meetingroom.lib.db.threads import in_database
 from meetingroom.lib.errors import OverQuota, Refusal
-from meetingroom.lib.outages import DATABASE_DOWN
 from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub

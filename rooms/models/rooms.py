@@ -6,7 +6,7 @@ from django.db import models
 from django.urls import reverse
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.shipped import Shipped
+from meetingroom.lib.db.file_backed import Shipped
 
 
 def new_id() -> UUID:

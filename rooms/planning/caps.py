@@ -6,8 +6,8 @@ from decimal import Decimal
 from django.db.models import IntegerField
 
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.errors import Invalid, OverQuota
-from meetingroom.lib.prepared import Argument, Prepared
 from meetingroom.lib.wording import usd
 from rooms.actions.spending import spent_this_month
 from rooms.models import Defaults, MonthlyCap, Seat, Session

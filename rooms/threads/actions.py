@@ -8,8 +8,8 @@ from django.db import transaction
 
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Conflict, Invalid, NotFound, OverQuota
-from meetingroom.lib.locks import lock_until_commit
 from personas.directory import check_model
 from personas.registry import persona_named
 from rooms.actions.queue import lock_queue

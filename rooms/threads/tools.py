@@ -7,7 +7,7 @@ from django.db.models import Count, Q
 from pydantic import Field
 
 from meetingroom.accounts.tokens import use_token
-from meetingroom.lib.database import aside, in_database
+from meetingroom.lib.db.threads import aside, in_database
 from meetingroom.lib.errors import Unauthorized
 from meetingroom.lib.validation import Line
 from personas.models import Persona

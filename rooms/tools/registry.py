@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist
 
-from meetingroom.lib.database import aside
+from meetingroom.lib.db.threads import aside
 from meetingroom.lib.errors import Invalid, Refusal, unknown
 from meetingroom.lib.validation import Input, arguments_of, validate
 from personas.providers.types import ToolCall, ToolResult, ToolSpec

@@ -4,7 +4,7 @@ from typing import Annotated
 import aiohttp
 from pydantic import Field, HttpUrl
 
-from meetingroom.lib.database import patiently
+from meetingroom.lib.db.threads import patiently
 from meetingroom.lib.errors import Forbidden, Invalid
 from meetingroom.lib.outbound import NotPublic, public_client
 from meetingroom.lib.text import decode

@@ -16,7 +16,7 @@ from artifacts.models import Artifact, Delivery
 from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
-from meetingroom.lib.database import patiently
+from meetingroom.lib.db.threads import patiently
 from personas.directory import local_notice
 from personas.providers import local
 from rooms.actions import direction, files, steering

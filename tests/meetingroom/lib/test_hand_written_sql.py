@@ -19,8 +19,8 @@ from django.db.models.sql import Query
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from meetingroom.lib.prepared import Argument, Prepared
-from meetingroom.lib.writes import insert, update
+from meetingroom.lib.db.prepared import Argument, Prepared
+from meetingroom.lib.db.writes import insert, update
 from personas.models import ModelPrice
 from rooms.engine.sweep import Engine
 from rooms.models import Attempt, Defaults, Message, MonthlyCap, Seat, Session, Status, Waiter

@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from meetingroom.lib.database import patiently
+from meetingroom.lib.db.threads import patiently
 from personas.providers.types import Usage
 from rooms.actions.budget import Quote
 from rooms.actions.leases import LeaseLost, claim, due_sessions, look, under

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.db import Error
 
-from meetingroom.lib import outages
-from meetingroom.lib.compacting import compact, empty_the_wal
+from meetingroom.lib.db import outages
+from meetingroom.lib.db.compacting import compact, empty_the_wal
 
 
 class Command(BaseCommand):

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import transaction
 
 from meetingroom.lib.batches import Source, files_in, from_paths
+from meetingroom.lib.db.locks import allow_slow_transaction, lock_until_commit
 from meetingroom.lib.errors import TooLarge
-from meetingroom.lib.locks import allow_slow_transaction, lock_until_commit
 
 logger = logging.getLogger(__name__)
 

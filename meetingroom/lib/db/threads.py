@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar
 
 from django.db import Error, connection
 
-from meetingroom.lib import outages
+from meetingroom.lib.db import outages
 from meetingroom.lib.tasks import lock_for
 
 P = ParamSpec("P")
