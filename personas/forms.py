@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 
 from meetingroom.lib import frontmatter
-from meetingroom.lib.batches import LARGEST_FILE
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.sizes import LARGEST_FILE
 from personas import avatars
 from personas.cards.card import LONGEST_NAME, MOST_TAGS
 from personas.models import Persona

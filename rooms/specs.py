@@ -7,12 +7,12 @@ from uuid import UUID
 
 from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
-from meetingroom.lib.batches import MOST_FILES
+from meetingroom.lib.sizes import MOST_FILES
 from meetingroom.lib.validation import Input, Line, Text
 from personas.models import LEAST_OUTPUT_LIMIT
 from personas.providers.reply import LONGEST_MESSAGE
 from personas.providers.types import Effort
-from rooms.files.documents import Upload
+from rooms.documents.document import Upload
 from rooms.models import Visibility
 from rooms.protocol.fields import FormFields
 

@@ -14,7 +14,7 @@ AVAILABLE = sys.platform == "linux"
 # None of these reads the settings, so each fork can have a home of its own.
 PRELOADED = [
     *("meetingroom.cli", "meetingroom.cli.run.keyboard", "meetingroom.lib.markdown", "personas.providers.client"),
-    *("rooms.protocol.formats", "rooms.protocol.prompts", "rooms.files.reading", "django.contrib.admin"),
+    *("rooms.protocol.formats", "rooms.protocol.prompts", "rooms.documents.reading", "django.contrib.admin"),
     *("twisted.web.http", "twisted.internet.endpoints", "celery.app.base", "celery.beat", "kombu.transport.redis"),
     *(
         "django.db.backends.sqlite3.base",

@@ -20,10 +20,10 @@ from artifacts.bundle.files import ALWAYS, RECORD
 from artifacts.models import Artifact, Decision, Entry, Extraction
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
-from meetingroom.lib.batches import LARGEST_FILE, MB, TOO_LARGE
 from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Invalid, TooLarge, Unreadable, unknown
 from meetingroom.lib.jsons import refuse_too_many_values
+from meetingroom.lib.sizes import LARGEST_FILE, MB, TOO_LARGE
 from meetingroom.lib.validation import as_invalid
 from meetingroom.lib.zips import Member, members_of
 from rooms.actions.log import emit, locked

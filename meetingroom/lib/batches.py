@@ -8,12 +8,10 @@ from pathlib import Path, PurePosixPath
 from django.core.files import File
 
 from meetingroom.lib.errors import Invalid, TooLarge, Unreadable
+from meetingroom.lib.sizes import LARGEST_FILE, MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from meetingroom.lib.text import decode, is_binary
 from meetingroom.lib.zips import Member, members_of
 
-MB = 2**20
-LARGEST_FILE, MOST_BYTES, MOST_FILES = 25 * MB, 200 * MB, 5000  # the last two, of one import and of one room
-TOO_LARGE = f"It is larger than {LARGEST_FILE // MB} MB."
 _ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing", "code_of_conduct", "user")
 
 

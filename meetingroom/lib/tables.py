@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import StringIO
 
-from meetingroom.lib.batches import LARGEST_FILE
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.sizes import LARGEST_FILE
 
 MOST_LINES_ABOVE, LONGEST_HEADER, MOST_LINES, MOST_CELLS = 20, 2000, 200_000, 2_000_000
 

@@ -8,7 +8,7 @@ from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit
 from rooms.actions.progress import announce, settle_after_steering
 from rooms.actions.steering import name_of, unfinished
-from rooms.files.typed import screened
+from rooms.documents.typed import screened
 from rooms.models import CSO, HUMAN, Message, Seat, Session
 from rooms.planning.caps import cover_unpriced
 from rooms.planning.seating import Seater

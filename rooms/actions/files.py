@@ -13,15 +13,15 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.batches import MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Conflict, Invalid, NotFound, TooLarge
+from meetingroom.lib.sizes import MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from rooms.actions.direction import post_boss_message
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import unfinished
-from rooms.files.documents import Document, Upload
-from rooms.files.reading import FULL, Entry, Reader
-from rooms.files.screening import masked_in
+from rooms.documents.document import Document, Upload
+from rooms.documents.reading import FULL, Entry, Reader
+from rooms.documents.screening import masked_in
 from rooms.files.shelf import stored_in
 from rooms.files.showing import describe
 from rooms.files.subjects import diffs_among

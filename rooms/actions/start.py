@@ -20,10 +20,10 @@ from rooms.actions import files
 from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
 from rooms.actions.queue import admit, admit_queued, lock_queue
-from rooms.files.diffs import holds_a_diff
+from rooms.documents.diffs import holds_a_diff
+from rooms.documents.typed import screened
 from rooms.files.shelf import stored_in
 from rooms.files.subjects import NO_DIFF, choose_subjects
-from rooms.files.typed import screened
 from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
 from rooms.planning.caps import set_caps
 from rooms.planning.cast import check_roles, grown_to_sides, with_sides

@@ -11,12 +11,12 @@ from django.conf import settings
 
 from meetingroom.accounts.auth import Credential
 from meetingroom.accounts.tokens import use_token
-from meetingroom.lib.batches import MB
 from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.db.threads import in_database
 from meetingroom.lib.errors import Refusal, TooLarge, Unauthorized, Unavailable
 from meetingroom.lib.jsons import MOST_VALUES, refuse_too_many_values
 from meetingroom.lib.links import absolute_url
+from meetingroom.lib.sizes import MB
 from rooms.actions.agents import note_presence
 from rooms.agents.access import TOKEN_PREFIX, agent_for
 from rooms.agents.registry import Member

@@ -13,11 +13,11 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 from meetingroom.lib.errors import Unreadable
 from rooms.agents.results import MOST_BYTES
-from rooms.files.documents import tidy_path
-from rooms.files.folders import content_of, walk
-from rooms.files.ignoring import is_named_as_a_secret
-from rooms.files.reading import converted_kind
-from rooms.files.texts import read_text
+from rooms.documents.document import tidy_path
+from rooms.documents.folders import content_of, walk
+from rooms.documents.ignoring import is_named_as_a_secret
+from rooms.documents.reading import converted_kind
+from rooms.documents.texts import read_text
 
 LONGEST_LINE = 1000
 

@@ -17,7 +17,7 @@ from rooms.actions.computers import give_to_own_computers
 from rooms.agents.registry import MEMBER_TOOLS, Member, Offset, Timeout
 from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, page_of, piece_of
 from rooms.agents.waiting import wait_for_news
-from rooms.files.diffs import looks_like_a_diff
+from rooms.documents.diffs import looks_like_a_diff
 from rooms.models import AGENT, Agent, Attempt, Session, Status
 from rooms.planning.seating import usual_model
 from rooms.registry import offered_scenarios, read_scenario

@@ -1,1 +1,1 @@
-"""A room's files: reading what was attached, showing it to seats, and checking their quotes."""
+"""A room's stored files: their index, excerpts of them, and quotes from them."""

@@ -8,9 +8,9 @@ from meetingroom.lib.paging import Page, Paging, page_of
 from rooms import access
 from rooms.actions import files
 from rooms.actions.sent import requests_for
-from rooms.files.forms import uploads_in
 from rooms.files.shelf import Shelf, stored_in
 from rooms.schemas import AttachmentOut, FileOut
+from rooms.uploads import uploads_in
 
 router = Router(tags=["Files"])
 

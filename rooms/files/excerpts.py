@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from meetingroom.lib.tokens import estimate_tokens
-from rooms.files.diffs import rows_of
-from rooms.files.documents import Kind
+from rooms.documents.diffs import rows_of
+from rooms.documents.document import Kind
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Span
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 
-from rooms.files.diffs import rows_of
-from rooms.files.documents import Kind
+from rooms.documents.diffs import rows_of
+from rooms.documents.document import Kind
 from rooms.files.shelf import Shelf
 from rooms.models import RoomFile
 from rooms.protocol.citations import Citation, find_citations

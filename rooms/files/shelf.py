@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 
 from meetingroom.lib.differences import nearest
 from meetingroom.lib.errors import Invalid
-from rooms.files.diffs import Part
-from rooms.files.documents import tidy_path
+from rooms.documents.diffs import Part
+from rooms.documents.document import tidy_path
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Subject
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 from textwrap import shorten
 
 from meetingroom.lib.tokens import estimate_tokens
-from rooms.files.documents import Kind
+from rooms.documents.document import Kind
+from rooms.documents.screening import masked_in
 from rooms.files.excerpts import Excerpt, excerpt
-from rooms.files.screening import masked_in
 from rooms.files.shelf import Shelf
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Span

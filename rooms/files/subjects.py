@@ -7,12 +7,12 @@ from uuid import UUID
 from pathspec import GitIgnoreSpec
 from pygments.lexers import get_all_lexers
 
-from rooms.files.diffs import Part
-from rooms.files.documents import Kind, is_named_as_a_diff
-from rooms.files.ignoring import spec_of
-from rooms.files.screening import masked_in
+from rooms.documents.diffs import Part
+from rooms.documents.document import Kind, is_named_as_a_diff
+from rooms.documents.ignoring import spec_of
+from rooms.documents.screening import masked_in
+from rooms.documents.texts import EMPTY, MALFORMED
 from rooms.files.shelf import Shelf
-from rooms.files.texts import EMPTY, MALFORMED
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Subject
 

@@ -5,7 +5,7 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from meetingroom.accounts.models import User
-from rooms.files.diffs import Part
+from rooms.documents.diffs import Part
 from rooms.models.rooms import Room, new_id
 
 PARTS = TypeAdapter(tuple[Part, ...])

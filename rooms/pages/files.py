@@ -15,13 +15,13 @@ from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.zips import MOST_ENTRIES
 from rooms import access
 from rooms.actions import files
-from rooms.files.diffs import rows_of
-from rooms.files.documents import LONGEST_PATH
-from rooms.files.forms import uploads_in
-from rooms.files.ignoring import Ignores, folder_ruled_by
+from rooms.documents.diffs import rows_of
+from rooms.documents.document import LONGEST_PATH
+from rooms.documents.ignoring import Ignores, folder_ruled_by
 from rooms.files.shelf import Shelf, stored_in
 from rooms.pages.lines import diff_lines, text_lines
 from rooms.schemas import AttachmentOut
+from rooms.uploads import uploads_in
 
 FILES_PER_PAGE, LINES_PER_PAGE = 200, 2000
 

@@ -6,8 +6,8 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from meetingroom.lib.highlighting import Code, highlighted
-from rooms.files.diffs import Row
-from rooms.files.documents import Kind
+from rooms.documents.diffs import Row
+from rooms.documents.document import Kind
 from rooms.files.excerpts import on_one_line
 from rooms.models import RoomFile
 

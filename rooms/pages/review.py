@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from django.utils.safestring import SafeString
 
-from rooms.files.diffs import Part, Row, rows_of
+from rooms.documents.diffs import Part, Row, rows_of
 from rooms.files.shelf import Shelf
 from rooms.models import RoomFile
 from rooms.pages.lines import diff_lines

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from meetingroom.lib.wording import usd
 from rooms.actions.spending import spent_this_month
 from rooms.actions.start import Plan
-from rooms.files.documents import Kind
+from rooms.documents.document import Kind
 from rooms.files.showing import small_among
 from rooms.models import AGENT, MODEL, RoomFile
 from rooms.planning import reasoning

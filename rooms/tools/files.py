@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import re2
 from pydantic import Field
 
-from meetingroom.lib.batches import MB
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.sizes import MB
 from meetingroom.lib.validation import Text
-from rooms.files.documents import tidy_path
+from rooms.documents.document import tidy_path
+from rooms.documents.ignoring import spec_of
 from rooms.files.excerpts import excerpt, on_one_line
-from rooms.files.ignoring import spec_of
 from rooms.files.showing import describe
 from rooms.models import RoomFile
 from rooms.tools.registry import Desk, fitting, tool

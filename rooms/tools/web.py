@@ -8,7 +8,7 @@ from meetingroom.lib.db.threads import patiently
 from meetingroom.lib.errors import Forbidden, Invalid
 from meetingroom.lib.outbound import NotPublic, public_client
 from meetingroom.lib.text import decode
-from rooms.files.convert import html_as_text
+from rooms.documents.convert import html_as_text
 from rooms.models import Defaults
 from rooms.tools.registry import Desk, fitting, tool
 

@@ -28,9 +28,9 @@ from personas.providers.loops import LoopWatch
 from personas.providers.thinking import ThinkTags
 from personas.providers.types import Endpoint
 from personas.providers.written_calls import written_calls
-from rooms.files.diffs import holds_a_diff
+from rooms.documents.diffs import holds_a_diff
+from rooms.documents.texts import read_text
 from rooms.files.shelf import Paths
-from rooms.files.texts import read_text
 from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import gist_html, whole_html
 from rooms.pages.panels import _differences

@@ -8,14 +8,14 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from meetingroom.cli.terminal import say
-from meetingroom.lib.batches import LARGEST_FILE, MOST_BYTES, MOST_FILES
 from meetingroom.lib.errors import Invalid, Unreadable
-from rooms.files.diffs import COLOUR, looks_like_a_diff
-from rooms.files.documents import Upload
-from rooms.files.folders import content_of, walk
-from rooms.files.reading import FULL
-from rooms.files.screening import masked_in
-from rooms.files.typed import name_of_secrets_in
+from meetingroom.lib.sizes import LARGEST_FILE, MOST_BYTES, MOST_FILES
+from rooms.documents.diffs import COLOUR, looks_like_a_diff
+from rooms.documents.document import Upload
+from rooms.documents.folders import content_of, walk
+from rooms.documents.reading import FULL
+from rooms.documents.screening import masked_in
+from rooms.documents.typed import name_of_secrets_in
 from rooms.schemas import AttachmentOut, SessionOut
 
 MOST_TOLD = 20

@@ -9,12 +9,12 @@ from threading import Thread
 
 from meetingroom.cli.run.files import PIPED_DIFF
 from meetingroom.cli.terminal import say
-from meetingroom.lib.batches import LARGEST_FILE
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.sizes import LARGEST_FILE
 from meetingroom.lib.text import decode
-from rooms.files.diffs import COLOUR, holds_a_diff, looks_like_a_diff
-from rooms.files.documents import Upload, is_named_as_a_diff
-from rooms.files.texts import MALFORMED
+from rooms.documents.diffs import COLOUR, holds_a_diff, looks_like_a_diff
+from rooms.documents.document import Upload, is_named_as_a_diff
+from rooms.documents.texts import MALFORMED
 from rooms.schemas import AttachmentOut
 
 PATIENCE_SECONDS, LAST_CHANCE_SECONDS = 2, 12  # from the start: for it to be reviewed, and for it to be noticed

@@ -24,9 +24,9 @@ from rooms.actions.agents import take_report, with_first_tokens
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.start import plan_session, start_leased
 from rooms.agents.reports import Report, Standing
+from rooms.documents.document import Upload
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
-from rooms.files.documents import Upload
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.models import Message, Seat, Session

@@ -6,7 +6,7 @@ from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.lib.errors import Invalid
 from personas.directory import is_small
 from rooms.agents.reports import Report, Standing
-from rooms.files.documents import Upload
+from rooms.documents.document import Upload
 from rooms.registry import ScenarioFile
 from rooms.schemas import AttachmentOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest

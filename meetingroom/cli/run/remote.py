@@ -17,7 +17,7 @@ from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.agents.reports import Report, Standing
-from rooms.files.documents import Upload
+from rooms.documents.document import Upload
 from rooms.registry import ScenarioFile, read_scenario
 from rooms.schemas import AttachmentOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest

@@ -1,7 +1,7 @@
 import pytest
 
 from rooms.actions import files
-from rooms.files.documents import Upload
+from rooms.documents.document import Upload
 from rooms.files.quotes import QuoteChecker
 from rooms.files.shelf import Shelf
 from rooms.files.subjects import diffs_among

@@ -5,11 +5,11 @@ from zipfile import ZipInfo
 
 import pytest
 
-from meetingroom.lib.batches import MB
-from rooms.files.convert import html_as_text
-from rooms.files.diffs import rows_of
-from rooms.files.documents import Upload
-from rooms.files.reading import Reader
+from meetingroom.lib.sizes import MB
+from rooms.documents.convert import html_as_text
+from rooms.documents.diffs import rows_of
+from rooms.documents.document import Upload
+from rooms.documents.reading import Reader
 from tests.rooms.files.samples import DIFF, PRIVATE_KEY, git, pdf, word, write, zipped
 
 TEXT = "Größe = 1\nprint(Größe)  # für später"

@@ -4,8 +4,8 @@ from textwrap import indent
 import pytest
 
 from meetingroom.lib.errors import Unreadable
-from rooms.files import allowance, masking
-from rooms.files.masking import Finding, mask
+from rooms.documents import allowance, masking
+from rooms.documents.masking import Finding, mask
 from tests.rooms.files.keys import keys, private_key
 from tests.rooms.files.samples import DIFF, git, pdf, word, write, zipped
 from tests.rooms.files.test_attaching import upload

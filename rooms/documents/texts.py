@@ -6,9 +6,9 @@ from unidiff.errors import UnidiffParseError
 
 from meetingroom.lib.errors import Unreadable
 from meetingroom.lib.text import decode, is_binary
-from rooms.files.diffs import COLOUR, holds_a_diff, index_diff, looks_like_a_diff
-from rooms.files.documents import Document, Kind, is_named_as_a_diff, some_of
-from rooms.files.screening import screened
+from rooms.documents.diffs import COLOUR, holds_a_diff, index_diff, looks_like_a_diff
+from rooms.documents.document import Document, Kind, is_named_as_a_diff, some_of
+from rooms.documents.screening import screened
 
 BINARY, EMPTY = "It is not text, PDF or DOCX.", "It is empty."
 MALFORMED = "It is not a well-formed diff"

@@ -3,9 +3,9 @@
 from django.http import HttpRequest
 from pydantic import TypeAdapter, ValidationError
 
-from meetingroom.lib.batches import LARGEST_FILE
 from meetingroom.lib.errors import Invalid
-from rooms.files.documents import Upload
+from meetingroom.lib.sizes import LARGEST_FILE
+from rooms.documents.document import Upload
 
 _PATHS = TypeAdapter(list[str])
 

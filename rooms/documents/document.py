@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from meetingroom.lib.batches import LARGEST_FILE
 from meetingroom.lib.errors import Unreadable
-from rooms.files.diffs import Part
+from meetingroom.lib.sizes import LARGEST_FILE
+from rooms.documents.diffs import Part
 
 LONGEST_PATH, DEEPEST_PATH = 500, 40
 MOST_LISTED = 50

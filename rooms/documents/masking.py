@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from rooms.files.allowance import Allowance
-from rooms.files.credentials import Found, credentials_in, is_worth_a_scan, scanner
-from rooms.files.private_keys import private_keys_in
-from rooms.files.withholding import withhold
+from rooms.documents.allowance import Allowance
+from rooms.documents.credentials import Found, credentials_in, is_worth_a_scan, scanner
+from rooms.documents.private_keys import private_keys_in
+from rooms.documents.withholding import withhold
 
 STRETCH, OVERLAP = 2**16, 2**13
 _UNSEEN = re.compile(rb"\x1b\[[0-9;]*[mK]|\0|\xc2\xa0")  # colour, NUL and no-break spaces

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rooms.files.allowance import Allowance
-from rooms.files.diffs import COLOUR
-from rooms.files.documents import LONGEST_PATH, tidy_path
-from rooms.files.ignoring import is_named_as_a_secret
+from rooms.documents.allowance import Allowance
+from rooms.documents.diffs import COLOUR
+from rooms.documents.document import LONGEST_PATH, tidy_path
+from rooms.documents.ignoring import is_named_as_a_secret
 
 LEFT_OUT = "(left out: likely a secret)"
 _OPENING = re.compile(r"(?:diff -|--- |\*\*\* ).*")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from meetingroom.lib.batches import LARGEST_FILE, TOO_LARGE
 from meetingroom.lib.errors import Unreadable
+from meetingroom.lib.sizes import LARGEST_FILE, TOO_LARGE
 from meetingroom.lib.text import decode, is_binary
-from rooms.files.ignoring import Ignores, refuse_a_secrets_name
-from rooms.files.reading import converted_kind
-from rooms.files.texts import BINARY
+from rooms.documents.ignoring import Ignores, refuse_a_secrets_name
+from rooms.documents.reading import converted_kind
+from rooms.documents.texts import BINARY
 
 
 def content_of(path: Path, name: str) -> bytes:

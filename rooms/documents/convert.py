@@ -7,9 +7,9 @@ from contextlib import suppress
 from io import BytesIO
 from itertools import accumulate
 
-from meetingroom.lib.batches import LARGEST_FILE, MB
 from meetingroom.lib.errors import Unreadable
-from rooms.files.documents import Document, Kind
+from meetingroom.lib.sizes import LARGEST_FILE, MB
+from rooms.documents.document import Document, Kind
 
 MOST_MEMORY = 1024 * MB
 
@@ -38,7 +38,7 @@ def convert(kind: Kind, data: bytes, *, seconds: float) -> Document:
 
 def html_as_text(html: str) -> str:
     """Markdown, with no marks inside a sentence that a quote of it would lack. Or plain text, if that is too costly."""
-    from rooms.files.markup import as_markdown
+    from rooms.documents.markup import as_markdown
 
     return as_markdown(html)
 

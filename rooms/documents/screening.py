@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from meetingroom.lib.errors import Unreadable
-from rooms.files.diffs import Part, rows_of
-from rooms.files.documents import Document, Kind, some_of
-from rooms.files.ignoring import SECRET
-from rooms.files.masking import Finding, mask_credentials
-from rooms.files.private_keys import is_a_key_file
-from rooms.files.withholding import Withheld, withhold
+from rooms.documents.diffs import Part, rows_of
+from rooms.documents.document import Document, Kind, some_of
+from rooms.documents.ignoring import SECRET
+from rooms.documents.masking import Finding, mask_credentials
+from rooms.documents.private_keys import is_a_key_file
+from rooms.documents.withholding import Withheld, withhold
 
 MASKED = "Masked: "  # stored remarks are recognised by it, so it must not change
 

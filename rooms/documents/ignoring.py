@@ -9,7 +9,7 @@ import re2
 from pathspec import GitIgnoreSpec
 
 from meetingroom.lib.errors import Unreadable
-from rooms.files.documents import DEEPEST_PATH
+from rooms.documents.document import DEEPEST_PATH
 
 MOST_PATTERNS, MOST_CHARACTERS = 10_000, 200_000  # of all the .gitignore files together
 SECRET = "It is likely to hold a secret."

@@ -11,7 +11,7 @@ from unidiff.constants import DEV_NULL
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchedFile, PatchSet
 
-from rooms.files.allowance import Allowance
+from rooms.documents.allowance import Allowance
 
 _START = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ .*\n@@+ -)", re.MULTILINE)
 _OPENING = re.compile(

@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
 from meetingroom.lib.errors import Unreadable
-from rooms.files.allowance import Allowance
+from rooms.documents.allowance import Allowance
 
 CHARACTERS_PER_TAG = 400  # what a tag may cost, in the allowance's terms
 

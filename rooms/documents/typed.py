@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from meetingroom.lib.errors import Invalid, Unreadable
-from rooms.files.masking import Finding, mask
+from rooms.documents.masking import Finding, mask
 
 MOST_NAMED = 20
 

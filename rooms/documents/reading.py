@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 
-from meetingroom.lib.batches import LARGEST_FILE, MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from meetingroom.lib.errors import Unreadable
+from meetingroom.lib.sizes import LARGEST_FILE, MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from meetingroom.lib.text import decode
 from meetingroom.lib.zips import members_of
-from rooms.files.convert import convert
-from rooms.files.documents import LONGEST_PATH, Document, Kind, Upload, check_path, tidy_path
-from rooms.files.ignoring import Ignores, folder_ruled_by, refuse_a_secrets_name
-from rooms.files.screening import screened
-from rooms.files.texts import EMPTY, read_text
+from rooms.documents.convert import convert
+from rooms.documents.document import LONGEST_PATH, Document, Kind, Upload, check_path, tidy_path
+from rooms.documents.ignoring import Ignores, folder_ruled_by, refuse_a_secrets_name
+from rooms.documents.screening import screened
+from rooms.documents.texts import EMPTY, read_text
 
 SECONDS_FOR_ONE, SECONDS_FOR_ALL = 30, 90
 FULL = f"A room holds at most {MOST_FILES:,} files and {MOST_BYTES // MB} MB."

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from rooms.files.allowance import Allowance
-from rooms.files.credentials import Found
+from rooms.documents.allowance import Allowance
+from rooms.documents.credentials import Found
 
 _MARK = re.compile(rb"(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{4}")
 _WORD = re.compile(rb"\\[nr]|([A-Za-z0-9][A-Za-z0-9+/=]*)")
