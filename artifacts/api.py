@@ -21,7 +21,7 @@ from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
 from meetingroom.lib.validation import Input, Line
 from rooms.access import readable_rooms, readable_sessions, require_right_to_deliver, session_to_read, session_to_steer
-from rooms.api import sessions
+from rooms.api.sessions import router as sessions
 from rooms.models import Session
 from rooms.schemas import SessionOut
 from rooms.specs import Phrase

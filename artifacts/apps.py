@@ -11,7 +11,7 @@ class ArtifactsConfig(AppConfig):
         from artifacts.delivery import actions as deliveries
         from artifacts.extraction import actions as extractions
         from artifacts.models import Artifact, Revision
-        from rooms.agents.registry import MEMBER_TOOLS
+        from rooms.mcp.registry import MEMBER_TOOLS
         from rooms.models import Room, Session
         from rooms.signals import event_stored, session_finishing
         from rooms.tools import tool

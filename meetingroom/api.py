@@ -8,10 +8,12 @@ from pydantic_core import to_json
 
 import artifacts.api
 import personas.api
-import rooms.agents.api
-import rooms.api
-import rooms.files.api
-import rooms.threads.api
+import rooms.api.agents
+import rooms.api.files
+import rooms.api.rooms
+import rooms.api.scenarios
+import rooms.api.sessions
+import rooms.api.threads
 from meetingroom.accounts.auth import BearerAuth
 from meetingroom.lib.errors import Invalid, Refusal, Unauthorized
 from meetingroom.lib.jsons import refuse_too_many_values
@@ -39,12 +41,12 @@ class _Docs(Swagger):
 api = NinjaAPI(
     title="Meeting Room", version="1", auth=BearerAuth(), parser=_Parser(), renderer=_Renderer(), docs=_Docs()
 )
-api.add_router("/sessions", rooms.api.sessions)
-api.add_router("/rooms", rooms.api.rooms)
-api.add_router("/scenarios", rooms.api.scenarios)
-api.add_router("", rooms.files.api.router)
-api.add_router("", rooms.agents.api.router)
-api.add_router("", rooms.threads.api.router)
+api.add_router("/sessions", rooms.api.sessions.router)
+api.add_router("/rooms", rooms.api.rooms.router)
+api.add_router("/scenarios", rooms.api.scenarios.router)
+api.add_router("", rooms.api.files.router)
+api.add_router("", rooms.api.agents.router)
+api.add_router("", rooms.api.threads.router)
 api.add_router("", personas.api.router)
 api.add_router("", artifacts.api.router)
 

@@ -17,9 +17,9 @@ django.setup(set_prefix=False)
 # These import models, which needs the line above to have run.
 from artifacts.mirror.stream import mirror_stream  # noqa: E402
 from meetingroom.pages.health import healthz  # noqa: E402
-from rooms.agents.endpoint import mcp_endpoint  # noqa: E402
 from rooms.live.sse import event_stream  # noqa: E402
 from rooms.live.websocket import refuse_socket, watch_socket  # noqa: E402
+from rooms.mcp.endpoint import mcp_endpoint  # noqa: E402
 
 
 def _routes(matched: dict[str, Any], otherwise: Any) -> URLRouter:

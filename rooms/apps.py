@@ -8,10 +8,9 @@ class RoomsConfig(AppConfig):
         from meetingroom.accounts.signals import admin_saved, user_deactivated
         from rooms.actions.members import end_what_runs_for
         from rooms.actions.sharing import adopt_ownerless_rooms
-        from rooms.agents import member_tools, seat_tools  # noqa: F401 - they register themselves
+        from rooms.mcp import member_tools, seat_tools, thread_tools  # noqa: F401 - they register themselves
         from rooms.reviewers.checking import note_reply
         from rooms.signals import session_finishing
-        from rooms.threads import tools  # noqa: F401 - likewise
 
         admin_saved.connect(adopt_ownerless_rooms)
         user_deactivated.connect(end_what_runs_for)

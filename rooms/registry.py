@@ -17,7 +17,7 @@ from meetingroom.lib.db.watched_folder import DropFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
 from meetingroom.lib.validation import validate
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
-from rooms.agents.clis import cli_named
+from rooms.launchers.clis import cli_named
 from rooms.models import Scenario
 from rooms.planning.cast import check_roles, name_seats, usual_cast
 from rooms.protocol.course import Format

@@ -20,8 +20,8 @@ from meetingroom.accounts.tokens import create_token
 from personas.models import Persona, Provider
 from personas.providers import catalog
 from personas.registry import load_builtin_personas
-from rooms.agents.loopback import mcp_on_loopback
 from rooms.engine.sweep import Engine
+from rooms.mcp.loopback import mcp_on_loopback
 from rooms.models import Scenario
 from rooms.registry import load_builtin_scenarios
 from tests.agents import Mcp

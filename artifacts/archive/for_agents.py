@@ -7,8 +7,9 @@ from pydantic import Field
 from artifacts.archive.search import MOST_SHOWN, Hit, Search, hits, search
 from meetingroom.lib.db.threads import aside
 from meetingroom.lib.validation import Line
-from rooms.agents.registry import Member
-from rooms.agents.results import MOST_BYTES, Result, first_that_fit
+from rooms.mcp.registry import Member
+from rooms.mcp.results import Result, first_that_fit
+from rooms.types.agents import MOST_BYTES
 
 
 async def search_archive(

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Conflict, Invalid, Unauthorized
 from meetingroom.lib.network import client_settings
-from rooms.agents.reports import Report, Standing
+from rooms.types.agents import Report, Standing
 
 RETRY_SECONDS = 1
 

@@ -15,10 +15,10 @@ def mcp(
 ) -> None:
     """Bridge standard input and output to the server's MCP endpoint, with MEETINGROOM_TOKEN."""
     if folder:
-        from rooms.agents.folder import serve_folder
+        from rooms.launchers.folder import serve_folder
 
         return serve_folder(folder)
-    from rooms.agents.bridge import bridge
+    from rooms.launchers.bridge import bridge
 
     config = server_at(url)
     if not (config.token and config.token.isascii() and config.token.isprintable()):

@@ -15,7 +15,7 @@ from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Conflict, OverQuota
 from personas.directory import default_model
 from personas.registry import offered_personas
-from rooms.agents.clis import CLIS
+from rooms.launchers.clis import CLIS
 from rooms.models import CSO, HUMAN, Scenario, Seat, Session
 from rooms.planning.panel import current_panel
 from rooms.protocol.formats import format_named

@@ -13,8 +13,8 @@ from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.links import absolute_url
 from rooms.access import computer_to_change, seat_to_steer
 from rooms.actions import agents, computers
-from rooms.agents.clis import CLIS
-from rooms.agents.clis.cli import PROMPT
+from rooms.launchers.clis import CLIS
+from rooms.launchers.clis.cli import PROMPT
 
 
 @login_required

@@ -19,7 +19,7 @@ from personas.registry import AT_RANDOM, offered_personas
 from rooms.access import may_manage, readable_rooms, room_to_steer, session_to_steer
 from rooms.actions.fork import fork_session
 from rooms.actions.start import Plan, plan_session, start_session
-from rooms.agents.clis import CLIS
+from rooms.launchers.clis import CLIS
 from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Seat, Session
 from rooms.planning.estimate import Estimate
 from rooms.planning.panel import current_panel

@@ -12,10 +12,10 @@ from rooms.pages import (
     sharing,
     starting,
     steering,
+    threads,
     usage,
 )
-from rooms.reviewers.pages import reviewers_page
-from rooms.threads import pages as threads
+from rooms.pages.reviewers import reviewers_page
 
 urlpatterns = [
     path("", listing.room_list, name="room_list"),

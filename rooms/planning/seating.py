@@ -12,7 +12,7 @@ from personas.directory import check_model, default_model, described, find_model
 from personas.models import LOCAL, Persona
 from personas.providers.types import ModelInfo, Price
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
-from rooms.agents.clis import cli_named
+from rooms.launchers.clis import cli_named
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Agent, Attempt, Computer, Defaults, Seat
 from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, dealt

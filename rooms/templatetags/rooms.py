@@ -9,7 +9,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.markdown import render
 from meetingroom.lib.wording import usd, words
 from rooms.access import readable_rooms
-from rooms.agents.clis import CLIS
+from rooms.launchers.clis import CLIS
 from rooms.models import AGENT, Seat, Session
 from rooms.specs import CLI_PREFIX, MOST_SEATS
 

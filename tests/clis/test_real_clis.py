@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from rooms.agents.clis import CLIS
+from rooms.launchers.clis import CLIS
 from tests.scripted import Say
 from tests.scripted.replies import Pause
 

@@ -21,7 +21,7 @@ from meetingroom.api import api as ninja_api
 from personas import avatars
 from personas.models import Persona
 from rooms.actions import sharing
-from rooms.agents.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS
+from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS
 from rooms.models import Scenario, Session
 from rooms.tools import TOOLS
 from tests.installation import PASSWORD

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from meetingroom.cli.terminal import harmless, say
 from meetingroom.lib.errors import Invalid
-from rooms.agents.clis import CLIS, cli_named
-from rooms.agents.clis.cli import Cli
-from rooms.agents.launcher import further_arguments, require_installed, version_of
+from rooms.launchers.clis import CLIS, cli_named
+from rooms.launchers.clis.cli import Cli
+from rooms.launchers.launcher import further_arguments, require_installed, version_of
 
 
 @dataclass(frozen=True)

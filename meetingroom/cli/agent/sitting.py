@@ -17,10 +17,10 @@ from meetingroom.cli.terminal import say
 from meetingroom.config import Config
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.tasks import cancel_all
-from rooms.agents.clis import CLIS
-from rooms.agents.clis.cli import Cli
-from rooms.agents.launcher import REPORT_SECONDS, Launcher
-from rooms.agents.reports import Offer, Orders, Report, Seated, Standing
+from rooms.launchers.clis import CLIS
+from rooms.launchers.clis.cli import Cli
+from rooms.launchers.launcher import REPORT_SECONDS, Launcher
+from rooms.types.agents import Offer, Orders, Report, Seated, Standing
 
 SETTINGS_PATH = "/settings/cli-tools/"
 

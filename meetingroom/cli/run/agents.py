@@ -8,8 +8,8 @@ from pathlib import Path
 
 from meetingroom.cli.run.host import Host
 from meetingroom.lib.tasks import cancel_all
-from rooms.agents.clis import CLIS
-from rooms.agents.launcher import Launcher
+from rooms.launchers.clis import CLIS
+from rooms.launchers.launcher import Launcher
 from rooms.schemas import SeatOut
 
 

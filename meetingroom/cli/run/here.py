@@ -23,7 +23,6 @@ from rooms.actions import direction, files, steering
 from rooms.actions.agents import take_report, with_first_tokens
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.start import plan_session, start_leased
-from rooms.agents.reports import Report, Standing
 from rooms.documents.document import Upload
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
@@ -34,6 +33,7 @@ from rooms.planning.estimate import Estimate
 from rooms.registry import ScenarioFile, scenario_named
 from rooms.schemas import AttachmentOut, MessageOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest
+from rooms.types.agents import Report, Standing
 
 
 class Here:
@@ -62,7 +62,7 @@ class Here:
         return with_first_tokens(self.session(), holder=None)
 
     def mcp_url(self) -> AbstractAsyncContextManager[str]:
-        from rooms.agents.loopback import mcp_on_loopback
+        from rooms.mcp.loopback import mcp_on_loopback
 
         return mcp_on_loopback()
 

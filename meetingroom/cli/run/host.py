@@ -5,11 +5,11 @@ from typing import Any, Protocol
 from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.lib.errors import Invalid
 from personas.directory import is_small
-from rooms.agents.reports import Report, Standing
 from rooms.documents.document import Upload
 from rooms.registry import ScenarioFile
 from rooms.schemas import AttachmentOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest
+from rooms.types.agents import Report, Standing
 
 
 class Host(Protocol):

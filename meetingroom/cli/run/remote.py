@@ -16,11 +16,11 @@ from meetingroom.cli.client import Client, ServerTrouble
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid, unknown
-from rooms.agents.reports import Report, Standing
 from rooms.documents.document import Upload
 from rooms.registry import ScenarioFile, read_scenario
 from rooms.schemas import AttachmentOut, SessionOut
 from rooms.specs import BossMessage, SessionRequest
+from rooms.types.agents import Report, Standing
 
 RECONNECTS = 60  # a second apart: enough for the server to be restarted
 

@@ -11,7 +11,7 @@ from meetingroom.lib import frontmatter
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.validation import validate
 from rooms.actions.start import would_let_in
-from rooms.agents.clis import cli_named
+from rooms.launchers.clis import cli_named
 from rooms.planning.cast import grown_to_sides
 from rooms.protocol.course import Format
 from rooms.registry import ScenarioFile, read_scenario

@@ -1,7 +1,7 @@
 import pytest
 from mcp.server.mcpserver.exceptions import ToolError
 
-from rooms.agents.folder import Folder
+from rooms.launchers.folder import Folder
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
-from rooms.agents.clis.cli import Servers
-from rooms.agents.clis.codex import CODEX
+from rooms.launchers.clis.cli import Servers
+from rooms.launchers.clis.codex import CODEX
 
 
 @pytest.mark.parametrize(

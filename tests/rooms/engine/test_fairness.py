@@ -10,8 +10,8 @@ from meetingroom.accounts.actions import change_user
 from meetingroom.lib.errors import Refusal, Unauthorized
 from rooms.actions.agents import join_code, redeem
 from rooms.actions.slots import hold_slot, leave_slot, take_slot
-from rooms.agents.access import agent_for
 from rooms.models import Agent, Session
+from rooms.seat_tokens import agent_for
 from tests.scripted import Gate, Pause, Say
 from tests.scripted.server import something_new
 from tests.waiting import eventually

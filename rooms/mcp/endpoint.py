@@ -18,10 +18,10 @@ from meetingroom.lib.jsons import MOST_VALUES, refuse_too_many_values
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.sizes import MB
 from rooms.actions.agents import note_presence
-from rooms.agents.access import TOKEN_PREFIX, agent_for
-from rooms.agents.registry import Member
 from rooms.live.watching import Receive, Scope, Send, answer_with_json, request_of
+from rooms.mcp.registry import Member
 from rooms.models import Agent
+from rooms.seat_tokens import TOKEN_PREFIX, agent_for
 
 INVALID_REQUEST = -32600
 WRONG_TOKEN = "This token is wrong, or has expired or been revoked."
@@ -59,7 +59,7 @@ async def _with_a_modest_body(receive: Receive) -> Receive:
 
 @cache
 def _server() -> ModuleType:
-    return import_module("rooms.agents.server")
+    return import_module("rooms.mcp.server")
 
 
 def _caller(scope: Scope) -> Agent | Member:

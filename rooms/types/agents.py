@@ -10,6 +10,7 @@ from meetingroom.lib.validation import Line, Text
 LONGEST_OUTPUT = 2000
 MOST_AT_ONCE = 16  # agents on one computer
 Word = Annotated[Line, Field(max_length=60)]
+MOST_BYTES = 9_500  # of an MCP tool's result: the strictest client passes that on whole
 
 
 class Joining(BaseModel):

@@ -1,6 +1,6 @@
 import json
 
-from rooms.agents.clis.cli import PROMPT, Cli, Launch, Servers
+from rooms.launchers.clis.cli import PROMPT, Cli, Launch, Servers
 
 SETTINGS_FILE = ".agents/mcp_config.json"
 CAUTION = (

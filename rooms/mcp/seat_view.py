@@ -6,10 +6,9 @@ from typing import Any
 
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.actions.agent_turns import floor_of, lines_read, note_brief, note_hand_over, why_it_is_over
-from rooms.agents.access import current
-from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, piece_of, size_of
 from rooms.files.shelf import Shelf
 from rooms.files.showing import file_section
+from rooms.mcp.results import Result, first_that_fit, fitted, piece_of, size_of
 from rooms.models import Agent, Status
 from rooms.protocol.agents import instructions_for, rules_for, sight_of
 from rooms.protocol.briefing import recalled
@@ -17,7 +16,9 @@ from rooms.protocol.coverage import gaps, named
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Message, Phase
 from rooms.record import read_record
+from rooms.seat_tokens import current
 from rooms.tools import tools_of
+from rooms.types.agents import MOST_BYTES
 
 ENVELOPE = 600  # bytes of a poll's result, apart from its messages and instructions
 KICKOFF_TEXTS = ("brief", "persona", "files", "earlier", "tone", "your_side", "topic")

@@ -12,12 +12,12 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from meetingroom.lib.errors import Unreadable
-from rooms.agents.results import MOST_BYTES
 from rooms.documents.document import tidy_path
 from rooms.documents.folders import content_of, walk
 from rooms.documents.ignoring import is_named_as_a_secret
 from rooms.documents.reading import converted_kind
 from rooms.documents.texts import read_text
+from rooms.types.agents import MOST_BYTES
 
 LONGEST_LINE = 1000
 

@@ -7,7 +7,7 @@ from meetingroom.accounts.auth import Credential, UserRequest
 from meetingroom.lib.links import absolute_url
 from rooms import access
 from rooms.actions import agents, computers
-from rooms.agents.reports import Joining, Offer, Orders, Report, Seated, Standing
+from rooms.types.agents import Joining, Offer, Orders, Report, Seated, Standing
 
 router = Router(tags=["Agents"])
 

@@ -11,8 +11,8 @@ from meetingroom.lib.db.threads import aside, in_database
 from meetingroom.lib.errors import Unauthorized
 from meetingroom.lib.validation import Line
 from personas.models import Persona
-from rooms.agents.registry import THREAD_TOOLS, Member, Offset, Timeout
-from rooms.agents.results import Result, fitted, page_of, piece_of
+from rooms.mcp.registry import THREAD_TOOLS, Member, Offset, Timeout
+from rooms.mcp.results import Result, fitted, page_of, piece_of
 from rooms.models import AGENT, Draft
 from rooms.threads import actions, comments
 from rooms.threads.access import draft_to_change, draft_to_read, thread_to_read

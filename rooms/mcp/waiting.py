@@ -3,10 +3,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from meetingroom.accounts.auth import Credential
-from rooms.agents.results import Result
 from rooms.live.channel import REVOKED, Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
+from rooms.mcp.results import Result
 from rooms.models import Session
 
 

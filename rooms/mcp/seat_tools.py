@@ -17,16 +17,17 @@ from personas.providers.reply import LONGEST_MESSAGE
 from personas.providers.types import ToolCall
 from rooms.actions.agent_turns import Said, note_tool_use, post_as_agent
 from rooms.actions.agents import note_absence
-from rooms.agents.registry import SEAT_TOOLS, Offset, Timeout
-from rooms.agents.results import MOST_BYTES, Result, size_of
-from rooms.agents.seat_view import SeatView
-from rooms.agents.waiting import wait_for_news
 from rooms.files.shelf import Shelf
 from rooms.live.frames import Frame
+from rooms.mcp.registry import SEAT_TOOLS, Offset, Timeout
+from rooms.mcp.results import Result, size_of
+from rooms.mcp.seat_view import SeatView
+from rooms.mcp.waiting import wait_for_news
 from rooms.models import Agent
 from rooms.protocol.fields import Accepts, Closes, Conclusion, FormFields, Objections, Ranking
 from rooms.protocol.transcript import Signal, Subject
 from rooms.tools import Desk, call_tool, tools_of
+from rooms.types.agents import MOST_BYTES
 
 QUICKLY_READ = 2000  # characters
 _WAKE_EVERY_SEAT = ("session.resumed", "session.finished")

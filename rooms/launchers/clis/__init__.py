@@ -1,11 +1,11 @@
 """The CLIs that can be launched. Nothing here needs Django, since it runs on members' own computers."""
 
 from meetingroom.lib.errors import Invalid, unknown
-from rooms.agents.clis.antigravity import ANTIGRAVITY
-from rooms.agents.clis.claude import CLAUDE
-from rooms.agents.clis.cli import Cli
-from rooms.agents.clis.codex import CODEX
-from rooms.agents.clis.opencode import OPENCODE
+from rooms.launchers.clis.antigravity import ANTIGRAVITY
+from rooms.launchers.clis.claude import CLAUDE
+from rooms.launchers.clis.cli import Cli
+from rooms.launchers.clis.codex import CODEX
+from rooms.launchers.clis.opencode import OPENCODE
 
 CLIS = {cli.name: cli for cli in (CLAUDE, CODEX, OPENCODE, ANTIGRAVITY)}
 

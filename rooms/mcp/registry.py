@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from meetingroom.accounts.auth import Credential
 from meetingroom.accounts.models import ApiToken, User
 from meetingroom.lib.validation import Input, arguments_of
-from rooms.agents.results import Result
+from rooms.mcp.results import Result
 
 LONGEST_WAIT = 50  # seconds; some clients give up on a call after 60
 Timeout = Annotated[

@@ -14,15 +14,16 @@ from rooms.access import session_to_read
 from rooms.actions import start
 from rooms.actions.agents import with_first_tokens
 from rooms.actions.computers import give_to_own_computers
-from rooms.agents.registry import MEMBER_TOOLS, Member, Offset, Timeout
-from rooms.agents.results import MOST_BYTES, Result, first_that_fit, fitted, page_of, piece_of
-from rooms.agents.waiting import wait_for_news
 from rooms.documents.diffs import looks_like_a_diff
+from rooms.mcp.registry import MEMBER_TOOLS, Member, Offset, Timeout
+from rooms.mcp.results import Result, first_that_fit, fitted, page_of, piece_of
+from rooms.mcp.waiting import wait_for_news
 from rooms.models import AGENT, Agent, Attempt, Session, Status
 from rooms.planning.seating import usual_model
 from rooms.registry import offered_scenarios, read_scenario
 from rooms.schemas import SessionOut
 from rooms.specs import FileSpec, SeatSpec, SessionRequest
+from rooms.types.agents import MOST_BYTES
 
 SessionId = Annotated[Line, Field(max_length=100, description="From start_session or search_archive.")]
 Verbatim = Annotated[str, StringConstraints(strip_whitespace=False)]

@@ -16,9 +16,9 @@ from meetingroom.accounts.tokens import require_scope
 from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.errors import Invalid, Refusal, Unavailable, unknown
 from meetingroom.lib.validation import validate
-from rooms.agents.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, Member
-from rooms.agents.results import Result, as_text
-from rooms.agents.seat_tools import use_room_tool
+from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, Member
+from rooms.mcp.results import Result, as_text
+from rooms.mcp.seat_tools import use_room_tool
 from rooms.models import Agent
 from rooms.tools import TOOLS, tools_of
 

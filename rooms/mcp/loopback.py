@@ -8,7 +8,7 @@ from typing import Any
 
 import uvicorn
 
-from rooms.agents.endpoint import mcp_endpoint
+from rooms.mcp.endpoint import mcp_endpoint
 
 
 class _Server(uvicorn.Server):

@@ -5,8 +5,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from rooms.types.agents import MOST_BYTES
+
 Result = dict[str, Any]
-MOST_BYTES = 9_500
 
 
 def as_text(result: object) -> str:

@@ -1,6 +1,6 @@
 import json
 
-from rooms.agents.clis.cli import TOKEN_VARIABLE, Cli, Launch, Servers
+from rooms.launchers.clis.cli import TOKEN_VARIABLE, Cli, Launch, Servers
 
 
 def _launch(servers: Servers, _token: str) -> Launch:

@@ -3,7 +3,7 @@ import os
 import tomllib
 from pathlib import Path
 
-from rooms.agents.clis.cli import TOKEN_VARIABLE, Cli, Launch, Servers
+from rooms.launchers.clis.cli import TOKEN_VARIABLE, Cli, Launch, Servers
 
 FEATURES_OFF = (
     *("shell_tool", "view_image", "image_generation", "browser_use", "computer_use", "sleep_tool", "tool_suggest"),

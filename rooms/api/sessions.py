@@ -3,32 +3,28 @@ from pydantic import BaseModel, Field
 
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.links import absolute_url
-from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
+from meetingroom.lib.paging import Page, Paging, page_of
 from rooms import access
-from rooms.actions import direction, sharing, steering
+from rooms.actions import direction, steering
 from rooms.actions.agents import with_first_tokens
 from rooms.actions.fork import fork_session
 from rooms.actions.start import plan_session, start_session
 from rooms.actions.turns import post_as_person
-from rooms.models import Event, Visibility
+from rooms.models import Event
 from rooms.planning.estimate import Estimate
-from rooms.registry import offered_scenarios, read_scenario
-from rooms.schemas import MessageOut, RoomOut, ScenarioOut, SessionOut
+from rooms.schemas import MessageOut, SessionOut
 from rooms.specs import (
     BossMessage,
     CsoSpec,
     ForkRequest,
     MoreRounds,
     Overruling,
-    RoomChange,
     SeatChange,
     SeatMessage,
     SessionRequest,
 )
 
-sessions = Router(tags=["Sessions"])
-rooms = Router(tags=["Rooms"])
-scenarios = Router(tags=["Registries"])
+router = Router(tags=["Sessions"])
 ONE_MORE_ROUND, USUAL_CSO, NO_REASON = MoreRounds(), CsoSpec(), Overruling()  # of bodies that may be left out
 
 
@@ -36,105 +32,105 @@ class StartHeaders(BaseModel):
     key: str = Field("", alias="Idempotency-Key", max_length=255, description="Makes a repeat start nothing new.")
 
 
-@sessions.post("", response={201: SessionOut})
+@router.post("", response={201: SessionOut})
 def create_session(request: UserRequest, body: SessionRequest, headers: Header[StartHeaders]) -> SessionOut:
     session = start_session(body, user=request.user, idempotency_key=headers.key)
     return with_first_tokens(SessionOut.of(session, absolute_url(request)), holder=request.user)
 
 
-@sessions.post("/estimate", response=Estimate)
+@router.post("/estimate", response=Estimate)
 def estimate_session(request: UserRequest, body: SessionRequest) -> Estimate:
     """Checks a request as starting would, and says what it may cost. It starts nothing."""
     require_writer(request.user)
     return Estimate.of(plan_session(body, user=request.user), body.files)
 
 
-@sessions.get("/{session_id}", response=SessionOut)
+@router.get("/{session_id}", response=SessionOut)
 def get_session(request: UserRequest, session_id: str) -> SessionOut:
     return SessionOut.of(access.session_to_read(request.user, session_id), absolute_url(request))
 
 
-@sessions.get("/{session_id}/messages", response=Page[MessageOut])
+@router.get("/{session_id}/messages", response=Page[MessageOut])
 def list_messages(request: UserRequest, session_id: str, paging: Query[Paging]) -> Page[MessageOut]:
     posted = access.session_to_read(request.user, session_id).messages.exclude(number=None)
     return page_of(request, posted.select_related("seat", "attempt"), paging, MessageOut.of, by="number")
 
 
-@sessions.get("/{session_id}/events", response=Page[dict[str, object]])
+@router.get("/{session_id}/events", response=Page[dict[str, object]])
 def list_events(request: UserRequest, session_id: str, paging: Query[Paging]) -> Page[dict[str, object]]:
     """The stored events. `GET /sessions/{id}/stream` gives them live, with the drafts, as server-sent events."""
     events = access.session_to_read(request.user, session_id).events.all()
     return page_of(request, events, paging, Event.as_frame, by="seq")
 
 
-@sessions.post("/{session_id}/pause", response=SessionOut)
+@router.post("/{session_id}/pause", response=SessionOut)
 def pause_session(request: UserRequest, session_id: str) -> SessionOut:
     """A turn in progress is still finished and posted."""
     steering.pause(access.session_to_steer(request.user, session_id).pk, by=request.user)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/resume", response=SessionOut)
+@router.post("/{session_id}/resume", response=SessionOut)
 def resume_session(request: UserRequest, session_id: str) -> SessionOut:
     """Also tries a failed seat again."""
     steering.resume(access.session_to_steer(request.user, session_id).pk)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/stop", response=SessionOut)
+@router.post("/{session_id}/stop", response=SessionOut)
 def stop_session(request: UserRequest, session_id: str) -> SessionOut:
     """Ends the session at once, with no result."""
     steering.stop(access.session_to_steer(request.user, session_id).pk, by=request.user)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/step", response=SessionOut)
+@router.post("/{session_id}/step", response=SessionOut)
 def step_session(request: UserRequest, session_id: str) -> SessionOut:
     """Runs one turn, or one blind round, and then pauses."""
     steering.resume(access.session_to_steer(request.user, session_id).pk, for_one_turn=True)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/wrap-up", response=SessionOut)
+@router.post("/{session_id}/wrap-up", response=SessionOut)
 def wrap_up_session(request: UserRequest, session_id: str) -> SessionOut:
     """Skips to the result, after the turns in progress."""
     steering.wrap_up(access.session_to_steer(request.user, session_id).pk, by=request.user)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/rounds", response=SessionOut)
+@router.post("/{session_id}/rounds", response=SessionOut)
 def add_rounds(request: UserRequest, session_id: str, body: MoreRounds = ONE_MORE_ROUND) -> SessionOut:
     steering.add_rounds(access.session_to_steer(request.user, session_id).pk, body.rounds, by=request.user)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/boss", response=MessageOut)
+@router.post("/{session_id}/boss", response=MessageOut)
 def send_boss_message(request: UserRequest, session_id: str, body: BossMessage) -> MessageOut:
     session = access.session_to_steer(request.user, session_id)
     return MessageOut.of(direction.send_boss_message(session.pk, body, by=request.user))
 
 
-@sessions.post("/{session_id}/cso", response=SessionOut)
+@router.post("/{session_id}/cso", response=SessionOut)
 def call_cso(request: UserRequest, session_id: str, body: CsoSpec = USUAL_CSO) -> SessionOut:
     """The body's model and persona matter only if the session has no CSO yet."""
     direction.call_cso(access.session_to_steer(request.user, session_id).pk, body, by=request.user)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/objections/{objection_id}/overrule", response=SessionOut)
+@router.post("/{session_id}/objections/{objection_id}/overrule", response=SessionOut)
 def overrule(request: UserRequest, session_id: str, objection_id: str, body: Overruling = NO_REASON) -> SessionOut:
     steering.overrule(access.session_to_steer(request.user, session_id).pk, objection_id, body.reason, by=request.user)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/fork", response={201: SessionOut})
+@router.post("/{session_id}/fork", response={201: SessionOut})
 def fork(request: UserRequest, session_id: str, body: ForkRequest) -> SessionOut:
     origin = access.session_to_steer(request.user, session_id)
     session = fork_session(origin, body, user=request.user)
     return with_first_tokens(SessionOut.of(session, absolute_url(request)), holder=request.user)
 
 
-@sessions.post("/{session_id}/seats/{seat_id}/messages", response=SessionOut)
+@router.post("/{session_id}/seats/{seat_id}/messages", response=SessionOut)
 def speak(request: UserRequest, session_id: str, seat_id: str, body: SeatMessage) -> SessionOut:
     """Takes your turn in a human seat."""
     seat = access.seat_to_speak(request.user, session_id, seat_id)
@@ -142,44 +138,14 @@ def speak(request: UserRequest, session_id: str, seat_id: str, body: SeatMessage
     return get_session(request, session_id)
 
 
-@sessions.patch("/{session_id}/seats/{seat_id}", response=SessionOut)
+@router.patch("/{session_id}/seats/{seat_id}", response=SessionOut)
 def change_seat(request: UserRequest, session_id: str, seat_id: str, body: SeatChange) -> SessionOut:
     steering.change_model(access.seat_to_steer(request.user, session_id, seat_id), body.model, by=request.user)
     return get_session(request, session_id)
 
 
-@sessions.post("/{session_id}/seats/{seat_id}/skip", response=SessionOut)
+@router.post("/{session_id}/seats/{seat_id}/skip", response=SessionOut)
 def skip_seat(request: UserRequest, session_id: str, seat_id: str) -> SessionOut:
     """The seat takes no more turns, and the result says so."""
     steering.skip_seat(access.seat_to_steer(request.user, session_id, seat_id), by=request.user)
     return get_session(request, session_id)
-
-
-@rooms.get("", response=Page[RoomOut])
-def list_rooms(request: UserRequest, paging: Query[IdPaging]) -> Page[RoomOut]:
-    found = access.readable_rooms(request.user).select_related("owner").prefetch_related("sessions")
-    return page_of(request, found, paging, lambda room: RoomOut.of(room, absolute_url(request)), by="-pk")
-
-
-@rooms.get("/{room_id}", response=RoomOut)
-def get_room(request: UserRequest, room_id: str) -> RoomOut:
-    return RoomOut.of(access.room_to_read(request.user, room_id), absolute_url(request))
-
-
-@rooms.patch("/{room_id}", response=RoomOut)
-def change_room(request: UserRequest, room_id: str, body: RoomChange) -> RoomOut:
-    """`public` publishes the sessions that it has now. An admin can change another's room from `public` to `team`."""
-    find = access.room_to_unpublish if body.visibility == Visibility.TEAM else access.room_to_manage
-    sharing.set_visibility(find(request.user, room_id), body.visibility, by=request.user)
-    return get_room(request, room_id)
-
-
-@rooms.delete("/{room_id}", response={204: None})
-def delete_room(request: UserRequest, room_id: str) -> None:
-    sharing.delete_room(access.room_to_manage(request.user, room_id))
-
-
-@scenarios.get("", response=Page[ScenarioOut])
-def list_scenarios(request: UserRequest, paging: Query[Paging]) -> Page[ScenarioOut]:
-    offered = offered_scenarios(request.user)
-    return page_of(request, offered, paging, lambda row: ScenarioOut.of(read_scenario(row.slug, row.source)))

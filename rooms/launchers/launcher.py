@@ -22,8 +22,8 @@ from rich.text import Text
 from meetingroom.lib.errors import Invalid, Unauthorized
 from meetingroom.lib.links import LOOPBACK_NAMES
 from meetingroom.lib.tasks import until_one_ends
-from rooms.agents.clis.cli import TOKEN_VARIABLE, Cli, Servers
-from rooms.agents.reports import LONGEST_OUTPUT, Report, Standing
+from rooms.launchers.clis.cli import TOKEN_VARIABLE, Cli, Servers
+from rooms.types.agents import LONGEST_OUTPUT, Report, Standing
 
 RESTARTS = 3  # without a turn taken in between
 PAUSE_SECONDS = 0.5

@@ -1,0 +1,1 @@
+"""The REST routes. Each authorises, calls an action and serialises."""

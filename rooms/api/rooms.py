@@ -1,0 +1,38 @@
+from ninja import Query, Router
+
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.links import absolute_url
+from meetingroom.lib.paging import IdPaging, Page, page_of
+from rooms import access
+from rooms.actions import sharing
+from rooms.models import Visibility
+from rooms.schemas import RoomOut
+from rooms.specs import (
+    RoomChange,
+)
+
+router = Router(tags=["Rooms"])
+
+
+@router.get("", response=Page[RoomOut])
+def list_rooms(request: UserRequest, paging: Query[IdPaging]) -> Page[RoomOut]:
+    found = access.readable_rooms(request.user).select_related("owner").prefetch_related("sessions")
+    return page_of(request, found, paging, lambda room: RoomOut.of(room, absolute_url(request)), by="-pk")
+
+
+@router.get("/{room_id}", response=RoomOut)
+def get_room(request: UserRequest, room_id: str) -> RoomOut:
+    return RoomOut.of(access.room_to_read(request.user, room_id), absolute_url(request))
+
+
+@router.patch("/{room_id}", response=RoomOut)
+def change_room(request: UserRequest, room_id: str, body: RoomChange) -> RoomOut:
+    """`public` publishes the sessions that it has now. An admin can change another's room from `public` to `team`."""
+    find = access.room_to_unpublish if body.visibility == Visibility.TEAM else access.room_to_manage
+    sharing.set_visibility(find(request.user, room_id), body.visibility, by=request.user)
+    return get_room(request, room_id)
+
+
+@router.delete("/{room_id}", response={204: None})
+def delete_room(request: UserRequest, room_id: str) -> None:
+    sharing.delete_room(access.room_to_manage(request.user, room_id))

@@ -1,0 +1,14 @@
+from ninja import Query, Router
+
+from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.paging import Page, Paging, page_of
+from rooms.registry import offered_scenarios, read_scenario
+from rooms.schemas import ScenarioOut
+
+router = Router(tags=["Registries"])
+
+
+@router.get("", response=Page[ScenarioOut])
+def list_scenarios(request: UserRequest, paging: Query[Paging]) -> Page[ScenarioOut]:
+    offered = offered_scenarios(request.user)
+    return page_of(request, offered, paging, lambda row: ScenarioOut.of(read_scenario(row.slug, row.source)))

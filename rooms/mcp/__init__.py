@@ -1,0 +1,1 @@
+"""The MCP endpoint, and its tools for seats and for members."""
