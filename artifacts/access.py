@@ -11,7 +11,8 @@ from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, NotFound
 from rooms.access import may_steer, readable_rooms, require_right_to_deliver
-from rooms.models import Membership, Room, Visibility
+from rooms.models import Membership, Room
+from rooms.types.states import Visibility
 
 _PRIVATE = Q(visibility=Visibility.PRIVATE)
 

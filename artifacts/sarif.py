@@ -10,7 +10,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict
 from rooms.access import session_to_read
 from rooms.models import Session
-from rooms.schemas import ObjectionOut, SessionOut
+from rooms.types.replies import ObjectionOut, SessionOut
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 RULES = {

@@ -10,11 +10,10 @@ from pydantic import HttpUrl
 from meetingroom.accounts.models import User
 from meetingroom.lib.db.file_backed import RESERVED_SLUGS, Shipped
 from meetingroom.lib.secrets import EncryptedField
-from personas.providers.types import Endpoint, Kind
+from personas.providers.types import LEAST_OUTPUT_LIMIT, Endpoint, Kind
 from personas.providers.wire import kinds
 
 LOCAL = "local"
-LEAST_OUTPUT_LIMIT = 16  # OpenAI takes no less
 
 
 class Avatar(models.Model):

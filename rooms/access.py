@@ -8,7 +8,8 @@ from django.db.models import Exists, Q, QuerySet
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, NotFound
-from rooms.models import CSO, Computer, Defaults, Message, Notice, Room, RoomFile, Seat, Session, Visibility
+from rooms.models import CSO, Computer, Defaults, Message, Notice, Room, RoomFile, Seat, Session
+from rooms.types.states import Visibility
 
 
 def readable_rooms(user: User) -> QuerySet[Room]:

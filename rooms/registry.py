@@ -23,8 +23,9 @@ from rooms.planning.cast import check_roles, name_seats, usual_cast
 from rooms.protocol.course import Format
 from rooms.protocol.formats import FORMATS
 from rooms.protocol.formats.collaboration import COLLABORATION
-from rooms.specs import LONGEST_BRIEF, ScenarioSpec, SeatSpec
 from rooms.tools import TOOLS
+from rooms.types.replies import ScenarioOut
+from rooms.types.requests import LONGEST_BRIEF, ScenarioSpec, SeatSpec
 
 BUILTIN = Path(__file__).parent / "scenarios"
 
@@ -175,3 +176,16 @@ def scenario_to_edit(user: User, slug: str) -> Scenario:
 def load_builtin_scenarios() -> None:
     for path in sorted(BUILTIN.glob("*.md")):
         Scenario.ship(path.stem, source=frontmatter.read_file(path))
+
+
+def scenario_out(scenario: ScenarioFile) -> ScenarioOut:
+    return ScenarioOut(
+        slug=scenario.slug,
+        title=scenario.title,
+        summary=scenario.spec.summary,
+        goal=scenario.spec.goal,
+        format=scenario.spec.format,
+        rounds=scenario.rounds,
+        seats=scenario.seats,
+        source=scenario.source,
+    )

@@ -8,9 +8,10 @@ from artifacts.access import rooms_open_to_all_readers_of
 from artifacts.archive.search import entries_within, hits, ranked
 from artifacts.models import Entry
 from meetingroom.lib.validation import Line
-from rooms.models import Room, Session, Visibility
+from rooms.models import Room, Session
 from rooms.protocol.lines import quote
 from rooms.tools import Desk
+from rooms.types.states import Visibility
 
 MOST_RECALLED = 5
 

@@ -11,7 +11,7 @@ from meetingroom.lib.wording import usd, words
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import list_item
 from rooms.protocol.transcript import Phase
-from rooms.schemas import ObjectionOut
+from rooms.types.replies import ObjectionOut
 
 _ADR_STATUS = {
     Decision.Choice.ADOPTED: "accepted",

@@ -30,12 +30,13 @@ from rooms.actions.log import emit, locked
 from rooms.actions.progress import announce
 from rooms.actions.queue import lock_queue
 from rooms.migrations._forms import give_forms
-from rooms.models import CSO, Attempt, Message, Room, Seat, Session, Status
+from rooms.models import CSO, Attempt, Message, Room, Seat, Session
 from rooms.pages.session_view import SessionView
 from rooms.planning.cast import check_roles
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.record import add_control, read_control, stored_marks
-from rooms.specs import MOST_SEATS, SeatSpec
+from rooms.types.requests import MOST_SEATS, SeatSpec
+from rooms.types.states import Status
 
 MOST_UNPACKED = 4 * LARGEST_FILE
 BATCH, LET_OTHERS_WRITE_SECONDS = 200_000, 0.02  # characters

@@ -22,8 +22,8 @@ from rooms.protocol.transcript import (
     TurnKey,
     WrapUp,
 )
-from rooms.schemas import ObjectionOut
-from rooms.specs import MOST_ROUNDS, MOST_SEATS, OutputLimit
+from rooms.types.replies import ObjectionOut
+from rooms.types.requests import MOST_ROUNDS, MOST_SEATS, OutputLimit
 
 VERSION = 2
 Count = Annotated[int, Field(ge=0, lt=2**31)]

@@ -16,7 +16,8 @@ from artifacts.delivery.sink import LONGEST_REPLY, Sink
 from artifacts.models import Delivery, Extraction
 from meetingroom.lib.errors import Conflict
 from rooms.actions.log import locked
-from rooms.models import Event, Session, Status, Visibility
+from rooms.models import Event, Session
+from rooms.types.states import Status, Visibility
 
 BACKOFF_SECONDS = (2, 5, 10, 30, 60, 300, 900, 3600, 3 * 3600, 8 * 3600, 12 * 3600)  # about a day
 LONGEST_WAIT = timedelta(days=7)  # that a sink may ask for

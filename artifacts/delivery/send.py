@@ -15,7 +15,7 @@ from artifacts.models import Delivery, Extraction
 from meetingroom.config import read_config
 from meetingroom.lib.db.threads import aside, patiently
 from rooms.models import Session
-from rooms.schemas import SessionOut
+from rooms.serialisers import session_out
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def _prepare(job: Delivery) -> tuple[Sink, str]:
     if (sink := current_sinks().get(job.sink)) is None:  # another node may know it, so it is tried again
         raise NotDelivered("This sink is not set up on the node that tried it.")
     if not job.body:
-        shown = SessionOut.of(session, read_config().server_url)
+        shown = session_out(session, read_config().server_url)
         fields = {"event": job.event, "session": shown.model_dump(mode="json"), "url": shown.url, **job.details}
         if summary := Extraction.objects.filter(session=session).exclude(headline="").first():
             fields["headline"] = summary.headline

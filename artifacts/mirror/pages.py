@@ -27,7 +27,7 @@ from meetingroom.lib.zips import zipped
 from personas.curation import files_of
 from personas.models import Avatar, Persona
 from rooms.access import mirror_is_open, published_session, published_sessions
-from rooms.models import Status
+from rooms.types.states import Status
 
 PER_PAGE, IN_THE_FEED = 30, 20
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -11,7 +11,7 @@ from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.live.sse import Texts, stream
 from rooms.live.watching import Receive, Scope, Send, Watch, request_of
-from rooms.models import Status
+from rooms.types.states import Status
 
 MOST_STREAMS = 20  # from one address
 CHANGED = 'data: {"type":"changed"}\n\n'

@@ -21,7 +21,7 @@ from meetingroom.lib.validation import filled_in
 from rooms.access import session_to_read
 from rooms.protocol.steps import Verdict
 from rooms.registry import readable_scenarios
-from rooms.schemas import SessionOut
+from rooms.serialisers import session_out
 
 
 @login_required
@@ -68,5 +68,5 @@ def download_manifestos(request: UserRequest, session_id: UUID) -> HttpResponse:
 
 @login_required
 def download_sarif(request: UserRequest, session_id: UUID) -> HttpResponse:
-    sarif = sarif_of(SessionOut.of(review_to_read(request.user, session_id), absolute_url(request)))
+    sarif = sarif_of(session_out(review_to_read(request.user, session_id), absolute_url(request)))
     return download(json.dumps(sarif), "review.sarif", "application/sarif+json")

@@ -15,12 +15,13 @@ from artifacts.delivery.config import current_sinks
 from artifacts.extraction.actions import extract_again
 from artifacts.models import Artifact, Extraction
 from artifacts.outcome import DecisionSpec, decide
-from artifacts.schemas import DeliveryOut
+from artifacts.serialisers import delivery_out
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
 from meetingroom.lib.validation import filled_in
 from rooms.access import may_deliver, may_steer, require_right_to_deliver, session_to_read, session_to_steer
 from rooms.models import Session
+from rooms.types.artifacts import DeliveryOut
 
 
 class Aftermath:
@@ -40,7 +41,7 @@ class Aftermath:
 
     @cached_property
     def deliveries(self) -> list[DeliveryOut]:
-        return [DeliveryOut.of(each) for each in self._session.deliveries.reverse()] if self.may_steer else []
+        return [delivery_out(each) for each in self._session.deliveries.reverse()] if self.may_steer else []
 
     @property
     def has_sinks(self) -> bool:

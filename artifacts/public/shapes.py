@@ -8,7 +8,8 @@ from uuid import UUID
 from django.utils.safestring import SafeString
 
 from artifacts.public.masking import Mask
-from rooms.models import Session, Status
+from rooms.models import Session
+from rooms.types.states import Status
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,13 @@ from rooms.actions.sharing import delete_room
 from rooms.actions.start import plan_backstage, start_leased
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
-from rooms.models import MODEL, Room, Session, Status
+from rooms.models import MODEL, Room, Session
 from rooms.planning.panel import dealt
 from rooms.protocol.defences import deliverable
 from rooms.record import read_record
 from rooms.registry import ScenarioFile, read_scenario
-from rooms.specs import LONGEST_TOPIC
+from rooms.types.requests import LONGEST_TOPIC
+from rooms.types.states import Status
 
 # With no example, since a small model copies its placeholder.
 HOW_TO_ANSWER = (

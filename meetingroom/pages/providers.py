@@ -8,7 +8,7 @@ from meetingroom.lib.validation import validate
 from personas import directory
 from rooms.actions.checkups import check_provider
 from rooms.models import Defaults
-from rooms.specs import SeatChange
+from rooms.types.requests import SeatChange
 
 
 @admin_required

@@ -25,12 +25,13 @@ from personas.providers.types import Endpoint, Kind
 from personas.providers.wire import kinds
 from rooms.actions.sharing import set_visibility
 from rooms.actions.start import start_session
-from rooms.models import Defaults, Visibility
+from rooms.models import Defaults
 from rooms.planning.panel import MOST_ON_THE_PANEL, current_panel, set_panel
 from rooms.planning.seating import usual_model
 from rooms.reviewers.checking import start_check
 from rooms.reviewers.scores import picker_labels
-from rooms.specs import SessionRequest
+from rooms.types.requests import SessionRequest
+from rooms.types.states import Visibility
 
 TITLES = {
     "provider": "Connect models",

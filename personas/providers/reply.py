@@ -12,6 +12,7 @@ from personas.providers.errors import Fault, OutOfRoom, ProviderError
 from personas.providers.loops import LoopWatch
 from personas.providers.thinking import ThinkTags
 from personas.providers.types import (
+    LONGEST_MESSAGE,
     Carried,
     ChatRequest,
     Completion,
@@ -25,7 +26,6 @@ from personas.providers.types import (
     Usage,
 )
 
-LONGEST_MESSAGE = 50_000
 LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets this far
 SECONDS_TO_REFUSE = 10
 

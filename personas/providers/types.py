@@ -10,6 +10,9 @@ from urllib.parse import urlsplit
 
 from meetingroom.lib.tokens import estimate_tokens
 
+LEAST_OUTPUT_LIMIT = 16  # OpenAI takes no less
+LONGEST_MESSAGE = 50_000
+
 
 class Kind(StrEnum):
     """The wire protocols that the presets use."""

@@ -13,7 +13,7 @@ from rooms.actions.log import locked
 from rooms.actions.reading import Reading, read_turn
 from rooms.actions.tool_steps import record_step
 from rooms.actions.turns import CUT, Answer, post
-from rooms.models import AGENT, Agent, Attempt, Session, Status
+from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.protocol.fields import FormFields
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply
@@ -21,6 +21,7 @@ from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Signal, Span
 from rooms.record import Record, read_record
 from rooms.seat_tokens import still_holds_its_seat
+from rooms.types.states import Status
 
 MOST_STEPS_KEPT = 100  # of one turn; later calls are still answered
 WAIT = "Nothing was posted. Call wait_for_turn."

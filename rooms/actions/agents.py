@@ -16,11 +16,12 @@ from rooms.actions.log import emit
 from rooms.actions.progress import halt_for_stuck_seats
 from rooms.actions.steering import replace_model, resume_if_mended, unfinished
 from rooms.launchers.clis import cli_named
-from rooms.models import AGENT, Agent, Attempt, Computer, Seat, Session, Status
+from rooms.models import AGENT, Agent, Attempt, Computer, Seat, Session
 from rooms.record import read_record
-from rooms.schemas import SessionOut
 from rooms.seat_tokens import TOKEN_PREFIX, agent_for
 from rooms.types.agents import Report, Seated, Standing
+from rooms.types.replies import SessionOut
+from rooms.types.states import Status
 
 PRESENCE = timedelta(seconds=90)  # well over the longest poll
 PRESENCE_RENEWED_AT = timedelta(seconds=60)

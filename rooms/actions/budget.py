@@ -20,13 +20,14 @@ from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
 from rooms.actions.progress import settle_after_steering
 from rooms.actions.spending import Reserved, spent_this_month
-from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Status, Waiter
+from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Waiter
 from rooms.planning import reasoning
 from rooms.planning.caps import cover_unpriced, follow_the_team
 from rooms.protocol.budget import CLOSING_TOKENS, FREE, SHORTEST_OUTPUT, TOKENS, Rate, affordable_output
 from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Exhausted, WrapUp
 from rooms.record import Record, add_control
+from rooms.types.states import Status
 
 SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT = 0.25, 180
 AMPLE_OUTPUT = 8192  # beside twice the reasoning that is expected

@@ -11,9 +11,10 @@ from meetingroom.lib.errors import Conflict
 from rooms.access import may_steer
 from rooms.actions.agents import is_wanted, replace_token, seated
 from rooms.launchers.clis import CLIS
-from rooms.models import Agent, Computer, Seat, Session, Status
+from rooms.models import Agent, Computer, Seat, Session
 from rooms.models.agents import COMPUTER_REMEMBERED
 from rooms.types.agents import MOST_AT_ONCE, Offer, Orders
+from rooms.types.states import Status
 
 
 def take_offer(offer: Offer, *, user: User, server_url: str) -> Orders:

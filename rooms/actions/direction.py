@@ -15,7 +15,7 @@ from rooms.planning.seating import Seater
 from rooms.protocol.asides import cso_turn
 from rooms.protocol.transcript import CsoCall, Marks, Order, Phase, WrapUp
 from rooms.record import add_control, read_record, stored_marks
-from rooms.specs import BossMessage, CsoSpec
+from rooms.types.requests import BossMessage, CsoSpec
 
 
 def send_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:

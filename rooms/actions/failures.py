@@ -13,10 +13,11 @@ from rooms.actions.log import emit
 from rooms.actions.progress import halt, halt_for_stuck_seats, settle
 from rooms.actions.steering import replace_model
 from rooms.actions.turns import store_second_call
-from rooms.models import Attempt, Seat, Session, Status
+from rooms.models import Attempt, Seat, Session
 from rooms.planning import reasoning
 from rooms.protocol.transcript import CsoPass, Phase
 from rooms.record import add_control, read_record
+from rooms.types.states import Status
 
 BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 16)
 CSO_PATIENCE_SECONDS = 2  # the session waits for it, so it gets one quick retry

@@ -25,9 +25,10 @@ from rooms.documents.screening import masked_in
 from rooms.files.shelf import stored_in
 from rooms.files.showing import describe
 from rooms.files.subjects import diffs_among
-from rooms.models import Attachment, Room, RoomFile, Status
+from rooms.models import Attachment, Room, RoomFile
 from rooms.models.files import PARTS
-from rooms.specs import BossMessage
+from rooms.types.requests import BossMessage
+from rooms.types.states import Status
 
 MOST_NAMED = 200  # of the files that were left out
 MOST_ANNOUNCED = 20

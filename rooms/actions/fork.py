@@ -18,7 +18,7 @@ from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
-from rooms.specs import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
+from rooms.types.requests import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
 
 _SET_UP = (
     *("scenario", "scenario_title", "scenario_source", "format", "topic", "brief", "tone", "rounds", "max_words"),

@@ -13,7 +13,8 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop
-from rooms.models import Agent, Attempt, Session, Status, Waiter
+from rooms.models import Agent, Attempt, Session, Waiter
+from rooms.types.states import Status
 
 
 @dataclass

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from meetingroom.accounts.models import User
 from rooms.actions import direction, steering
-from rooms.specs import CsoSpec
+from rooms.types.requests import CsoSpec
 
 PLAIN_ACTIONS: dict[str, Callable[[UUID, User | None], None]] = {
     "pause": lambda session, by: steering.pause(session, by=by),

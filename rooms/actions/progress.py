@@ -7,14 +7,15 @@ from meetingroom.accounts.models import User
 from rooms.actions.attempts import abandon_attempts, begin_attempt, earlier_states, end_attempt, open_attempts
 from rooms.actions.log import emit
 from rooms.actions.notices import notify
-from rooms.models import AGENT, HUMAN, MODEL, Attempt, Message, Notice, Session, Status
+from rooms.models import AGENT, HUMAN, MODEL, Attempt, Message, Notice, Session
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
 from rooms.record import Record, add_control, read_record
 from rooms.reviewers.doubts import doubts_about
-from rooms.schemas import MessageOut, ObjectionOut
+from rooms.serialisers import message_out, objection_out
 from rooms.signals import session_finishing
+from rooms.types.states import Status
 
 
 def settle(session: Session, record: Record) -> Record:
@@ -38,7 +39,7 @@ def settle_after_steering(session: Session, why: str) -> None:
 
 
 def announce(session: Session, message: Message) -> None:
-    emit(session, "message.posted", seat=message.seat_id, message=MessageOut.of(message).model_dump(mode="json"))
+    emit(session, "message.posted", seat=message.seat_id, message=message_out(message).model_dump(mode="json"))
 
 
 def cut_short(session: Session, end_reason: EndReason, reason: str, by: User | None = None) -> None:
@@ -78,7 +79,7 @@ def _reveal(session: Session) -> Record:
 
 
 def _list_objections(session: Session, record: Record) -> None:
-    objections = (ObjectionOut.of(each, session.format) for each in list_objections(record.transcript))
+    objections = (objection_out(each, session.format) for each in list_objections(record.transcript))
     session.objections = [objection.model_dump() for objection in objections]
 
 

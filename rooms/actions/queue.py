@@ -12,8 +12,9 @@ from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.db.prepared import Prepared
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import settle
-from rooms.models import Session, Status
+from rooms.models import Session
 from rooms.record import read_record
+from rooms.types.states import Status
 
 _QUEUED = Prepared(Session.objects.filter(status=Status.QUEUED).order_by("pk").values_list("pk", "started_by"))
 _RUNNING = Prepared(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from meetingroom.lib.errors import Invalid
-from personas.providers.reply import LONGEST_MESSAGE
+from personas.providers.types import LONGEST_MESSAGE
 from rooms.files.quotes import QuoteChecker
 from rooms.files.shelf import Shelf
 from rooms.models import MODEL, Session

@@ -14,7 +14,8 @@ from rooms.actions.after_the_end import give_up_held_call
 from rooms.actions.log import emit, locked
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop
-from rooms.models import Room, Session, Status, Visibility
+from rooms.models import Room, Session
+from rooms.types.states import Status, Visibility
 
 
 @transaction.atomic

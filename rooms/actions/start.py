@@ -21,6 +21,7 @@ from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
 from rooms.actions.queue import admit, admit_queued, lock_queue
 from rooms.documents.diffs import holds_a_diff
+from rooms.documents.document import Upload
 from rooms.documents.typed import screened
 from rooms.files.shelf import stored_in
 from rooms.files.subjects import NO_DIFF, choose_subjects
@@ -30,7 +31,7 @@ from rooms.planning.cast import check_roles, grown_to_sides, with_sides
 from rooms.planning.seating import Seater
 from rooms.protocol.formats.check import CHECK
 from rooms.registry import is_own, read_scenario, scenario_named
-from rooms.specs import LONGEST_TOPIC, BudgetSpec, SessionRequest
+from rooms.types.requests import LONGEST_TOPIC, BudgetSpec, SessionRequest
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def start_session(request: SessionRequest, *, user: User, idempotency_key: str =
         return repeat
     plan = plan_session(request, user=user)
     if request.files:
-        plan.attachments.append(files.stage([each.upload for each in request.files], owner=user))
+        plan.attachments.append(files.stage([Upload.of(each) for each in request.files], owner=user))
     files.refuse_if_all_left_out(plan.attachments)
     plan.session.idempotency_key, plan.session.request_digest = idempotency_key, _digest(request)
     with transaction.atomic():

@@ -15,7 +15,7 @@ from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import cut_short, settle_after_steering
 from rooms.actions.queue import admit_queued, lock_queue
-from rooms.models import AGENT, HUMAN, MODEL, Seat, Session, Status
+from rooms.models import AGENT, HUMAN, MODEL, Seat, Session
 from rooms.planning import reasoning
 from rooms.planning.caps import cover_unpriced
 from rooms.protocol.course import FINAL_PHASES
@@ -24,7 +24,8 @@ from rooms.protocol.objections import list_objections
 from rooms.protocol.steps import EndReason
 from rooms.protocol.transcript import Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_record
-from rooms.specs import MOST_ROUNDS
+from rooms.types.requests import MOST_ROUNDS
+from rooms.types.states import Status
 
 
 def pause(session_id: UUID, *, by: User | None) -> None:

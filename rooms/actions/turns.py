@@ -24,14 +24,15 @@ from rooms.actions.progress import announce, pause, settle
 from rooms.actions.reading import Reading, read_turn
 from rooms.actions.sent import keep_request
 from rooms.actions.slots import take_slot
-from rooms.models import Attempt, Message, Seat, Session, Status
+from rooms.models import Attempt, Message, Seat, Session
 from rooms.planning import reasoning
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import Reply, is_pass
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import CsoPass, Marks, Phase, Span
 from rooms.record import Record, add_control, read_record, stored_marks
-from rooms.specs import SeatMessage
+from rooms.types.requests import SeatMessage
+from rooms.types.states import Status
 
 CUT = "Cut where it began to write as someone else."
 

@@ -10,8 +10,9 @@ from django.utils import timezone
 from meetingroom.lib.errors import NotFound
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import notify
-from rooms.models import Notice, Session, Status
+from rooms.models import Notice, Session
 from rooms.record import read_record
+from rooms.types.states import Status
 
 USUAL_GAPS = 3  # a room of slow seats is not stalled by being slow
 

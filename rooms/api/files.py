@@ -1,7 +1,6 @@
 from typing import Any
 
 from ninja import Query, Router
-from pydantic import BaseModel
 
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.paging import Page, Paging, page_of
@@ -9,7 +8,8 @@ from rooms import access
 from rooms.actions import files
 from rooms.actions.sent import requests_for
 from rooms.files.shelf import Shelf, stored_in
-from rooms.schemas import AttachmentOut, FileOut
+from rooms.serialisers import attachment_out, file_out
+from rooms.types.replies import AttachmentOut, FileOut, FileWithText, PartOut, RequestOut, RequestsOut
 from rooms.uploads import uploads_in
 
 router = Router(tags=["Files"])
@@ -19,30 +19,11 @@ _SCHEMA = {"type": "object", "properties": {"files": _FILES}, "required": ["file
 MULTIPART: dict[str, Any] = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _SCHEMA}}}}
 
 
-class FileWithText(FileOut):
-    text: str
-
-
-class PartOut(BaseModel):
-    role: str
-    text: str
-
-
-class RequestOut(BaseModel):
-    window: int
-    output_limit: int
-    parts: list[PartOut]
-
-
-class RequestsOut(BaseModel):
-    requests: list[RequestOut]
-
-
 @router.post("/attachments", response={201: AttachmentOut}, openapi_extra=MULTIPART)
 def create_attachment(request: UserRequest) -> AttachmentOut:
     """Reads files for a session that is yet to start. Name its id in `attachments`, within a day."""
     require_writer(request.user)
-    return AttachmentOut.of(files.stage(uploads_in(request), owner=request.user))
+    return attachment_out(files.stage(uploads_in(request), owner=request.user))
 
 
 @router.post("/rooms/{room_id}/files", response={201: AttachmentOut}, openapi_extra=MULTIPART)
@@ -51,20 +32,20 @@ def add_files(request: UserRequest, room_id: str) -> AttachmentOut:
     room = access.room_to_steer(request.user, room_id)
     attachment = files.stage(uploads_in(request), owner=request.user)
     files.refuse_if_all_left_out([attachment])
-    return AttachmentOut.of(attachment, files.attach(room, [attachment], by=request.user))
+    return attachment_out(attachment, files.attach(room, [attachment], by=request.user))
 
 
 @router.get("/rooms/{room_id}/files", response=Page[FileOut])
 def list_files(request: UserRequest, room_id: str, paging: Query[Paging]) -> Page[FileOut]:
     room = access.room_to_read(request.user, room_id)
     latest = stored_in(room.pk).filter(pk__in=[file.pk for file in Shelf(room.pk).files.values()])
-    return page_of(request, latest, paging, FileOut.of)
+    return page_of(request, latest, paging, file_out)
 
 
 @router.get("/files/{file_id}", response=FileWithText)
 def get_file(request: UserRequest, file_id: str) -> FileWithText:
     file = access.file_to_read(request.user, file_id)
-    return FileWithText(**dict(FileOut.of(file)), text=file.text)
+    return FileWithText(**dict(file_out(file)), text=file.text)
 
 
 @router.delete("/files/{file_id}", response={204: None})

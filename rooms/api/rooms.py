@@ -5,11 +5,12 @@ from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, page_of
 from rooms import access
 from rooms.actions import sharing
-from rooms.models import Visibility
-from rooms.schemas import RoomOut
-from rooms.specs import (
+from rooms.serialisers import room_out
+from rooms.types.replies import RoomOut
+from rooms.types.requests import (
     RoomChange,
 )
+from rooms.types.states import Visibility
 
 router = Router(tags=["Rooms"])
 
@@ -17,12 +18,12 @@ router = Router(tags=["Rooms"])
 @router.get("", response=Page[RoomOut])
 def list_rooms(request: UserRequest, paging: Query[IdPaging]) -> Page[RoomOut]:
     found = access.readable_rooms(request.user).select_related("owner").prefetch_related("sessions")
-    return page_of(request, found, paging, lambda room: RoomOut.of(room, absolute_url(request)), by="-pk")
+    return page_of(request, found, paging, lambda room: room_out(room, absolute_url(request)), by="-pk")
 
 
 @router.get("/{room_id}", response=RoomOut)
 def get_room(request: UserRequest, room_id: str) -> RoomOut:
-    return RoomOut.of(access.room_to_read(request.user, room_id), absolute_url(request))
+    return room_out(access.room_to_read(request.user, room_id), absolute_url(request))
 
 
 @router.patch("/{room_id}", response=RoomOut)

@@ -2,8 +2,8 @@ from ninja import Query, Router
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.paging import Page, Paging, page_of
-from rooms.registry import offered_scenarios, read_scenario
-from rooms.schemas import ScenarioOut
+from rooms.registry import offered_scenarios, read_scenario, scenario_out
+from rooms.types.replies import ScenarioOut
 
 router = Router(tags=["Registries"])
 
@@ -11,4 +11,4 @@ router = Router(tags=["Registries"])
 @router.get("", response=Page[ScenarioOut])
 def list_scenarios(request: UserRequest, paging: Query[Paging]) -> Page[ScenarioOut]:
     offered = offered_scenarios(request.user)
-    return page_of(request, offered, paging, lambda row: ScenarioOut.of(read_scenario(row.slug, row.source)))
+    return page_of(request, offered, paging, lambda row: scenario_out(read_scenario(row.slug, row.source)))

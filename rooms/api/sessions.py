@@ -12,8 +12,9 @@ from rooms.actions.start import plan_session, start_session
 from rooms.actions.turns import post_as_person
 from rooms.models import Event
 from rooms.planning.estimate import Estimate
-from rooms.schemas import MessageOut, SessionOut
-from rooms.specs import (
+from rooms.serialisers import message_out, session_out
+from rooms.types.replies import MessageOut, SessionOut
+from rooms.types.requests import (
     BossMessage,
     CsoSpec,
     ForkRequest,
@@ -35,7 +36,7 @@ class StartHeaders(BaseModel):
 @router.post("", response={201: SessionOut})
 def create_session(request: UserRequest, body: SessionRequest, headers: Header[StartHeaders]) -> SessionOut:
     session = start_session(body, user=request.user, idempotency_key=headers.key)
-    return with_first_tokens(SessionOut.of(session, absolute_url(request)), holder=request.user)
+    return with_first_tokens(session_out(session, absolute_url(request)), holder=request.user)
 
 
 @router.post("/estimate", response=Estimate)
@@ -47,13 +48,13 @@ def estimate_session(request: UserRequest, body: SessionRequest) -> Estimate:
 
 @router.get("/{session_id}", response=SessionOut)
 def get_session(request: UserRequest, session_id: str) -> SessionOut:
-    return SessionOut.of(access.session_to_read(request.user, session_id), absolute_url(request))
+    return session_out(access.session_to_read(request.user, session_id), absolute_url(request))
 
 
 @router.get("/{session_id}/messages", response=Page[MessageOut])
 def list_messages(request: UserRequest, session_id: str, paging: Query[Paging]) -> Page[MessageOut]:
     posted = access.session_to_read(request.user, session_id).messages.exclude(number=None)
-    return page_of(request, posted.select_related("seat", "attempt"), paging, MessageOut.of, by="number")
+    return page_of(request, posted.select_related("seat", "attempt"), paging, message_out, by="number")
 
 
 @router.get("/{session_id}/events", response=Page[dict[str, object]])
@@ -107,7 +108,7 @@ def add_rounds(request: UserRequest, session_id: str, body: MoreRounds = ONE_MOR
 @router.post("/{session_id}/boss", response=MessageOut)
 def send_boss_message(request: UserRequest, session_id: str, body: BossMessage) -> MessageOut:
     session = access.session_to_steer(request.user, session_id)
-    return MessageOut.of(direction.send_boss_message(session.pk, body, by=request.user))
+    return message_out(direction.send_boss_message(session.pk, body, by=request.user))
 
 
 @router.post("/{session_id}/cso", response=SessionOut)
@@ -127,7 +128,7 @@ def overrule(request: UserRequest, session_id: str, objection_id: str, body: Ove
 def fork(request: UserRequest, session_id: str, body: ForkRequest) -> SessionOut:
     origin = access.session_to_steer(request.user, session_id)
     session = fork_session(origin, body, user=request.user)
-    return with_first_tokens(SessionOut.of(session, absolute_url(request)), holder=request.user)
+    return with_first_tokens(session_out(session, absolute_url(request)), holder=request.user)
 
 
 @router.post("/{session_id}/seats/{seat_id}/messages", response=SessionOut)

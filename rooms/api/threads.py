@@ -8,9 +8,19 @@ from personas.registry import offered_personas
 from rooms.reviewers.scores import picker_labels
 from rooms.threads import actions
 from rooms.threads.access import draft_to_change, draft_to_read, thread_to_change, thread_to_read
-from rooms.threads.schemas import Choices, DraftOut, ThreadOut, ThreadSummary
-from rooms.threads.specs import Approval, Capture, DraftEdit, DraftRequest, SendingBack
-from rooms.threads.standing import DISCLOSURE
+from rooms.threads.serialisers import draft_out, thread_out, thread_summary
+from rooms.threads.status import DISCLOSURE
+from rooms.types.threads import (
+    Approval,
+    Capture,
+    Choices,
+    DraftEdit,
+    DraftOut,
+    DraftRequest,
+    SendingBack,
+    ThreadOut,
+    ThreadSummary,
+)
 
 router = Router(tags=["web threads"], auth=BearerAuth(of_threads=True))
 
@@ -18,13 +28,13 @@ router = Router(tags=["web threads"], auth=BearerAuth(of_threads=True))
 @router.get("/threads", response=Page[ThreadSummary])
 def list_threads(request: UserRequest, paging: Query[IdPaging]) -> Page[ThreadSummary]:
     threads = request.user.threads.defer("comments")
-    return page_of(request, threads, paging, lambda thread: ThreadSummary.of(thread, absolute_url(request)), by="-pk")
+    return page_of(request, threads, paging, lambda thread: thread_summary(thread, absolute_url(request)), by="-pk")
 
 
 @router.post("/threads", response=ThreadOut)
 def capture_thread(request: UserRequest, body: Capture) -> ThreadOut:
     thread, added = actions.capture(body, user=request.user)
-    return ThreadOut.whole(thread, absolute_url(request), added)
+    return thread_out(thread, absolute_url(request), added)
 
 
 @router.get("/threads/choices", response=Choices)
@@ -44,7 +54,7 @@ def draft_choices(request: UserRequest) -> Choices:
 
 @router.get("/threads/{thread_id}", response=ThreadOut)
 def get_thread(request: UserRequest, thread_id: str) -> ThreadOut:
-    return ThreadOut.whole(thread_to_read(request.user, thread_id), absolute_url(request))
+    return thread_out(thread_to_read(request.user, thread_id), absolute_url(request))
 
 
 @router.delete("/threads/{thread_id}", response={204: None})
@@ -61,7 +71,7 @@ def ask_for_draft(request: UserRequest, thread_id: str, body: DraftRequest) -> D
 
 @router.get("/drafts/{draft_id}", response=DraftOut)
 def get_draft(request: UserRequest, draft_id: str) -> DraftOut:
-    return DraftOut.of(draft_to_read(request.user, draft_id), absolute_url(request))
+    return draft_out(draft_to_read(request.user, draft_id), absolute_url(request))
 
 
 @router.patch("/drafts/{draft_id}", response=DraftOut)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Self
 
 from meetingroom.lib.errors import Unreadable
 from meetingroom.lib.sizes import LARGEST_FILE
 from rooms.documents.diffs import Part
+from rooms.types.requests import FileSpec
 
 LONGEST_PATH, DEEPEST_PATH = 500, 40
 MOST_LISTED = 50
@@ -26,6 +28,10 @@ class Upload:
     data: bytes = field(repr=False)
     in_folder: bool = False  # it came along with others, and was not chosen by itself
     is_too_large: bool = False  # so its sender left the data out
+
+    @classmethod
+    def of(cls, file: FileSpec) -> Self:
+        return cls(file.name, file.base64 or (file.text or "").encode())
 
     @property
     def size(self) -> int:

@@ -22,7 +22,8 @@ from rooms.engine.turn import TurnRunner
 from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
-from rooms.models import MODEL, Status
+from rooms.models import MODEL
+from rooms.types.states import Status
 
 _OF_A_TURN = ("turn.started", "tool.called", "turn.held", "message.posted")
 

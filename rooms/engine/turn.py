@@ -13,8 +13,17 @@ from personas.providers.billing import unseen_pace
 from personas.providers.client import Client
 from personas.providers.errors import Fault, OutOfRoom, ProviderError
 from personas.providers.pricing import list_price
-from personas.providers.reply import LONGEST_MESSAGE
-from personas.providers.types import ChatRequest, Completion, Delta, Effort, ModelInfo, Price, Reasoning, Text
+from personas.providers.types import (
+    LONGEST_MESSAGE,
+    ChatRequest,
+    Completion,
+    Delta,
+    Effort,
+    ModelInfo,
+    Price,
+    Reasoning,
+    Text,
+)
 from rooms.actions.attempts import NotDue
 from rooms.actions.budget import NO_CALL, Quote
 from rooms.actions.failures import record_failure

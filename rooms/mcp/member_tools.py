@@ -18,12 +18,14 @@ from rooms.documents.diffs import looks_like_a_diff
 from rooms.mcp.registry import MEMBER_TOOLS, Member, Offset, Timeout
 from rooms.mcp.results import Result, first_that_fit, fitted, page_of, piece_of
 from rooms.mcp.waiting import wait_for_news
-from rooms.models import AGENT, Agent, Attempt, Session, Status
+from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.planning.seating import usual_model
 from rooms.registry import offered_scenarios, read_scenario
-from rooms.schemas import SessionOut
-from rooms.specs import FileSpec, SeatSpec, SessionRequest
+from rooms.serialisers import session_out
 from rooms.types.agents import MOST_BYTES
+from rooms.types.replies import SessionOut
+from rooms.types.requests import FileSpec, SeatSpec, SessionRequest
+from rooms.types.states import Status
 
 SessionId = Annotated[Line, Field(max_length=100, description="From start_session or search_archive.")]
 Verbatim = Annotated[str, StringConstraints(strip_whitespace=False)]
@@ -62,7 +64,7 @@ async def start_session(
         request = validate(SessionRequest, {**fields, "model": model or usual_model(member.user)})
         session = start.start_session(request, user=member.user, idempotency_key=key)
         give_to_own_computers(session, member.user)
-        return with_first_tokens(SessionOut.of(session, member.server_url), holder=member.user)
+        return with_first_tokens(session_out(session, member.server_url), holder=member.user)
 
     key = str(uuid4())  # `aside` repeats it after an outage
     session = await aside(begin)
@@ -80,7 +82,7 @@ async def wait_for_result(member: Member, session_id: SessionId, timeout: Timeou
     is running or queued, call this again."""
 
     async def look() -> tuple[Result, bool]:
-        result = await in_database(lambda: _outcome(SessionOut.of(_readable(member, session_id), member.server_url)))
+        result = await in_database(lambda: _outcome(session_out(_readable(member, session_id), member.server_url)))
         return result, result["status"] in (Status.FINISHED, Status.PAUSED)
 
     session = await in_database(_readable, member, session_id)

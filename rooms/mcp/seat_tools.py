@@ -13,8 +13,7 @@ from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.db.threads import aside, in_database, patiently
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import Line, Text
-from personas.providers.reply import LONGEST_MESSAGE
-from personas.providers.types import ToolCall
+from personas.providers.types import LONGEST_MESSAGE, ToolCall
 from rooms.actions.agent_turns import Said, note_tool_use, post_as_agent
 from rooms.actions.agents import note_absence
 from rooms.files.shelf import Shelf

@@ -9,7 +9,7 @@ from rooms.actions.agent_turns import floor_of, lines_read, note_brief, note_han
 from rooms.files.shelf import Shelf
 from rooms.files.showing import file_section
 from rooms.mcp.results import Result, first_that_fit, fitted, piece_of, size_of
-from rooms.models import Agent, Status
+from rooms.models import Agent
 from rooms.protocol.agents import instructions_for, rules_for, sight_of
 from rooms.protocol.briefing import recalled
 from rooms.protocol.coverage import gaps, named
@@ -19,6 +19,7 @@ from rooms.record import read_record
 from rooms.seat_tokens import current
 from rooms.tools import tools_of
 from rooms.types.agents import MOST_BYTES
+from rooms.types.states import Status
 
 ENVELOPE = 600  # bytes of a poll's result, apart from its messages and instructions
 KICKOFF_TEXTS = ("brief", "persona", "files", "earlier", "tone", "your_side", "topic")

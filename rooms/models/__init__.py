@@ -1,8 +1,8 @@
 from rooms.models.agents import Agent, Computer
 from rooms.models.files import Attachment, RoomFile
 from rooms.models.pieces import Piece
-from rooms.models.rooms import Membership, Room, Scenario, Visibility, new_id
-from rooms.models.sessions import AGENT, CSO, HUMAN, MODEL, Seat, Session, Spending, Status
+from rooms.models.rooms import Membership, Room, Scenario, new_id
+from rooms.models.sessions import AGENT, CSO, HUMAN, MODEL, Seat, Session, Spending
 from rooms.models.team import AskChoice, CheckedCase, Defaults, MonthlyCap, MonthlyUsage, Notice
 from rooms.models.threads import Draft, Thread
 from rooms.models.transcript import Attempt, Control, Event, Message, Sent, ToolStep, Waiter
@@ -35,10 +35,8 @@ __all__ = [
     "Sent",
     "Session",
     "Spending",
-    "Status",
     "Thread",
     "ToolStep",
-    "Visibility",
     "Waiter",
     "new_id",
 ]

@@ -1,5 +1,6 @@
 import secrets
 import time
+from enum import StrEnum
 from uuid import UUID
 
 from django.db import models
@@ -7,6 +8,7 @@ from django.urls import reverse
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.db.file_backed import Shipped
+from rooms.types.states import Visibility
 
 
 def new_id() -> UUID:
@@ -31,10 +33,8 @@ class Scenario(Shipped):
         return reverse("scenario", args=[self.slug])
 
 
-class Visibility(models.TextChoices):
-    PRIVATE = "private"
-    TEAM = "team"
-    PUBLIC = "public"
+def choices_of(states: type[StrEnum]) -> list[tuple[str, str]]:
+    return [(each.value, each.name.title()) for each in states]
 
 
 class Room(models.Model):
@@ -42,9 +42,11 @@ class Room(models.Model):
     # A room made from the command line has no owner until there is an admin.
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="rooms")
     title = models.CharField(max_length=500)
-    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
+    visibility = models.CharField(max_length=10, choices=choices_of(Visibility), default=Visibility.PRIVATE.value)
     # What it goes back to when nothing in it is published any more.
-    unpublished_visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PRIVATE)
+    unpublished_visibility = models.CharField(
+        max_length=10, choices=choices_of(Visibility), default=Visibility.PRIVATE.value
+    )
     is_chat = models.BooleanField(default=False)  # begun on the Ask page
     created_at = models.DateTimeField(auto_now_add=True)
 

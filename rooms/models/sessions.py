@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from meetingroom.accounts.models import User
-from rooms.models.rooms import Room, new_id
+from rooms.models.rooms import Room, choices_of, new_id
+from rooms.types.states import Status
 
 CSO = "cso"  # the role of the one seat that is outside the cast
 MODEL, AGENT, HUMAN = "model", "agent", "human"
@@ -19,13 +20,6 @@ def new_seed() -> int:
 
 def dollars(**options: Any) -> "models.DecimalField[Any, Any]":
     return models.DecimalField(max_digits=15, decimal_places=8, **options)
-
-
-class Status(models.TextChoices):
-    QUEUED = "queued"
-    RUNNING = "running"
-    PAUSED = "paused"
-    FINISHED = "finished"
 
 
 class Spending(models.Model):
@@ -94,7 +88,7 @@ class Session(Spending):
     last_input_tokens = models.PositiveBigIntegerField(default=0)
     seconds_run = models.FloatField(default=0)  # up to `wake_at`, which is set only while the clock runs
 
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    status = models.CharField(max_length=10, choices=choices_of(Status), default=Status.QUEUED.value)
     awaits = models.CharField(max_length=10, blank=True)  # a kind of seat, while no model is due: it takes no slot
     pauses_after_a_turn = models.BooleanField(default=False)
     interruptions = models.PositiveIntegerField(default=0)  # a rise tells the driver to hang up on its calls

@@ -21,12 +21,13 @@ from personas.registry import offered_personas
 from rooms import access
 from rooms.actions.notices import mark_read
 from rooms.actions.start import start_session
-from rooms.models import AskChoice, Defaults, Room, Seat, Session, Status
+from rooms.models import AskChoice, Defaults, Room, Seat, Session
 from rooms.pages.session_view import SessionView
 from rooms.pages.starting import staged_for
 from rooms.planning.panel import current_panel
 from rooms.planning.seating import usual_model
-from rooms.specs import LONGEST_TOPIC, Content, Phrase, SessionRequest
+from rooms.types.requests import LONGEST_TOPIC, Content, Phrase, SessionRequest
+from rooms.types.states import Status
 
 PAIR = ("answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model")
 CHATS_LISTED = 30

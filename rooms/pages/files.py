@@ -20,7 +20,7 @@ from rooms.documents.document import LONGEST_PATH
 from rooms.documents.ignoring import Ignores, folder_ruled_by
 from rooms.files.shelf import Shelf, stored_in
 from rooms.pages.lines import diff_lines, text_lines
-from rooms.schemas import AttachmentOut
+from rooms.serialisers import attachment_out
 from rooms.uploads import uploads_in
 
 FILES_PER_PAGE, LINES_PER_PAGE = 200, 2000
@@ -51,7 +51,7 @@ def unignored(request: UserRequest) -> HttpResponse:
 def stage(request: UserRequest) -> HttpResponse:
     """For a form whose session is yet to start."""
     require_writer(request.user)
-    attachment = AttachmentOut.of(files.stage(uploads_in(request), owner=request.user))
+    attachment = attachment_out(files.stage(uploads_in(request), owner=request.user))
     return render(request, "rooms/parts/attachment.html", {"attachment": attachment, "staged": True})
 
 
@@ -60,7 +60,7 @@ def room_files(request: UserRequest, room_id: UUID) -> HttpResponse:
     if request.method == "POST":
         room = access.room_to_steer(request.user, room_id)
         attachment = files.stage(uploads_in(request), owner=request.user)
-        shown = AttachmentOut.of(attachment, files.attach(room, [attachment], by=request.user))
+        shown = attachment_out(attachment, files.attach(room, [attachment], by=request.user))
         return render(request, "rooms/parts/attachment.html", {"attachment": shown})
     room, wanted = access.room_to_read(request.user, room_id), request.GET.get("q", "").strip()
     found = [file for file in Shelf(room.pk).in_order() if wanted.casefold() in file.path.casefold()]

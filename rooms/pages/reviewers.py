@@ -8,7 +8,7 @@ from meetingroom.lib.validation import validate
 from rooms.models import Defaults
 from rooms.reviewers.checking import cases, start_check
 from rooms.reviewers.scores import MOST_MISSED, MOST_WRONGLY_REFUSED, scores
-from rooms.specs import SeatChange
+from rooms.types.requests import SeatChange
 
 
 @admin_required

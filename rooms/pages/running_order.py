@@ -11,7 +11,7 @@ from rooms.protocol.forecast import forecast
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Seat, Setup
 from rooms.registry import ScenarioFile
-from rooms.specs import MOST_SEATS
+from rooms.types.requests import MOST_SEATS
 
 ROUNDS_SHOWN = 3
 _OUTSIDE_THE_ROUNDS = {Phase.OPENING: "Opening", Phase.CLOSING: "Closing", Phase.MANIFESTO: "Manifestos"}

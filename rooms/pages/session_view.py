@@ -12,7 +12,7 @@ from meetingroom.lib.markdown import render
 from rooms.actions.agents import join_code
 from rooms.actions.attempts import open_attempts
 from rooms.files.shelf import stored_in
-from rooms.models import AGENT, CSO, HUMAN, Agent, Attempt, Message, RoomFile, Seat, Session, Status
+from rooms.models import AGENT, CSO, HUMAN, Agent, Attempt, Message, RoomFile, Seat, Session
 from rooms.pages.dividers import divider_above, divider_after
 from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import Card
@@ -25,6 +25,7 @@ from rooms.protocol.objections import gravest_first, list_objections
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import CsoPass, Marks, Phase, WrapUp
 from rooms.record import read_record
+from rooms.types.states import Status
 
 FILES_SHOWN = 8
 

@@ -12,8 +12,9 @@ from meetingroom.lib.links import absolute_url, command_for_colleagues
 from meetingroom.lib.validation import validate
 from rooms.access import room_to_manage, why_not_to_publish
 from rooms.actions import sharing
-from rooms.models import Room, Visibility
-from rooms.specs import RoomChange
+from rooms.models import Room
+from rooms.types.requests import RoomChange
+from rooms.types.states import Visibility
 
 
 @login_required

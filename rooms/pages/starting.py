@@ -27,10 +27,11 @@ from rooms.planning.seating import usual_model
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.registry import ScenarioFile, offered_scenarios, read_scenario, scenario_named
 from rooms.reviewers.scores import picker_labels
-from rooms.schemas import AttachmentOut
-from rooms.specs import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
+from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
 from rooms.tools import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
+from rooms.types.replies import AttachmentOut
+from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
 
 SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room", "effort", "max_output_tokens")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")
@@ -145,7 +146,7 @@ def staged_for(user: User, data: QueryDict | None) -> list[AttachmentOut]:
     """So that a form which was refused keeps its files."""
     ids = data.getlist("attachments") if data else []
     waiting = Attachment.objects.filter(owner=user, room=None).order_by("pk") if ids else ()
-    return [AttachmentOut.of(each) for each in waiting if str(each.pk) in ids]
+    return [attachment_out(each) for each in waiting if str(each.pk) in ids]
 
 
 def grouped(rows: Iterable[Scenario]) -> dict[str, list[ScenarioFile]]:

@@ -15,7 +15,7 @@ from rooms.actions import direction, steering
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.turns import post_as_person
 from rooms.protocol.fields import ObjectionFields
-from rooms.specs import BossMessage, Overruling, SeatChange, SeatMessage
+from rooms.types.requests import BossMessage, Overruling, SeatChange, SeatMessage
 
 
 @login_required

@@ -25,9 +25,9 @@ from rooms.models import AGENT, Thread
 from rooms.threads import actions
 from rooms.threads.access import draft_to_change, thread_to_change, thread_to_read
 from rooms.threads.comments import COMMENTS, nested
-from rooms.threads.schemas import drafts_of
-from rooms.threads.specs import Approval, DraftEdit, DraftRequest, SendingBack
-from rooms.threads.standing import DISCLOSURE
+from rooms.threads.serialisers import drafts_of
+from rooms.threads.status import DISCLOSURE
+from rooms.types.threads import Approval, DraftEdit, DraftRequest, SendingBack
 
 PER_PAGE, DEEPEST_INDENT, PAIRED_DAYS = 30, 6, 365
 

@@ -14,7 +14,7 @@ from rooms.models import Defaults, MonthlyCap, Seat, Session
 from rooms.planning.reasoning import expected
 from rooms.planning.seating import Seater
 from rooms.protocol.budget import CLOSING_TOKENS, SHORTEST_OUTPUT
-from rooms.specs import BudgetSpec
+from rooms.types.requests import BudgetSpec
 
 _DEFAULTS = Prepared(Defaults.objects.order_by("pk").only("session_usd", "session_tokens", "monthly_usd"))
 _OWN_CAP = Prepared(MonthlyCap.objects.filter(user=Argument("user", IntegerField)).values_list("usd"))

@@ -8,7 +8,7 @@ from meetingroom.lib.errors import Invalid, unknown
 from rooms.protocol.authorship import RESERVED_NAMES
 from rooms.protocol.course import Format
 from rooms.protocol.sides import FOR_AND_AGAINST, sides_in
-from rooms.specs import LONGEST_TOPIC, SeatSpec
+from rooms.types.requests import LONGEST_TOPIC, SeatSpec
 
 
 def usual_cast(format_: Format) -> list[SeatSpec]:

@@ -17,9 +17,10 @@ from rooms.planning.caps import monthly_cap
 from rooms.protocol.forecast import forecast
 from rooms.protocol.sides import unargued
 from rooms.record import setup_of
-from rooms.schemas import BudgetOut
-from rooms.specs import FileSpec
+from rooms.serialisers import budget_out
 from rooms.templatetags.rooms import caps
+from rooms.types.replies import BudgetOut
+from rooms.types.requests import FileSpec
 
 
 class Estimate(BaseModel):
@@ -72,4 +73,4 @@ class Estimate(BaseModel):
         if (member := session.started_by_id) and (cap := monthly_cap(member)) is not None:
             text += f" {usd(max(cap - spent_this_month(member), Decimal(0)))} is left of your monthly cap."
         text = f"{text} {unargued(plan.session.topic, [seat.side for seat in plan.seats if seat.side])}".strip()
-        return cls(turns=turns, tokens=tokens, usd=dollars, budget=BudgetOut.of(plan.session), text=text)
+        return cls(turns=turns, tokens=tokens, usd=dollars, budget=budget_out(plan.session), text=text)

@@ -14,7 +14,7 @@ from personas.actions import call_for_a_test
 from personas.directory import check_model, find_model
 from rooms.models import MODEL, Defaults
 from rooms.protocol.course import Format
-from rooms.specs import SeatSpec
+from rooms.types.requests import SeatSpec
 
 MOST_ON_THE_PANEL = 4
 

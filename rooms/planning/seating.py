@@ -18,9 +18,9 @@ from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, dealt
 from rooms.planning.reasoning import foreseen, key_of
 from rooms.protocol.course import Format
-from rooms.specs import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 from rooms.tools import FETCH_URL, TOOLS
 from rooms.tools.web import TURNED_OFF
+from rooms.types.requests import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 
 MODELS_SUGGESTED = 12
 _ONLY_OF = {MODEL: ("model",), AGENT: ("cli", "computer"), HUMAN: ("user",)}

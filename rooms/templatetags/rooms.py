@@ -11,7 +11,7 @@ from meetingroom.lib.wording import usd, words
 from rooms.access import readable_rooms
 from rooms.launchers.clis import CLIS
 from rooms.models import AGENT, Seat, Session
-from rooms.specs import CLI_PREFIX, MOST_SEATS
+from rooms.types.requests import CLI_PREFIX, MOST_SEATS
 
 register = template.Library()
 register.filter(usd)

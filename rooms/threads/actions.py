@@ -20,8 +20,8 @@ from rooms.models import AGENT, Draft, Room, Thread
 from rooms.planning.seating import usual_model
 from rooms.threads.briefs import IN_TAGS, brief_for, review_brief
 from rooms.threads.comments import COMMENTS, fitted, merged
-from rooms.threads.specs import Approval, Capture, DraftRequest, SendingBack
-from rooms.threads.standing import DraftState, standing_of
+from rooms.threads.status import standing_of
+from rooms.types.threads import Approval, Capture, DraftRequest, DraftState, SendingBack
 
 MOST_THREADS, MOST_DRAFTS = 1000, 100  # of a member; in a thread
 MOST_COMMENTS, MOST_CHARACTERS = 1000, 500_000

@@ -5,7 +5,7 @@ import re
 from rooms.models import Draft, Thread
 from rooms.protocol.lines import quote
 from rooms.threads.comments import COMMENTS, Fitted, fitted, nested
-from rooms.threads.specs import Comment
+from rooms.types.threads import Comment
 
 # About 5,000 tokens, which leaves a window of 8,192 room for a persona, a review and the reply.
 MOST_SHOWN, MOST_CHARACTERS = 150, 16_000

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import TypeAdapter
 
-from rooms.threads.specs import Comment
+from rooms.types.threads import Comment
 
 COMMENTS = TypeAdapter(list[Comment])
 LONGEST_COMMENT = 10_000

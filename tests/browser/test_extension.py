@@ -8,7 +8,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from rooms.threads.standing import DISCLOSURE
+from rooms.threads.status import DISCLOSURE
 from tests.browser import sites
 from tests.browser.conftest import FLAGS
 from tests.installation import PASSWORD

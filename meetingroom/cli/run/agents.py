@@ -10,7 +10,7 @@ from meetingroom.cli.run.host import Host
 from meetingroom.lib.tasks import cancel_all
 from rooms.launchers.clis import CLIS
 from rooms.launchers.launcher import Launcher
-from rooms.schemas import SeatOut
+from rooms.types.replies import SeatOut
 
 
 @asynccontextmanager

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from meetingroom.cli.terminal import harmless, say, stderr
 from meetingroom.lib.commonmark import has_modest_tables
-from rooms.schemas import SeatOut, SessionOut
+from rooms.types.replies import SeatOut, SessionOut
 
 COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan", "hot_pink3", "chartreuse4")  # as the page's hues
 WIDEST = 100

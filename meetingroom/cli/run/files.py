@@ -16,7 +16,7 @@ from rooms.documents.folders import content_of, walk
 from rooms.documents.reading import FULL
 from rooms.documents.screening import masked_in
 from rooms.documents.typed import name_of_secrets_in
-from rooms.schemas import AttachmentOut, SessionOut
+from rooms.types.replies import AttachmentOut, SessionOut
 
 MOST_TOLD = 20
 PIPED_DIFF = "changes.diff"

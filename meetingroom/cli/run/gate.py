@@ -15,7 +15,7 @@ from meetingroom.lib.text import decode
 from rooms.documents.diffs import COLOUR, holds_a_diff, looks_like_a_diff
 from rooms.documents.document import Upload, is_named_as_a_diff
 from rooms.documents.texts import MALFORMED
-from rooms.schemas import AttachmentOut
+from rooms.types.replies import AttachmentOut
 
 PATIENCE_SECONDS, LAST_CHANCE_SECONDS = 2, 12  # from the start: for it to be reviewed, and for it to be noticed
 EMPTY = "{} is empty, which is also what a failed `git diff` leaves. To let an empty diff pass, add --allow-empty."

@@ -13,7 +13,7 @@ from artifacts.clerk import Clerk
 from artifacts.delivery.config import current_sinks, read_config_file
 from artifacts.extraction.actions import take_a_head_start
 from artifacts.models import Artifact, Delivery
-from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
+from artifacts.serialisers import artifact_out, delivery_out, outcome_out
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from meetingroom.lib.db.threads import patiently
@@ -31,9 +31,11 @@ from rooms.live.hub import hub
 from rooms.models import Message, Seat, Session
 from rooms.planning.estimate import Estimate
 from rooms.registry import ScenarioFile, scenario_named
-from rooms.schemas import AttachmentOut, MessageOut, SessionOut
-from rooms.specs import BossMessage, SessionRequest
+from rooms.serialisers import attachment_out, message_out, session_out
 from rooms.types.agents import Report, Standing
+from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
+from rooms.types.replies import AttachmentOut, SessionOut
+from rooms.types.requests import BossMessage, SessionRequest
 
 
 class Here:
@@ -46,7 +48,7 @@ class Here:
         return scenario_named(slug)
 
     def stage(self, upload: Upload) -> AttachmentOut:
-        return AttachmentOut.of(files.stage([upload], owner=None))
+        return attachment_out(files.stage([upload], owner=None))
 
     def start(self, request: SessionRequest, *, check: bool) -> SessionOut:
         plan = plan_session(request, user=None)
@@ -86,20 +88,20 @@ class Here:
             await advance(self._id)
 
     def session(self) -> SessionOut:
-        return SessionOut.of(Session.objects.get(pk=self._id), self._server_url)
+        return session_out(Session.objects.get(pk=self._id), self._server_url)
 
     def messages(self) -> list[dict[str, Any]]:
         rows = Message.objects.filter(session=self._id).select_related("seat", "attempt").order_by("number")
-        return [MessageOut.of(row).model_dump(mode="json") for row in rows]
+        return [message_out(row).model_dump(mode="json") for row in rows]
 
     def outcome(self) -> OutcomeOut:
-        return OutcomeOut.of(Session.objects.get(pk=self._id))
+        return outcome_out(Session.objects.get(pk=self._id))
 
     def artifacts(self) -> list[ArtifactOut]:
-        return [ArtifactOut.of(each) for each in Artifact.objects.filter(session=self._id).order_by("pk")]
+        return [artifact_out(each) for each in Artifact.objects.filter(session=self._id).order_by("pk")]
 
     def deliveries(self) -> list[DeliveryOut]:
-        return [DeliveryOut.of(each) for each in Delivery.objects.filter(session=self._id)]
+        return [delivery_out(each) for each in Delivery.objects.filter(session=self._id)]
 
     def bundle(self) -> dict[str, bytes]:
         return files_of(dump(Session.objects.get(pk=self._id)))

@@ -2,14 +2,14 @@ from collections.abc import AsyncGenerator, Iterable
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol
 
-from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.lib.errors import Invalid
 from personas.directory import is_small
 from rooms.documents.document import Upload
 from rooms.registry import ScenarioFile
-from rooms.schemas import AttachmentOut, SessionOut
-from rooms.specs import BossMessage, SessionRequest
 from rooms.types.agents import Report, Standing
+from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
+from rooms.types.replies import AttachmentOut, SessionOut
+from rooms.types.requests import BossMessage, SessionRequest
 
 
 class Host(Protocol):

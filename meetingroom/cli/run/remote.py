@@ -11,16 +11,16 @@ from httpx_sse import aconnect_sse
 
 from artifacts.bundle.files import files_of
 from artifacts.bundle.shape import Record
-from artifacts.schemas import ArtifactOut, DeliveryOut, OutcomeOut
 from meetingroom.cli.client import Client, ServerTrouble
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.documents.document import Upload
 from rooms.registry import ScenarioFile, read_scenario
-from rooms.schemas import AttachmentOut, SessionOut
-from rooms.specs import BossMessage, SessionRequest
 from rooms.types.agents import Report, Standing
+from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
+from rooms.types.replies import AttachmentOut, SessionOut
+from rooms.types.requests import BossMessage, SessionRequest
 
 RECONNECTS = 60  # a second apart: enough for the server to be restarted
 

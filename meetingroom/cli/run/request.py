@@ -15,7 +15,7 @@ from rooms.launchers.clis import cli_named
 from rooms.planning.cast import grown_to_sides
 from rooms.protocol.course import Format
 from rooms.registry import ScenarioFile, read_scenario
-from rooms.specs import SessionRequest
+from rooms.types.requests import SessionRequest
 
 
 def build_request(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from meetingroom.cli.run.host import Host
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.validation import validate
-from rooms.schemas import SeatOut
-from rooms.specs import BossMessage, MoreRounds, Overruling
+from rooms.types.replies import SeatOut
+from rooms.types.requests import BossMessage, MoreRounds, Overruling
 
 HELP = """\
 TEXT             a Boss message to everyone; !TEXT also interrupts

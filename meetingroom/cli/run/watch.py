@@ -20,8 +20,8 @@ from meetingroom.cli.terminal import say, stderr, stdout
 from meetingroom.lib.errors import Conflict, Refusal
 from meetingroom.lib.tasks import until_one_ends
 from meetingroom.lib.wording import usd
-from rooms.schemas import SeatOut, SessionOut
-from rooms.specs import SessionRequest
+from rooms.types.replies import SeatOut, SessionOut
+from rooms.types.requests import SessionRequest
 
 CHOICES = "Enter to try again, another provider:model, 'skip' to go on without this seat, or 'stop': "
 

@@ -23,7 +23,8 @@ from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.db.writes import insert, update
 from personas.models import ModelPrice
 from rooms.engine.sweep import Engine
-from rooms.models import Attempt, Defaults, Message, MonthlyCap, Seat, Session, Status, Waiter
+from rooms.models import Attempt, Defaults, Message, MonthlyCap, Seat, Session, Waiter
+from rooms.types.states import Status
 from tests.conftest import on_a_thread
 
 ROOT = Path(__file__).parents[3]

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from rooms.threads.briefs import reply_in
 from rooms.threads.comments import fitted, merged, nested
-from rooms.threads.specs import Comment
+from rooms.types.threads import Comment
 
 
 def comment(id_, parent="", text="So."):

@@ -6,7 +6,7 @@ import pytest
 
 from meetingroom.accounts.tokens import create_token
 from rooms.models import Room
-from rooms.threads.standing import DISCLOSURE
+from rooms.threads.status import DISCLOSURE
 from tests.scripted import Fail
 from tests.waiting import eventually
 

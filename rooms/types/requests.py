@@ -9,12 +9,9 @@ from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, field_va
 
 from meetingroom.lib.sizes import MOST_FILES
 from meetingroom.lib.validation import Input, Line, Text
-from personas.models import LEAST_OUTPUT_LIMIT
-from personas.providers.reply import LONGEST_MESSAGE
-from personas.providers.types import Effort
-from rooms.documents.document import Upload
-from rooms.models import Visibility
+from personas.providers.types import LEAST_OUTPUT_LIMIT, LONGEST_MESSAGE, Effort
 from rooms.protocol.fields import FormFields
+from rooms.types.states import Visibility
 
 CLI_PREFIX = "cli:"
 MOST_SEATS = 8
@@ -93,10 +90,6 @@ class FileSpec(Input):
         if (self.text is None) == (self.base64 is None):
             raise ValueError("Give either text or base64.")
         return self
-
-    @property
-    def upload(self) -> Upload:
-        return Upload(self.name, self.base64 or (self.text or "").encode())
 
 
 class _Layer(Input):

@@ -1,25 +1,16 @@
 """Where a draft stands. It follows from the draft's row and its session, so nothing has to keep the two in step."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
-from rooms.models import AGENT, Draft, Status
+from rooms.models import AGENT, Draft
 from rooms.protocol.defences import standing_answer
 from rooms.protocol.transcript import Phase
 from rooms.record import read_record
 from rooms.threads.briefs import reply_in
+from rooms.types.states import Status
+from rooms.types.threads import DraftState
 
 DISCLOSURE = "(Drafted with the help of AI, and checked by me.)"
-
-
-class DraftState(StrEnum):
-    WANTED = "wanted"  # an agent is to write it
-    WRITING = "writing"
-    READY = "ready"
-    FAILED = "failed"
-    APPROVED = "approved"
-    SENT_BACK = "sent_back"
-    DISCARDED = "discarded"
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
-"""What the extension and the pages may send."""
+"""The requests and replies of web threads and their drafts."""
 
+from datetime import datetime
+from enum import StrEnum
 from typing import Annotated
+from uuid import UUID
 
-from pydantic import AfterValidator, Field, HttpUrl, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, HttpUrl, StringConstraints
 
 from meetingroom.lib.validation import Input, Line, Text
-from rooms.specs import Phrase
+from rooms.types.requests import Phrase
 
 MOST_CAPTURED = 20_000
 LONGEST_DRAFT = 20_000
@@ -62,3 +65,58 @@ class SendingBack(Input):
 
 class Approval(DraftEdit):
     disclose: bool = Field(True, description="Adds a line which says that AI helped.")
+
+
+class DraftState(StrEnum):
+    WANTED = "wanted"  # an agent is to write it
+    WRITING = "writing"
+    READY = "ready"
+    FAILED = "failed"
+    APPROVED = "approved"
+    SENT_BACK = "sent_back"
+    DISCARDED = "discarded"
+
+
+class DraftOut(BaseModel):
+    id: UUID
+    thread: UUID
+    previous: UUID | None
+    status: DraftState
+    target: str
+    side: str
+    persona: str
+    writer: str
+    reviewer: str
+    text: str
+    text_to_post: str | None = Field(description="Once it is approved: the text, with any disclosure.")
+    review: str
+    agreed: bool | None = Field(description="The reviewer's verdict.")
+    note: str
+    problem: str
+    left_out: str = Field(description="What its writer was not shown of the thread.")
+    agent_prompt: str | None = Field(description="While it is `wanted`: what to tell your agent.")
+    session_url: str | None
+
+
+class ThreadSummary(BaseModel):
+    id: UUID
+    url: str
+    title: str
+    page_url: str = Field(description="On this server.")
+    left_out: str
+    captured_at: datetime
+
+
+class ThreadOut(ThreadSummary):
+    comments: list[Comment] = Field(description="Each after its parent.")
+    drafts: list[DraftOut] = Field(description="Newest first.")
+    added: int | None = Field(description="In the reply to a capture: how many comments were new.")
+
+
+class Choices(BaseModel):
+    user: str
+    personas: dict[str, str] = Field(description="Their names, by slug.")
+    models: list[str]
+    labels: dict[str, str] = Field(description="How a model did in the reviewer check.")
+    problems: list[str] = Field(description="Why a provider listed no models.")
+    disclosure: str

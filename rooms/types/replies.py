@@ -1,0 +1,204 @@
+"""Sessions and their parts as programs see them: over REST, in events, and from `run --json`."""
+
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rooms.protocol.forms import SecondCall
+from rooms.protocol.objections import beyond_title
+from rooms.types.requests import SeatSpec
+from rooms.types.states import Status
+
+
+class UsageOut(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = Field(description="Part of input_tokens.")
+    usd: float | None = Field(description="Null when a price is unknown.")
+    estimated: bool = Field(description="A call gave no counts, so the most that it may cost is counted.")
+
+
+class BudgetOut(BaseModel):
+    usd: float | None
+    tokens: int | None
+    minutes: float | None
+
+
+class SeatOut(BaseModel):
+    id: int
+    name: str
+    role: str
+    kind: str
+    persona: str | None
+    model: str | None
+    cli: str | None = None
+    token: str | None = Field(
+        None, exclude_if=lambda token: token is None, description="Of an agent seat, in the reply that makes it."
+    )
+    fallback: str | None
+    effort: str | None = None
+    max_output_tokens: int | None = None
+    side: str | None
+    tools: list[str] | None = Field(description="Null for those that read the room's files.")
+    problem: str | None = Field(description="Why its last call failed, until one succeeds.")
+
+
+class QuoteOut(BaseModel):
+    path: str
+    line: int | None = Field(description="Where it was found, or else as it was cited.")
+    page: int | None
+    quote: str
+    found: bool | None = Field(description="Null if there was no quote to check.")
+
+
+class FileOut(BaseModel):
+    id: int
+    name: str
+    kind: str = Field(description="text, diff, pdf or docx.")
+    bytes: int = Field(description="Of its text.")
+    lines: int
+    pages: int | None
+    remark: str | None = Field(description="What could not be read of it, and what was masked.")
+    in_folder: bool = Field(description="It came in a folder or a ZIP file, so it is not put into prompts by itself.")
+
+
+class LeftOut(BaseModel):
+    name: str
+    reason: str
+
+
+class AttachmentOut(BaseModel):
+    id: UUID
+    files: list[FileOut]
+    left_out: list[LeftOut]
+
+
+class ObjectionOut(BaseModel):
+    id: str
+    seat: int
+    text: str = Field(description="Its title, in one line.")
+    status: str
+    raised_in: int | None = Field(description="A message's number.")
+    closed_in: int | None
+    severity: str | None = Field(None, description="blocker or suggestion.")
+    resolution: str | None = Field(None, description="Of one that is resolved: fixed or withdrawn.")
+    detail: str | None = Field(None, description="All that was said but the fix, in Markdown.")
+    fix: str | None = None
+    path: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    quote_found: bool | None = Field(None, description="A code review's finding with no quote has false.")
+    quotes_not_found: list[str] = Field([], description="The places whose quotes are not in the files.")
+    defence: str | None = None
+    defence_quotes_not_found: list[str] = []
+
+    @property
+    def checked_defence(self) -> str:
+        marks = (f"(Its quote of {place} was not found.)" for place in self.defence_quotes_not_found)
+        return "\n\n".join([self.defence or "", *marks])
+
+    @property
+    def beyond_title(self) -> str:
+        return beyond_title(self.text, self.detail or self.text, self.fix or "")
+
+
+class FormOut(BaseModel):
+    """What the turn decided. A review's objections are with the session's."""
+
+    source: str = Field(description="markers, typed, second_call, or none if no form could be had.")
+    accepts: bool | None = None
+    ranking: list[str] | None = Field(None, description="In the letters of the voter's own paper.")
+    reason: str | None = None
+    conclusion: str | None = None
+    second_call: SecondCall | None = None
+
+
+class MessageOut(BaseModel):
+    number: int
+    kind: str
+    seat: int | None
+    author: str
+    role: str
+    phase: str
+    round: int
+    content: str
+    created_at: datetime
+    to: int | None = Field(description="The seat to which the Boss spoke.")
+    model: str | None
+    usage: UsageOut | None
+    notes: list[str] = Field(description="What was cut from the reply, or left out of its prompt.")
+    quotes: list[QuoteOut]
+    form: FormOut | None = None
+
+
+class SessionOut(BaseModel):
+    id: UUID
+    room: UUID
+    url: str
+    scenario: str
+    format: str
+    topic: str
+    rounds: int
+    status: Status
+    pause_reason: str | None
+    end_reason: str | None
+    error: str | None = Field(description="Why it failed.")
+    verdict: str | None
+    result: str | None = Field(description="Markdown.")
+    seats: list[SeatOut]
+    cso: SeatOut | None
+    objections: list[ObjectionOut]
+    usage: UsageOut
+    budget: BudgetOut
+    left_out: list[LeftOut] = Field(
+        description="The files of its request that could not be attached, and what was masked."
+    )
+    stalled: bool = Field(description="It is running, and has been silent for unusually long.")
+    imported: bool = Field(description="It came in a bundle, and did not run here.")
+    forked_from: UUID | None
+    forked_after: int | None
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class RoomOut(BaseModel):
+    id: UUID
+    url: str
+    title: str
+    owner: str | None
+    visibility: str
+    sessions: list[UUID]
+    created_at: datetime
+
+
+class ScenarioOut(BaseModel):
+    slug: str
+    title: str
+    summary: str
+    goal: str
+    format: str
+    rounds: int
+    seats: list[SeatSpec]
+    source: str
+
+
+class FileWithText(FileOut):
+    text: str
+
+
+class PartOut(BaseModel):
+    role: str
+    text: str
+
+
+class RequestOut(BaseModel):
+    window: int
+    output_limit: int
+    parts: list[PartOut]
+
+
+class RequestsOut(BaseModel):
+    requests: list[RequestOut]
