@@ -29,7 +29,7 @@ def prepare_home() -> None:
     set_up_django()
     from meetingroom.lib.db import outages
     from personas.registry import load_builtin_personas
-    from rooms.registry import load_builtin_scenarios
+    from rooms.planning.scenarios import load_builtin_scenarios
 
     try:
         _check_postgresql()

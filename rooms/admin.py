@@ -18,7 +18,8 @@ from personas.directory import find_model
 from personas.registry import persona_named
 from rooms.actions.scenarios import set_retired
 from rooms.models import Defaults, MonthlyCap, Scenario
-from rooms.registry import check_scenario, read_scenario, readable_scenarios
+from rooms.planning.scenario_files import read_scenario
+from rooms.planning.scenarios import check_scenario, readable_scenarios
 
 
 class ScenarioForm(forms.ModelForm[Scenario]):

@@ -23,7 +23,7 @@ from personas.registry import load_builtin_personas
 from rooms.engine.sweep import Engine
 from rooms.mcp.loopback import mcp_on_loopback
 from rooms.models import Scenario
-from rooms.registry import load_builtin_scenarios
+from rooms.planning.scenarios import load_builtin_scenarios
 from tests.agents import Mcp
 from tests.identity_provider import IdentityProvider
 from tests.installation import PASSWORD, Installation

@@ -19,8 +19,8 @@ from meetingroom.lib.errors import Invalid, NotFound, TooLarge
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.validation import filled_in
 from rooms.access import session_to_read
+from rooms.planning.scenarios import readable_scenarios
 from rooms.protocol.steps import Verdict
-from rooms.registry import readable_scenarios
 from rooms.serialisers import session_out
 
 

@@ -15,14 +15,15 @@ from meetingroom.evaluation.questions import Question
 from meetingroom.lib.db.threads import aside, in_database, patiently
 from meetingroom.lib.errors import Invalid
 from rooms.actions.sharing import delete_room
-from rooms.actions.start import plan_backstage, start_leased
+from rooms.actions.start import start_leased
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
 from rooms.models import MODEL, Room, Session
 from rooms.planning.panel import dealt
+from rooms.planning.plan import plan_backstage
+from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.protocol.defences import deliverable
 from rooms.record import read_record
-from rooms.registry import ScenarioFile, read_scenario
 from rooms.types.requests import LONGEST_TOPIC
 from rooms.types.states import Status
 

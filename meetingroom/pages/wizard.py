@@ -23,13 +23,14 @@ from personas.providers import presets
 from personas.providers.families import maker_of
 from personas.providers.types import Endpoint, Kind
 from personas.providers.wire import kinds
+from rooms.actions.panel import set_panel
 from rooms.actions.sharing import set_visibility
 from rooms.actions.start import start_session
 from rooms.models import Defaults
-from rooms.planning.panel import MOST_ON_THE_PANEL, current_panel, set_panel
+from rooms.planning.panel import MOST_ON_THE_PANEL, current_panel
 from rooms.planning.seating import usual_model
 from rooms.reviewers.checking import start_check
-from rooms.reviewers.scores import picker_labels
+from rooms.scores import picker_labels
 from rooms.types.requests import SessionRequest
 from rooms.types.states import Visibility
 

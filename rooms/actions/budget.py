@@ -19,10 +19,10 @@ from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.leases import Lease, under
 from rooms.actions.log import emit
 from rooms.actions.progress import settle_after_steering
-from rooms.actions.spending import Reserved, spent_this_month
+from rooms.actions.spending import Reserved
 from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Waiter
 from rooms.planning import reasoning
-from rooms.planning.caps import cover_unpriced, follow_the_team
+from rooms.planning.caps import cover_unpriced, follow_the_team, spent_this_month
 from rooms.protocol.budget import CLOSING_TOKENS, FREE, SHORTEST_OUTPUT, TOKENS, Rate, affordable_output
 from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Exhausted, WrapUp

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from datetime import timedelta
 from hashlib import sha256
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Sum
@@ -63,13 +62,6 @@ def stage(uploads: Sequence[Upload], *, owner: User | None) -> Attachment:
     attachment.left_out = masked + left_out
     attachment.save(update_fields=["left_out"])
     return attachment
-
-
-def staged(ids: Sequence[UUID], *, owner: User | None) -> list[Attachment]:
-    found = Attachment.objects.filter(owner=owner, room=None).in_bulk(ids)
-    if len(found) < len(set(ids)):
-        raise Invalid("One of them was used already, or has expired. Attach its files again.", "attachments")
-    return [found[id_] for id_ in dict.fromkeys(ids)]
 
 
 def refuse_if_all_left_out(attachments: Sequence[Attachment]) -> None:

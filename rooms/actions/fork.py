@@ -10,9 +10,10 @@ from meetingroom.lib.errors import Invalid
 from rooms.actions.log import locked
 from rooms.actions.progress import announce, settle_after_steering
 from rooms.actions.queue import admit_queued, lock_queue
-from rooms.actions.start import Plan, store
+from rooms.actions.start import store
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Attempt, Computer, Message, Seat, Session
 from rooms.planning.caps import set_caps
+from rooms.planning.plan import Plan
 from rooms.planning.seating import Seater
 from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named

@@ -7,12 +7,12 @@ from meetingroom.accounts.models import User
 from rooms.actions.attempts import abandon_attempts, begin_attempt, earlier_states, end_attempt, open_attempts
 from rooms.actions.log import emit
 from rooms.actions.notices import notify
+from rooms.doubts import doubts_about
 from rooms.models import AGENT, HUMAN, MODEL, Attempt, Message, Notice, Session
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
 from rooms.record import Record, add_control, read_record
-from rooms.reviewers.doubts import doubts_about
 from rooms.serialisers import message_out, objection_out
 from rooms.signals import session_finishing
 from rooms.types.states import Status

@@ -18,9 +18,10 @@ from personas.registry import offered_personas
 from rooms.launchers.clis import CLIS
 from rooms.models import CSO, HUMAN, Scenario, Seat, Session
 from rooms.planning.panel import current_panel
+from rooms.planning.scenario_files import slug_of
+from rooms.planning.scenarios import check_scenario, read_sources, readable_scenarios
 from rooms.protocol.formats import format_named
 from rooms.protocol.sides import sides_in
-from rooms.registry import check_scenario, read_sources, readable_scenarios, slug_of
 
 MOST_PER_MEMBER = 200
 

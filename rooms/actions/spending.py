@@ -1,11 +1,10 @@
 """What calls reserve and what they cost, added up for their session and for the member who pays."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from decimal import Decimal
 from typing import Self
 
-from django.db.models import Sum
 from django.utils import timezone
 
 from meetingroom.lib.db.locks import lock_until_commit
@@ -13,6 +12,7 @@ from meetingroom.lib.db.writes import update
 from personas.providers.billing import output_after_hanging_up
 from personas.providers.types import Usage
 from rooms.models import Attempt, MonthlyUsage, Session, Spending
+from rooms.planning.caps import this_month
 
 
 @dataclass(frozen=True)
@@ -88,15 +88,6 @@ def add_to_attempt(attempt: Attempt, usage: Usage) -> None:
     add(attempt, usage)
     if usage.reasoning_tokens or not usage.estimated:
         attempt.reasoning_tokens = max(attempt.reasoning_tokens or 0, usage.reasoning_tokens)
-
-
-def this_month() -> date:
-    return timezone.now().date().replace(day=1)
-
-
-def spent_this_month(user_id: int) -> Decimal:
-    rows = MonthlyUsage.objects.filter(user=user_id, month=this_month())
-    return Decimal(rows.aggregate(usd=Sum("usd", default=0))["usd"])
 
 
 def add_to_the_month(user_id: int | None, model: str, usage: Usage) -> None:

@@ -1,10 +1,7 @@
 """Starting a session. Everything is checked first, so that bad input costs no model call and leaves nothing behind."""
 
-from collections.abc import Collection
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from hashlib import sha256
-from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -14,7 +11,6 @@ from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
-from meetingroom.lib.validation import validate
 from rooms.access import may_manage, readable_rooms, require_right_to_deliver, room_to_steer
 from rooms.actions import files
 from rooms.actions.leases import Lease, grant
@@ -22,30 +18,11 @@ from rooms.actions.log import locked
 from rooms.actions.queue import admit, admit_queued, lock_queue
 from rooms.documents.diffs import holds_a_diff
 from rooms.documents.document import Upload
-from rooms.documents.typed import screened
 from rooms.files.shelf import stored_in
 from rooms.files.subjects import NO_DIFF, choose_subjects
 from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
-from rooms.planning.caps import set_caps
-from rooms.planning.cast import check_roles, grown_to_sides, with_sides
-from rooms.planning.seating import Seater
-from rooms.protocol.formats.check import CHECK
-from rooms.registry import is_own, read_scenario, scenario_named
-from rooms.types.requests import LONGEST_TOPIC, BudgetSpec, SessionRequest
-
-
-@dataclass(frozen=True)
-class Plan:
-    """A session that has passed every check, and is not stored yet."""
-
-    session: Session
-    seats: list[Seat]
-    attachments: list[Attachment] = field(default_factory=list)
-    unasked: Collection[str] = ()  # members whom the starter did not seat, and so must not be let in by a seat
-
-    @property
-    def models(self) -> list[str]:
-        return sorted({ref for seat in self.seats for ref in (seat.model, seat.fallback) if ref})
+from rooms.planning.plan import Plan, plan_session
+from rooms.types.requests import SessionRequest
 
 
 def start_session(request: SessionRequest, *, user: User, idempotency_key: str = "", as_chat: bool = False) -> Session:
@@ -70,19 +47,6 @@ def start_session(request: SessionRequest, *, user: User, idempotency_key: str =
         return admit_queued().get(session.pk, session)
 
 
-def plan_backstage(fields: dict[str, Any], *, user: User | None) -> Plan:
-    """For a session whose result another feature reads. Nobody watches it, so a failure ends it."""
-    plan = plan_session(validate(SessionRequest, {**fields, "extract": False, "on_failure": "fail"}), user=user)
-    plan.session.backstage = True
-    return plan
-
-
-def as_a_review(plan: Plan) -> Plan:
-    """Turns the plan of a single reply into that of one review of its brief, which leaves a form."""
-    plan.session.format, plan.seats[0].role = CHECK.name, CHECK.roles[0].name
-    return plan
-
-
 @transaction.atomic
 def start_planned(plan: Plan) -> Session:
     lock_queue()
@@ -100,59 +64,6 @@ def start_leased(plan: Plan) -> Lease:
     with locked(session_id) as session:
         admit(session)
     return lease
-
-
-def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
-    if request.scenario_source:
-        scenario = read_scenario(request.scenario, request.scenario_source)
-    else:
-        scenario = scenario_named(request.scenario, user)
-    spec, format_ = scenario.spec, scenario.format
-    request, masked = _without_secrets(request, is_a_review=spec.format == "code-review")
-    seater = Seater(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
-    is_as_written = request.seats is None and request.tools is None
-    with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
-        cast = scenario.seats if request.seats is None else request.seats
-        check_roles(format_, cast)
-        cast = grown_to_sides(format_, cast, topic=request.topic, sides=request.sides)
-        tools = spec.tools if request.tools is None else request.tools
-        cast = [seat.model_copy(update={"tools": tools}) if seat.tools is None else seat for seat in cast]
-        cast = [seat.or_else(request, spec) for seat in cast]
-        seats = seater.cast(format_, with_sides(format_, cast, topic=request.topic, sides=request.sides), request.model)
-    if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
-        seats.append(seater.cso(cso, seats))
-    session = Session(
-        started_by=user,
-        scenario=scenario.slug,
-        scenario_title=spec.title,
-        scenario_source=scenario.source,
-        format=spec.format,
-        topic=request.topic,
-        brief=f"{scenario.document.body}\n\n{request.brief}".strip(),
-        tone=request.tone or spec.tone,
-        rounds=format_.fixed_rounds or request.rounds or scenario.rounds,
-        sections=spec.sections,
-        max_words=spec.max_words,
-        blind_first=format_.blind_first if spec.blind_first is None else spec.blind_first,
-        pauses_on_failure=request.on_failure == "pause",
-        cso_each_round=bool(cso and cso.each_round),
-        delivers=request.deliver,
-        extracts=request.extract,
-        left_out=masked,
-    )
-    set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater, seats)
-    is_theirs = request.seats is not None or request.scenario_source or is_own(request.scenario, user)
-    unasked = set() if is_theirs else {each.user.username for each in seats if each.user} - {*request.let_in}
-    return Plan(session, seats, files.staged(request.attachments, owner=user), unasked)
-
-
-def _without_secrets(request: SessionRequest, *, is_a_review: bool) -> tuple[SessionRequest, list[dict[str, Any]]]:
-    topic, brief = screened("topic", request.topic), screened("brief", request.brief)
-    if len(topic.text) > LONGEST_TOPIC:
-        raise Invalid("It holds a credential, and is too long once that is masked. Take it out.", "topic")
-    if is_a_review and brief.lacks_changes:  # reviewers could approve what they never saw
-        raise Invalid("Its diff changes a file of secrets. Attach the diff as a file.", "brief")
-    return request.model_copy(update={"topic": topic.text, "brief": brief.text}), topic.left_out + brief.left_out
 
 
 def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = False) -> Session:

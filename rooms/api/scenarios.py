@@ -2,7 +2,8 @@ from ninja import Query, Router
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.paging import Page, Paging, page_of
-from rooms.registry import offered_scenarios, read_scenario, scenario_out
+from rooms.planning.scenario_files import read_scenario, scenario_out
+from rooms.planning.scenarios import offered_scenarios
 from rooms.types.replies import ScenarioOut
 
 router = Router(tags=["Registries"])

@@ -8,12 +8,13 @@ from rooms import access
 from rooms.actions import direction, steering
 from rooms.actions.agents import with_first_tokens
 from rooms.actions.fork import fork_session
-from rooms.actions.start import plan_session, start_session
+from rooms.actions.start import start_session
 from rooms.actions.turns import post_as_person
 from rooms.models import Event
-from rooms.planning.estimate import Estimate
+from rooms.planning.estimate import estimate_of
+from rooms.planning.plan import plan_session
 from rooms.serialisers import message_out, session_out
-from rooms.types.replies import MessageOut, SessionOut
+from rooms.types.replies import Estimate, MessageOut, SessionOut
 from rooms.types.requests import (
     BossMessage,
     CsoSpec,
@@ -43,7 +44,7 @@ def create_session(request: UserRequest, body: SessionRequest, headers: Header[S
 def estimate_session(request: UserRequest, body: SessionRequest) -> Estimate:
     """Checks a request as starting would, and says what it may cost. It starts nothing."""
     require_writer(request.user)
-    return Estimate.of(plan_session(body, user=request.user), body.files)
+    return estimate_of(plan_session(body, user=request.user), body.files)
 
 
 @router.get("/{session_id}", response=SessionOut)

@@ -5,7 +5,7 @@ from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, page_of
 from personas.directory import offered_models
 from personas.registry import offered_personas
-from rooms.reviewers.scores import picker_labels
+from rooms.scores import picker_labels
 from rooms.threads import actions
 from rooms.threads.access import draft_to_change, draft_to_read, thread_to_change, thread_to_read
 from rooms.threads.serialisers import draft_out, thread_out, thread_summary

@@ -19,8 +19,9 @@ from rooms.mcp.registry import MEMBER_TOOLS, Member, Offset, Timeout
 from rooms.mcp.results import Result, first_that_fit, fitted, page_of, piece_of
 from rooms.mcp.waiting import wait_for_news
 from rooms.models import AGENT, Agent, Attempt, Session
+from rooms.planning.scenario_files import read_scenario
+from rooms.planning.scenarios import offered_scenarios
 from rooms.planning.seating import usual_model
-from rooms.registry import offered_scenarios, read_scenario
 from rooms.serialisers import session_out
 from rooms.types.agents import MOST_BYTES
 from rooms.types.replies import SessionOut

@@ -9,7 +9,7 @@ from meetingroom.accounts.auth import UserRequest, admin_required
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import NotFound
 from rooms.actions.members import activity, stop_sessions_of
-from rooms.actions.spending import spent_this_month
+from rooms.planning.caps import spent_this_month
 
 
 @admin_required

@@ -7,7 +7,7 @@ from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.validation import validate
 from rooms.models import Defaults
 from rooms.reviewers.checking import cases, start_check
-from rooms.reviewers.scores import MOST_MISSED, MOST_WRONGLY_REFUSED, scores
+from rooms.scores import MOST_MISSED, MOST_WRONGLY_REFUSED, scores
 from rooms.types.requests import SeatChange
 
 

@@ -7,10 +7,10 @@ from personas.models import Persona
 from personas.registry import AT_RANDOM
 from rooms.models import CSO
 from rooms.planning.cast import name_seats
+from rooms.planning.scenario_files import ScenarioFile
 from rooms.protocol.forecast import forecast
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Seat, Setup
-from rooms.registry import ScenarioFile
 from rooms.types.requests import MOST_SEATS
 
 ROUNDS_SHOWN = 3

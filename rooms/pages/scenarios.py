@@ -12,12 +12,13 @@ from meetingroom.lib.batches import from_uploads
 from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import Invalid, OverQuota
 from personas.registry import offered_personas
-from rooms import registry
 from rooms.access import session_to_read
 from rooms.actions import scenarios
 from rooms.models import Scenario
 from rooms.pages.running_order import running_order
 from rooms.pages.starting import grouped
+from rooms.planning import scenarios as registry
+from rooms.planning.scenario_files import read_scenario
 from rooms.protocol.formats import FORMATS
 
 BLANK = """\
@@ -50,7 +51,7 @@ def gallery(request: UserRequest) -> HttpResponse:
 @login_required
 def scenario_page(request: UserRequest, slug: str) -> HttpResponse:
     row = registry.scenario_to_read(request.user, slug)
-    scenario = registry.read_scenario(row.slug, row.source)
+    scenario = read_scenario(row.slug, row.source)
     context = {
         "row": row,
         "scenario": scenario,

@@ -18,15 +18,17 @@ from personas.providers.types import Effort
 from personas.registry import AT_RANDOM, offered_personas
 from rooms.access import may_manage, readable_rooms, room_to_steer, session_to_steer
 from rooms.actions.fork import fork_session
-from rooms.actions.start import Plan, plan_session, start_session
+from rooms.actions.start import start_session
 from rooms.launchers.clis import CLIS
 from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Seat, Session
-from rooms.planning.estimate import Estimate
+from rooms.planning.estimate import estimate_of
 from rooms.planning.panel import current_panel
+from rooms.planning.plan import Plan, plan_session
+from rooms.planning.scenario_files import ScenarioFile, read_scenario
+from rooms.planning.scenarios import offered_scenarios, scenario_named
 from rooms.planning.seating import usual_model
 from rooms.protocol.formats import FORMATS, format_named
-from rooms.registry import ScenarioFile, offered_scenarios, read_scenario, scenario_named
-from rooms.reviewers.scores import picker_labels
+from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
 from rooms.tools import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
@@ -85,7 +87,7 @@ def estimate(request: UserRequest) -> HttpResponse:
     data = request.POST.copy()
     data["topic"] = data.get("topic") or "?"
     try:
-        detail = Estimate.of(plan_session(_session_request(data, request.user), user=request.user)).text
+        detail = estimate_of(plan_session(_session_request(data, request.user), user=request.user)).text
     except (Invalid, OverQuota) as refusal:  # the form is only half filled in, which is no failed request
         detail = str(refusal)
     return JsonResponse({"detail": detail})

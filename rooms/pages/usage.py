@@ -9,9 +9,8 @@ from django.shortcuts import render
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import Role, User
-from rooms.actions.spending import spent_this_month, this_month
 from rooms.models import Defaults, MonthlyUsage
-from rooms.planning.caps import monthly_cap
+from rooms.planning.caps import monthly_cap, spent_this_month, this_month
 
 _SUMS = {
     f"sum_{name}": Sum(name)

@@ -1,16 +1,17 @@
 """Which caps a session has. The team's are read at every call, so that lowering one holds every session."""
 
 from collections.abc import Collection, Sequence
+from datetime import date
 from decimal import Decimal
 
-from django.db.models import IntegerField
+from django.db.models import IntegerField, Sum
+from django.utils import timezone
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.wording import usd
-from rooms.actions.spending import spent_this_month
-from rooms.models import Defaults, MonthlyCap, Seat, Session
+from rooms.models import Defaults, MonthlyCap, MonthlyUsage, Seat, Session
 from rooms.planning.reasoning import expected
 from rooms.planning.seating import Seater
 from rooms.protocol.budget import CLOSING_TOKENS, SHORTEST_OUTPUT
@@ -77,3 +78,21 @@ def _least_cost(session: Session, seat: Seat) -> Decimal:
     tokens = CLOSING_TOKENS + SHORTEST_OUTPUT
     written = tokens + expected(session, seat)
     return Decimal(tokens * (seat.input_price or 0) + written * (seat.output_price or 0)) / 10**6
+
+
+def this_month() -> date:
+    return timezone.now().date().replace(day=1)
+
+
+def spent_this_month(user_id: int) -> Decimal:
+    rows = MonthlyUsage.objects.filter(user=user_id, month=this_month())
+    return Decimal(rows.aggregate(usd=Sum("usd", default=0))["usd"])
+
+
+def describe_caps(session: Session, priced: bool = True) -> str:
+    limits = [
+        usd(session.max_usd) if session.max_usd is not None and priced else "",
+        f"{session.max_tokens:,} tokens" if session.max_tokens else "",
+        f"{session.max_minutes:g} min" if session.max_minutes else "",
+    ]
+    return " or ".join(filter(None, limits))

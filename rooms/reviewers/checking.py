@@ -11,12 +11,13 @@ from meetingroom.accounts.models import User
 from personas.directory import check_model
 from rooms.actions.queue import lock_queue
 from rooms.actions.sharing import delete_room
-from rooms.actions.start import as_a_review, plan_backstage, start_planned
+from rooms.actions.start import start_planned
 from rooms.models import CheckedCase, Room, Session
+from rooms.planning.plan import as_a_review, plan_backstage
 from rooms.protocol.forms import Source
 from rooms.protocol.lines import quote
 from rooms.record import Record
-from rooms.reviewers.scores import Stance
+from rooms.scores import Stance
 
 SCENARIO = "reviewer-check"
 SOURCE = "---\ntitle: Reviewer check\nformat: single\n---\n"

@@ -10,23 +10,15 @@ from meetingroom.lib.markdown import render
 from meetingroom.lib.wording import usd, words
 from rooms.access import readable_rooms
 from rooms.launchers.clis import CLIS
-from rooms.models import AGENT, Seat, Session
+from rooms.models import AGENT, Seat
+from rooms.planning.caps import describe_caps
 from rooms.types.requests import CLI_PREFIX, MOST_SEATS
 
 register = template.Library()
 register.filter(usd)
 register.filter("markdown", render)
 register.filter(words)
-
-
-@register.filter
-def caps(session: Session, priced: bool = True) -> str:
-    limits = [
-        usd(session.max_usd) if session.max_usd is not None and priced else "",
-        f"{session.max_tokens:,} tokens" if session.max_tokens else "",
-        f"{session.max_minutes:g} min" if session.max_minutes else "",
-    ]
-    return " or ".join(filter(None, limits))
+register.filter("caps", describe_caps)
 
 
 @register.filter

@@ -14,9 +14,10 @@ from personas.directory import check_model
 from personas.registry import persona_named
 from rooms.actions.queue import lock_queue
 from rooms.actions.sharing import delete_room
-from rooms.actions.start import Plan, as_a_review, plan_backstage, start_planned
+from rooms.actions.start import start_planned
 from rooms.actions.steering import stop
 from rooms.models import AGENT, Draft, Room, Thread
+from rooms.planning.plan import Plan, as_a_review, plan_backstage
 from rooms.planning.seating import usual_model
 from rooms.threads.briefs import IN_TAGS, brief_for, review_brief
 from rooms.threads.comments import COMMENTS, fitted, merged

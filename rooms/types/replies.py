@@ -202,3 +202,27 @@ class RequestOut(BaseModel):
 
 class RequestsOut(BaseModel):
     requests: list[RequestOut]
+
+
+class PlannedSeat(BaseModel):
+    name: str
+    role: str
+    kind: str
+    persona: str | None
+    model: str | None
+    fallback: str | None
+    cli: str | None
+    computer: str | None = Field(description="The one that starts its CLI, if that is not whoever starts the session.")
+    side: str | None
+
+
+class Estimate(BaseModel):
+    """If every turn is taken, at the length that is asked for, with the reasoning that is expected."""
+
+    turns: int
+    tokens: int
+    usd: float | None = Field(description="Null when a price is unknown.")
+    budget: BudgetOut
+    seats: list[PlannedSeat]
+    notices: list[str] = Field(description="About local models, such as a download.")
+    text: str

@@ -34,9 +34,9 @@ from rooms.files.shelf import Paths
 from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import gist_html, whole_html
 from rooms.pages.panels import _differences
+from rooms.planning.scenario_files import read_scenario
 from rooms.protocol.citations import find_citations
 from rooms.protocol.sides import sides_in
-from rooms.registry import read_scenario
 from rooms.threads.briefs import reply_in
 from tests.rooms.protocol.playing import Play, set_up
 

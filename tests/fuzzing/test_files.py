@@ -11,7 +11,7 @@ from meetingroom.lib.batches import Source
 from meetingroom.lib.errors import Invalid
 from personas.cards.character import PNG
 from personas.cards.reading import read_batch
-from rooms.registry import read_scenario
+from rooms.planning.scenario_files import read_scenario
 from tests.fuzzing.damage import assert_storable, with_an_odd_value, with_odd_bytes
 
 CHARACTER = {

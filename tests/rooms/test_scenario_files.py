@@ -2,7 +2,7 @@ import pytest
 
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.frontmatter import read_file
-from rooms.registry import read_scenario
+from rooms.planning.scenario_files import read_scenario
 
 CLEAN = """\
 ---

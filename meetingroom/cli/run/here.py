@@ -22,15 +22,17 @@ from personas.providers import local
 from rooms.actions import direction, files, steering
 from rooms.actions.agents import take_report, with_first_tokens
 from rooms.actions.plain import PLAIN_ACTIONS
-from rooms.actions.start import plan_session, start_leased
+from rooms.actions.start import start_leased
 from rooms.documents.document import Upload
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.models import Message, Seat, Session
-from rooms.planning.estimate import Estimate
-from rooms.registry import ScenarioFile, scenario_named
+from rooms.planning.estimate import estimate_of
+from rooms.planning.plan import plan_session
+from rooms.planning.scenario_files import ScenarioFile
+from rooms.planning.scenarios import scenario_named
 from rooms.serialisers import attachment_out, message_out, session_out
 from rooms.types.agents import Report, Standing
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
@@ -58,7 +60,7 @@ class Here:
             refuse_check_on_small_models(plan.models)
         for notice in filter(None, map(local_notice, plan.models)):
             say(notice, "yellow")
-        say(Estimate.of(plan).text, "dim")
+        say(estimate_of(plan).text, "dim")
         self._lease = start_leased(plan)
         self._id = self._lease.session_id
         return with_first_tokens(self.session(), holder=None)

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 from meetingroom.lib.errors import Invalid
 from personas.directory import is_small
 from rooms.documents.document import Upload
-from rooms.registry import ScenarioFile
+from rooms.planning.scenario_files import ScenarioFile
 from rooms.types.agents import Report, Standing
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
 from rooms.types.replies import AttachmentOut, SessionOut

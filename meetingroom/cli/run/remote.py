@@ -16,7 +16,7 @@ from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.documents.document import Upload
-from rooms.registry import ScenarioFile, read_scenario
+from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.types.agents import Report, Standing
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
 from rooms.types.replies import AttachmentOut, SessionOut

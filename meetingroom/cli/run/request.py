@@ -13,8 +13,8 @@ from meetingroom.lib.validation import validate
 from rooms.actions.start import would_let_in
 from rooms.launchers.clis import cli_named
 from rooms.planning.cast import grown_to_sides
+from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.protocol.course import Format
-from rooms.registry import ScenarioFile, read_scenario
 from rooms.types.requests import SessionRequest
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from rooms.actions.sharing import add_member, remove_member
 from rooms.models import Room
+from rooms.planning.scenarios import scenario_named
 from rooms.protocol.formats import FORMATS
-from rooms.registry import scenario_named
 from tests.rooms.files.samples import DIFF
 from tests.scripted import Gate, Say
 from tests.waiting import eventually

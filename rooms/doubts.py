@@ -6,7 +6,7 @@ from rooms.models import Session
 from rooms.protocol.steps import Conclusion, Verdict
 from rooms.protocol.transcript import Doubt, Message, Phase
 from rooms.record import Record
-from rooms.reviewers.scores import scores
+from rooms.scores import scores
 
 
 def doubts_about(conclusion: Conclusion, session: Session, record: Record) -> Iterator[Doubt]:

@@ -1,13 +1,11 @@
-"""Scenarios: reading their files, which ones there are, and who sees which."""
+"""The stored scenarios: which ones there are, and who sees which."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 from django.db.models import Q, QuerySet
-from django.utils.text import slugify
 
 from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
@@ -15,63 +13,13 @@ from meetingroom.lib.batches import Source
 from meetingroom.lib.db.file_backed import RESERVED_SLUGS
 from meetingroom.lib.db.watched_folder import DropFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
-from meetingroom.lib.validation import validate
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.launchers.clis import cli_named
 from rooms.models import Scenario
-from rooms.planning.cast import check_roles, name_seats, usual_cast
-from rooms.protocol.course import Format
-from rooms.protocol.formats import FORMATS
-from rooms.protocol.formats.collaboration import COLLABORATION
+from rooms.planning.scenario_files import ScenarioFile, read_scenario, slug_of
 from rooms.tools import TOOLS
-from rooms.types.replies import ScenarioOut
-from rooms.types.requests import LONGEST_BRIEF, ScenarioSpec, SeatSpec
 
-BUILTIN = Path(__file__).parent / "scenarios"
-
-
-@dataclass(frozen=True)
-class ScenarioFile:
-    slug: str
-    source: str
-    document: frontmatter.Document
-    spec: ScenarioSpec
-
-    @property
-    def title(self) -> str:
-        return self.spec.title or self.slug
-
-    @property
-    def format(self) -> Format:
-        return FORMATS[self.spec.format]
-
-    @property
-    def rounds(self) -> int:
-        return self.format.fixed_rounds or self.spec.rounds or self.format.usual_rounds
-
-    @property
-    def seats(self) -> list[SeatSpec]:
-        return self.spec.seats or usual_cast(self.format)
-
-
-@lru_cache(maxsize=256)  # each start and each room list reads the same few
-def read_scenario(slug: str, source: str) -> ScenarioFile:
-    document = frontmatter.parse(source)
-    with document.naming_lines():
-        if not document.fields:
-            names = ", ".join(sorted(FORMATS))
-            raise Invalid(f"A scenario begins with frontmatter between two lines of ---, with a format: {names}.")
-        spec = validate(ScenarioSpec, document.fields)
-        if spec.format not in FORMATS:
-            raise Invalid(unknown("format", spec.format, FORMATS), "format")
-        if spec.sections and FORMATS[spec.format] is not COLLABORATION:
-            raise Invalid(f"A {spec.format} has no sections. A collaboration does.", "sections")
-        if len(document.body) > LONGEST_BRIEF:
-            raise Invalid(f"Too long: the limit is {LONGEST_BRIEF:,} characters.", "brief")
-        scenario = ScenarioFile(slug, source, document, spec)
-        check_roles(scenario.format, scenario.seats)
-        name_seats(scenario.seats, [seat.role for seat in scenario.seats])
-    return scenario
+BUILTIN = Path(__file__).parents[1] / "scenarios"
 
 
 def check_scenario(source: str) -> ScenarioFile:
@@ -112,11 +60,6 @@ def read_sources(sources: Sequence[Source], check: Callable[[str], object]) -> t
         except Invalid as error:
             problems.append(f"{source.name}: {error}")
     return good, problems
-
-
-def slug_of(text: str) -> str:
-    """Without a dot, by which `run` knows a path."""
-    return slugify(text.replace(".", " "))[:70] or "scenario"
 
 
 def _take_dropped(sources: list[Source]) -> list[str]:
@@ -176,16 +119,3 @@ def scenario_to_edit(user: User, slug: str) -> Scenario:
 def load_builtin_scenarios() -> None:
     for path in sorted(BUILTIN.glob("*.md")):
         Scenario.ship(path.stem, source=frontmatter.read_file(path))
-
-
-def scenario_out(scenario: ScenarioFile) -> ScenarioOut:
-    return ScenarioOut(
-        slug=scenario.slug,
-        title=scenario.title,
-        summary=scenario.spec.summary,
-        goal=scenario.spec.goal,
-        format=scenario.spec.format,
-        rounds=scenario.rounds,
-        seats=scenario.seats,
-        source=scenario.source,
-    )

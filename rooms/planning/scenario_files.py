@@ -1,0 +1,78 @@
+"""Reads a scenario's file. It needs no database."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.utils.text import slugify
+
+from meetingroom.lib import frontmatter
+from meetingroom.lib.errors import Invalid, unknown
+from meetingroom.lib.validation import validate
+from rooms.planning.cast import check_roles, name_seats, usual_cast
+from rooms.protocol.course import Format
+from rooms.protocol.formats import FORMATS
+from rooms.protocol.formats.collaboration import COLLABORATION
+from rooms.types.replies import ScenarioOut
+from rooms.types.requests import LONGEST_BRIEF, ScenarioSpec, SeatSpec
+
+
+@dataclass(frozen=True)
+class ScenarioFile:
+    slug: str
+    source: str
+    document: frontmatter.Document
+    spec: ScenarioSpec
+
+    @property
+    def title(self) -> str:
+        return self.spec.title or self.slug
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.spec.format]
+
+    @property
+    def rounds(self) -> int:
+        return self.format.fixed_rounds or self.spec.rounds or self.format.usual_rounds
+
+    @property
+    def seats(self) -> list[SeatSpec]:
+        return self.spec.seats or usual_cast(self.format)
+
+
+@lru_cache(maxsize=256)  # each start and each room list reads the same few
+def read_scenario(slug: str, source: str) -> ScenarioFile:
+    document = frontmatter.parse(source)
+    with document.naming_lines():
+        if not document.fields:
+            names = ", ".join(sorted(FORMATS))
+            raise Invalid(f"A scenario begins with frontmatter between two lines of ---, with a format: {names}.")
+        spec = validate(ScenarioSpec, document.fields)
+        if spec.format not in FORMATS:
+            raise Invalid(unknown("format", spec.format, FORMATS), "format")
+        if spec.sections and FORMATS[spec.format] is not COLLABORATION:
+            raise Invalid(f"A {spec.format} has no sections. A collaboration does.", "sections")
+        if len(document.body) > LONGEST_BRIEF:
+            raise Invalid(f"Too long: the limit is {LONGEST_BRIEF:,} characters.", "brief")
+        scenario = ScenarioFile(slug, source, document, spec)
+        check_roles(scenario.format, scenario.seats)
+        name_seats(scenario.seats, [seat.role for seat in scenario.seats])
+    return scenario
+
+
+def slug_of(text: str) -> str:
+    """Without a dot, by which `run` knows a path."""
+    return slugify(text.replace(".", " "))[:70] or "scenario"
+
+
+def scenario_out(scenario: ScenarioFile) -> ScenarioOut:
+    return ScenarioOut(
+        slug=scenario.slug,
+        title=scenario.title,
+        summary=scenario.spec.summary,
+        goal=scenario.spec.goal,
+        format=scenario.spec.format,
+        rounds=scenario.rounds,
+        seats=scenario.seats,
+        source=scenario.source,
+    )
