@@ -28,7 +28,7 @@ from rooms.actions.sharing import set_visibility
 from rooms.actions.start import start_session
 from rooms.models import Defaults
 from rooms.planning.panel import MOST_ON_THE_PANEL, current_panel
-from rooms.planning.seating import usual_model
+from rooms.planning.seating import suggested_model
 from rooms.reviewers.checking import start_check
 from rooms.scores import picker_labels
 from rooms.types.requests import SessionRequest
@@ -231,11 +231,11 @@ def _tell_of_shared_makers(request: UserRequest, panel: list[str]) -> None:
 
 def _example(request: UserRequest) -> dict[str, Any] | HttpResponse:
     user, error = request.user, ""
-    models = current_panel() or [usual_model(user)]
+    models = current_panel() or [suggested_model(user)]
     example: dict[str, Any] = SMALL_EXAMPLE if any(map(directory.is_small, models)) else EXAMPLE
     if request.method == "POST":
         try:
-            fields = {**example, "topic": request.POST.get("topic"), "model": usual_model(user)}
+            fields = {**example, "topic": request.POST.get("topic"), "model": suggested_model(user)}
             session = start_session(validate(SessionRequest, fields), user=user)
             if "team" in request.POST:
                 set_visibility(session.room, Visibility.TEAM, by=user)

@@ -25,14 +25,17 @@ from rooms.planning.plan import Plan, plan_session
 from rooms.types.requests import SessionRequest
 
 
-def start_session(request: SessionRequest, *, user: User, idempotency_key: str = "", as_chat: bool = False) -> Session:
+def start_session(
+    request: SessionRequest, *, user: User, idempotency_key: str = "", as_chat: bool = False, plan: Plan | None = None
+) -> Session:
+    """Plans and stores a session. A caller that has planned the request already passes its `plan`."""
     room = room_to_steer(user, request.room) if request.room else None
     require_writer(user)
     if room and request.deliver:
         require_right_to_deliver(user, room)
     if repeat := _started_before(request, user, idempotency_key):
         return repeat
-    plan = plan_session(request, user=user)
+    plan = plan or plan_session(request, user=user)
     if request.files:
         plan.attachments.append(files.stage([Upload.of(each) for each in request.files], owner=user))
     files.refuse_if_all_left_out(plan.attachments)

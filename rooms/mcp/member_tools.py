@@ -21,7 +21,6 @@ from rooms.mcp.waiting import wait_for_news
 from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.planning.scenario_files import read_scenario
 from rooms.planning.scenarios import offered_scenarios
-from rooms.planning.seating import usual_model
 from rooms.serialisers import session_out
 from rooms.types.agents import MOST_BYTES
 from rooms.types.replies import SessionOut
@@ -59,10 +58,10 @@ async def start_session(
     attached = [*(files or ()), *([FileSpec(name="changes.diff", text=diff)] if diff else ())]
     fields: Result = {"topic": topic, "brief": brief, "files": attached, "seats": seats, "rounds": rounds, "room": room}
     fields |= {"scenario": scenario or ("code-review" if diff else "deliberation"), "budget": {"usd": budget_usd}}
-    fields["effort"] = effort
+    fields |= {"model": model, "effort": effort}
 
     def begin() -> SessionOut:
-        request = validate(SessionRequest, {**fields, "model": model or usual_model(member.user)})
+        request = validate(SessionRequest, fields)
         session = start.start_session(request, user=member.user, idempotency_key=key)
         give_to_own_computers(session, member.user)
         return with_first_tokens(session_out(session, member.server_url), holder=member.user)

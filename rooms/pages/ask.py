@@ -25,7 +25,7 @@ from rooms.models import AskChoice, Defaults, Room, Seat, Session
 from rooms.pages.session_view import SessionView
 from rooms.pages.starting import staged_for
 from rooms.planning.panel import current_panel
-from rooms.planning.seating import usual_model
+from rooms.planning.seating import suggested_model
 from rooms.types.requests import LONGEST_TOPIC, Content, Phrase, SessionRequest
 from rooms.types.states import Status
 
@@ -73,7 +73,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
     sessions = list(room.sessions.defer("scenario_source").order_by("position")) if room else []
     mark_read(user.notices.filter(session__room=room))
     models = {
-        choices["model"] or usual_model(user),
+        choices["model"] or suggested_model(user),
         choices["answerer_model"],
         choices["reviewer_model"],
         *current_panel(),
@@ -85,7 +85,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         "may_steer": room is None or access.may_steer(user, room),
         "choices": choices,
         "attachments": staged_for(user, request.POST),
-        "usual_model": usual_model(user) or next(iter(current_panel()), ""),
+        "usual_model": suggested_model(user) or next(iter(current_panel()), ""),
         "persona": offered_personas().filter(slug=choices["persona"]).first(),
         "personas": list(offered_personas().values("slug", "name")),
         "notices": {ref: directory.local_notice(ref) for ref in directory.downloads(models)},
@@ -111,7 +111,7 @@ def _default_pair() -> dict[str, str]:
 
 
 def _models(asked: Asked, user: User) -> list[str]:
-    model = asked.model or usual_model(user)
+    model = asked.model or suggested_model(user)
     return [asked.answerer_model or model, asked.reviewer_model or model] if asked.discuss else [model]
 
 
@@ -131,7 +131,7 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
             {"role": "reviewer", "persona": asked.reviewer_persona, "model": asked.reviewer_model},
         ]
     fields |= {
-        "model": asked.model or usual_model(user),
+        "model": asked.model or suggested_model(user),
         "room": str(room.pk) if room else "",
         "attachments": attachments,
     }

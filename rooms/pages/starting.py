@@ -26,7 +26,7 @@ from rooms.planning.panel import current_panel
 from rooms.planning.plan import Plan, plan_session
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.planning.scenarios import offered_scenarios, scenario_named
-from rooms.planning.seating import usual_model
+from rooms.planning.seating import suggested_model
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
@@ -59,11 +59,11 @@ def new_room(request: UserRequest) -> HttpResponse:
             request, "rooms/new.html", {"form": start_form(user, _like(earlier, user) if earlier else request.GET)}
         )
     try:
-        wanted = _session_request(data, user)
+        wanted = _session_request(data)
         plan = plan_session(wanted, user=user)
         downloads, newcomers = directory.downloads(plan.models), _newcomers(plan, wanted, user)
         if set(downloads) <= set(data.getlist("told_of")) and set(newcomers) <= set(data.getlist("let_in")):
-            return redirect(start_session(wanted, user=user))
+            return redirect(start_session(wanted, user=user, plan=plan))
     except (Invalid, OverQuota) as error:
         return render(request, "rooms/new.html", {"form": start_form(user, data), "error": error}, status=error.status)
     return render(request, "rooms/new.html", {"form": start_form(user, data, downloads), "newcomers": newcomers})
@@ -87,7 +87,7 @@ def estimate(request: UserRequest) -> HttpResponse:
     data = request.POST.copy()
     data["topic"] = data.get("topic") or "?"
     try:
-        detail = estimate_of(plan_session(_session_request(data, request.user), user=request.user)).text
+        detail = estimate_of(plan_session(_session_request(data), user=request.user)).text
     except (Invalid, OverQuota) as refusal:  # the form is only half filled in, which is no failed request
         detail = str(refusal)
     return JsonResponse({"detail": detail})
@@ -124,8 +124,10 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
     values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES)}
     chosen = next((each for each in scenarios if each.slug == values["scenario"]), next(iter(scenarios), None))
     typed = _seats(data) if data and chosen and chosen.slug == values["scenario"] else []
-    model = usual_model(user)
+    model = suggested_model(user)
     panel = current_panel()
+    if not (panel or directory.default_model()):  # it is only a suggestion, so it goes into the field
+        values["model"] = values["model"] or model
     models, problems = ([], []) if model or panel else directory.offered_models()
     return {
         **values,
@@ -178,9 +180,8 @@ def _cast_choices(user: User) -> dict[str, Any]:
     }
 
 
-def _session_request(data: QueryDict, user: User) -> SessionRequest:
+def _session_request(data: QueryDict) -> SessionRequest:
     fields: dict[str, Any] = {name: data.get(name) or None for name in SESSION_FIELDS}
-    fields["model"] = fields["model"] or usual_model(user)
     fields["budget"] = {name: data.get(name) or None for name in BUDGET_FIELDS}
     fields["cso"] = {"persona": data["cso"], "each_round": True} if data.get("cso") else None
     fields["attachments"], fields["let_in"] = data.getlist("attachments"), data.getlist("let_in")

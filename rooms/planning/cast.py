@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import count, cycle
 
 from meetingroom.lib.errors import Invalid, unknown
+from meetingroom.lib.validation import validate
 from rooms.protocol.authorship import RESERVED_NAMES
 from rooms.protocol.course import Format
 from rooms.protocol.sides import FOR_AND_AGAINST, sides_in
-from rooms.types.requests import LONGEST_TOPIC, SeatSpec
+from rooms.types.requests import LONGEST_TOPIC, MOST_SEATS, Assignment, SeatSpec
 
 
 def usual_cast(format_: Format) -> list[SeatSpec]:
@@ -29,6 +30,8 @@ def check_roles(format_: Format, seats: Sequence[SeatSpec]) -> None:
             raise Invalid(
                 f"A {format_.name} takes {allowed} in the role {role.name}, not {filled[role.name]}.", "seats"
             )
+    if len(seats) > MOST_SEATS:
+        raise Invalid(f"A session has at most {MOST_SEATS} seats, not {len(seats)}.", "seats")
     if len(seats) < format_.fewest_seats:
         raise Invalid(f"A {format_.name} takes at least {format_.fewest_seats} seats, not {len(seats)}.", "seats")
 
@@ -45,6 +48,23 @@ def grown_to_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, si
     # A cast that names a model for every seat may have no other to fall back on.
     like = models[-1] if models and all(each["model"] for each in models) else {}
     return [*seats, *[SeatSpec(role=role.name, **like).or_else(holders[-1])] * (min(wanted, role.most) - len(holders))]
+
+
+def with_assignments(format_: Format, seats: Sequence[SeatSpec], assignments: Sequence[Assignment]) -> list[SeatSpec]:
+    """Gives each model and persona to the next seat of its role, or to a new seat when none is left."""
+    roles, cast = [role.name for role in format_.roles], list(seats)
+    filled: Counter[tuple[str, str]] = Counter()
+    for number, assignment in enumerate(assignments):
+        if (role := assignment.role) not in roles:
+            raise Invalid(unknown(f"{format_.name} role", role, roles), "assign", number, "role")
+        for field in filter(assignment.model_dump().get, ("model", "persona")):
+            if filled[role, field] == sum(seat.role == role for seat in cast):
+                cast.insert(0 if role == roles[0] else len(cast), SeatSpec(role=role))
+            at = [index for index, seat in enumerate(cast) if seat.role == role][filled[role, field]]
+            vacated = {"kind": "model", "cli": "", "computer": "", "user": ""} if field == "model" else {}
+            cast[at] = validate(SeatSpec, {**cast[at].model_dump(), **vacated, field: getattr(assignment, field)})
+            filled[role, field] += 1
+    return cast
 
 
 def with_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides: Sequence[str]) -> list[SeatSpec]:

@@ -10,14 +10,14 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import validate
 from rooms.documents.typed import screened
-from rooms.models import Attachment, Seat, Session
+from rooms.models import HUMAN, Attachment, Seat, Session
 from rooms.planning.caps import set_caps
-from rooms.planning.cast import check_roles, grown_to_sides, with_sides
-from rooms.planning.scenario_files import read_scenario
+from rooms.planning.cast import check_roles, grown_to_sides, with_assignments, with_sides
+from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.planning.scenarios import is_own, scenario_named
 from rooms.planning.seating import Seater
 from rooms.protocol.formats.check import CHECK
-from rooms.types.requests import LONGEST_TOPIC, BudgetSpec, SessionRequest
+from rooms.types.requests import LONGEST_TOPIC, BudgetSpec, SeatSpec, SessionRequest
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,9 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     spec, format_ = scenario.spec, scenario.format
     request, masked = _without_secrets(request, is_a_review=spec.format == "code-review")
     seater = Seater(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
-    is_as_written = request.seats is None and request.tools is None
+    is_as_written = request.seats is None and request.tools is None and not (request.assign or request.fallback)
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
-        cast = scenario.seats if request.seats is None else request.seats
-        check_roles(format_, cast)
-        cast = grown_to_sides(format_, cast, topic=request.topic, sides=request.sides)
-        tools = spec.tools if request.tools is None else request.tools
-        cast = [seat.model_copy(update={"tools": tools}) if seat.tools is None else seat for seat in cast]
-        cast = [seat.or_else(request, spec) for seat in cast]
-        seats = seater.cast(format_, with_sides(format_, cast, topic=request.topic, sides=request.sides), request.model)
+        seats = seater.cast(format_, _cast(scenario, request), request.model)
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
         seats.append(seater.cso(cso, seats))
     session = Session(
@@ -89,6 +83,22 @@ def as_a_review(plan: Plan) -> Plan:
     """Turns the plan of a single reply into that of one review of its brief, which leaves a form."""
     plan.session.format, plan.seats[0].role = CHECK.name, CHECK.roles[0].name
     return plan
+
+
+def _cast(scenario: ScenarioFile, request: SessionRequest) -> list[SeatSpec]:
+    """Returns the seats with their sides, each filled in from the request and then from the scenario."""
+    format_, cast = scenario.format, scenario.seats if request.seats is None else request.seats
+    check_roles(format_, cast)
+    cast = grown_to_sides(format_, cast, topic=request.topic, sides=request.sides)
+    check_roles(format_, cast := with_assignments(format_, cast, request.assign))
+    tools = scenario.spec.tools if request.tools is None else request.tools
+
+    def filled_in(seat: SeatSpec) -> SeatSpec:
+        fallback = seat.fallback or ("" if seat.kind == HUMAN else request.fallback)
+        given = {"tools": tools if seat.tools is None else seat.tools, "fallback": fallback}
+        return seat.model_copy(update=given).or_else(request, scenario.spec)
+
+    return with_sides(format_, list(map(filled_in, cast)), topic=request.topic, sides=request.sides)
 
 
 def _without_secrets(request: SessionRequest, *, is_a_review: bool) -> tuple[SessionRequest, list[dict[str, Any]]]:

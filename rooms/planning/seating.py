@@ -172,8 +172,8 @@ def with_random_personas(specs: Sequence[SeatSpec]) -> list[SeatSpec]:
     return dealt_out
 
 
-def usual_model(user: User) -> str:
-    """The server's default, or else the last model that worked for this member. Empty if the panel decides."""
+def suggested_model(user: User) -> str:
+    """Returns what a page suggests: the default, or else the member's last model that worked. Empty with a panel."""
     if current_panel():
         return ""
     if model := default_model():

@@ -128,6 +128,14 @@ class ScenarioSpec(Reasons):
     seats: list[SeatSpec] = Field(default_factory=list, max_length=MOST_SEATS)
 
 
+class Assignment(Input):
+    """A model, a persona or both, each for the role's next seat that has not been given one. It may add a seat."""
+
+    role: Phrase
+    model: Phrase = ""
+    persona: Phrase = ""
+
+
 class SessionRequest(Reasons):
     scenario: Line = Field(min_length=1, max_length=80)
     topic: Line = Field(min_length=1, max_length=LONGEST_TOPIC)
@@ -138,6 +146,10 @@ class SessionRequest(Reasons):
     seats: Annotated[list[SeatSpec], Field(max_length=MOST_SEATS)] | None = Field(
         None, description="Replaces the scenario's cast."
     )
+    assign: list[Assignment] = Field(
+        default_factory=list, max_length=2 * MOST_SEATS, description="Changes the cast, and keeps the rest of it."
+    )
+    fallback: Phrase = Field("", description="For the seats that name none.")
     sides: list[Phrase] = Field(default_factory=list, max_length=MOST_SEATS, description="Of a debate, in seat order.")
     room: Phrase = Field("", description="An existing room's id. By default, a new private room.")
     scenario_source: Text = Field("", description="A scenario file's text, to run in place of a stored scenario.")

@@ -36,7 +36,7 @@ from rooms.planning.scenarios import scenario_named
 from rooms.serialisers import attachment_out, message_out, session_out
 from rooms.types.agents import Report, Standing
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
-from rooms.types.replies import AttachmentOut, SessionOut
+from rooms.types.replies import AttachmentOut, Estimate, SessionOut
 from rooms.types.requests import BossMessage, SessionRequest
 
 
@@ -51,6 +51,9 @@ class Here:
 
     def stage(self, upload: Upload) -> AttachmentOut:
         return attachment_out(files.stage([upload], owner=None))
+
+    def estimate(self, request: SessionRequest) -> Estimate:
+        return estimate_of(plan_session(request, user=None))
 
     def start(self, request: SessionRequest, *, check: bool) -> SessionOut:
         plan = plan_session(request, user=None)

@@ -8,7 +8,7 @@ from rooms.documents.document import Upload
 from rooms.planning.scenario_files import ScenarioFile
 from rooms.types.agents import Report, Standing
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
-from rooms.types.replies import AttachmentOut, SessionOut
+from rooms.types.replies import AttachmentOut, Estimate, SessionOut
 from rooms.types.requests import BossMessage, SessionRequest
 
 
@@ -17,6 +17,8 @@ class Host(Protocol):
 
     def scenario(self, slug: str) -> ScenarioFile: ...
     def stage(self, upload: Upload) -> AttachmentOut: ...
+
+    def estimate(self, request: SessionRequest) -> Estimate: ...
 
     def start(self, request: SessionRequest, *, check: bool) -> SessionOut:
         """Its agent seats have their tokens."""

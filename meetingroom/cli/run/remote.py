@@ -19,7 +19,7 @@ from rooms.documents.document import Upload
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.types.agents import Report, Standing
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
-from rooms.types.replies import AttachmentOut, SessionOut
+from rooms.types.replies import AttachmentOut, Estimate, SessionOut
 from rooms.types.requests import BossMessage, SessionRequest
 
 RECONNECTS = 60  # a second apart: enough for the server to be restarted
@@ -39,6 +39,11 @@ class Remote:
     def stage(self, upload: Upload) -> AttachmentOut:
         form = {"files": {"files": ("file", upload.data)}, "data": {"paths": json.dumps([upload.name])}}
         return AttachmentOut.model_validate(self._call("POST", "/attachments", timeout=300, **form))
+
+    def estimate(self, request: SessionRequest) -> Estimate:
+        return Estimate.model_validate(
+            self._call("POST", "/sessions/estimate", request.model_dump(mode="json", exclude_unset=True))
+        )
 
     def start(self, request: SessionRequest, *, check: bool) -> SessionOut:
         body = request.model_dump(mode="json", exclude_unset=True)
