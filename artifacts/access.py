@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from artifacts.models import Artifact, Delivery, Revision
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Forbidden, NotFound
-from rooms.access import may_steer, readable_rooms, require_right_to_deliver
-from rooms.models import Membership, Room
+from meetingroom.lib.errors import Conflict, Forbidden, NotFound
+from rooms.access import may_steer, readable_rooms, require_right_to_deliver, session_to_read
+from rooms.models import Membership, Room, Session
 from rooms.types.states import Visibility
 
 _PRIVATE = Q(visibility=Visibility.PRIVATE)
@@ -100,3 +100,10 @@ def rooms_with_the_readers_of(room: Room) -> QuerySet[Room]:
 
 def _readers(room: Room) -> set[int | None]:
     return {room.owner_id, *room.memberships.values_list("user", flat=True)}
+
+
+def review_to_read(user: User, session_id: UUID | str) -> Session:
+    session = session_to_read(user, session_id)
+    if session.format != "code-review":
+        raise Conflict("Only a code review has findings to export as SARIF.")
+    return session

@@ -5,14 +5,15 @@ from ninja import Query, Router
 from pydantic import Field
 
 from artifacts import access, tasks, wiki
+from artifacts.access import review_to_read
 from artifacts.archive import search
 from artifacts.bundle.downloads import export
 from artifacts.bundle.load import import_bundle
+from artifacts.bundle.sarif import sarif_of
+from artifacts.decisions import decide
 from artifacts.delivery.actions import deliver_now, send_again
 from artifacts.extraction.actions import extract_again
 from artifacts.models import Artifact
-from artifacts.outcome import DecisionSpec, decide
-from artifacts.sarif import review_to_read, sarif_of
 from artifacts.serialisers import artifact_out, delivery_out, hit_out, outcome_out, revision_out
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.downloads import download
@@ -24,7 +25,7 @@ from rooms.access import readable_rooms, readable_sessions, require_right_to_del
 from rooms.api.sessions import router as sessions
 from rooms.models import Session
 from rooms.serialisers import session_out
-from rooms.types.artifacts import ArtifactOut, DeliveryOut, HitOut, OutcomeOut, RevisionOut
+from rooms.types.artifacts import ArtifactOut, DecisionSpec, DeliveryOut, HitOut, OutcomeOut, RevisionOut
 from rooms.types.replies import SessionOut
 from rooms.types.requests import Phrase
 

@@ -6,7 +6,8 @@ class ArtifactsConfig(AppConfig):
     name = "artifacts"
 
     def ready(self) -> None:
-        from artifacts import outcome, wiki
+        from artifacts import outcomes as outcome
+        from artifacts import wiki
         from artifacts.archive import erasure, for_agents, index, recall
         from artifacts.delivery import actions as deliveries
         from artifacts.extraction import actions as extractions
@@ -19,6 +20,7 @@ class ArtifactsConfig(AppConfig):
         session_finishing.connect(outcome.keep_outcome)
         session_finishing.connect(extractions.owe_extraction)
         event_stored.connect(deliveries.owe_deliveries)
+        event_stored.connect(deliveries.release_held)
         event_stored.connect(index.on_event)
         post_save.connect(index.on_session_saved, Session)
         post_save.connect(index.on_artifact_saved, Artifact)
@@ -26,6 +28,7 @@ class ArtifactsConfig(AppConfig):
         post_save.connect(wiki.join_twins, Room)
         pre_delete.connect(wiki.keep_words_from_new_readers, Room)
         post_delete.connect(wiki.tidy_after_a_room, Room)
+        post_delete.connect(index.on_room_deleted, Room)
         post_delete.connect(erasure.owe_erasure, Room)
         tool(recall.search_archive)
         MEMBER_TOOLS.reading(for_agents.search_archive)

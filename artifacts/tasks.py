@@ -13,7 +13,7 @@ from pydantic import Field
 
 from artifacts.access import readable_artifacts
 from artifacts.models import Artifact
-from artifacts.outcome import announce
+from artifacts.outcomes import announce
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, NotFound

@@ -4,11 +4,9 @@ import re
 import unicodedata
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 from pydantic import Field
 
 from artifacts.access import current_revisions, require_editor, rooms_open_to_all_readers_of, rooms_with_the_readers_of
-from artifacts.archive.index import index_revision
 from artifacts.models import Artifact, Page, Revision
 from meetingroom.accounts.models import User
 from meetingroom.lib.db.locks import lock_until_commit
@@ -140,9 +138,6 @@ def tidy_after_a_room(**_: object) -> None:
     empty.delete()
     for orphan in orphans:
         place(orphan)
-    later = Revision.objects.filter(page=OuterRef("page"), pk__gt=OuterRef("pk"))
-    for revision in Revision.objects.filter(~Exists(later), entry=None):
-        index_revision(revision)
 
 
 def _page_started_by(artifact: Artifact) -> Page | None:

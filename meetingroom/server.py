@@ -15,8 +15,8 @@ from twisted.internet import reactor
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
-from artifacts.clerk import Clerk
 from artifacts.jobs import job_due
+from artifacts.runner import Clerk
 from meetingroom.asgi import application
 from meetingroom.housekeeping import tidy_up_daily, watch_the_disk
 from meetingroom.lib.tasks import until_one_ends

@@ -18,7 +18,7 @@ from celery.exceptions import SecurityWarning
 from celery.worker.control import inspect_command
 from django.db import connection
 
-from artifacts.clerk import Clerk
+from artifacts.runner import Clerk
 from meetingroom import housekeeping
 from meetingroom.accounts.models import Installation
 from meetingroom.celery import ADVANCE, TIDY_UP, WORK_OFF, app, offer

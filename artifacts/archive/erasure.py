@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 
 from artifacts import jobs
 from artifacts.archive import fresh_index, vacuum
-from artifacts.models import Job
+from artifacts.models import Erasure
 from meetingroom.lib.db.compacting import compact, empty_the_wal
 from meetingroom.lib.db.threads import aside, patiently
 from meetingroom.lib.disk import MB, lack_of_room
@@ -20,15 +20,6 @@ T = TypeVar("T")
 REST = 10  # times as long as it took. Rooms that are deleted meanwhile share the next one, which bounds its load
 PAUSE_SECONDS = 0.1  # the longest that SQLite lets a waiting writer sleep
 COMPACTED_UP_TO = 64 * MB  # about a second's work
-
-
-class Erasure(Job):
-    """One row. It is due when it has rested and rooms were deleted."""
-
-    rooms = models.PositiveIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return f"of {self.rooms} rooms"
 
 
 class _TakenOver(Exception):

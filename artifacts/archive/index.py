@@ -1,5 +1,8 @@
 """Keeps the search terms in step, in the transaction that stores each text."""
 
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
 from artifacts.archive.terms import terms_in
 from artifacts.models import Artifact, Entry, Revision
 from meetingroom.lib.db.writes import insert
@@ -43,3 +46,11 @@ def on_artifact_saved(*, instance: Artifact, created: bool, **_: object) -> None
 
 def on_revision_saved(*, instance: Revision, **_: object) -> None:
     index_revision(instance)
+
+
+@transaction.atomic
+def on_room_deleted(**_: object) -> None:
+    """Indexes the revisions that are their pages' latest again, now that the room's own are gone."""
+    later = Revision.objects.filter(page=OuterRef("page"), pk__gt=OuterRef("pk"))
+    for revision in Revision.objects.filter(~Exists(later), entry=None):
+        index_revision(revision)

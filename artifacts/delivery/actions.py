@@ -70,11 +70,17 @@ def send_again(delivery: Delivery) -> None:
     jobs.hint()
 
 
-def release_held(session: Session) -> None:
-    if session.deliveries.filter(state=Delivery.State.HELD, token=None).update(
+def release_held(*, session: Session, event: Event, **_: object) -> None:
+    """Lets the deliveries go that waited for an extraction, when that has ended."""
+    if event.type == "extraction.ended" and session.deliveries.filter(state=Delivery.State.HELD, token=None).update(
         state=Delivery.State.PENDING, due_at=Now()
     ):
         jobs.hint()
+
+
+def keep_body(job: Delivery, body: str) -> None:
+    """Stores what the first try sends, so that every later one sends the same."""
+    jobs.held(job).update(body=body, state=Delivery.State.PENDING)
 
 
 @transaction.atomic

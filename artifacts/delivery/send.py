@@ -5,10 +5,9 @@ import logging
 from functools import partial
 from uuid import UUID
 
-from artifacts import jobs
 from artifacts.bundle.dump import dump
 from artifacts.bundle.files import files_of
-from artifacts.delivery.actions import may_leave, record_reply
+from artifacts.delivery.actions import keep_body, may_leave, record_reply
 from artifacts.delivery.config import current_sinks
 from artifacts.delivery.sink import NotDelivered, Parcel, Sink
 from artifacts.models import Delivery, Extraction
@@ -55,7 +54,7 @@ def _prepare(job: Delivery) -> tuple[Sink, str]:
         fields = {"event": job.event, "session": shown.model_dump(mode="json"), "url": shown.url, **job.details}
         if summary := Extraction.objects.filter(session=session).exclude(headline="").first():
             fields["headline"] = summary.headline
-        jobs.held(job).update(body=(body := json.dumps(fields)), state=Delivery.State.PENDING)
+        keep_body(job, body := json.dumps(fields))
         return sink, body
     return sink, job.body
 

@@ -9,12 +9,11 @@ from django.db.models.functions import Now
 
 from artifacts import jobs, wiki
 from artifacts.access import current_revisions, rooms_with_the_readers_of
-from artifacts.delivery.actions import release_held
 from artifacts.extraction.prompts import Material, Passage
 from artifacts.extraction.shapes import Item
 from artifacts.extraction.sifting import Sifted, is_the_same
 from artifacts.models import Artifact, Extraction
-from artifacts.outcome import announce
+from artifacts.outcomes import announce
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid, NotFound
 from personas.directory import check_model
@@ -119,7 +118,6 @@ def give_up(job: Extraction, state: Extraction.State, notice: str) -> None:
 def _end(session: Session, job: Extraction, state: Extraction.State) -> None:
     jobs.held(job).update(token=None, due_at=None)
     emit(session, "extraction.ended", state=state)
-    release_held(session)
 
 
 def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:

@@ -79,3 +79,12 @@ class Webhook(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Erasure(Job):
+    """One row. It is due when it has rested and rooms were deleted."""
+
+    rooms = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"of {self.rooms} rooms"

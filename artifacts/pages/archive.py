@@ -8,11 +8,12 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from artifacts.access import review_to_read
 from artifacts.archive import search
 from artifacts.bundle.downloads import export
 from artifacts.bundle.load import import_bundle
+from artifacts.bundle.sarif import sarif_of
 from artifacts.models import Artifact, Entry
-from artifacts.sarif import review_to_read, sarif_of
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import Invalid, NotFound, TooLarge

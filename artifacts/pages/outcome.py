@@ -10,18 +10,18 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from artifacts.access import delivery_to_repeat, may_edit
+from artifacts.decisions import decide
 from artifacts.delivery.actions import deliver_now, may_leave, send_again
 from artifacts.delivery.config import current_sinks
 from artifacts.extraction.actions import extract_again
 from artifacts.models import Artifact, Extraction
-from artifacts.outcome import DecisionSpec, decide
 from artifacts.serialisers import delivery_out
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
 from meetingroom.lib.validation import filled_in
 from rooms.access import may_deliver, may_steer, require_right_to_deliver, session_to_read, session_to_steer
 from rooms.models import Session
-from rooms.types.artifacts import DeliveryOut
+from rooms.types.artifacts import DecisionSpec, DeliveryOut
 
 
 class Aftermath:

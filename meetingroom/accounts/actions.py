@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from allauth.account.forms import EmailAwarePasswordResetTokenGenerator
+from allauth.account.models import EmailAddress
 from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.models import Authenticator
 from django.contrib.auth import SESSION_KEY
@@ -120,3 +121,9 @@ def _changes(before: User, user: User) -> Iterator[str]:
         yield f"{'Reactivated' if user.is_active else 'Deactivated'} {user}."
     if before.email != user.email:
         yield f"Changed the e-mail address of {user}."
+
+
+def change_email(user: User, email: str) -> None:
+    user.email = email.lower()
+    save_user(user, by=user)
+    EmailAddress.objects.filter(user=user).delete()  # allauth's copy, to which it would go on sending

@@ -1,7 +1,6 @@
 """A user's own settings."""
 
 from allauth.account.decorators import reauthentication_required
-from allauth.account.models import EmailAddress
 from allauth.mfa.utils import is_mfa_enabled
 from django import forms
 from django.conf import settings
@@ -13,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from meetingroom.accounts import tokens
-from meetingroom.accounts.actions import save_user
+from meetingroom.accounts.actions import change_email
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import IdentityProvider, Scope
 from meetingroom.lib.errors import NotFound
@@ -53,9 +52,7 @@ def email_page(request: UserRequest) -> HttpResponse:
     user = request.user
     form = EmailForm(request.POST or None, initial={"email": user.email})
     if form.is_valid():
-        user.email = form.cleaned_data["email"].lower()
-        save_user(user, by=user)
-        EmailAddress.objects.filter(user=user).delete()  # allauth's copy, to which it would go on sending
+        change_email(user, form.cleaned_data["email"])
         messages.success(request, "Saved.")
         return redirect("settings")
     return render(request, "account/email_form.html", {"form": form})

@@ -24,6 +24,7 @@ from personas.providers.families import maker_of
 from personas.providers.types import Endpoint, Kind
 from personas.providers.wire import kinds
 from rooms.actions.panel import set_panel
+from rooms.actions.preferences import remember_setup_step
 from rooms.actions.sharing import set_visibility
 from rooms.actions.start import start_session
 from rooms.models import Defaults
@@ -101,7 +102,7 @@ class ServerForm(forms.Form):
 
 def go_to(step: str) -> HttpResponse:
     """And remembers it, so that the room list can lead back there."""
-    Defaults.change(setup_step=step)
+    remember_setup_step(step)
     return redirect("wizard", step) if step else redirect("room_list")
 
 
@@ -239,7 +240,7 @@ def _example(request: UserRequest) -> dict[str, Any] | HttpResponse:
             session = start_session(validate(SessionRequest, fields), user=user)
             if "team" in request.POST:
                 set_visibility(session.room, Visibility.TEAM, by=user)
-            Defaults.change(setup_step="")
+            remember_setup_step("")
             return redirect(session)
         except (Invalid, OverQuota) as refusal:
             error = str(refusal)

@@ -20,6 +20,7 @@ from personas import directory
 from personas.registry import offered_personas
 from rooms import access
 from rooms.actions.notices import mark_read
+from rooms.actions.preferences import remember_ask_choices
 from rooms.actions.start import start_session
 from rooms.models import AskChoice, Defaults, Room, Seat, Session
 from rooms.pages.session_view import SessionView
@@ -143,7 +144,7 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
         for name, value in asked.model_dump(exclude={"question", "persona"}).items()
         if value != usual.get(name)
     }
-    AskChoice.objects.update_or_create(user=user, defaults={"choices": own})
+    remember_ask_choices(user, own)
     return session
 
 

@@ -6,11 +6,16 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from meetingroom.lib.validation import Input, Text
+
 
 class ChangeOut(BaseModel):
     kind: Literal["added", "dropped", "changed"]
     text: str
     sources: list[int] = []
+
+
+Choice = Literal["adopted", "amended", "rejected"]
 
 
 class ArtifactOut(BaseModel):
@@ -35,7 +40,7 @@ class ExtractionOut(BaseModel, from_attributes=True):
 
 
 class DecisionOut(BaseModel, from_attributes=True):
-    choice: Literal["adopted", "amended", "rejected"]
+    choice: Choice
     note: str
     by: str
     created_at: datetime
@@ -81,3 +86,8 @@ class HitOut(BaseModel):
     url: str
     snippet: str
     marks: list[tuple[int, int]] = Field(description="Where the words are in the snippet, in code points.")
+
+
+class DecisionSpec(Input):
+    choice: Choice
+    note: Text = Field("", max_length=10_000, description="For `amended`, the changes.")

@@ -15,9 +15,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from artifacts.archive import fresh_index
-from artifacts.archive.erasure import Erasure
 from artifacts.archive.matching import newest_matches
-from artifacts.models import Entry
+from artifacts.models import Entry, Erasure
 from rooms.models import Session
 from tests.artifacts.minutes import item
 from tests.waiting import eventually

@@ -4,7 +4,7 @@ import io
 import pytest
 from django.apps import apps
 
-from artifacts.archive.erasure import Erasure
+from artifacts.models import Erasure
 from rooms.actions.sharing import add_member
 from rooms.models import Room
 from tests.artifacts.minutes import finish, item, share

@@ -50,7 +50,7 @@ def run(
 ) -> None:
     """Run a session, and watch it here. Type to steer it; Ctrl-C stops it."""
     prepare_home()
-    from artifacts.sarif import sarif_of
+    from artifacts.bundle.sarif import sarif_of
     from meetingroom.cli.client import ServerTrouble
     from meetingroom.cli.run import aftermath, files, gate
     from meetingroom.cli.run.here import Here

@@ -9,10 +9,10 @@ from django.conf import settings
 
 from artifacts.bundle.dump import dump
 from artifacts.bundle.files import files_of
-from artifacts.clerk import Clerk
 from artifacts.delivery.config import current_sinks, read_config_file
 from artifacts.extraction.actions import take_a_head_start
 from artifacts.models import Artifact, Delivery
+from artifacts.runner import Clerk
 from artifacts.serialisers import artifact_out, delivery_out, outcome_out
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say

@@ -1,24 +1,13 @@
-"""A session's outcome, and what a person decides about it."""
+"""Stores a finished session's outcome and manifestos as artifacts."""
 
 from collections.abc import Iterable
-from uuid import UUID
 
-from pydantic import Field
-
-from artifacts.models import Artifact, Decision
-from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Conflict, Invalid
-from meetingroom.lib.validation import Input, Text
-from rooms.actions.log import emit, locked
+from artifacts.models import Artifact
+from rooms.actions.log import emit
 from rooms.models import Session
 from rooms.protocol.outcome import signed
 from rooms.protocol.transcript import Phase
 from rooms.record import Record
-
-
-class DecisionSpec(Input):
-    choice: Decision.Choice
-    note: Text = Field("", max_length=10_000, description="For `amended`, the changes.")
 
 
 def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
@@ -31,19 +20,6 @@ def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
     if manifestos := record.transcript.last_words(Phase.MANIFESTO):
         content = "\n\n".join(signed(record.setup, manifesto) for manifesto in manifestos)
         _create(session, Artifact.Kind.MANIFESTOS, content, (manifesto.number for manifesto in manifestos))
-
-
-def decide(session_id: UUID, spec: DecisionSpec, *, by: User) -> Decision:
-    if spec.choice == Decision.Choice.AMENDED and not spec.note:
-        raise Invalid("Say in the note what you change.")
-    with locked(session_id) as session:
-        if not session.result:
-            raise Conflict("This session has no result to decide on.")
-        last = session.decisions.last()
-        if last and (last.choice, last.note, last.by) == (spec.choice, spec.note, by.username):
-            return last
-        emit(session, "outcome.decided", choice=spec.choice, by=by.username)
-        return session.decisions.create(choice=spec.choice, note=spec.note, by=by.username)
 
 
 def announce(session: Session, artifact: Artifact) -> None:

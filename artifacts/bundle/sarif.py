@@ -4,12 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
-from uuid import UUID
 
-from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Conflict
-from rooms.access import session_to_read
-from rooms.models import Session
 from rooms.types.replies import ObjectionOut, SessionOut
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -17,13 +12,6 @@ RULES = {
     "blocker": ("error", "A fault that must be mended before the change is merged."),
     "suggestion": ("warning", "An improvement that need not hold up the change."),
 }
-
-
-def review_to_read(user: User, session_id: UUID | str) -> Session:
-    session = session_to_read(user, session_id)
-    if session.format != "code-review":
-        raise Conflict("Only a code review has findings to export as SARIF.")
-    return session
 
 
 def sarif_of(session: SessionOut | None, verdict_if_empty: str | None = None) -> dict[str, Any]:

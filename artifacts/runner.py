@@ -12,11 +12,11 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from artifacts import jobs
-from artifacts.archive.erasure import Erasure, erase
+from artifacts.archive.erasure import erase
 from artifacts.delivery.config import current_config
 from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
-from artifacts.models import Delivery, Extraction
+from artifacts.models import Delivery, Erasure, Extraction
 from meetingroom.lib.db.outages import DATABASE_DOWN, database, disk
 from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.tasks import cancel_all
