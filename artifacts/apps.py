@@ -12,6 +12,7 @@ class ArtifactsConfig(AppConfig):
         from artifacts.delivery import actions as deliveries
         from artifacts.extraction import actions as extractions
         from artifacts.models import Artifact, Revision
+        from artifacts.pages.slots import fill_slots
         from rooms.mcp.registry import MEMBER_TOOLS
         from rooms.models import Room, Session
         from rooms.signals import event_stored, session_finishing
@@ -32,3 +33,4 @@ class ArtifactsConfig(AppConfig):
         post_delete.connect(erasure.owe_erasure, Room)
         tool(recall.search_archive)
         MEMBER_TOOLS.reading(for_agents.search_archive)
+        fill_slots()

@@ -9,9 +9,11 @@ class RoomsConfig(AppConfig):
         from rooms.actions.members import end_what_runs_for
         from rooms.actions.sharing import adopt_ownerless_rooms
         from rooms.mcp import member_tools, seat_tools, thread_tools  # noqa: F401 - they register themselves
+        from rooms.pages.slots import fill_slots
         from rooms.reviewers.checking import note_reply
         from rooms.signals import session_finishing
 
         admin_saved.connect(adopt_ownerless_rooms)
         user_deactivated.connect(end_what_runs_for)
         session_finishing.connect(note_reply)
+        fill_slots()

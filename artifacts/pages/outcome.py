@@ -57,7 +57,9 @@ class Aftermath:
 @never_cache
 def aftermath(request: UserRequest, session_id: UUID) -> HttpResponse:
     session = session_to_read(request.user, session_id)
-    return render(request, "artifacts/aftermath.html", {"session": session, "left": Aftermath(session, request.user)})
+    return render(
+        request, "artifacts/outcome_details.html", {"session": session, "details": Aftermath(session, request.user)}
+    )
 
 
 @login_required
