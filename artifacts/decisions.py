@@ -6,6 +6,7 @@ from artifacts.models import Decision
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid
 from rooms.actions.log import emit, locked
+from rooms.types import events
 from rooms.types.artifacts import DecisionSpec
 
 
@@ -18,5 +19,5 @@ def decide(session_id: UUID, spec: DecisionSpec, *, by: User) -> Decision:
         last = session.decisions.last()
         if last and (last.choice, last.note, last.by) == (spec.choice, spec.note, by.username):
             return last
-        emit(session, "outcome.decided", choice=spec.choice, by=by.username)
+        emit(session, events.OutcomeDecided(choice=spec.choice, by=by.username))
         return session.decisions.create(choice=spec.choice, note=spec.note, by=by.username)

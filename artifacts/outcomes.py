@@ -8,6 +8,7 @@ from rooms.models import Session
 from rooms.protocol.outcome import signed
 from rooms.protocol.transcript import Phase
 from rooms.record import Record
+from rooms.types import events
 
 
 def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
@@ -23,7 +24,10 @@ def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
 
 
 def announce(session: Session, artifact: Artifact) -> None:
-    emit(session, "artifact.created", artifact={"id": artifact.pk, "kind": artifact.kind, "title": artifact.title})
+    emit(
+        session,
+        events.ArtifactCreated(artifact=events.NewArtifact(id=artifact.pk, kind=artifact.kind, title=artifact.title)),
+    )
 
 
 def _create(session: Session, kind: Artifact.Kind, content: str, sources: Iterable[int | None]) -> None:

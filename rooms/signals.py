@@ -3,7 +3,7 @@ from django.dispatch import Signal
 # Sent with `session` and `record`, inside the transaction that finishes the session.
 session_finishing = Signal()
 
-# Sent with `session` and `event`, inside the transaction that stores the event.
+# Sent with `session` and the typed `event`, inside the transaction that stores the event.
 event_stored = Signal()
 
 # Sent with `session`, after a commit that gave the engine work or freed a slot. Only a hint: the sweep finds it anyway.

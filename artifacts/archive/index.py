@@ -6,7 +6,8 @@ from django.db.models import Exists, OuterRef
 from artifacts.archive.terms import terms_in
 from artifacts.models import Artifact, Entry, Revision
 from meetingroom.lib.db.writes import insert
-from rooms.models import Event, Session
+from rooms.models import Session
+from rooms.types import events
 
 
 def stored_terms(*texts: str) -> str:
@@ -24,10 +25,10 @@ def index_revision(revision: Revision) -> None:
     Entry.objects.create(session_id=revision.session_id, kind=Entry.Kind.WIKI, revision=revision, terms=terms)
 
 
-def on_event(*, session: Session, event: Event, **_: object) -> None:
+def on_event(*, session: Session, event: events.StoredEvent, **_: object) -> None:
     """Not before it is posted, or a search could see into a blind round."""
-    if event.type == "message.posted" and not session.backstage:
-        insert(message_entry(session, event.data["message"]["number"], event.data["message"]["content"]))
+    if isinstance(event, events.MessagePosted) and not session.backstage:
+        insert(message_entry(session, event.message.number, event.message.content))
 
 
 def on_session_saved(*, instance: Session, created: bool, **_: object) -> None:

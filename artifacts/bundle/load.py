@@ -35,6 +35,7 @@ from rooms.pages.session_view import SessionView
 from rooms.planning.cast import check_roles
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.record import add_control, read_control, stored_marks
+from rooms.types import events
 from rooms.types.requests import MOST_SEATS, SeatSpec
 from rooms.types.states import Status
 
@@ -177,7 +178,7 @@ def _store(record: shape.Record, room: Room) -> Session:
         session.objections = [{**each.model_dump(), "seat": ids[each.seat]} for each in record.objections]
         for entry in record.controls:
             add_control(session, shape.reseated_control(read_control(entry.kind, entry.data), ids), entry.after)
-        emit(session, "session.finished", end_reason=record.end_reason, verdict=record.verdict)
+        emit(session, events.SessionFinished(end_reason=record.end_reason, verdict=record.verdict))
     return session
 
 

@@ -16,18 +16,19 @@ from artifacts.delivery.sink import LONGEST_REPLY, Sink
 from artifacts.models import Delivery, Extraction
 from meetingroom.lib.errors import Conflict
 from rooms.actions.log import locked
-from rooms.models import Event, Session
+from rooms.models import Session
+from rooms.types import events
 from rooms.types.states import Status, Visibility
 
 BACKOFF_SECONDS = (2, 5, 10, 30, 60, 300, 900, 3600, 3 * 3600, 8 * 3600, 12 * 3600)  # about a day
 LONGEST_WAIT = timedelta(days=7)  # that a sink may ask for
 EXTRACTION_PATIENCE = timedelta(minutes=5)
 REPLIES_KEPT = 12
-_EVENTS = {
-    "session.started": ("started",),
-    "session.paused": ("paused",),
-    "session.stalled": ("stalled",),
-    "session.finished": ("result", "complete"),
+_EVENTS: dict[type[events.Event], tuple[str, ...]] = {
+    events.SessionStarted: ("started",),
+    events.SessionPaused: ("paused",),
+    events.SessionStalled: ("stalled",),
+    events.SessionFinished: ("result", "complete"),
 }
 
 
@@ -35,9 +36,9 @@ def may_leave(session: Session) -> bool:
     return session.delivers or session.room.visibility != Visibility.PRIVATE
 
 
-def owe_deliveries(*, session: Session, event: Event, **_: object) -> None:
-    if event.type in _EVENTS and (sinks := current_sinks()) and may_leave(session):
-        _owe(session, sinks, _EVENTS[event.type], {} if session.finished_at else event.data)
+def owe_deliveries(*, session: Session, event: events.StoredEvent, **_: object) -> None:
+    if type(event) in _EVENTS and (sinks := current_sinks()) and may_leave(session):
+        _owe(session, sinks, _EVENTS[type(event)], {} if session.finished_at else event.payload())
 
 
 def deliver_now(session_id: UUID) -> list[UUID]:
@@ -70,11 +71,11 @@ def send_again(delivery: Delivery) -> None:
     jobs.hint()
 
 
-def release_held(*, session: Session, event: Event, **_: object) -> None:
+def release_held(*, session: Session, event: events.StoredEvent, **_: object) -> None:
     """Lets the deliveries go that waited for an extraction, when that has ended."""
-    if event.type == "extraction.ended" and session.deliveries.filter(state=Delivery.State.HELD, token=None).update(
-        state=Delivery.State.PENDING, due_at=Now()
-    ):
+    if isinstance(event, events.ExtractionEnded) and session.deliveries.filter(
+        state=Delivery.State.HELD, token=None
+    ).update(state=Delivery.State.PENDING, due_at=Now()):
         jobs.hint()
 
 
@@ -101,10 +102,10 @@ def record_reply(job: Delivery, state: Delivery.State, text: str, *, retry_after
     jobs.held(job).update(state=state, failures=failures, replies=replies, due_at=due_at, token=None)
 
 
-def _owe(session: Session, sinks: dict[str, Sink], events: Collection[str], details: dict[str, Any]) -> list[Delivery]:
+def _owe(session: Session, sinks: dict[str, Sink], names: Collection[str], details: dict[str, Any]) -> list[Delivery]:
     owed = [
         Delivery(session_id=session.pk, event=event, details=details, sink=key, sink_name=str(sink), due_at=Now())
-        for event in events
+        for event in names
         for key, sink in sinks.items()
         if event in sink.events
     ]

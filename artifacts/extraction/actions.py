@@ -24,6 +24,7 @@ from rooms.models import CSO, Defaults, Seat, Session
 from rooms.planning import reasoning
 from rooms.protocol.transcript import Phase
 from rooms.record import Record, read_record
+from rooms.types import events
 
 MOST_PAGES_NAMED = 200
 _head_start = timedelta(0)
@@ -117,7 +118,7 @@ def give_up(job: Extraction, state: Extraction.State, notice: str) -> None:
 
 def _end(session: Session, job: Extraction, state: Extraction.State) -> None:
     jobs.held(job).update(token=None, due_at=None)
-    emit(session, "extraction.ended", state=state)
+    emit(session, events.ExtractionEnded(state=state))
 
 
 def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:

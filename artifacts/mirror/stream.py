@@ -11,19 +11,20 @@ from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.live.sse import Texts, stream
 from rooms.live.watching import Receive, Scope, Send, Watch, request_of
+from rooms.types import events
 from rooms.types.states import Status
 
 MOST_STREAMS = 20  # from one address
 CHANGED = 'data: {"type":"changed"}\n\n'
-_SHOWN = (
-    "session.started",
-    "session.paused",
-    "session.resumed",
-    "turn.started",
-    "message.posted",
-    "objection.overruled",
+_SHOWN = events.names_of(
+    events.SessionStarted,
+    events.SessionPaused,
+    events.SessionResumed,
+    events.TurnStarted,
+    events.MessagePosted,
+    events.ObjectionOverruled,
 )
-_LAST = ("session.finished", "session.unpublished")
+_LAST = events.names_of(events.SessionFinished, events.SessionUnpublished)
 
 _open = Counter[str]()
 

@@ -19,6 +19,7 @@ from rooms.launchers.clis import cli_named
 from rooms.models import AGENT, Agent, Attempt, Computer, Seat, Session
 from rooms.record import read_record
 from rooms.seat_tokens import TOKEN_PREFIX, agent_for
+from rooms.types import events
 from rooms.types.agents import Report, Seated, Standing
 from rooms.types.replies import SessionOut
 from rooms.types.states import Status
@@ -59,7 +60,7 @@ def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | N
         held = {"digest": digest_of(token), "holder": by, "computer": computer, "generation": agent.generation + 1}
         Agent.objects.filter(pk=agent.pk).update(**held, connected_until=None, **_FORGOTTEN)
         Seat.objects.filter(pk=seat.pk).update(cli=cli or agent.seat.cli, problem="")
-        emit(session, "seat.token_replaced", seat=seat.pk)
+        emit(session, events.SeatTokenReplaced(seat=seat.pk))
     if agent.seat.stuck:
         resume_if_mended(seat.session_id)
     return token
@@ -100,7 +101,7 @@ def note_presence(agent: Agent) -> None:
         return
     with suppress(Conflict), unfinished(agent.seat.session_id) as session:
         if row.filter(connected_until=None).update(connected_until=now + PRESENCE):
-            emit(session, "seat.joined", seat=agent.pk)
+            emit(session, events.SeatJoined(seat=agent.pk))
 
 
 def note_absence(agent: Agent) -> None:
@@ -135,7 +136,7 @@ def is_wanted(seat: Seat) -> bool:
 def _give_up_on(session: Session, seat: Seat, output: str) -> None:
     seat.problem = f"{KEPT_EXITING} Its last output:\n{output}" if output else f"{KEPT_EXITING} It printed nothing."
     seat.save(update_fields=["problem"])
-    emit(session, "seat.left", seat=seat.pk, output=output)
+    emit(session, events.SeatLeft(seat=seat.pk, output=output))
     if seat.fallback:
         replace_model(session, seat, seat.fallback, KEPT_EXITING)
     else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from typing import Any
 
 from django.db.models import CharField, IntegerField, UUIDField
 from django.utils import timezone
@@ -13,6 +14,7 @@ from rooms.actions import spending
 from rooms.actions.log import emit
 from rooms.models import Attempt, Notice, Seat, Session, Spending
 from rooms.protocol.steps import Turn
+from rooms.types import events
 
 _STATES_IN_A_ROUND = Prepared(
     Attempt.objects.filter(
@@ -50,7 +52,7 @@ def begin_attempt(
     )
     spending.reserve(session, insert(attempt))
     # A person has no prompt, so their program needs the task.
-    emit(session, "turn.started", **describe(attempt), **({} if seat.model else {"task": turn.task}))
+    emit(session, events.TurnStarted(**describe(attempt), task=None if seat.model else turn.task))
     return attempt
 
 
@@ -83,10 +85,10 @@ def abandon_attempts(
     """By default those of models, since no other turn depends on a driver."""
     for attempt in filter(which, open_attempts(session)):
         end_attempt(session, attempt, Attempt.State.ABANDONED, None, sent=sent)
-        emit(session, "turn.failed", **describe(attempt), error=why, retry_at=None)
+        emit(session, events.TurnFailed(**describe(attempt), error=why, retry_at=None))
 
 
-def describe(attempt: Attempt) -> dict[str, object]:
+def describe(attempt: Attempt) -> dict[str, Any]:
     """The fields that all `turn.*` events share."""
     return {
         "seat": attempt.seat_id,

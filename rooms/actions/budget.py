@@ -27,6 +27,7 @@ from rooms.protocol.budget import CLOSING_TOKENS, FREE, SHORTEST_OUTPUT, TOKENS,
 from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Exhausted, WrapUp
 from rooms.record import Record, add_control
+from rooms.types import events
 from rooms.types.states import Status
 
 SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT = 0.25, 180
@@ -201,5 +202,5 @@ def _run_out(session: Session, record: Record, cap: str, *, wholly: bool = False
     add_control(session, Exhausted(reason) if wholly or record.is_ending else WrapUp(reason, for_budget=True))
     abandon_attempts(session, reason)
     session.interruptions += 1
-    emit(session, "session.wrapping_up", reason=reason)
+    emit(session, events.SessionWrappingUp(reason=reason))
     settle_after_steering(session, reason)

@@ -15,6 +15,7 @@ from rooms.planning.seating import Seater
 from rooms.protocol.asides import cso_turn
 from rooms.protocol.transcript import CsoCall, Marks, Order, Phase, WrapUp
 from rooms.record import add_control, read_record, stored_marks
+from rooms.types import events
 from rooms.types.requests import BossMessage, CsoSpec
 
 
@@ -72,5 +73,5 @@ def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
             return  # it is about to speak
         in_progress = tuple(attempt.key for attempt in open_attempts(session))
         add_control(session, CsoCall(len(calls) + 1, record.transcript.last_round, in_progress))
-        emit(session, "cso.called", by=name_of(by))
+        emit(session, events.CsoCalled(by=name_of(by)))
         settle_after_steering(session, "The CSO was called.")

@@ -17,6 +17,7 @@ from rooms.models import Attempt, Seat, Session
 from rooms.planning import reasoning
 from rooms.protocol.transcript import CsoPass, Phase
 from rooms.record import add_control, read_record
+from rooms.types import events
 from rooms.types.states import Status
 
 BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 16)
@@ -49,8 +50,7 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
             seat.failures += 1
             seat.fell_silent |= error.is_costly
         seat.save()
-        retry_at = seat.retry_at and seat.retry_at.isoformat()
-        emit(session, "turn.failed", **describe(attempt), error=seat.problem, retry_at=retry_at)
+        emit(session, events.TurnFailed(**describe(attempt), error=seat.problem, retry_at=seat.retry_at))
         if seat.stuck and seat.fallback not in ("", seat.model):
             replace_model(session, seat, seat.fallback, f"The first had failed: {error.message}")
         elif seat.stuck:
@@ -65,10 +65,10 @@ def _go_on_without(session: Session, attempt: Attempt, error: ProviderError) -> 
         assert marks.second_call
         failed = replace(marks, second_call=replace(marks.second_call, reply=""))
         store_second_call(attempt, failed, [f"The call for its form failed: {error}"])
-        emit(session, "turn.failed", **describe(attempt), error=str(error), retry_at=None)
+        emit(session, events.TurnFailed(**describe(attempt), error=str(error), retry_at=None))
     else:
         add_control(session, CsoPass(attempt.take, attempt.round, error.message))
-        emit(session, "cso.passed", seat=attempt.seat_id, error=str(error))
+        emit(session, events.CsoPassed(seat=attempt.seat_id, error=str(error)))
     settle(session, read_record(session))
 
 

@@ -18,14 +18,19 @@ from meetingroom.lib.errors import NotFound
 from rooms.live.hub import hub
 from rooms.models import Event, Session
 from rooms.signals import event_stored, work_due
+from rooms.types import events
 
 _LOCKED = Session.objects.filter(pk=Argument("id", UUIDField)).select_for_update(no_key=True)
 _LOCK, _LOCK_AND_READ = Prepared(_LOCKED.values_list("revision")), Prepared(_LOCKED.defer("scenario_source"))
 _COLUMNS = [field.attname for field in Session._meta.concrete_fields]
 # Nothing that was said: whoever reads the logs may not be allowed into the room.
 _LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
-_ROUTINE_EVENTS = ("turn.started", "tool.called", "turn.held", "message.posted", "artifact.created")
-_BREAK_A_SILENCE = ("session.started", "session.resumed", "tool.called", "turn.held", "message.posted")
+_ROUTINE_EVENTS = events.names_of(
+    events.TurnStarted, events.ToolCalled, events.TurnHeld, events.MessagePosted, events.ArtifactCreated
+)
+_BREAK_A_SILENCE = events.names_of(
+    events.SessionStarted, events.SessionResumed, events.ToolCalled, events.TurnHeld, events.MessagePosted
+)
 logger = logging.getLogger(__name__)
 
 
@@ -54,20 +59,20 @@ def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
             transaction.on_commit(partial(work_due.send, Session, session=session))
 
 
-def emit(session: Session, type_: str, **data: object) -> None:
+def emit(session: Session, event: events.StoredEvent) -> None:
     """Call it on a locked session: that is what keeps the numbers free of gaps."""
     session.last_seq += 1
-    event = insert(Event(session_id=session.pk, seq=session.last_seq, type=type_, data=data))
-    if type_ in _BREAK_A_SILENCE:
-        session.heard_at, session.stalled = event.created_at, False
+    row = insert(Event(session_id=session.pk, seq=session.last_seq, type=event.type, data=event.payload()))
+    if event.type in _BREAK_A_SILENCE:
+        session.heard_at, session.stalled = row.created_at, False
     event_stored.send(Session, session=session, event=event)
-    transaction.on_commit(partial(_announce, session.pk, event.as_frame()))
+    transaction.on_commit(partial(_announce, session.pk, row.as_frame()))
 
 
 def _announce(session_id: UUID, event: dict[str, Any]) -> None:
     hub.hint(session_id, event)
     level = logging.DEBUG if event["type"] in _ROUTINE_EVENTS else logging.INFO
     details = {name: event[name] for name in _LOGGED_FIELDS if name in event}
-    if event["type"] == "session.paused":
+    if event["type"] == events.name_of(events.SessionPaused):
         details["reason"] = event["reason"].partition("\n")[0]  # an agent's output follows, and may quote the room
     logger.log(level, event["type"], extra={"session": session_id, **details})

@@ -15,6 +15,7 @@ from rooms.protocol.steps import EndReason, Finish, Reveal
 from rooms.record import Record, add_control, read_record
 from rooms.serialisers import message_out, objection_out
 from rooms.signals import session_finishing
+from rooms.types import events
 from rooms.types.states import Status
 
 
@@ -39,7 +40,7 @@ def settle_after_steering(session: Session, why: str) -> None:
 
 
 def announce(session: Session, message: Message) -> None:
-    emit(session, "message.posted", seat=message.seat_id, message=message_out(message).model_dump(mode="json"))
+    emit(session, events.MessagePosted(seat=message.seat_id, message=message_out(message)))
 
 
 def cut_short(session: Session, end_reason: EndReason, reason: str, by: User | None = None) -> None:
@@ -50,7 +51,7 @@ def cut_short(session: Session, end_reason: EndReason, reason: str, by: User | N
 
 def pause(session: Session, reason: str, by: User | None = None) -> None:
     session.status, session.reason, session.pauses_after_a_turn = Status.PAUSED, reason, False
-    emit(session, "session.paused", reason=reason)
+    emit(session, events.SessionPaused(reason=reason))
     notify(session, Notice.Kind.PAUSED, [session.started_by_id], but=by)
 
 
@@ -107,6 +108,6 @@ def _finish(session: Session, record: Record, finish: Finish, reason: str, by: U
     session.outcome = {"answer": outcome.answer, "positions": outcome.positions, "notices": outcome.notices}
     session.finished_at = timezone.now()
     session_finishing.send(Session, session=session, record=record)
-    emit(session, "session.finished", end_reason=finish.reason, verdict=finish.conclusion.verdict)
+    emit(session, events.SessionFinished(end_reason=finish.reason, verdict=finish.conclusion.verdict))
     people = [session.started_by_id, *(seat.user_id for seat in record.seats.values())]
     notify(session, Notice.Kind.FINISHED, people, but=by)

@@ -14,6 +14,7 @@ from rooms.actions.log import emit, locked
 from rooms.actions.progress import settle
 from rooms.models import Session
 from rooms.record import read_record
+from rooms.types import events
 from rooms.types.states import Status
 
 _QUEUED = Prepared(Session.objects.filter(status=Status.QUEUED).order_by("pk").values_list("pk", "started_by"))
@@ -49,6 +50,6 @@ def admit_queued() -> dict[UUID, Session]:
 
 def admit(session: Session) -> None:
     session.status = Status.RUNNING
-    emit(session, "session.resumed" if session.started_at else "session.started")
+    emit(session, events.SessionResumed() if session.started_at else events.SessionStarted())
     session.started_at = session.started_at or timezone.now()
     settle(session, read_record(session))

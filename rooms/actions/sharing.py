@@ -15,6 +15,7 @@ from rooms.actions.log import emit, locked
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop
 from rooms.models import Room, Session
+from rooms.types import events
 from rooms.types.states import Status, Visibility
 
 
@@ -105,5 +106,5 @@ def _save_visibility(room: Room, visibility: Visibility) -> None:
 def _withdraw(sessions: QuerySet[Session]) -> int:
     for session_id in sessions.filter(published=True).exclude(status=Status.FINISHED).values_list("pk", flat=True):
         with locked(session_id) as session:
-            emit(session, "session.unpublished")  # ends the mirror's streams, on every node
+            emit(session, events.SessionUnpublished())  # ends the mirror's streams, on every node
     return sessions.filter(published=True).update(published=False)

@@ -24,6 +24,7 @@ from rooms.protocol.objections import list_objections
 from rooms.protocol.steps import EndReason
 from rooms.protocol.transcript import Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_record
+from rooms.types import events
 from rooms.types.requests import MOST_ROUNDS
 from rooms.types.states import Status
 
@@ -71,7 +72,7 @@ def wrap_up(session_id: UUID, *, by: User | None) -> None:
         if not (record.is_ending or record.transcript.entries(WrapUp)):
             reason = f"Wrapped up early, {by_whom(by)}."
             add_control(session, WrapUp(reason, tuple(each.key for each in open_attempts(session) if each.model)))
-            emit(session, "session.wrapping_up", reason=reason)
+            emit(session, events.SessionWrappingUp(reason=reason))
             settle_after_steering(session, reason)
     if session.status != Status.FINISHED:
         resume(session_id)
@@ -87,7 +88,7 @@ def add_rounds(session_id: UUID, count: int, *, by: User | None) -> None:
         record = read_record(session)
         if record.is_ending or any(each.phase in FINAL_PHASES for each in record.transcript.messages):
             raise Conflict("The discussion is over, and its result is being written. Ask a follow-up, or fork it.")
-        emit(session, "session.rounds_added", rounds=session.rounds)
+        emit(session, events.SessionRoundsAdded(rounds=session.rounds))
         settle_after_steering(session, f"Rounds were added {by_whom(by)}.")
 
 
@@ -100,7 +101,7 @@ def overrule(session_id: UUID, objection_id: str, reason: str, *, by: User | Non
         if objection.status != "open":
             raise Conflict(f"{objection.id} is {objection.status} already.")
         add_control(session, Overrule(objection.number, name_of(by), reason))
-        emit(session, "objection.overruled", objection=objection.id, by=name_of(by), reason=reason)
+        emit(session, events.ObjectionOverruled(objection=objection.id, by=name_of(by), reason=reason))
         settle_after_steering(session, "An objection was overruled.")
 
 
@@ -112,7 +113,7 @@ def skip_seat(seat: Seat, *, by: User | None) -> None:
         reason = _why(seat, by)
         _forget_failures(seat)
         add_control(session, Skip(seat.pk, reason))
-        emit(session, "seat.skipped", seat=seat.pk, reason=reason)
+        emit(session, events.SeatSkipped(seat=seat.pk, reason=reason))
         settle_after_steering(session, "The seat was skipped.")
 
 
@@ -141,7 +142,7 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
 def replace_model(session: Session, seat: Seat, model: str, reason: str, price: Price | None = None) -> None:
     abandon_attempts(session, "The seat's model was changed.", lambda each: each.seat_id == seat.pk)
     add_control(session, Replacement(seat.pk, seat.taken_by, model, reason))
-    emit(session, "seat.replaced", seat=seat.pk, old=seat.taken_by, model=model, reason=reason)
+    emit(session, events.SeatReplaced(seat=seat.pk, old=seat.taken_by, model=model, reason=reason))
     was_an_agent = seat.kind == AGENT
     seat.kind, seat.cli, seat.model, seat.window, seat.refuses_tools = MODEL, "", model, None, False
     seat.raised_limit = seat.fell_silent = False

@@ -10,6 +10,7 @@ from rooms.actions.sent import keep_request
 from rooms.models import HUMAN, Attempt, Session
 from rooms.planning import reasoning
 from rooms.record import Record
+from rooms.types import events
 
 LONGEST_ARGUMENTS = 1000
 
@@ -39,7 +40,7 @@ def record_step(session: Session, record: Record, attempt: Attempt, result: Tool
     # A person who holds a seat must not see into a blind round.
     hidden = turn and turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)
     shown = None if hidden else arguments
-    emit(session, "tool.called", **describe(attempt), tool=name, arguments=shown, failed=result.failed)
+    emit(session, events.ToolCalled(**describe(attempt), tool=name, arguments=shown, failed=result.failed))
 
 
 def can_afford_two_more(lease: Lease, attempt: Attempt, quote: Quote) -> bool:

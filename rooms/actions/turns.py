@@ -31,6 +31,7 @@ from rooms.protocol.replies import Reply, is_pass
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import CsoPass, Marks, Phase, Span
 from rooms.record import Record, add_control, read_record, stored_marks
+from rooms.types import events
 from rooms.types.requests import SeatMessage
 from rooms.types.states import Status
 
@@ -129,17 +130,17 @@ def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer:
         record = read_record(session)
     if turn.phase is Phase.CSO and is_pass(reply.content):
         add_control(session, CsoPass(turn.take, turn.round))
-        emit(session, "cso.passed", seat=seat.pk, error=None)
+        emit(session, events.CsoPassed(seat=seat.pk, error=None))
         record = read_record(session)
     elif turn.reask:
         store_second_call(attempt, reply.marks)
-        emit(session, "turn.held", **describe(attempt))
+        emit(session, events.TurnHeld(**describe(attempt)))
         record = read_record(session)
     else:
         message = _store(seat, attempt, answer, None if turn.withheld else posted + 1)
         record = record.with_message(message)
         if turn.withheld:
-            emit(session, "turn.held", **describe(attempt))
+            emit(session, events.TurnHeld(**describe(attempt)))
         else:
             announce(session, message)
     record = settle(session, record)

@@ -12,6 +12,7 @@ from rooms.actions.log import emit, locked
 from rooms.actions.notices import notify
 from rooms.models import Notice, Session
 from rooms.record import read_record
+from rooms.types import events
 from rooms.types.states import Status
 
 USUAL_GAPS = 3  # a room of slow seats is not stalled by being slow
@@ -38,7 +39,8 @@ def _median_gap(session: Session) -> float:
 def _report(session: Session, silence: float) -> None:
     session.stalled = True
     awaited = [
-        {"seat": each.seat.id, "name": each.seat.name, "kind": each.seat.kind} for each in read_record(session).due
+        events.AwaitedSeat(seat=each.seat.id, name=each.seat.name, kind=each.seat.kind)
+        for each in read_record(session).due
     ]
-    emit(session, "session.stalled", seconds=round(silence), waiting_for=awaited)
+    emit(session, events.SessionStalled(seconds=round(silence), waiting_for=awaited))
     notify(session, Notice.Kind.STALLED, [session.started_by_id])

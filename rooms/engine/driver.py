@@ -23,9 +23,10 @@ from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
 from rooms.models import MODEL
+from rooms.types import events
 from rooms.types.states import Status
 
-_OF_A_TURN = ("turn.started", "tool.called", "turn.held", "message.posted")
+_OF_A_TURN = events.names_of(events.TurnStarted, events.ToolCalled, events.TurnHeld, events.MessagePosted)
 
 logger = logging.getLogger(__name__)
 

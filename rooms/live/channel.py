@@ -9,9 +9,11 @@ from uuid import UUID
 from meetingroom.accounts.auth import Credential
 from rooms.live.drafts import Draft
 from rooms.live.frames import Audience, Frame
+from rooms.types import events
 
 FLUSH_SECONDS = 0.1
 REVOKED = Frame({"type": "revoked"})  # for the follower itself; it is never sent on
+_END_A_DRAFT = events.names_of(events.MessagePosted, events.CsoPassed, events.TurnFailed, events.SeatSkipped)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +65,10 @@ class Channel:
             return
         self._flush()
         self.seq += 1
-        match event.data:
-            case {"type": "message.posted" | "cso.passed", "seat": int(seat)}:
-                self._end_draft(seat)
-            case {"type": "turn.failed" | "seat.skipped", "seat": seat}:
-                self._end_draft(seat)
-            case {"type": "session.finished"}:
-                self._end_drafts()
+        if event.type in _END_A_DRAFT and (seat := event.data["seat"]):
+            self._end_draft(seat)
+        elif event.type == events.name_of(events.SessionFinished):
+            self._end_drafts()
         _send([event], self.followers)
         self._flush()
 

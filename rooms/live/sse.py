@@ -11,6 +11,7 @@ from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
 from rooms.live.watching import Receive, Scope, Send, Watch, answer_with_json, counted, open_watch
+from rooms.types import events
 
 # Daphne buffers without bound for a client that stops reading, and this protocol has no acknowledgements.
 # So a connection ends after this much, and a live client resumes from its cursor.
@@ -51,7 +52,7 @@ async def _as_they_are(watch: Watch) -> Texts:
     async with aclosing(hub.follow(watch.session_id, watch.after, Audience.PROGRAM, watch.credential)) as frames:
         async for frame in frames:
             yield f"id: {frame.seq}\ndata: {frame.text}\n\n" if frame.seq else f"data: {frame.text}\n\n"
-            if frame.type == "session.finished":
+            if frame.type == events.name_of(events.SessionFinished):
                 return
 
 

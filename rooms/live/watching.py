@@ -16,6 +16,7 @@ from django.core.handlers.asgi import ASGIRequest
 from meetingroom.accounts.auth import Credential
 from meetingroom.lib.errors import Invalid, NotFound, OverQuota, Unauthorized
 from rooms.access import session_to_read
+from rooms.types import events
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -54,7 +55,7 @@ def open_watch(scope: Scope) -> Watch:
     cursor = request.headers.get("Last-Event-ID") or request.GET.get("after") or "0"
     if not cursor.isdecimal() or len(cursor) > 18:
         raise Invalid("Should be an event's seq: a whole number.", "after")
-    past_the_end = session.events.filter(type="session.finished", seq__lte=int(cursor)).exists()
+    past_the_end = session.events.filter(type=events.name_of(events.SessionFinished), seq__lte=int(cursor)).exists()
     return Watch(session.pk, int(cursor), credential, "page" in request.GET, past_the_end, user.pk)
 
 

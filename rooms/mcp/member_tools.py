@@ -22,6 +22,7 @@ from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.planning.scenario_files import read_scenario
 from rooms.planning.scenarios import offered_scenarios
 from rooms.serialisers import session_out
+from rooms.types import events
 from rooms.types.agents import MOST_BYTES
 from rooms.types.replies import SessionOut
 from rooms.types.requests import FileSpec, SeatSpec, SessionRequest
@@ -87,7 +88,11 @@ async def wait_for_result(member: Member, session_id: SessionId, timeout: Timeou
 
     session = await in_database(_readable, member, session_id)
     return await wait_for_news(
-        session, member.credential, look, lambda event: event.type in ("session.finished", "session.paused"), timeout
+        session,
+        member.credential,
+        look,
+        lambda event: event.type in events.names_of(events.SessionFinished, events.SessionPaused),
+        timeout,
     )
 
 

@@ -26,11 +26,14 @@ from rooms.models import Agent
 from rooms.protocol.fields import Accepts, Closes, Conclusion, FormFields, Objections, Ranking
 from rooms.protocol.transcript import Signal, Subject
 from rooms.tools import Desk, call_tool, tools_of
+from rooms.types import events
 from rooms.types.agents import MOST_BYTES
 
 QUICKLY_READ = 2000  # characters
-_WAKE_EVERY_SEAT = ("session.resumed", "session.finished")
-_WAKE_THEIR_OWN_SEAT = ("turn.started", "seat.skipped", "seat.replaced", "seat.token_replaced")
+_WAKE_EVERY_SEAT = events.names_of(events.SessionResumed, events.SessionFinished)
+_WAKE_THEIR_OWN_SEAT = events.names_of(
+    events.TurnStarted, events.SeatSkipped, events.SeatReplaced, events.SeatTokenReplaced
+)
 TOOL_TOKENS = 2800  # most often that leaves room for JSON's escapes
 
 
