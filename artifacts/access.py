@@ -12,6 +12,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, NotFound
 from rooms.access import may_steer, readable_rooms, require_right_to_deliver, session_to_read
 from rooms.models import Membership, Room, Session
+from rooms.protocol.formats import format_named
 from rooms.types.states import Visibility
 
 _PRIVATE = Q(visibility=Visibility.PRIVATE)
@@ -104,6 +105,6 @@ def _readers(room: Room) -> set[int | None]:
 
 def review_to_read(user: User, session_id: UUID | str) -> Session:
     session = session_to_read(user, session_id)
-    if session.format != "code-review":
+    if not format_named(session.format).has_findings:
         raise Conflict("Only a code review has findings to export as SARIF.")
     return session

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from rooms.models import CSO, Attachment, Message, Room, RoomFile, Seat, Session, Spending
 from rooms.protocol.citations import Citation, not_found
+from rooms.protocol.formats import format_named
 from rooms.protocol.forms import AnswerForm, BallotForm, Form, ReviewForm, SecondCall
 from rooms.protocol.objections import Objection
 from rooms.record import marks_of
@@ -84,7 +85,7 @@ def objection_out(objection: Objection, format_: str) -> ObjectionOut:
         path=place and place.path,
         line=place and place.line,
         quote=(place and place.quote) or None,
-        quote_found=bool(found) if format_ == "code-review" else found,
+        quote_found=bool(found) if format_named(format_).has_findings else found,
         quotes_not_found=raised.unfound,
         defence=objection.defence.text if objection.defence else None,
         defence_quotes_not_found=not_found(objection.defence.citations if objection.defence else ()),

@@ -22,6 +22,7 @@ from rooms.files.shelf import stored_in
 from rooms.files.subjects import NO_DIFF, choose_subjects
 from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
 from rooms.planning.plan import Plan, plan_session
+from rooms.protocol.formats import format_named
 from rooms.types.requests import SessionRequest
 
 
@@ -78,7 +79,7 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
     session.room = room or Room.objects.create(owner=user, title=session.topic, is_chat=as_chat)
     if room or plan.attachments:
         _give_files(session, plan.attachments, user)
-    if session.format == "code-review" and not (session.subjects or holds_a_diff(session.brief)):
+    if format_named(session.format).has_findings and not (session.subjects or holds_a_diff(session.brief)):
         raise Invalid(NO_DIFF, "files")
     session.save(force_insert=True)
     for seat in plan.seats:
@@ -106,7 +107,7 @@ def _give_files(session: Session, attachments: list[Attachment], user: User | No
     if not session.forked_from_id:
         left_out = [each for attachment in attachments for each in attachment.left_out]
         session.left_out += left_out
-        subjects = choose_subjects(session.room_id, new, left_out, needs_one=session.format == "code-review")
+        subjects = choose_subjects(session.room_id, new, left_out, needs_one=format_named(session.format).has_findings)
         session.subjects = [asdict(each) for each in subjects]
 
 

@@ -13,6 +13,7 @@ from rooms.models import Agent
 from rooms.protocol.agents import instructions_for, rules_for, sight_of
 from rooms.protocol.briefing import recalled
 from rooms.protocol.coverage import gaps, named
+from rooms.protocol.formats import format_named
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Message, Phase
 from rooms.record import read_record
@@ -130,7 +131,7 @@ class SeatView:
         if turn.phase in (Phase.REVIEW, Phase.DEFENCE) and not turn.reask:
             if places := gaps(self._setup.subjects, lines_read(self.agent)):
                 parts.append(UNREAD.format(places=named(places, self._setup.subjects)))
-            if self._setup.format == "code-review" and self.agent.brief_read < len(self._setup.brief):
+            if format_named(self._setup.format).has_findings and self.agent.brief_read < len(self._setup.brief):
                 parts.append(UNREAD_BRIEF.format(call=_reads_on("brief", self.agent.brief_read)))
         return "\n\n".join(parts)
 

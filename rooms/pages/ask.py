@@ -27,6 +27,7 @@ from rooms.pages.session_view import SessionView
 from rooms.pages.starting import staged_for
 from rooms.planning.panel import current_panel
 from rooms.planning.seating import suggested_model
+from rooms.protocol.formats.single import SINGLE
 from rooms.types.requests import LONGEST_TOPIC, Content, Phrase, SessionRequest
 from rooms.types.states import Status
 
@@ -150,6 +151,6 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
 
 def _exchange(session: Session, user: User) -> Exchange:
     whole = session.brief if " ".join(session.brief.split()).startswith(session.topic) else session.topic
-    plain = session.format == "single" and session.end_reason == "completed" and not session.has_files
+    plain = session.format == SINGLE.name and session.end_reason == "completed" and not session.has_files
     reply = markdown.render(session.result if plain else "")
     return Exchange(session, whole, reply, None if plain else SessionView(session, user))

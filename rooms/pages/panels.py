@@ -11,13 +11,12 @@ from django.utils.safestring import SafeString, mark_safe
 from meetingroom.lib.differences import changes
 from personas.directory import is_small
 from rooms.models import Seat
-from rooms.protocol.ballots import Standing, Tally
 from rooms.protocol.course import Course
 from rooms.protocol.defences import deliverable
-from rooms.protocol.formats.brainstorm import ballot_of, shortlist
-from rooms.protocol.formats.council import tallies_of
+from rooms.protocol.formats import format_named
 from rooms.protocol.ideas import Idea, list_ideas
 from rooms.protocol.objections import open_objections
+from rooms.protocol.tallies import Standing, Tally
 from rooms.protocol.transcript import Phase
 from rooms.record import Record
 
@@ -45,6 +44,9 @@ class Panels:
     def __init__(self, record: Record) -> None:
         self._record, self._transcript = record, record.transcript
         self._course = Course(record.setup, record.transcript)
+        self._format = format_named(record.setup.format)
+        self.has_board = self._format.shortlist is not None
+        self.has_ranking = self._format.tallies is not None and not self.has_board
 
     @cached_property
     def versions(self) -> list[int | None]:
@@ -74,17 +76,15 @@ class Panels:
 
     @cached_property
     def tallies(self) -> dict[int, Tally]:
-        """By round."""
-        if self._record.setup.format == "brainstorm":
-            ballot = ballot_of(self._course)
-            return {ballot.round: tally} if (tally := ballot.tally()) else {}
-        return dict(enumerate(tallies_of(self._course), 1)) if self._record.setup.format == "council" else {}
+        """The ballots that have closed, by round."""
+        return {tally.round: tally for tally in self._format.tallies(self._course)} if self._format.tallies else {}
 
     @cached_property
     def board(self) -> list[Card]:
         ideas = {idea.id: idea for idea in list_ideas(self._transcript)}
         tally = next((each for each in self.tallies.values() if each.counted), None) if ideas else None
-        standings, kept = (tally.standings, len(shortlist(tally))) if tally else ((), len(ideas))
+        shortlist = self._format.shortlist
+        standings, kept = (tally.standings, len(shortlist(tally))) if tally and shortlist else ((), len(ideas))
         ordered = [ideas[each.candidate.label] for each in standings] or list(ideas.values())
         return [
             Card(idea, [self._record.seats[author] for author in idea.authors], standing, index >= kept)
@@ -93,8 +93,8 @@ class Panels:
 
     @cached_property
     def ranking(self) -> list[tuple[Seat, list[Standing | None]]]:
-        """A council's members, best first, with where each one's answer stood in each ballot."""
-        tallies = list(self.tallies.values()) if self._record.setup.format == "council" else []
+        """The seats, best first, with where each one's answer stood in each ballot."""
+        tallies = list(self.tallies.values()) if self.has_ranking else []
         by_seat = [{each.candidate.source.seat: each for each in tally.standings} for tally in tallies]
         return [
             (self._record.seats[seat], [each.get(seat) for each in by_seat]) for last in by_seat[-1:] for seat in last

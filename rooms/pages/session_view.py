@@ -18,11 +18,11 @@ from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import Card
 from rooms.pages.panels import Panels
 from rooms.pages.review import Review
-from rooms.protocol.ballots import Candidate
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
 from rooms.protocol.objections import gravest_first, list_objections
 from rooms.protocol.steps import Turn
+from rooms.protocol.tallies import Candidate
 from rooms.protocol.transcript import CsoPass, Marks, Phase, WrapUp
 from rooms.record import read_record
 from rooms.types.states import Status
@@ -87,8 +87,8 @@ class SessionView:
         self.panels = Panels(self._record)
         self.objections = [Card(each, self._record.seats[each.seat]) for each in self._objections]
         self.gravest_first = [self.objections[each.number - 1] for each in gravest_first(self._objections)]
-        self.review = Review(self._record, self.gravest_first) if session.format == "code-review" else None
-        self.has_ledger = self.format.has_verdict or session.format in ("brainstorm", "council")
+        self.review = Review(self._record, self.gravest_first) if self.format.has_findings else None
+        self.has_ledger = self.format.has_verdict or self.panels.has_board or self.panels.has_ranking
         self.skipped = self._transcript.skipped
         self.seats = [seat for seat in self._record.seats.values() if seat.role != CSO]
         self.cso = next((seat for seat in self._record.seats.values() if seat.role == CSO), None)

@@ -40,7 +40,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     else:
         scenario = scenario_named(request.scenario, user)
     spec, format_ = scenario.spec, scenario.format
-    request, masked = _without_secrets(request, is_a_review=spec.format == "code-review")
+    request, masked = _without_secrets(request, is_a_review=format_.has_findings)
     seater = Seater(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
     is_as_written = request.seats is None and request.tools is None and not (request.assign or request.fallback)
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():

@@ -11,7 +11,6 @@ from meetingroom.lib.validation import validate
 from rooms.planning.cast import check_roles, name_seats, usual_cast
 from rooms.protocol.course import Format
 from rooms.protocol.formats import FORMATS
-from rooms.protocol.formats.collaboration import COLLABORATION
 from rooms.types.replies import ScenarioOut
 from rooms.types.requests import LONGEST_BRIEF, ScenarioSpec, SeatSpec
 
@@ -50,7 +49,7 @@ def read_scenario(slug: str, source: str) -> ScenarioFile:
         spec = validate(ScenarioSpec, document.fields)
         if spec.format not in FORMATS:
             raise Invalid(unknown("format", spec.format, FORMATS), "format")
-        if spec.sections and FORMATS[spec.format] is not COLLABORATION:
+        if spec.sections and not FORMATS[spec.format].has_sections:
             raise Invalid(f"A {spec.format} has no sections. A collaboration does.", "sections")
         if len(document.body) > LONGEST_BRIEF:
             raise Invalid(f"Too long: the limit is {LONGEST_BRIEF:,} characters.", "brief")
@@ -72,6 +71,8 @@ def scenario_out(scenario: ScenarioFile) -> ScenarioOut:
         summary=scenario.spec.summary,
         goal=scenario.spec.goal,
         format=scenario.spec.format,
+        has_verdict=scenario.format.has_verdict,
+        has_findings=scenario.format.has_findings,
         rounds=scenario.rounds,
         seats=scenario.seats,
         source=scenario.source,

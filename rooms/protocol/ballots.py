@@ -13,6 +13,7 @@ from rooms.protocol.forms import BallotForm, FormKind
 from rooms.protocol.lines import quote
 from rooms.protocol.rankings import how_many_to_rank, is_a_ranking
 from rooms.protocol.steps import HOW_TO_WRITE, Turn
+from rooms.protocol.tallies import Candidate, Standing, Tally
 from rooms.protocol.transcript import Message, Phase, Seat
 
 TASK = """\
@@ -26,37 +27,6 @@ HOW_TO_RANK = (
     'Give your reasons in a few sentences. Then end with one line: "RANKING: " and the letters, each once, separated '
     "by commas."
 )
-
-
-@dataclass(frozen=True)
-class Candidate:
-    label: str  # what the record calls it, such as #3 or I2
-    text: str
-    source: Message
-    author: int | None  # None if several seats came up with it
-
-
-@dataclass(frozen=True)
-class Standing:
-    candidate: Candidate
-    place: int  # shared by those that tie
-    tied: bool
-    points: int
-    firsts: int
-
-
-@dataclass(frozen=True)
-class Tally:
-    standings: tuple[Standing, ...]  # best first
-    rankings: dict[int, tuple[Candidate, ...]]  # by voter, as counted; empty for an abstention
-
-    @property
-    def counted(self) -> int:
-        return sum(map(bool, self.rankings.values()))
-
-    @property
-    def has_majority(self) -> bool:
-        return any(2 * each.firsts > self.counted for each in self.standings)
 
 
 @dataclass(frozen=True)
@@ -97,7 +67,7 @@ class Ballot:
             Standing(each, scores.index(score) + 1, scores.count(score) > 1, score, firsts[each.label])
             for each, score in zip(ordered, scores, strict=True)
         )
-        return Tally(tuple(standings), rankings)
+        return Tally(self.round, tuple(standings), rankings)
 
     def _paper(self, voter: int) -> dict[str, Candidate]:
         setup = self.course.setup

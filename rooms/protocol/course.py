@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from rooms.protocol.asides import cso_turn, with_asides
 from rooms.protocol.second_call import form_turn
 from rooms.protocol.steps import Conclusion, EndReason, Finish, Reveal, Speak, Step, Turn
+from rooms.protocol.tallies import Standing, Tally
 from rooms.protocol.transcript import Exhausted, Message, Phase, Seat, Setup, Signal, Transcript, WrapUp
 
 # Nothing follows these, so BLOCKED has nothing left to stop.
@@ -123,7 +124,11 @@ class Format:
     ending: Callable[[Course], None]  # the turns that write the result, however the script came to an end
     conclude: Callable[[Course], Conclusion]
     blind_first: bool
-    has_verdict: bool = False
+    has_verdict: bool = False  # it ends agreed or not, so `run --check` can gate on it
+    has_findings: bool = False  # it reviews a diff, and its objections are shown at their lines and exported as SARIF
+    has_sections: bool = False  # a scenario may name the sections of its document
+    tallies: Callable[[Course], Sequence[Tally]] | None = None  # of the ballots that have closed
+    shortlist: Callable[[Tally], Sequence[Standing]] | None = None  # its ballot is on ideas, and keeps these
     internal: bool = False  # it serves another feature, and no scenario can name it
     fixed_rounds: int | None = None  # of a course that the session's rounds do not change
     usual_rounds: int = 3

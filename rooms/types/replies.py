@@ -180,6 +180,8 @@ class ScenarioOut(BaseModel):
     summary: str
     goal: str
     format: str
+    has_verdict: bool
+    has_findings: bool = Field(description="It reviews a diff.")
     rounds: int
     seats: list[SeatSpec]
     source: str

@@ -73,7 +73,7 @@ def _settings(names: Sequence[str], models: Sequence[str]) -> list[Setting]:
             continue  # it is always run
         if scenario.slug in (VOTE, *chosen):
             raise Invalid(f"Two methods would be named {scenario.slug}. Rename the file.", "--scenario")
-        if scenario.format.name == "code-review":
+        if scenario.format.has_findings:
             raise Invalid("A code review answers no question.", "--scenario")
         chosen[scenario.slug] = Setting.of(scenario, models)
     if not chosen:

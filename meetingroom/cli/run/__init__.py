@@ -88,7 +88,7 @@ def run(
         )
         if out:
             aftermath.check_folder(out)
-        is_review = format_.name == "code-review"
+        is_review = format_.has_findings
         if sarif and not (is_review and sarif.parent.is_dir()):
             raise Invalid(
                 f"{sarif.parent} is no folder." if is_review else "Only a code review has findings.", "--sarif"

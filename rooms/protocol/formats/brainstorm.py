@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from rooms.protocol.ballots import Ballot, Candidate, Standing, Tally, abstentions, listed
+from rooms.protocol.ballots import Ballot, abstentions, listed
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.ideas import MOST_PER_MESSAGE, Idea, list_ideas
 from rooms.protocol.lines import quote
 from rooms.protocol.rotation import is_done
 from rooms.protocol.steps import Conclusion, Turn
+from rooms.protocol.tallies import Candidate, Standing, Tally
 from rooms.protocol.transcript import Phase
 
 SHORTLIST = 3
@@ -56,6 +57,10 @@ def ballot_of(course: Course) -> Ballot:
         for idea in list_ideas(course.transcript)
     ]
     return Ballot(course, 2, candidates)
+
+
+def _tallies(course: Course) -> list[Tally]:
+    return [tally] if (tally := ballot_of(course).tally()) else []
 
 
 def shortlist(tally: Tally) -> list[Standing]:
@@ -121,6 +126,8 @@ BRAINSTORM = Format(
     _ending,
     _conclude,
     blind_first=True,
+    tallies=_tallies,
+    shortlist=shortlist,
     fixed_rounds=2,
     ends="The session ends after two rounds of ideas, a secret ballot and the write-up.",
 )

@@ -93,4 +93,6 @@ def _words(text: str) -> str:
     return " ".join(["", *re.findall(r"[^\W_]+", text.casefold()), ""])
 
 
-COLLABORATION = Format("collaboration", (FACILITATOR, COLLABORATOR), _script, _ending, _conclude, blind_first=False)
+COLLABORATION = Format(
+    "collaboration", (FACILITATOR, COLLABORATOR), _script, _ending, _conclude, blind_first=False, has_sections=True
+)

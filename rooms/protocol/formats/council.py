@@ -1,11 +1,12 @@
 """Members answer blind and rank the answers. They discuss only if no answer has a majority."""
 
-from rooms.protocol.ballots import Ballot, Candidate, Tally, abstentions, listed
+from rooms.protocol.ballots import Ballot, abstentions, listed
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.forms import AnswerForm, FormKind
 from rooms.protocol.lines import quote
 from rooms.protocol.rotation import is_done
 from rooms.protocol.steps import HOW_TO_WRITE, Conclusion, Turn
+from rooms.protocol.tallies import Candidate, Tally
 from rooms.protocol.transcript import Message, Phase
 
 CHAIR = Role(
@@ -116,6 +117,7 @@ COUNCIL = Format(
     _ending,
     _conclude,
     blind_first=True,
+    tallies=tallies_of,
     fixed_rounds=2,
     ends="The session ends with the write-up, after one secret ballot, or after a discussion and a second one.",
 )
