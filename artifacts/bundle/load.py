@@ -25,7 +25,7 @@ from meetingroom.lib.errors import Invalid, TooLarge, Unreadable, unknown
 from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.sizes import LARGEST_FILE, MB, TOO_LARGE
 from meetingroom.lib.validation import as_invalid
-from meetingroom.lib.zips import Member, members_of
+from meetingroom.lib.zips import ZipMember, members_of
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import announce
 from rooms.actions.queue import lock_queue
@@ -73,7 +73,7 @@ def _damaged(cause: str) -> Invalid:
 
 def _record_in(data: bytes) -> bytes:
     try:
-        paths = {PurePosixPath(each.name.replace("\\", "/")): each for each in members_of(data)}
+        paths = {PurePosixPath(each.name): each for each in members_of(data)}
     except Unreadable as why:
         raise _damaged(str(why)) from None
     if sum(each.size for each in paths.values()) > MOST_UNPACKED:
@@ -87,7 +87,7 @@ def _record_in(data: bytes) -> bytes:
     return contents[records[0]]
 
 
-def _unpacked(member: Member) -> bytes:
+def _unpacked(member: ZipMember) -> bytes:
     try:
         return member.read()
     except Unreadable as why:

@@ -10,7 +10,7 @@ from django.core.files import File
 from meetingroom.lib.errors import Invalid, TooLarge, Unreadable
 from meetingroom.lib.sizes import LARGEST_FILE, MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from meetingroom.lib.text import decode, is_binary
-from meetingroom.lib.zips import Member, members_of
+from meetingroom.lib.zips import ZipMember, members_of
 
 _ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing", "code_of_conduct", "user")
 
@@ -101,10 +101,8 @@ def _unzipped(outer: Source) -> Iterator[Source]:
             yield _unpacked(member, f"{outer.name}/{member.name}")
 
 
-def _unpacked(member: Member, name: str) -> Source:
-    if member.size > LARGEST_FILE:
-        return Source(name, b"", TOO_LARGE, chosen=False)
+def _unpacked(member: ZipMember, name: str) -> Source:
     try:
         return Source(name, member.read(), chosen=False)
     except Unreadable as why:
-        return Source(name, problem=str(why))
+        return Source(name, problem=str(why), chosen=member.size <= LARGEST_FILE)

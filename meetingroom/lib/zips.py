@@ -8,19 +8,20 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from meetingroom.lib.errors import Unreadable
+from meetingroom.lib.sizes import LARGEST_FILE, TOO_LARGE
 
 MOST_ENTRIES = 100_000
 _ERRORS = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError, RuntimeError)
 
 
 @dataclass(frozen=True)
-class Member:
+class ZipMember:
     _archive: ZipFile
     _info: ZipInfo
 
     @property
     def name(self) -> str:
-        return self._info.filename
+        return self._info.filename.replace("\\", "/")  # as some Windows programs write it
 
     @property
     def size(self) -> int:
@@ -28,6 +29,8 @@ class Member:
         return self._info.file_size
 
     def read(self) -> bytes:
+        if self.size > LARGEST_FILE:
+            raise Unreadable(TOO_LARGE)
         if stat.S_ISLNK(self._info.external_attr >> 16):
             raise Unreadable("It is a link.")
         if self._info.flag_bits & 1:
@@ -41,15 +44,17 @@ class Member:
             raise Unreadable("It is damaged.") from None
 
 
-def members_of(data: bytes) -> list[Member]:
-    """Its files, without its folders."""
+def members_of(data: bytes) -> list[ZipMember]:
+    """Lists a ZIP file's files, without its folders."""
+    if len(data) > LARGEST_FILE:
+        raise Unreadable(TOO_LARGE)
     if data.count(b"PK\x01\x02") > MOST_ENTRIES:  # before its index is read into memory
         raise Unreadable(f"It has more than {MOST_ENTRIES:,} entries.")
     try:
         archive = ZipFile(BytesIO(data))
     except _ERRORS:
         raise Unreadable("It is damaged, or not a ZIP file.") from None
-    return [Member(archive, each) for each in archive.infolist() if not each.filename.endswith(("/", "\\"))]
+    return [ZipMember(archive, each) for each in archive.infolist() if not each.filename.endswith(("/", "\\"))]
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
