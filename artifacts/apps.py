@@ -1,6 +1,8 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_delete, post_save, pre_delete
 
+from rooms.tools.registry import TOOLS
+
 
 class ArtifactsConfig(AppConfig):
     name = "artifacts"
@@ -16,7 +18,6 @@ class ArtifactsConfig(AppConfig):
         from rooms.mcp.registry import MEMBER_TOOLS
         from rooms.models import Room, Session
         from rooms.signals import event_stored, session_finishing
-        from rooms.tools import tool
 
         session_finishing.connect(outcome.keep_outcome)
         session_finishing.connect(extractions.owe_extraction)
@@ -31,6 +32,6 @@ class ArtifactsConfig(AppConfig):
         post_delete.connect(wiki.tidy_after_a_room, Room)
         post_delete.connect(index.on_room_deleted, Room)
         post_delete.connect(erasure.owe_erasure, Room)
-        tool(recall.search_archive)
+        TOOLS.add_built_in(recall.__name__)
         MEMBER_TOOLS.reading(for_agents.search_archive)
         fill_slots()

@@ -11,7 +11,7 @@ from rooms.types.artifacts import DecisionSpec
 
 
 def decide(session_id: UUID, spec: DecisionSpec, *, by: User) -> Decision:
-    if spec.choice == Decision.Choice.AMENDED and not spec.note:
+    if spec.choice == "amended" and not spec.note:
         raise Invalid("Say in the note what you change.")
     with locked(session_id) as session:
         if not session.result:

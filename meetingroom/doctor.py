@@ -17,6 +17,7 @@ from meetingroom.accounts.second_factors import REMEDY, users_locked_out
 from meetingroom.celery import app
 from meetingroom.config import read_config
 from meetingroom.home import prepare_home
+from meetingroom.inventory import inventory
 from meetingroom.lib.disk import ROOM_AGAIN, lack_of_room
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.pubsub import check_redis
@@ -55,6 +56,7 @@ def examine() -> Iterator[Finding]:
         yield from _neglected_sessions()
         yield from _providers()
         yield from _sinks()
+        yield from _plugins()
 
 
 def _database() -> Finding:
@@ -153,3 +155,11 @@ def _sinks() -> Iterator[Finding]:
             yield Finding("note", "Sinks", text, "It can be sent again under Admin, Deliveries.")
         else:
             yield Finding("ok", "Sinks", f"{sink}, on {', '.join(sink.events) or 'no event'}.")
+
+
+def _plugins() -> Iterator[Finding]:
+    for plugin in inventory()[1:]:
+        for problem in plugin.problems:
+            yield Finding("fault", "Plugins", f"{plugin.name}: {problem}", "Upgrade or uninstall its package.")
+        if not plugin.problems:
+            yield Finding("ok", "Plugins", f"{plugin.name}, from {plugin.package}.")

@@ -28,16 +28,16 @@ def prepare_home() -> None:
         raise Invalid("With it, only `serve` can be run. Unset it for this command.", "MEETINGROOM_MIRROR_ONLY")
     set_up_django()
     from meetingroom.lib.db import outages
-    from personas.registry import load_builtin_personas
-    from rooms.planning.scenarios import load_builtin_scenarios
+    from personas.registry import load_installed_personas
+    from rooms.planning.scenarios import load_installed_scenarios
 
     try:
         _check_postgresql()
         with alone():
             if _needs_migrating():
                 call_command("migrate", verbosity=0, skip_checks=True)
-            load_builtin_personas()
-            load_builtin_scenarios()
+            load_installed_personas()
+            load_installed_scenarios()
     except Error as error:
         raise outages.database.refusal(error) from None
 

@@ -17,7 +17,7 @@ from personas.providers import presets
 from personas.providers.errors import ProviderError
 from personas.providers.trial import try_provider
 from personas.providers.types import Endpoint
-from personas.providers.wire import protocols
+from personas.providers.wire import PROTOCOLS
 
 
 @transaction.atomic
@@ -36,8 +36,8 @@ def add_provider(
     provider = Provider.objects.filter(name=name).first() or Provider(name=name)
     if provider.pk and not replace:
         raise Invalid(f"There is a provider named {name!r} already. Use --replace to change it.")
-    if kind not in protocols():
-        raise Invalid(unknown("kind", kind, protocols()), "--kind")
+    if kind not in PROTOCOLS:
+        raise Invalid(unknown("kind", kind, PROTOCOLS), "--kind")
     # The value is not repeated, since it is most likely the key itself.
     if key_variable and not headers.is_a_variable(key_variable):
         raise Invalid("Give the name of a variable that holds the key, not the key.", "--api-key-env")

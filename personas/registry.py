@@ -7,24 +7,38 @@ from django.db.models import Q, QuerySet
 from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
-from meetingroom.lib.db.file_backed import RESERVED_SLUGS
+from meetingroom.lib.db.file_backed import RESERVED_SLUGS, check_slug
 from meetingroom.lib.db.watched_folder import DropFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
+from meetingroom.lib.folders import PersonaFolder
+from meetingroom.lib.registry import Registry
 from personas import avatars
+from personas.cards.card import Card
 from personas.cards.markdown import read_markdown
 from personas.cards.reading import read_batch
 from personas.curation import import_persona
 from personas.models import Persona
 
-BUILTIN = Path(__file__).parent / "builtin"
+BUILT_IN = PersonaFolder(Path(__file__).parent / "builtin")
 AT_RANDOM = "random:"  # and then a group, in place of a slug
 
 
-def load_builtin_personas() -> None:
-    for path in sorted(BUILTIN.glob("*.md")):
-        Persona.ship(
-            path.stem, **read_markdown(frontmatter.read_file(path), PurePosixPath(path.name)).card.model_dump()
-        )
+def _card_in(path: Path) -> Card:
+    return read_markdown(frontmatter.read_file(path), PurePosixPath(path.name)).card
+
+
+def _check_file(slug: str, path: Path) -> None:
+    _card_in(path)
+    check_slug(slug)
+
+
+PERSONA_FILES = Registry("persona", __name__, PersonaFolder.files_in, _check_file)
+
+
+def load_installed_personas() -> None:
+    """Stores ours and the plugins'. One whose plugin has gone stays, since scenarios may name it."""
+    for slug, path in PERSONA_FILES.items():
+        Persona.ship(slug, **_card_in(path).model_dump())
 
 
 def _take_dropped(sources: list[Source]) -> list[str]:

@@ -18,7 +18,7 @@ from personas.directory import find_model
 from personas.registry import persona_named
 from rooms.actions.scenarios import set_retired
 from rooms.models import Defaults, MonthlyCap, Scenario
-from rooms.planning.scenario_files import read_scenario
+from rooms.planning.scenario_files import parse_scenario
 from rooms.planning.scenarios import check_scenario, readable_scenarios
 
 
@@ -71,10 +71,10 @@ class ScenarioAdmin(ShippedAdmin[Scenario]):
         )
 
     def format(self, row: Scenario) -> str:
-        return read_scenario(row.slug, row.source).spec.format
+        return parse_scenario(row.slug, row.source).spec.format
 
     def title(self, row: Scenario) -> str:
-        return read_scenario(row.slug, row.source).title
+        return parse_scenario(row.slug, row.source).title
 
 
 class DefaultsForm(forms.ModelForm[Defaults]):

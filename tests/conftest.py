@@ -19,11 +19,11 @@ from meetingroom.accounts.actions import add_user
 from meetingroom.accounts.tokens import create_token
 from personas.models import Persona, Provider
 from personas.providers import catalog
-from personas.registry import load_builtin_personas
+from personas.registry import load_installed_personas
 from rooms.engine.sweep import Engine
 from rooms.mcp.loopback import mcp_on_loopback
 from rooms.models import Scenario
-from rooms.planning.scenarios import load_builtin_scenarios
+from rooms.planning.scenarios import load_installed_scenarios
 from tests.agents import Mcp
 from tests.identity_provider import IdentityProvider
 from tests.installation import PASSWORD, Installation
@@ -138,8 +138,8 @@ def registries(transactional_db, _shipped):
         for model, rows in _shipped.items():
             model.objects.bulk_create(model(**row) for row in rows)
     else:
-        load_builtin_personas()
-        load_builtin_scenarios()
+        load_installed_personas()
+        load_installed_scenarios()
         _shipped |= {model: [row | {"id": None} for row in model.objects.values()] for model in (Persona, Scenario)}
 
 

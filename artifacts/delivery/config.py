@@ -11,8 +11,7 @@ from cryptography.fernet import InvalidToken
 from django.conf import settings
 from pydantic import Field
 
-import artifacts.delivery.sinks  # noqa: F401 - registers the kinds
-from artifacts.delivery.sink import KINDS, Sink
+from artifacts.delivery.sink import SINKS, Sink
 from artifacts.delivery.sinks.webhook import WebhookSink
 from artifacts.models import Webhook
 from meetingroom.lib.errors import Invalid, unknown
@@ -82,9 +81,9 @@ def _parsed(text: str) -> Config:
     for index, table in enumerate(config.sinks):
         kind = str(table.get("type", "")) if isinstance(table, dict) else ""
         try:
-            if kind not in KINDS:
-                raise Invalid(unknown("type", kind, KINDS), "type")
-            sink = validate(KINDS[kind], table)
+            if kind not in SINKS:
+                raise Invalid(unknown("type", kind, SINKS), "type")
+            sink = validate(SINKS[kind], table)
         except Invalid as error:
             raise Invalid(error.problem, "sinks", index, *error.field) from None
         if twin := sinks.get(sink.key):  # one place, named twice

@@ -1,17 +1,18 @@
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, Literal, get_args
 
 from pydantic import Field
 
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.registry import Registry
 from meetingroom.lib.validation import Input, Line
 
 Event = Literal["started", "paused", "stalled", "result", "complete"]
 EVENTS: tuple[Event, ...] = get_args(Event)
 LONGEST_REPLY = 500
-KINDS: dict[str, type["Sink"]] = {}
 
 
 class NotDelivered(Exception):
@@ -39,10 +40,6 @@ class Sink(Input):
     name: Line = Field("", max_length=80)
     events: list[Event] = ["complete"]
 
-    @classmethod
-    def __pydantic_init_subclass__(cls, **_: Any) -> None:
-        KINDS[cls.model_fields["type"].default] = cls
-
     @property
     @abstractmethod
     def target(self) -> str:
@@ -63,6 +60,19 @@ class Sink(Input):
 
     def __str__(self) -> str:
         return self.name or self.description[:200]
+
+
+def _kinds(value: object) -> Iterator[tuple[str, type[Sink]]]:
+    if isinstance(value, type) and issubclass(value, Sink) and not value.model_fields["type"].is_required():
+        yield value.model_fields["type"].default, value
+
+
+def _check(_: str, kind: type[Sink]) -> None:
+    if kind.__abstractmethods__:
+        raise Invalid(f"It lacks {', '.join(sorted(kind.__abstractmethods__))}.")
+
+
+SINKS = Registry("sink", "artifacts.delivery.sinks", _kinds, _check)
 
 
 def as_a_reply(data: bytes) -> str:

@@ -14,6 +14,7 @@ from meetingroom.cli import (
     evaluate,
     manage,
     mcp,
+    plugins,
     provider,
     registries,
     run,
@@ -43,6 +44,7 @@ app.add_typer(registries.personas, name="persona")
 app.add_typer(registries.scenarios, name="scenario")
 app.add_typer(user.app, name="user")
 app.add_typer(token.app, name="token")
+app.command()(plugins.plugins)
 app.command()(doctor.doctor)
 app.command()(backup.backup)
 app.command()(backup.restore)

@@ -17,7 +17,7 @@ from personas.providers.connections import Connections
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.families import reasons_unasked
 from personas.providers.types import Endpoint, ModelInfo
-from personas.providers.wire import protocols
+from personas.providers.wire import protocol_of
 
 PATIENCE_SECONDS = 4
 KEEP_SECONDS, KEEP_FAILURE_SECONDS = 300, 30
@@ -28,7 +28,7 @@ _answers: dict[tuple[str, ...], tuple[float, Any]] = {}
 
 
 async def list_models(endpoint: Endpoint, *, afresh: bool = False) -> list[ModelInfo]:
-    ask = protocols()[endpoint.kind].list_models
+    ask = protocol_of(endpoint.kind).list_models
     listed = await _ask(endpoint, "", lambda http: ask(http, endpoint), afresh=afresh)
     return [each for each in listed if each.name.isprintable()]
 
@@ -37,7 +37,7 @@ async def describe(endpoint: Endpoint, model: str) -> ModelInfo:
     """As much as is known. A provider that lists nothing may still answer a call."""
     info = ModelInfo(model)
     with suppress(ProviderError):
-        if ask_about := protocols()[endpoint.kind].describe:
+        if ask_about := protocol_of(endpoint.kind).describe:
             info = await _ask(endpoint, model, lambda http: ask_about(http, endpoint, model))
         else:
             info = _listed_as(model, await list_models(endpoint)) or info

@@ -13,7 +13,7 @@ from personas.providers.errors import Fault, ProviderError
 from personas.providers.pricing import priced
 from personas.providers.reply import Reply
 from personas.providers.types import ChatRequest, Completion, Delta, Dialect, Endpoint, Kind, ModelInfo
-from personas.providers.wire import protocols
+from personas.providers.wire import protocol_of
 
 MOST_CORRECTIONS = 8
 
@@ -65,7 +65,7 @@ class Client(Connections):
         return replace(completion, usage=priced(completion.usage, endpoint, model))
 
     async def _read(self, endpoint: Endpoint, request: ChatRequest, reply: Reply) -> None:
-        protocol = protocols()[Kind.OPENAI_RESPONSES if request.dialect.uses_responses else endpoint.kind]
+        protocol = protocol_of(Kind.OPENAI_RESPONSES if request.dialect.uses_responses else endpoint.kind)
         deadlines = Deadlines(endpoint, request)
         try:
             async with deadlines.timeout, aclosing(protocol.stream(self, endpoint, request)) as parts:

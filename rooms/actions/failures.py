@@ -72,10 +72,10 @@ def _go_on_without(session: Session, attempt: Attempt, error: ProviderError) -> 
     settle(session, read_record(session))
 
 
-def record_crash(lease: Lease) -> None:
+def halt_if_running(lease: Lease, reason: str) -> None:
     with under(lease) as session:
         if session.status == Status.RUNNING:
-            halt(session, "Meeting Room itself failed during this turn. Its log has the details.")
+            halt(session, reason)
 
 
 def _wait_before_retry(seat: Seat, error: ProviderError) -> float | None:

@@ -16,7 +16,7 @@ from rooms.planning.caps import set_caps
 from rooms.planning.plan import Plan
 from rooms.planning.seating import Seater
 from rooms.protocol.course import FINAL_PHASES, Format
-from rooms.protocol.formats import format_named
+from rooms.protocol.formats import format_named, why_missing
 from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
 from rooms.types.requests import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
@@ -28,6 +28,8 @@ _SET_UP = (
 
 
 def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Session:
+    if problem := why_missing(origin.format):
+        raise Invalid(problem)
     if request.after > (posted := origin.messages.exclude(number=None).count()):
         raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
     old_seats = list(origin.seats.select_related("user"))

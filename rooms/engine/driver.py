@@ -15,7 +15,7 @@ from meetingroom.lib.db.threads import in_database, patiently
 from meetingroom.lib.tasks import cancel_all, lock_for
 from personas.providers.client import Client
 from rooms.actions.budget import run_out_of_time, seconds_left
-from rooms.actions.failures import record_crash
+from rooms.actions.failures import halt_if_running
 from rooms.actions.leases import Lease, LeaseLost, Snapshot, claim, look, release
 from rooms.engine.renewal import keep
 from rooms.engine.turn import TurnRunner
@@ -23,9 +23,11 @@ from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
 from rooms.models import MODEL
+from rooms.protocol.formats import why_missing
 from rooms.types import events
 from rooms.types.states import Status
 
+CRASHED = "Meeting Room itself failed during this turn. Its log has the details."
 _OF_A_TURN = events.names_of(events.TurnStarted, events.ToolCalled, events.TurnHeld, events.MessagePosted)
 
 logger = logging.getLogger(__name__)
@@ -60,7 +62,7 @@ async def drive(lease: Lease, *, through_pauses: bool = False) -> None:
     except Exception:
         logger.exception("The session's driver crashed.")
         with suppress(LeaseLost):
-            await patiently(record_crash, lease)
+            await patiently(halt_if_running, lease, CRASHED)
     finally:
         with suppress(*DATABASE_DOWN):  # the lease then runs out by itself
             await in_database(release, lease)
@@ -77,6 +79,9 @@ class _Driver:
 
     async def run(self) -> None:
         now = await patiently(look, self._lease)
+        if problem := why_missing(now.session.format):
+            await patiently(halt_if_running, self._lease, problem)
+            return
         self._models = {seat.id for seat in now.record.setup.seats if seat.kind == MODEL}
         with hub.joined(now.session.pk, now.session.last_seq, Follower(Audience.DRIVER, self._notice)) as channel:
             if channel.seq > now.session.last_seq:  # a watcher's channel has passed on events since

@@ -10,7 +10,8 @@ from personas.providers.written_calls import Written, written_calls
 from rooms.engine.fitting import Fitted, sized, tokens_in
 from rooms.protocol.lines import quote
 from rooms.protocol.transcript import Span
-from rooms.tools import TOOLS, Desk, call_tool
+from rooms.tools.calling import call_tool
+from rooms.tools.registry import TOOLS, Desk
 
 MOST_CALLS = 12
 LONGEST_RESULT, SHORTEST_RESULT = 12_000, 200  # tokens

@@ -19,7 +19,7 @@ from rooms.mcp.registry import MEMBER_TOOLS, Member, Offset, Timeout
 from rooms.mcp.results import Result, first_that_fit, fitted, page_of, piece_of
 from rooms.mcp.waiting import wait_for_news
 from rooms.models import AGENT, Agent, Attempt, Session
-from rooms.planning.scenario_files import read_scenario
+from rooms.planning.scenario_files import parse_scenario
 from rooms.planning.scenarios import offered_scenarios
 from rooms.serialisers import session_out
 from rooms.types import events
@@ -110,7 +110,7 @@ async def list_scenarios(member: Member, offset: Offset = 0) -> Result:
     items = [
         {"slug": each.slug, "format": each.spec.format, "summary": each.spec.summary or each.title}
         | {"roles": [seat.role for seat in each.seats]}
-        for each in (read_scenario(row.slug, row.source) for row in rows)
+        for each in (parse_scenario(row.slug, row.source) for row in rows)
     ]
     return page_of("scenarios", items, offset, "Give a slug to start_session as scenario.")
 

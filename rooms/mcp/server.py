@@ -20,7 +20,8 @@ from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, 
 from rooms.mcp.results import Result, as_text
 from rooms.mcp.seat_tools import use_room_tool
 from rooms.models import Agent
-from rooms.tools import TOOLS, tools_of
+from rooms.tools.calling import tools_of
+from rooms.tools.registry import TOOLS
 
 LONGEST_ERROR = 2000
 _SECURITY = TransportSecuritySettings(

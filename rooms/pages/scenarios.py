@@ -18,8 +18,8 @@ from rooms.models import Scenario
 from rooms.pages.running_order import running_order
 from rooms.pages.starting import grouped
 from rooms.planning import scenarios as registry
-from rooms.planning.scenario_files import read_scenario
-from rooms.protocol.formats import FORMATS
+from rooms.planning.scenario_files import parse_scenario
+from rooms.protocol.formats import FORMATS, why_missing
 
 BLANK = """\
 ---
@@ -51,11 +51,12 @@ def gallery(request: UserRequest) -> HttpResponse:
 @login_required
 def scenario_page(request: UserRequest, slug: str) -> HttpResponse:
     row = registry.scenario_to_read(request.user, slug)
-    scenario = read_scenario(row.slug, row.source)
+    scenario = parse_scenario(row.slug, row.source)
     context = {
         "row": row,
         "scenario": scenario,
-        "order": running_order(scenario),
+        "missing": (missing := why_missing(scenario.spec.format)),
+        "order": None if missing else running_order(scenario),
         "may_edit": registry.may_edit(request.user, row),
     }
     return render(request, "scenarios/scenario.html", {**context, "brief": markdown.render(scenario.document.body)})

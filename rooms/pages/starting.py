@@ -24,14 +24,14 @@ from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Se
 from rooms.planning.estimate import estimate_of
 from rooms.planning.panel import current_panel
 from rooms.planning.plan import Plan, plan_session
-from rooms.planning.scenario_files import ScenarioFile, read_scenario
+from rooms.planning.scenario_files import ScenarioFile, parse_scenario
 from rooms.planning.scenarios import offered_scenarios, scenario_named
 from rooms.planning.seating import suggested_model
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
-from rooms.tools import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
+from rooms.tools.calling import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
 from rooms.types.replies import AttachmentOut
 from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
 
@@ -154,7 +154,7 @@ def staged_for(user: User, data: QueryDict | None) -> list[AttachmentOut]:
 
 
 def grouped(rows: Iterable[Scenario]) -> dict[str, list[ScenarioFile]]:
-    scenarios = [read_scenario(row.slug, row.source) for row in rows]
+    scenarios = [parse_scenario(row.slug, row.source) for row in rows]
     others = tuple(name for name in FORMATS if not any(name in formats for formats in GROUPS.values()))
     return {name: _in_order(scenarios, formats) for name, formats in {**GROUPS, "Others": others}.items()}
 

@@ -10,7 +10,7 @@ from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.validation import validate
 from rooms.planning.cast import check_roles, name_seats, usual_cast
 from rooms.protocol.course import Format
-from rooms.protocol.formats import FORMATS
+from rooms.protocol.formats import FORMATS, format_named
 from rooms.types.replies import ScenarioOut
 from rooms.types.requests import LONGEST_BRIEF, ScenarioSpec, SeatSpec
 
@@ -28,7 +28,7 @@ class ScenarioFile:
 
     @property
     def format(self) -> Format:
-        return FORMATS[self.spec.format]
+        return format_named(self.spec.format)
 
     @property
     def rounds(self) -> int:
@@ -40,20 +40,27 @@ class ScenarioFile:
 
 
 @lru_cache(maxsize=256)  # each start and each room list reads the same few
-def read_scenario(slug: str, source: str) -> ScenarioFile:
+def parse_scenario(slug: str, source: str) -> ScenarioFile:
+    """Reads a scenario without checking it against its format, so that a stored one opens after its plugin has gone."""
     document = frontmatter.parse(source)
     with document.naming_lines():
         if not document.fields:
             names = ", ".join(sorted(FORMATS))
             raise Invalid(f"A scenario begins with frontmatter between two lines of ---, with a format: {names}.")
-        spec = validate(ScenarioSpec, document.fields)
+        return ScenarioFile(slug, source, document, validate(ScenarioSpec, document.fields))
+
+
+def read_scenario(slug: str, source: str) -> ScenarioFile:
+    """Reads a scenario, and checks that it can be run."""
+    scenario = parse_scenario(slug, source)
+    spec, document = scenario.spec, scenario.document
+    with document.naming_lines():
         if spec.format not in FORMATS:
             raise Invalid(unknown("format", spec.format, FORMATS), "format")
         if spec.sections and not FORMATS[spec.format].has_sections:
             raise Invalid(f"A {spec.format} has no sections. A collaboration does.", "sections")
         if len(document.body) > LONGEST_BRIEF:
             raise Invalid(f"Too long: the limit is {LONGEST_BRIEF:,} characters.", "brief")
-        scenario = ScenarioFile(slug, source, document, spec)
         check_roles(scenario.format, scenario.seats)
         name_seats(scenario.seats, [seat.role for seat in scenario.seats])
     return scenario

@@ -10,16 +10,18 @@ from django.db.models import Q, QuerySet
 from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
-from meetingroom.lib.db.file_backed import RESERVED_SLUGS
+from meetingroom.lib.db.file_backed import RESERVED_SLUGS, check_slug
 from meetingroom.lib.db.watched_folder import DropFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
+from meetingroom.lib.folders import ScenarioFolder
+from meetingroom.lib.registry import Registry
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.launchers.clis import cli_named
 from rooms.models import Scenario
 from rooms.planning.scenario_files import ScenarioFile, read_scenario, slug_of
-from rooms.tools import TOOLS
+from rooms.tools.registry import TOOLS
 
-BUILTIN = Path(__file__).parents[1] / "scenarios"
+BUILT_IN = ScenarioFolder(Path(__file__).parents[1] / "scenarios")
 
 
 def check_scenario(source: str) -> ScenarioFile:
@@ -116,6 +118,15 @@ def scenario_to_edit(user: User, slug: str) -> Scenario:
     return scenario
 
 
-def load_builtin_scenarios() -> None:
-    for path in sorted(BUILTIN.glob("*.md")):
-        Scenario.ship(path.stem, source=frontmatter.read_file(path))
+def _check_file(slug: str, path: Path) -> None:
+    read_scenario(slug, frontmatter.read_file(path))
+    check_slug(slug)
+
+
+SCENARIO_FILES = Registry("scenario", __name__, ScenarioFolder.files_in, _check_file)
+
+
+def load_installed_scenarios() -> None:
+    """Stores ours and the plugins'. One whose plugin has gone stays, since rooms and other scenarios may name it."""
+    for slug, path in SCENARIO_FILES.items():
+        Scenario.ship(slug, source=frontmatter.read_file(path))

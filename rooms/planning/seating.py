@@ -18,7 +18,8 @@ from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, dealt
 from rooms.planning.reasoning import foreseen, key_of
 from rooms.protocol.course import Format
-from rooms.tools import FETCH_URL, TOOLS
+from rooms.tools.calling import FETCH_URL
+from rooms.tools.registry import TOOLS
 from rooms.tools.web import TURNED_OFF
 from rooms.types.requests import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 

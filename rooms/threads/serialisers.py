@@ -41,4 +41,4 @@ def thread_out(thread: Thread, server_url: str, added: int | None = None) -> Thr
 
 def drafts_of(thread: Thread, server_url: str) -> list[DraftOut]:
     drafts = thread.drafts.select_related("session").defer("brief", "session__scenario_source").order_by("-pk")
-    return [DraftOut.of(each, server_url) for each in drafts]
+    return [draft_out(each, server_url) for each in drafts]

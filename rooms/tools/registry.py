@@ -1,22 +1,18 @@
 """A tool is one typed function. Its docstring and its parameters are what the model is told of it."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from django.core.exceptions import ObjectDoesNotExist
-
-from meetingroom.lib.db.threads import aside
-from meetingroom.lib.errors import Invalid, Refusal, unknown
-from meetingroom.lib.validation import Input, arguments_of, validate
-from personas.providers.types import ToolCall, ToolResult, ToolSpec
-from rooms.files.shelf import Shelf
+from meetingroom.lib.registry import Registry
+from meetingroom.lib.validation import Input, arguments_of
+from personas.providers.types import ToolSpec
 from rooms.protocol.transcript import Span
 
-FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+if TYPE_CHECKING:  # so that a plugin can be imported with no database
+    from rooms.files.shelf import Shelf
 
 
 @dataclass(frozen=True)
@@ -24,7 +20,7 @@ class Desk:
     """A tool's first argument."""
 
     session: UUID
-    shelf: Shelf
+    shelf: "Shelf"
     room: int  # the tokens that its result may take
     read: list[Span] = field(default_factory=list)  # it adds the lines that it gave whole
 
@@ -35,12 +31,24 @@ class Tool:
     arguments: type[Input]
     function: Callable[..., Any]
 
+    @property
+    def name(self) -> str:
+        return self.spec.name
 
-TOOLS: dict[str, Tool] = {}
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
 
 
-def tool(function: FunctionT) -> FunctionT:
-    """It takes a `Desk`, returns text, and raises a `Refusal` for the model to read. It may be a coroutine."""
+def _tools(value: object) -> Iterator[tuple[str, Tool]]:
+    if isinstance(value, Tool):
+        yield value.name, value
+
+
+TOOLS = Registry("tool", "rooms.tools", _tools)
+
+
+def tool(function: Callable[..., Any]) -> Tool:
+    """Makes a tool of a function or coroutine that takes a `Desk`, and returns text or raises a `Refusal`."""
     arguments = arguments_of(function)
     schema = arguments.model_json_schema()
     # Only the keywords that every provider takes.
@@ -50,26 +58,7 @@ def tool(function: FunctionT) -> FunctionT:
     }
     described = {"type": "object", "properties": properties, "required": schema.get("required", [])}
     spec = ToolSpec(function.__name__, " ".join((function.__doc__ or "").split()), described)
-    TOOLS[spec.name] = Tool(spec, arguments, function)
-    return function
-
-
-async def call_tool(call: ToolCall, offered: Sequence[str], desk: Desk) -> ToolResult:
-    """A bad call is answered like any other, so that the model can do better."""
-    try:
-        if call.name not in offered:
-            raise Invalid(unknown("tool", call.name, offered))
-        if call.fields is None:
-            raise Invalid("The arguments are not a JSON object.")
-        chosen = TOOLS[call.name]
-        arguments = dict(validate(chosen.arguments, call.fields))
-        if inspect.iscoroutinefunction(chosen.function):
-            return ToolResult(call, await chosen.function(desk, **arguments))
-        return ToolResult(call, await aside(chosen.function, desk, **arguments))
-    except Refusal as refusal:
-        return ToolResult(call, f"Error: {' '.join(str(refusal).split())[:1000]}", failed=True)
-    except ObjectDoesNotExist:
-        return ToolResult(call, "Error: That file has just been removed.", failed=True)
+    return Tool(spec, arguments, function)
 
 
 def fitting(lines: Sequence[str], desk: Desk) -> list[str]:

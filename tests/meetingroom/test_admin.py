@@ -6,7 +6,7 @@ from django.urls import reverse
 from artifacts.models import Delivery
 from meetingroom.lib.secrets import decrypt
 from personas.models import Persona, Provider
-from personas.registry import load_builtin_personas
+from personas.registry import load_installed_personas
 from rooms.models import Scenario
 
 NO_PRICES = {"prices-TOTAL_FORMS": 0, "prices-INITIAL_FORMS": 0}
@@ -36,7 +36,7 @@ def test_an_edited_persona_gets_a_new_version_and_survives_an_upgrade(admin):
     fields = {"name": "Doctor", "slug": "doctor", "prompt": "Be\r\nkind.", "tags": "a, b"}
     fields |= {"earlier-TOTAL_FORMS": 0, "earlier-INITIAL_FORMS": 0}
     admin.post(reverse("admin:personas_persona_change", args=[persona.pk]), fields)
-    load_builtin_personas()
+    load_installed_personas()
 
     persona.refresh_from_db()
     assert (persona.prompt, persona.tags, persona.version) == ("Be\nkind.", ["a", "b"], 2)

@@ -23,7 +23,7 @@ from personas.models import Persona
 from rooms.actions import sharing
 from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS
 from rooms.models import Scenario, Session
-from rooms.tools import TOOLS
+from rooms.tools.registry import TOOLS
 from tests.installation import PASSWORD
 
 # The member owns the room. The steerer and the watcher are named in it; the outsider is a member who is not.

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from personas.models import Persona
-from personas.registry import load_builtin_personas
+from personas.registry import load_installed_personas
 from rooms.models import Seat
 from tests.personas.test_import import CARD, png, uploads
 
@@ -120,7 +120,7 @@ def test_files_dropped_into_the_home_are_picked_up_and_followed(api, pages_of, s
     for prompt in ("You hoot.", "You sing now."):
         (tmp_path / "personas/owl.md").write_text(prompt)
         assert slugs(api)["owl"]["prompt"] == prompt
-    load_builtin_personas()
+    load_installed_personas()
 
     assert (slugs(api)["skeptic"]["prompt"], slugs(api)["owl"]["version"]) == ("You doubt.", 2)
     assert api.start("mine")["seats"][0]["name"] == "Owl"

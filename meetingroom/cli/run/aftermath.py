@@ -9,7 +9,6 @@ import typer
 
 from artifacts.bundle.files import write_to
 from artifacts.delivery.actions import EXTRACTION_PATIENCE
-from artifacts.models import Artifact, Delivery, Extraction
 from meetingroom.cli.run.host import Host
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid
@@ -20,13 +19,10 @@ UNFINISHED = {"pending": "is left for a server to finish", "failed": "failed", "
 
 async def wait_for_the_aftermath(host: Host) -> None:
     def is_extracting() -> bool:
-        return (extraction := host.outcome().extraction) is not None and extraction.state == Extraction.State.PENDING
+        return (extraction := host.outcome().extraction) is not None and extraction.state == "pending"
 
     def is_delivering() -> bool:
-        return any(
-            each.state in (Delivery.State.HELD, Delivery.State.PENDING) and not each.replies
-            for each in host.deliveries()
-        )
+        return any(each.state in ("held", "pending") and not each.replies for each in host.deliveries())
 
     if await asyncio.to_thread(is_extracting):
         say("Extracting a summary, tasks and wiki pages. Ctrl-C skips that.", "dim")
@@ -40,16 +36,16 @@ async def wait_for_the_aftermath(host: Host) -> None:
 
 def tell_of_the_aftermath(host: Host) -> None:
     extraction = host.outcome().extraction
-    if extraction and extraction.state == Extraction.State.DONE:
+    if extraction and extraction.state == "done":
         _tell_of_items(host, extraction.headline, extraction.dropped)
     elif extraction:
         say(f"Extraction {UNFINISHED[extraction.state]}. {extraction.notice}", "yellow")
     for delivery in host.deliveries():
         reply = delivery.replies[-1].text if delivery.replies else ""
-        if delivery.state == Delivery.State.DELIVERED:
+        if delivery.state == "delivered":
             say(f"Delivered to {delivery.sink} ({delivery.event}). {reply}", "dim")
         else:
-            again = " A running server tries again." * (delivery.state != Delivery.State.CANCELLED)
+            again = " A running server tries again." * (delivery.state != "cancelled")
             say(f"Not delivered to {delivery.sink} ({delivery.event}). {reply}{again}", "yellow")
 
 
@@ -57,8 +53,8 @@ def _tell_of_items(host: Host, headline: str, dropped: int) -> None:
     if headline:
         say(f"Summary: {headline}")
     for each in host.artifacts():
-        if each.kind in (Artifact.Kind.TASK, Artifact.Kind.WIKI):
-            label = "Task" if each.kind == Artifact.Kind.TASK else "Wiki"
+        if each.kind in ("task", "wiki"):
+            label = "Task" if each.kind == "task" else "Wiki"
             say(f"{label}: {each.title} ({', '.join(f'#{number}' for number in each.sources)})")
     if dropped:
         say(f"Dropped for citing no message: {dropped}.", "dim")

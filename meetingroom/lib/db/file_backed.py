@@ -1,11 +1,14 @@
 """Rows that come from files, ours or the home's, and can be edited. Only unedited ones follow their file."""
 
 import json
+import re
 from hashlib import sha256
 from itertools import chain, count
 from typing import Any, ClassVar, Self
 
 from django.db import models
+
+from meetingroom.lib.errors import Invalid
 
 RESERVED_SLUGS = ("new", "import", "preview")  # these name pages
 
@@ -40,6 +43,11 @@ class Shipped(models.Model):
     @property
     def is_as_shipped(self) -> bool:
         return self.shipped_digest == _digest({name: getattr(self, name) for name in self.SHIPPED_FIELDS})
+
+
+def check_slug(slug: str) -> None:
+    if slug in RESERVED_SLUGS or not re.fullmatch(r"[a-z0-9_-]{1,80}", slug):
+        raise Invalid("Name its file with small letters, digits and hyphens, and not as a page is named.")
 
 
 def _digest(fields: dict[str, Any]) -> str:

@@ -1,13 +1,13 @@
-"""A wire protocol is one module in this package, with one `Protocol`."""
+"""The wire protocols. Each of ours is one module in this package, with one `Protocol`."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from aiohttp import ClientSession
 
-from meetingroom.lib.discovery import instances_in
+from meetingroom.lib.registry import Registry
 from personas.providers.connections import Connections
+from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import ChatRequest, Endpoint, ModelInfo, Part
 
 
@@ -21,11 +21,21 @@ class Protocol:
     )
 
 
-@cache
-def protocols() -> dict[str, Protocol]:
-    return {str(each.kind): each for each in instances_in(__name__, Protocol)}
+def _protocols(value: object) -> Iterator[tuple[str, Protocol]]:
+    if isinstance(value, Protocol):
+        yield str(value.kind), value
+
+
+PROTOCOLS = Registry("protocol", __name__, _protocols)
+
+
+def protocol_of(kind: str) -> Protocol:
+    if kind not in PROTOCOLS:
+        remedy = "`meetingroom plugins` lists what is."
+        raise ProviderError(Fault.LASTING, f"The wire protocol {kind} is not installed.", remedy=remedy)
+    return PROTOCOLS[kind]
 
 
 def kinds() -> list[tuple[str, str]]:
     """As the choices of a field."""
-    return [(kind, kind) for kind in protocols()]
+    return [(kind, kind) for kind in PROTOCOLS]
