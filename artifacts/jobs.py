@@ -15,7 +15,7 @@ from django.dispatch import Signal
 
 from artifacts.models import Job
 from meetingroom.lib.db.outages import DATABASE_DOWN
-from meetingroom.lib.db.threads import in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.tasks import until_one_ends
 
 JobT = TypeVar("JobT", bound=Job)
@@ -46,7 +46,7 @@ async def holding(job: Job, work: Coroutine[Any, Any, None]) -> None:
 
     async def renew() -> None:
         await asyncio.sleep(LEASE_TIME.total_seconds() / 3)
-        while await patiently(held(job).update, due_at=Now() + LEASE_TIME):  # noqa: ASYNC110
+        while await in_database_retrying(held(job).update, due_at=Now() + LEASE_TIME):  # noqa: ASYNC110
             await asyncio.sleep(LEASE_TIME.total_seconds() / 3)
 
     try:

@@ -18,7 +18,7 @@ from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
 from artifacts.models import Delivery, Erasure, Extraction
 from meetingroom.lib.db.outages import DATABASE_DOWN, database, disk
-from meetingroom.lib.db.threads import in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.tasks import cancel_all
 from rooms.actions.watchdog import report_stalls
 
@@ -88,7 +88,7 @@ class Clerk:
 
     async def _work(self, due: _Due) -> None:
         try:
-            if job := await patiently(jobs.claim, due.row):
+            if job := await in_database_retrying(jobs.claim, due.row):
                 await jobs.holding(job, due.work(job))
         except DATABASE_DOWN as error:
             database.noticed(error)

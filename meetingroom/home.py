@@ -33,7 +33,7 @@ def prepare_home() -> None:
 
     try:
         _check_postgresql()
-        with alone():
+        with home_locked():
             if _needs_migrating():
                 call_command("migrate", verbosity=0, skip_checks=True)
             load_installed_personas()
@@ -84,7 +84,7 @@ def prepare_mirror() -> None:
 
 
 @contextmanager
-def alone() -> Iterator[None]:
+def home_locked() -> Iterator[None]:
     """Keeps out the commands that start at the same time, on this machine and on others."""
     with read_config().home_to_itself(), lock_across_commits("home"):
         yield

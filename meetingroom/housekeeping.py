@@ -5,7 +5,7 @@ import asyncio
 from django.contrib.sessions.backends.db import SessionStore
 
 from meetingroom.lib.db import outages
-from meetingroom.lib.db.threads import patiently
+from meetingroom.lib.db.threads import in_database_retrying
 from rooms.actions.files import discard_stale_attachments
 
 EVERY_SECONDS = 24 * 60 * 60
@@ -19,7 +19,7 @@ def tidy_up() -> None:
 
 async def tidy_up_daily() -> None:
     while True:
-        await patiently(tidy_up)
+        await in_database_retrying(tidy_up)
         await asyncio.sleep(EVERY_SECONDS)
 
 
@@ -28,4 +28,4 @@ async def watch_the_disk() -> None:
     while True:
         await asyncio.sleep(DISK_SECONDS)
         if outages.disk.cause:
-            await patiently(outages.disk.look)
+            await in_database_retrying(outages.disk.look)

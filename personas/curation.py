@@ -10,7 +10,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Conflict, OverQuota
 from personas import avatars
-from personas.cards.card import Card, Found, slug_of
+from personas.cards.card import Card, ImportedCard, slug_of
 from personas.cards.markdown import as_markdown
 from personas.models import EarlierVersion, Persona
 
@@ -31,7 +31,7 @@ def twin_of(card: Card) -> Persona | None:
 
 
 @transaction.atomic
-def import_persona(found: Found, *, by: User | None, group: str = "") -> tuple[Persona, bool]:
+def import_persona(found: ImportedCard, *, by: User | None, group: str = "") -> tuple[Persona, bool]:
     """Also says whether it is new."""
     lock_until_commit("personas")
     if twin := twin_of(found.card):

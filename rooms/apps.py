@@ -6,7 +6,7 @@ class RoomsConfig(AppConfig):
 
     def ready(self) -> None:
         from meetingroom.accounts.signals import admin_saved, user_deactivated
-        from rooms.actions.members import end_what_runs_for
+        from rooms.actions.members import on_user_deactivated
         from rooms.actions.sharing import adopt_ownerless_rooms
         from rooms.mcp import member_tools, seat_tools, thread_tools  # noqa: F401 - they register themselves
         from rooms.pages.slots import fill_slots
@@ -14,6 +14,6 @@ class RoomsConfig(AppConfig):
         from rooms.signals import session_finishing
 
         admin_saved.connect(adopt_ownerless_rooms)
-        user_deactivated.connect(end_what_runs_for)
+        user_deactivated.connect(on_user_deactivated)
         session_finishing.connect(note_reply)
         fill_slots()

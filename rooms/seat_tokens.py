@@ -21,7 +21,7 @@ def agent_for(token: str) -> Agent:
     return _authorised(digest_of(token))
 
 
-def current(agent: Agent) -> Agent:
+def reauthorised(agent: Agent) -> Agent:
     """Read afresh, and authorised again."""
     return _authorised(agent.digest)
 

@@ -13,7 +13,7 @@ from artifacts import jobs
 from artifacts.archive import fresh_index, vacuum
 from artifacts.models import Erasure
 from meetingroom.lib.db.compacting import compact, empty_the_wal
-from meetingroom.lib.db.threads import aside, patiently
+from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from meetingroom.lib.disk import MB, lack_of_room
 
 T = TypeVar("T")
@@ -40,15 +40,15 @@ async def erase(job: Erasure) -> None:
     except _TakenOver:
         return
     rested = Now() + timedelta(seconds=REST * (monotonic() - began))
-    await patiently(jobs.held(job).update, rooms=models.F("rooms") - job.rooms, due_at=rested, token=None)
+    await in_database_retrying(jobs.held(job).update, rooms=models.F("rooms") - job.rooms, due_at=rested, token=None)
 
 
 async def _on_sqlite(job: Erasure) -> None:
-    await patiently(_while_held, job, fresh_index.begin)
-    while not await patiently(_while_held, job, fresh_index.advance):  # noqa: ASYNC110
+    await in_database_retrying(_while_held, job, fresh_index.begin)
+    while not await in_database_retrying(_while_held, job, fresh_index.advance):  # noqa: ASYNC110
         await asyncio.sleep(PAUSE_SECONDS)
-    await aside(_compact_if_quick)
-    while not await aside(empty_the_wal):  # noqa: ASYNC110
+    await in_slow_thread(_compact_if_quick)
+    while not await in_slow_thread(empty_the_wal):  # noqa: ASYNC110
         await asyncio.sleep(1)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from artifacts.archive.search import MOST_SHOWN, Hit, Search, hits, search
-from meetingroom.lib.db.threads import aside
+from meetingroom.lib.db.threads import in_slow_thread
 from meetingroom.lib.validation import Line
 from rooms.mcp.registry import Member
 from rooms.mcp.results import Result, first_that_fit
@@ -17,7 +17,7 @@ async def search_archive(
     query: Annotated[Line, Field(min_length=1, max_length=500, description="Two or three words. All must match.")],
 ) -> Result:
     """Searches the team's earlier sessions, results, tasks and wiki. Use it before you reopen a settled question."""
-    found = await aside(lambda: hits(search(member.user, Search(q=query))[:MOST_SHOWN], query))
+    found = await in_slow_thread(lambda: hits(search(member.user, Search(q=query))[:MOST_SHOWN], query))
     step = "wait_for_result gives a session's whole result." if found else "Nothing matches. Try fewer words."
     return {"hits": first_that_fit([_told(hit, member) for hit in found], MOST_BYTES - 200), "next": step}
 

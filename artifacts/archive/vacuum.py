@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 
 from meetingroom.lib.db.compacting import postgresql_tables
-from meetingroom.lib.db.threads import patiently
+from meetingroom.lib.db.threads import in_database_retrying
 
 _LEFT_HALF_BUILT = """
     SELECT oid::regclass::text FROM pg_class
@@ -19,7 +19,7 @@ async def clear_postgresql() -> None:
     """On a connection of its own, since it may wait long for a backup, and must be called off when the node stops."""
     import psycopg
 
-    tables = await patiently(postgresql_tables)
+    tables = await in_database_retrying(postgresql_tables)
     with connection.wrap_database_errors:
         own = await asyncio.to_thread(psycopg.connect, **connection.get_connection_params(), autocommit=True)
         clearing = asyncio.ensure_future(asyncio.to_thread(_clear, own, tables))

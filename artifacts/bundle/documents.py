@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import yaml
 
-from artifacts.bundle.shape import Left, Record, Seat
+from artifacts.bundle.shape import ExportedArtifact, Record, Seat
 from artifacts.models import Artifact, Decision
 from meetingroom.lib.wording import usd, words
 from rooms.protocol.lines import quote
@@ -64,7 +64,7 @@ def decision_record(record: Record) -> str:
     )
 
 
-def item(record: Record, left: Left) -> str:
+def item(record: Record, left: ExportedArtifact) -> str:
     facts: dict[str, object] = {
         "title": left.title,
         "status": left.state and left.state.value,

@@ -40,7 +40,7 @@ def dump(session: Session) -> shape.Record:
         ],
         messages=[_message(row, posted[row.number or 0].marks, ids) for row in rows],
         controls=[
-            shape.Entry(
+            shape.ControlEntry(
                 kind=each.kind,
                 after=each.after,
                 data=asdict(shape.reseated_control(read_control(each.kind, each.data), ids)),
@@ -63,9 +63,9 @@ def _message(row: Message, marks: Marks, ids: dict[int, int]) -> shape.Message:
     )
 
 
-def _left(artifact: Artifact) -> shape.Left:
+def _left(artifact: Artifact) -> shape.ExportedArtifact:
     """Whether a wiki text is a page or a proposal depends on the wiki that it meets."""
-    return shape.Left(
+    return shape.ExportedArtifact(
         **{name: getattr(artifact, name) for name in ("kind", "title", "content", "sources", "touched")},
         state=artifact.state if artifact.kind == Artifact.Kind.TASK else None,
         assignee=artifact.assignee_name,

@@ -27,7 +27,7 @@ from meetingroom.lib.sizes import LARGEST_FILE, MB, TOO_LARGE
 from meetingroom.lib.validation import as_invalid
 from meetingroom.lib.zips import ZipMember, members_of
 from rooms.actions.log import emit, locked
-from rooms.actions.progress import announce
+from rooms.actions.progress import emit_message
 from rooms.actions.queue import lock_queue
 from rooms.migrations._forms import give_forms
 from rooms.models import CSO, Attempt, Message, Room, Seat, Session
@@ -41,7 +41,7 @@ from rooms.types.states import Status
 
 MOST_UNPACKED = 4 * LARGEST_FILE
 BATCH, LET_OTHERS_WRITE_SECONDS = 200_000, 0.02  # characters
-WithContent = TypeVar("WithContent", shape.Message, shape.Left)
+WithContent = TypeVar("WithContent", shape.Message, shape.ExportedArtifact)
 
 
 def import_bundle(data: bytes, *, user: User) -> Session:
@@ -170,7 +170,9 @@ def _store(record: shape.Record, room: Room) -> Session:
     for batch in _batches(record.messages):
         with locked(session.pk) as session:
             for message in batch:
-                announce(session, _store_message(session, message, seats[message.seat] if message.seat else None, ids))
+                emit_message(
+                    session, _store_message(session, message, seats[message.seat] if message.seat else None, ids)
+                )
         time.sleep(LET_OTHERS_WRITE_SECONDS)
     with locked(session.pk) as session:
         allow_slow_transaction()
@@ -228,7 +230,7 @@ def _store_message(session: Session, message: shape.Message, seat: Seat | None, 
     return row
 
 
-def _store_artifacts(session: Session, artifacts: Sequence[shape.Left]) -> None:
+def _store_artifacts(session: Session, artifacts: Sequence[shape.ExportedArtifact]) -> None:
     for left in artifacts:
         state = left.state or Artifact.State.PROPOSED if left.kind == Artifact.Kind.TASK else ""
         fields = left.model_dump(exclude={"state", "assignee"})

@@ -80,7 +80,7 @@ class Message(BaseModel):
     marks: Marks
 
 
-class Entry(BaseModel):
+class ControlEntry(BaseModel):
     """An unnumbered entry of the transcript."""
 
     kind: str
@@ -101,14 +101,14 @@ class Summary(BaseModel, from_attributes=True):
     dropped: Count
 
 
-class Decided(BaseModel, from_attributes=True):
+class ExportedDecision(BaseModel, from_attributes=True):
     choice: Decision.Choice
     note: str
     by: Name
     created_at: AwareDatetime
 
 
-class Left(BaseModel):
+class ExportedArtifact(BaseModel):
     kind: Artifact.Kind
     title: Annotated[str, Field(min_length=1, max_length=500)]
     content: Long
@@ -149,14 +149,14 @@ class Record(SetUp):
     started_at: AwareDatetime | None
     finished_at: AwareDatetime | None
     summary: Summary | None
-    decisions: Annotated[list[Decided], Field(max_length=2000)]
-    artifacts: Annotated[list[Left], Field(max_length=2000)]
+    decisions: Annotated[list[ExportedDecision], Field(max_length=2000)]
+    artifacts: Annotated[list[ExportedArtifact], Field(max_length=2000)]
     subjects: list[Subject]
     seats: Annotated[list[Seat], Field(min_length=1, max_length=MOST_SEATS + 1)]
     messages: Annotated[list[Message], Field(max_length=5000)]
-    controls: Annotated[list[Entry], Field(max_length=5000)]
+    controls: Annotated[list[ControlEntry], Field(max_length=5000)]
 
-    def left(self, kind: Artifact.Kind) -> list[Left]:
+    def left(self, kind: Artifact.Kind) -> list[ExportedArtifact]:
         return [each for each in self.artifacts if each.kind == kind]
 
 

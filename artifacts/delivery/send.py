@@ -12,7 +12,7 @@ from artifacts.delivery.config import current_sinks
 from artifacts.delivery.sink import NotDelivered, Parcel, Sink
 from artifacts.models import Delivery, Extraction
 from meetingroom.config import read_config
-from meetingroom.lib.db.threads import aside, patiently
+from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from rooms.models import Session
 from rooms.serialisers import session_out
 
@@ -26,8 +26,10 @@ class _Withdrawn(Exception):
 async def deliver(job: Delivery) -> None:
     wait = 0.0
     try:
-        sink, body = await patiently(_prepare, job)
-        parcel = Parcel(str(job.pk), job.event, body, json.loads(body), partial(aside, _bundle, job.session_id))
+        sink, body = await in_database_retrying(_prepare, job)
+        parcel = Parcel(
+            str(job.pk), job.event, body, json.loads(body), partial(in_slow_thread, _bundle, job.session_id)
+        )
         state, reply = Delivery.State.DELIVERED, await sink.send(parcel)
     except (_Withdrawn, Session.DoesNotExist) as why:
         state, reply = Delivery.State.CANCELLED, str(why)
@@ -40,7 +42,7 @@ async def deliver(job: Delivery) -> None:
     except Exception:
         state, reply = Delivery.State.PENDING, "Meeting Room itself failed. Its log has the details."
         logger.exception("A delivery crashed.", extra={"session": job.session_id})
-    await patiently(record_reply, job, state, reply, retry_after=wait)
+    await in_database_retrying(record_reply, job, state, reply, retry_after=wait)
 
 
 def _prepare(job: Delivery) -> tuple[Sink, str]:

@@ -11,7 +11,7 @@ from artifacts.extraction.shapes import Minutes, read_minutes, schema
 from artifacts.extraction.sifting import sift
 from artifacts.models import Extraction
 from meetingroom.lib.db.outages import DATABASE_DOWN
-from meetingroom.lib.db.threads import in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.errors import Invalid, OverQuota, Refusal
 from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import Model, find_model, is_small
@@ -21,8 +21,8 @@ from personas.providers.errors import Fault, OutOfRoom, ProviderError
 from personas.providers.limits import Limits, limits_for, will_reason
 from personas.providers.pricing import list_price
 from personas.providers.types import ChatMessage, ChatRequest
-from rooms.actions.after_the_end import give_up_held_call, pay_after_the_end, reserve_after_the_end
-from rooms.actions.budget import Quote
+from rooms.actions.budget import CallCost
+from rooms.actions.extra_calls import give_up_held_call, pay_extra_call, reserve_extra_call
 from rooms.engine.fitting import sized, tokens_in
 from rooms.engine.slots import slot_outside_a_turn
 
@@ -38,18 +38,20 @@ logger = logging.getLogger(__name__)
 async def extract(job: Extraction) -> None:
     """However it ends, the job is over, so that no delivery waits for it."""
     try:
-        await patiently(give_up_held_call, job.session_id)  # of a run whose process went away
-        plan = await patiently(actions.plan, job)
+        await in_database_retrying(give_up_held_call, job.session_id)  # of a run whose process went away
+        plan = await in_database_retrying(actions.plan, job)
         async with Client() as client:
-            parts = await _Reader(job, plan, await patiently(find_model, plan.model), client).read()
-        await patiently(actions.store, job, plan.model, sift(parts, {each.number for each in plan.material.passages}))
+            parts = await _Reader(job, plan, await in_database_retrying(find_model, plan.model), client).read()
+        await in_database_retrying(
+            actions.store, job, plan.model, sift(parts, {each.number for each in plan.material.passages})
+        )
     except OverQuota as refusal:
-        await patiently(actions.give_up, job, Extraction.State.SKIPPED, str(refusal))
+        await in_database_retrying(actions.give_up, job, Extraction.State.SKIPPED, str(refusal))
     except (Refusal, ProviderError) as error:
-        await patiently(actions.give_up, job, Extraction.State.FAILED, str(error))
+        await in_database_retrying(actions.give_up, job, Extraction.State.FAILED, str(error))
     except Exception:
         logger.exception("Extraction crashed.", extra={"session": job.session_id})
-        await patiently(
+        await in_database_retrying(
             actions.give_up, job, Extraction.State.FAILED, "Meeting Room itself failed. Its log has the details."
         )
 
@@ -142,13 +144,13 @@ class _Reader:
     async def _call(self, request: ChatRequest) -> str:
         id_, tokens, least = self._session_id, tokens_in(request), LEAST_OUTPUT + self._least_reasoning
         price, pace = list_price(self._endpoint, self._info, tokens), unseen_pace(self._endpoint, self._info)
-        quote = Quote(tokens, request.max_tokens, price, pace)
+        cost = CallCost(tokens, request.max_tokens, price, pace)
         async with slot_outside_a_turn(
             self._plan.seat, self._plan.member, self._model.provider, self._model.concurrency
         ):
             try:
-                reserved = await patiently(
-                    reserve_after_the_end, id_, self._plan.model, quote, later_input=self._later_input, least=least
+                reserved = await in_database_retrying(
+                    reserve_extra_call, id_, self._plan.model, cost, later_input=self._later_input, least=least
                 )
             except Invalid as unpriced:
                 raise OverQuota(unpriced.problem) from None
@@ -156,7 +158,7 @@ class _Reader:
             try:
                 completion = await self._client.complete(self._endpoint, self._info, request, lambda _: None)
             except ProviderError as error:
-                await patiently(pay_after_the_end, id_, reserved, error.usage)
+                await in_database_retrying(pay_extra_call, id_, reserved, error.usage)
                 if error.fault is Fault.NO_ROOM:
                     self._least_reasoning = reserved.output * 3 // 2
                 raise
@@ -164,7 +166,7 @@ class _Reader:
                 with suppress(*DATABASE_DOWN):  # the next run then does it
                     await in_database(give_up_held_call, id_)
                 raise
-            await patiently(pay_after_the_end, id_, reserved, completion.usage)
+            await in_database_retrying(pay_extra_call, id_, reserved, completion.usage)
         if completion.is_crowded_out(reserved.output):
             self._least_reasoning = reserved.output * 3 // 2
             raise OutOfRoom(reserved.output)

@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 from artifacts.archive.search import Search
 from artifacts.bundle.files import file_name
 from artifacts.mirror.limits import public_page
-from artifacts.mirror.search import Found, search
+from artifacts.mirror.search import PublicHit, search
 from artifacts.public.markdown import as_markdown
 from artifacts.public.masking import Mask
 from artifacts.public.shapes import Headline
@@ -42,7 +42,7 @@ def index(request: HttpRequest) -> HttpResponse:
     sessions = published_sessions().defer("brief", "scenario_source", "result")
     page = Paginator(sessions.order_by(F("finished_at").desc(nulls_first=True), "-pk"), PER_PAGE)
     shown = page.get_page(request.GET.get("page"))
-    return _page(request, "public/index.html", page=shown, found=[Found(Headline.of(each, mask)) for each in shown])
+    return _page(request, "public/index.html", page=shown, found=[PublicHit(Headline.of(each, mask)) for each in shown])
 
 
 @public_page

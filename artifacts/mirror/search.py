@@ -19,23 +19,23 @@ MOST_FOUND = 30
 
 
 @dataclass(frozen=True)
-class Found:
+class PublicHit:
     headline: Headline
     number: int | None = None
     snippet: Snippet | None = None
 
 
-def search(query: str, mask: Mask) -> list[Found]:
+def search(query: str, mask: Mask) -> list[PublicHit]:
     """Each session once, by its best match."""
     published = Exists(published_sessions().filter(pk=OuterRef("session")))
     ids = ranked(Entry.objects.filter(published, kind__in=[Entry.Kind.TOPIC, Entry.Kind.MESSAGE]), query)
     entries = Entry.objects.only("session", "number").in_bulk(ids)
     asked = set(terms_in(query, asked=True)[:MOST_TERMS])
-    found: dict[UUID, Found] = {}
+    found: dict[UUID, PublicHit] = {}
     for entry in (entries[id_] for id_ in ids if id_ in entries):
         if entry.session_id not in found and asked <= set(terms_in(text := mask(_text_of(entry)))):
             snippet = snippet_of(text, asked) if entry.number else None
-            found[entry.session_id] = Found(Headline.of(entry.session, mask), entry.number, snippet)
+            found[entry.session_id] = PublicHit(Headline.of(entry.session, mask), entry.number, snippet)
             if len(found) == MOST_FOUND:
                 break
     return list(found.values())

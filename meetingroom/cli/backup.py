@@ -11,7 +11,7 @@ from meetingroom.backup.archive import Archive, Manifest
 from meetingroom.cli.signals import STOP_SIGNALS
 from meetingroom.cli.terminal import say
 from meetingroom.config import read_config
-from meetingroom.home import alone, prepare_home
+from meetingroom.home import home_locked, prepare_home
 from meetingroom.lib.errors import Invalid
 
 
@@ -50,7 +50,7 @@ def restore(
     from meetingroom.accounts.second_factors import REMEDY, users_locked_out
     from meetingroom.backup.restore import restore_files, restore_rows
 
-    with alone():
+    with home_locked():
         restore_rows(archive, old_key=old_key, without_keys=without_keys)
         kept = restore_files(archive, read_config().home)
     prepare_home()  # migrates what an earlier release had saved

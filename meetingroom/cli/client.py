@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Conflict, Invalid, Unauthorized
 from meetingroom.lib.network import client_settings
-from rooms.types.agents import Report, Standing
+from rooms.types.agents import AgentReport, SeatStatus
 
 RETRY_SECONDS = 1
 
@@ -49,7 +49,7 @@ class Client:
             raise Conflict(detail)
         raise Invalid(detail) if response.is_client_error else ServerTrouble(detail)
 
-    async def post_patiently(self, path: str, body: BaseModel) -> Any:
+    async def post_retrying(self, path: str, body: BaseModel) -> Any:
         """Waits for a server that is down."""
         has_said_so = False
         while True:
@@ -61,5 +61,5 @@ class Client:
                 has_said_so = True
                 await asyncio.sleep(RETRY_SECONDS)
 
-    async def report(self, report: Report) -> Standing:
-        return Standing.model_validate(await self.post_patiently("/agents/report", report))
+    async def report(self, report: AgentReport) -> SeatStatus:
+        return SeatStatus.model_validate(await self.post_retrying("/agents/report", report))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from meetingroom.cli.terminal import harmless
+from meetingroom.cli.terminal import without_controls
 from meetingroom.home import set_up_django
 
 
@@ -19,4 +19,4 @@ def plugins(as_json: Annotated[bool, typer.Option("--json", help="Print them as 
     for plugin in listed:
         lines = [f"  {kind}: {', '.join(names)}" for kind, names in plugin.adds.items()]
         lines += [f"  problem: {problem}" for problem in plugin.problems]
-        print(harmless("\n".join([f"{plugin.name} ({plugin.package})", *(lines or ["  It adds nothing."])])))
+        print(without_controls("\n".join([f"{plugin.name} ({plugin.package})", *(lines or ["  It adds nothing."])])))

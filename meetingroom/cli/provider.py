@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
-from meetingroom.cli.terminal import harmless, print_finding, say, stdout
+from meetingroom.cli.terminal import print_finding, say, stdout, without_controls
 from meetingroom.home import prepare_home, require_the_shared_secret
 from meetingroom.lib.wording import usd
 from personas.providers.types import Endpoint, Kind
@@ -75,7 +75,7 @@ def check(
         found = {"model": checkup.model, "ok": checkup.passed, "checks": [vars(row) for row in checkup.rows], **cost}
         print(json.dumps(found, indent=2, default=float))
     else:
-        stdout.print(Text(harmless(checkup.model), "bold"))
+        stdout.print(Text(without_controls(checkup.model), "bold"))
         for row in checkup.rows:
             print_finding(row.status, row.name.capitalize(), row.detail, row.remedy)
         calls = f"{len(checkup.calls)} call{'s' * (len(checkup.calls) != 1)}"
@@ -91,7 +91,7 @@ def list_() -> None:
 
     models, problems = offered_models()
     for model in models:
-        print(harmless(model))
+        print(without_controls(model))
     for problem in problems:
         say(problem, "yellow")
 

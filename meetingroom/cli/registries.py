@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from meetingroom.cli.terminal import harmless, say
+from meetingroom.cli.terminal import say, without_controls
 from meetingroom.home import prepare_home
 
 personas = typer.Typer(help="The persona registry.", no_args_is_help=True)
@@ -33,7 +33,7 @@ def import_personas(
     batch, added = read_batch(from_paths(paths)), []
     for _, found in batch.personas:
         if dry_run:
-            print(harmless(as_markdown(found.card)))
+            print(without_controls(as_markdown(found.card)))
             continue
         persona, is_new = import_persona(found, by=None, group=group)
         added.append(is_new)

@@ -6,7 +6,7 @@ from django.db import connection
 from meetingroom.cli.terminal import say
 from meetingroom.config import DEFAULT_HOST, DEFAULT_PORT, read_config
 from meetingroom.home import prepare_mirror, prepare_node
-from meetingroom.lib.service import settle_in
+from meetingroom.lib.service import prepare_process
 
 
 def serve(
@@ -37,7 +37,7 @@ def serve(
             say("Other computers are refused until MEETINGROOM_URL is set to the address that they use.", "yellow")
 
     connection.close()  # back to the pool: this thread runs the loop from now on
-    settle_in(config.log_level)
+    prepare_process(config.log_level)
     try:
         run_server(host, port, on_listening=announce)
     except CannotListen as error:

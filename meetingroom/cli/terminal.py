@@ -9,19 +9,19 @@ stdout = Console(highlight=False)
 stderr = Console(highlight=False, stderr=True)
 
 
-def harmless(text: str) -> str:
+def without_controls(text: str) -> str:
     """Without the control characters through which a model's text could command the terminal."""
     return _CONTROL.sub("", text)
 
 
 def say(text: str, style: str = "") -> None:
     """Progress and errors."""
-    stderr.print(Text(harmless(text), style), soft_wrap=True)
+    stderr.print(Text(without_controls(text), style), soft_wrap=True)
 
 
 def print_finding(grade: str, part: str, text: str, remedy: str) -> None:
     """A row of `doctor` or of `provider check`."""
     style = {"ok": "green", "note": "yellow", "skipped": "dim"}.get(grade, "bold red")
-    stdout.print(Text.assemble((f"{grade:<8}", style), f"{part:<10}", harmless(text)), soft_wrap=True)
+    stdout.print(Text.assemble((f"{grade:<8}", style), f"{part:<10}", without_controls(text)), soft_wrap=True)
     if remedy:
-        stdout.print(Text(f"{'':<18}{harmless(remedy)}"), soft_wrap=True)
+        stdout.print(Text(f"{'':<18}{without_controls(remedy)}"), soft_wrap=True)

@@ -5,7 +5,7 @@ import typer
 from meetingroom.config import read_config
 from meetingroom.home import prepare_node
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.service import settle_in
+from meetingroom.lib.service import prepare_process
 
 
 def worker(beat: Annotated[bool, typer.Option("--beat", help="Also schedule the daily chores.")] = False) -> None:
@@ -17,6 +17,6 @@ def worker(beat: Annotated[bool, typer.Option("--beat", help="Also schedule the 
     prepare_node()
     from meetingroom.worker import run_worker
 
-    settle_in(config.log_level)
+    prepare_process(config.log_level)
     if not run_worker(beat=beat, on_ready=lambda name: print(f"{name} is ready. Ctrl-C stops it.", flush=True)):
         raise typer.Exit(1)

@@ -12,14 +12,14 @@ from pydantic import TypeAdapter
 
 from meetingroom.evaluation.journal import Journal, Said, Trial, key_of
 from meetingroom.evaluation.questions import Question
-from meetingroom.lib.db.threads import aside, in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying, in_slow_thread
 from meetingroom.lib.errors import Invalid
 from rooms.actions.sharing import delete_room
 from rooms.actions.start import start_leased
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
 from rooms.models import MODEL, Room, Session
-from rooms.planning.panel import dealt
+from rooms.planning.panel import deal_models
 from rooms.planning.plan import plan_backstage
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.protocol.defences import deliverable
@@ -53,7 +53,7 @@ class Setting:
             raise Invalid(
                 f"{scenario.slug} seats a person or an agent, and only models can be evaluated.", "--scenario"
             )
-        given = dealt(models, scenario.format, scenario.seats)
+        given = deal_models(models, scenario.format, scenario.seats)
         seats = [{**seat.model_dump(), "model": given.get(at, seat.model)} for at, seat in enumerate(scenario.seats)]
         return cls(scenario, seats)
 
@@ -78,13 +78,13 @@ class Setting:
 
 
 async def run_trial(setting: Setting, question: Question, key: str, journal: Journal) -> Trial:
-    plan = await aside(plan_backstage, setting.request(question), user=None)
+    plan = await in_slow_thread(plan_backstage, setting.request(question), user=None)
     try:
         lease = await in_database(start_leased, plan)
         journal.begin(key, plan.session.room_id)
         await drive(lease)
         while not (
-            trial := await patiently(_read, lease.session_id)
+            trial := await in_database_retrying(_read, lease.session_id)
         ):  # the lease was lost, to a laptop's sleep perhaps
             await asyncio.sleep(SWEEP_SECONDS)
             await advance(lease.session_id)

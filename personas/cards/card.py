@@ -34,7 +34,7 @@ class Card(Input):
 
 
 @dataclass
-class Found:
+class ImportedCard:
     """A persona as a file had it."""
 
     card: Card
@@ -43,7 +43,7 @@ class Found:
     picture: bytes = b""
 
 
-def found(slug: str, remarks: list[str], *, name: Any, prompt: Any, summary: Any = "", **more: Any) -> Found:
+def found(slug: str, remarks: list[str], *, name: Any, prompt: Any, summary: Any = "", **more: Any) -> ImportedCard:
     """Other programs allow longer names and summaries, which is no reason to refuse a persona."""
     if isinstance(name, str) and len(" ".join(name.split())) > LONGEST_NAME:
         remarks = [*remarks, "Its name was shortened."]
@@ -53,7 +53,7 @@ def found(slug: str, remarks: list[str], *, name: Any, prompt: Any, summary: Any
         Card, {"name": _cut(name, LONGEST_NAME), "summary": _cut(summary, LONGEST_SUMMARY), "prompt": prompt, **more}
     )
     check_size(len(card.prompt.encode()))
-    return Found(card, slug_of(slug or card.name), remarks)
+    return ImportedCard(card, slug_of(slug or card.name), remarks)
 
 
 def slug_of(text: str) -> str:

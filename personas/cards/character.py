@@ -10,7 +10,7 @@ from meetingroom.lib.errors import Invalid
 from meetingroom.lib.frontmatter import check_size
 from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.text import decode
-from personas.cards.card import LONGEST_NAME, Found, NoPersona, found
+from personas.cards.card import LONGEST_NAME, ImportedCard, NoPersona, found
 
 PNG = b"\x89PNG\r\n\x1a\n"
 _OLD_KEYS = {
@@ -29,7 +29,7 @@ _SECTIONS = {
 }
 
 
-def read_character(text: str) -> Found:
+def read_character(text: str) -> ImportedCard:
     refuse_too_many_values(text.encode(errors="replace"))
     try:
         whole = json.loads(text)

@@ -6,13 +6,13 @@ from typing import Any
 
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.frontmatter import FieldPath, check_size, read_yaml
-from personas.cards.card import Found, NoPersona, found
+from personas.cards.card import ImportedCard, NoPersona, found
 
 KEYS = ("role", "goal", "backstory")
 _VARIABLE = re.compile(r"\{([A-Za-z_]\w*)\}")
 
 
-def read_crew(text: str) -> Iterator[Found | Invalid]:
+def read_crew(text: str) -> Iterator[ImportedCard | Invalid]:
     check_size(len(text.encode()))
     lines: dict[FieldPath, int] = {}
     agents = read_yaml(text, "It", lines)
@@ -25,7 +25,7 @@ def read_crew(text: str) -> Iterator[Found | Invalid]:
             yield Invalid(f"Line {lines[key,]}: {key[:80]}: {error}")
 
 
-def _persona(key: str, agent: Any) -> Found:
+def _persona(key: str, agent: Any) -> ImportedCard:
     texts = [agent.get(name) or "" for name in KEYS] if isinstance(agent, dict) else [""]
     if not (texts[0] and all(isinstance(text, str) for text in texts)):
         raise Invalid("An agent has a role, a goal and a backstory, each of them text.")

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from meetingroom.lib import frontmatter
-from personas.cards.card import LONGEST_NAME, Card, Found, found
+from personas.cards.card import LONGEST_NAME, Card, ImportedCard, found
 from personas.models import Persona
 
 # Some collections give every file the same name, and tell them apart by folder.
@@ -17,7 +17,7 @@ _KEYS = (
 _NOT_CARRIED = ("tools", "model", "hooks", "mcpServers", "skills")
 
 
-def read_markdown(text: str, path: PurePosixPath) -> Found:
+def read_markdown(text: str, path: PurePosixPath) -> ImportedCard:
     document = frontmatter.parse(text, otherwise=_loose_fields)
     fields, by_folder = document.fields, path.stem.lower() in _FIXED_NAMES and path.parent.name
     stem = PurePosixPath(path.parent.name).stem if by_folder else path.stem

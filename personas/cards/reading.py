@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from meetingroom.lib.batches import Source
 from meetingroom.lib.errors import Invalid, TooLarge
 from personas import avatars
-from personas.cards.card import LONGEST_NAME, Found, NoPersona
+from personas.cards.card import LONGEST_NAME, ImportedCard, NoPersona
 from personas.cards.character import PNG, card_in_png, read_character
 from personas.cards.crewai import read_crew
 from personas.cards.markdown import read_markdown
@@ -19,7 +19,7 @@ KINDS = "Markdown, a character card as JSON or PNG, CSV, or CrewAI's YAML"
 
 @dataclass
 class Batch:
-    personas: list[tuple[str, Found]] = field(default_factory=list)  # each with its file's name
+    personas: list[tuple[str, ImportedCard]] = field(default_factory=list)  # each with its file's name
     problems: list[str] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
 
@@ -48,7 +48,7 @@ def read_batch(sources: Sequence[Source]) -> Batch:
     return batch
 
 
-def _read(source: Source) -> Iterable[Found | Invalid]:
+def _read(source: Source) -> Iterable[ImportedCard | Invalid]:
     suffix = source.path.suffix.lower()
     if source.problem:
         raise Invalid(source.problem)
@@ -67,7 +67,7 @@ def _read(source: Source) -> Iterable[Found | Invalid]:
     raise Invalid("It is no PNG picture, or it is damaged.") if suffix == ".png" else NoPersona(f"It is not {KINDS}.")
 
 
-def _add_picture(persona: Found, picture: Source | None) -> None:
+def _add_picture(persona: ImportedCard, picture: Source | None) -> None:
     try:
         persona.picture = avatars.encoded(picture.data) if picture else b""
     except Invalid as error:

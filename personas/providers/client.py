@@ -11,7 +11,7 @@ from personas.providers.connections import Connections
 from personas.providers.deadlines import Deadlines
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.pricing import priced
-from personas.providers.reply import Reply
+from personas.providers.reply import ReplyBuffer
 from personas.providers.types import ChatRequest, Completion, Delta, Dialect, Endpoint, Kind, ModelInfo
 from personas.providers.wire import protocol_of
 
@@ -48,7 +48,7 @@ class Client(Connections):
     async def _call(
         self, endpoint: Endpoint, model: ModelInfo, request: ChatRequest, on_delta: Callable[[Delta], None]
     ) -> Completion:
-        reply = Reply(request, on_delta, unseen_pace(endpoint, model))
+        reply = ReplyBuffer(request, on_delta, unseen_pace(endpoint, model))
         try:
             try:
                 await self._read(endpoint, request, reply)
@@ -64,7 +64,7 @@ class Client(Connections):
             raise
         return replace(completion, usage=priced(completion.usage, endpoint, model))
 
-    async def _read(self, endpoint: Endpoint, request: ChatRequest, reply: Reply) -> None:
+    async def _read(self, endpoint: Endpoint, request: ChatRequest, reply: ReplyBuffer) -> None:
         protocol = protocol_of(Kind.OPENAI_RESPONSES if request.dialect.uses_responses else endpoint.kind)
         deadlines = Deadlines(endpoint, request)
         try:

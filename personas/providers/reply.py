@@ -30,7 +30,7 @@ LONGEST_REASONING = 500_000  # only a server that ignores the output limit gets 
 SECONDS_TO_REFUSE = 10
 
 
-class Reply:
+class ReplyBuffer:
     def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None], pace: int | None = 0) -> None:
         """`pace` is that of `billing.unseen_pace`."""
         self._request, self._on_delta, self._pace = request, on_delta, pace

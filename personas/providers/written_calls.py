@@ -23,13 +23,13 @@ MOST_PLACES = 20  # that are looked at in one reply, so that a long one costs no
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenCalls:
     calls: tuple[ToolCall, ...]  # none, if it is marked as a call and cannot be read
     is_marked: bool  # by a model's own tag, and not merely JSON
     is_whole: bool  # the reply holds nothing else
 
 
-def written_calls(text: str) -> Written | None:
+def written_calls(text: str) -> WrittenCalls | None:
     for _, opening in zip(range(MOST_PLACES), _OPENING.finditer(text), strict=False):
         if text.count("```", 0, opening.start()) % 2:
             continue
@@ -38,7 +38,7 @@ def written_calls(text: str) -> Written | None:
         is_marked = bool(opening["marked"] or (opening["within"] and calls))
         if is_marked or (calls and end == len(text)):
             is_whole = not text[: opening.start()].strip() and (end == len(text) or not calls)
-            return Written(tuple(calls), is_marked, is_whole)
+            return WrittenCalls(tuple(calls), is_marked, is_whole)
     return None
 
 

@@ -10,13 +10,13 @@ from personas.providers.thinking import split_reasoning
 from personas.providers.types import ToolResult
 from rooms.actions.attempts import open_attempts
 from rooms.actions.log import locked
-from rooms.actions.reading import Reading, read_turn
+from rooms.actions.reading import TurnReader, read_turn
 from rooms.actions.tool_steps import record_step
 from rooms.actions.turns import CUT, Answer, post
 from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.protocol.fields import FormFields
 from rooms.protocol.prompts import Prompt
-from rooms.protocol.replies import Reply
+from rooms.protocol.replies import ParsedReply
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Signal, Span
 from rooms.record import Record, read_record
@@ -28,17 +28,17 @@ WAIT = "Nothing was posted. Call wait_for_turn."
 OVER = "Nothing was posted. Your part is done, so stop."
 
 
-class Floor(NamedTuple):
+class OpenTurn(NamedTuple):
     attempt: Attempt
     turn: Turn
 
 
-def floor_of(agent: Agent, session: Session, record: Record) -> Floor | None:
+def open_turn_of(agent: Agent, session: Session, record: Record) -> OpenTurn | None:
     """A pause lets a turn be finished, but not begun."""
     attempt = next((each for each in open_attempts(session) if each.seat_id == agent.pk and not each.model), None)
     turn = record.turn_named((attempt.key, attempt.reask)) if attempt else None
     may_speak = attempt and (session.status == Status.RUNNING or agent.handed == attempt.pk)
-    return Floor(attempt, turn) if attempt and turn and may_speak else None
+    return OpenTurn(attempt, turn) if attempt and turn and may_speak else None
 
 
 def why_it_is_over(agent: Agent, session: Session, record: Record) -> str:
@@ -66,25 +66,25 @@ def note_tool_use(agent: Agent, result: ToolResult, read: Sequence[Span]) -> Non
         spans = {*lines_read(agent), *(span for span in read if span.file in under_review and span.size)}
         agent.lines_read = [astuple(span) for span in sorted(spans)]
         agent.save(update_fields=["lines_read"])
-        if (floor := floor_of(agent, session, record)) and floor.attempt.tool_calls < MOST_STEPS_KEPT:
-            floor.attempt.tool_calls += 1
-            floor.attempt.save(update_fields=["tool_calls"])
-            record_step(session, record, floor.attempt, result)
+        if (open_turn := open_turn_of(agent, session, record)) and open_turn.attempt.tool_calls < MOST_STEPS_KEPT:
+            open_turn.attempt.tool_calls += 1
+            open_turn.attempt.save(update_fields=["tool_calls"])
+            record_step(session, record, open_turn.attempt, result)
 
 
 def lines_read(agent: Agent) -> tuple[Span, ...]:
     return tuple(Span(*each) for each in agent.lines_read)
 
 
-class Said:
+class AgentReply:
     """What an agent has sent as its turn."""
 
     def __init__(self, agent: Agent, content: str, fields: FormFields, signal: Signal | None) -> None:
         self._agent, self._content, self._fields, self._signal = agent, content, fields, signal
         self.digest = sha256((content or fields.model_dump_json()).encode()).hexdigest()
-        self.reading, self.reasoning = Reading(self._read), ""
+        self.reading, self.reasoning = TurnReader(self._read), ""
 
-    def _read(self, turn: Turn, record: Record) -> Reply:
+    def _read(self, turn: Turn, record: Record) -> ParsedReply:
         text, self.reasoning = split_reasoning(self._content)
         read, missed_brief = lines_read(self._agent), self._agent.brief_read < len(record.setup.brief)
         return read_turn(
@@ -92,13 +92,13 @@ class Said:
         )
 
 
-def post_as_agent(agent: Agent, said: Said, turn_id: int | None) -> Reply | None:
+def post_as_agent(agent: Agent, said: AgentReply, turn_id: int | None) -> ParsedReply | None:
     """None if that turn had been answered already."""
     with locked(agent.seat.session_id) as session:
         agent, record = still_holds_its_seat(agent), read_record(session)
-        floor, digest = floor_of(agent, session, record), said.digest
+        open_turn, digest = open_turn_of(agent, session, record), said.digest
         meant = turn_id or agent.handed
-        if floor is None or meant != floor.attempt.pk:
+        if open_turn is None or meant != open_turn.attempt.pk:
             state = Attempt.objects.filter(pk=meant or 0, seat=agent.pk).values_list("state", flat=True).first()
             if turn_id and state == Attempt.State.ANSWERED:
                 return None
@@ -108,18 +108,20 @@ def post_as_agent(agent: Agent, said: Said, turn_id: int | None) -> Reply | None
                 raise Conflict(f"This is too late: that turn was called off while you were writing. {WAIT}")
             if digest == agent.last_sent:
                 raise Conflict("You have sent that already, and it was posted once. Call wait_for_turn.")
-            if floor is None or turn_id:
-                raise Conflict(f"{_why_not_now(session, record, floor)} {WAIT}")
-        reply = said.reading.of(floor.turn, record)
+            if open_turn is None or turn_id:
+                raise Conflict(f"{_why_not_now(session, record, open_turn)} {WAIT}")
+        reply = said.reading.of(open_turn.turn, record)
         # One that writes without having waited has seen no more than it had last time.
-        prompt = Prompt("", (), floor.turn.task, agent.shown)
-        Agent.objects.filter(pk=agent.pk).update(last_sent=digest, handed=floor.attempt.pk)
-        post(session, record, *floor, Answer(reply, prompt, None, said.reasoning, [CUT] if reply.cut else [], False))
+        prompt = Prompt("", (), open_turn.turn.task, agent.shown)
+        Agent.objects.filter(pk=agent.pk).update(last_sent=digest, handed=open_turn.attempt.pk)
+        post(
+            session, record, *open_turn, Answer(reply, prompt, None, said.reasoning, [CUT] if reply.cut else [], False)
+        )
         return reply
 
 
-def _why_not_now(session: Session, record: Record, floor: Floor | None) -> str:
-    if floor:
+def _why_not_now(session: Session, record: Record, open_turn: OpenTurn | None) -> str:
+    if open_turn:
         return "That is not the turn that is open."
     if session.status != Status.RUNNING:
         return f"It is not your turn: the session is {session.status}."

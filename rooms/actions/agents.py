@@ -14,13 +14,13 @@ from meetingroom.lib.errors import Conflict, Invalid, Unauthorized
 from rooms.access import may_steer
 from rooms.actions.log import emit
 from rooms.actions.progress import halt_for_stuck_seats
-from rooms.actions.steering import replace_model, resume_if_mended, unfinished
+from rooms.actions.steering import locked_unfinished, replace_model, resume_unless_stuck
 from rooms.launchers.clis import cli_named
 from rooms.models import AGENT, Agent, Attempt, Computer, Seat, Session
 from rooms.record import read_record
 from rooms.seat_tokens import TOKEN_PREFIX, agent_for
 from rooms.types import events
-from rooms.types.agents import Report, Seated, Standing
+from rooms.types.agents import AgentReport, SeatGrant, SeatStatus
 from rooms.types.replies import SessionOut
 from rooms.types.states import Status
 
@@ -47,7 +47,7 @@ def with_first_tokens(session: SessionOut, *, holder: User | None) -> SessionOut
 def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | None = None, code: str = "") -> str:
     """The seat's old token and codes stop working."""
     token = _new_token()
-    with unfinished(seat.session_id) as session:
+    with locked_unfinished(seat.session_id) as session:
         agent = Agent.objects.select_related("seat").filter(seat=seat, seat__kind=AGENT).first()
         if agent is None:
             raise Invalid(f"{seat.name} is no agent, and has no token.")
@@ -62,7 +62,7 @@ def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | N
         Seat.objects.filter(pk=seat.pk).update(cli=cli or agent.seat.cli, problem="")
         emit(session, events.SeatTokenReplaced(seat=seat.pk))
     if agent.seat.stuck:
-        resume_if_mended(seat.session_id)
+        resume_unless_stuck(seat.session_id)
     return token
 
 
@@ -73,7 +73,7 @@ def join_code(agent: Agent, user: User) -> str:
     return f"{agent.pk}-{user.pk}-{signature}"
 
 
-def redeem(code: str, cli: str, server_url: str) -> Seated:
+def redeem(code: str, cli: str, server_url: str) -> SeatGrant:
     code = code.lower()
     ids = [int(part) for part in code.split("-")[:2] if part.isdecimal() and len(part) < 18]
     agent = Agent.objects.filter(pk=ids[0]).first() if len(ids) == 2 else None
@@ -83,12 +83,12 @@ def redeem(code: str, cli: str, server_url: str) -> Seated:
     if not may_steer(user, agent.seat.session.room):
         raise Unauthorized(BAD_CODE)
     token = replace_token(agent.seat, by=user, cli=cli and cli_named(cli, "cli").name, code=code)
-    return seated(Seat.objects.get(pk=agent.pk), token, server_url)
+    return seat_grant(Seat.objects.get(pk=agent.pk), token, server_url)
 
 
-def seated(seat: Seat, token: str, server_url: str) -> Seated:
+def seat_grant(seat: Seat, token: str, server_url: str) -> SeatGrant:
     url = server_url + seat.session.get_absolute_url()
-    return Seated(seat=seat.pk, name=seat.name, cli=seat.cli or None, token=token, url=url)
+    return SeatGrant(seat=seat.pk, name=seat.name, cli=seat.cli or None, token=token, url=url)
 
 
 def note_presence(agent: Agent) -> None:
@@ -99,7 +99,7 @@ def note_presence(agent: Agent) -> None:
     if agent.connected_until:
         row.update(connected_until=now + PRESENCE)
         return
-    with suppress(Conflict), unfinished(agent.seat.session_id) as session:
+    with suppress(Conflict), locked_unfinished(agent.seat.session_id) as session:
         if row.filter(connected_until=None).update(connected_until=now + PRESENCE):
             emit(session, events.SeatJoined(seat=agent.pk))
 
@@ -109,10 +109,10 @@ def note_absence(agent: Agent) -> None:
     Agent.objects.filter(pk=agent.pk, digest=agent.digest, connected_until__gt=now).update(connected_until=now)
 
 
-def take_report(token: str, report: Report) -> Standing:
+def handle_report(token: str, report: AgentReport) -> SeatStatus:
     agent = agent_for(token)
     if report.state != "running" and is_wanted(agent.seat):
-        with suppress(Conflict), unfinished(agent.seat.session_id) as session:
+        with suppress(Conflict), locked_unfinished(agent.seat.session_id) as session:
             agent = agent_for(token)
             note_absence(agent)
             Agent.objects.filter(pk=agent.pk).update(**_FORGOTTEN)
@@ -120,7 +120,7 @@ def take_report(token: str, report: Report) -> Standing:
                 _give_up_on(session, agent.seat, report.output)
         agent = agent_for(token)
     states = list(agent.seat.attempts.values_list("state", flat=True))
-    return Standing(
+    return SeatStatus(
         wanted=is_wanted(agent.seat),
         stuck=agent.seat.stuck,
         due=Attempt.State.OPEN in states,

@@ -52,7 +52,7 @@ def begin_attempt(
     )
     spending.reserve(session, insert(attempt))
     # A person has no prompt, so their program needs the task.
-    emit(session, events.TurnStarted(**describe(attempt), task=None if seat.model else turn.task))
+    emit(session, events.TurnStarted(**turn_fields(attempt), task=None if seat.model else turn.task))
     return attempt
 
 
@@ -85,10 +85,10 @@ def abandon_attempts(
     """By default those of models, since no other turn depends on a driver."""
     for attempt in filter(which, open_attempts(session)):
         end_attempt(session, attempt, Attempt.State.ABANDONED, None, sent=sent)
-        emit(session, events.TurnFailed(**describe(attempt), error=why, retry_at=None))
+        emit(session, events.TurnFailed(**turn_fields(attempt), error=why, retry_at=None))
 
 
-def describe(attempt: Attempt) -> dict[str, Any]:
+def turn_fields(attempt: Attempt) -> dict[str, Any]:
     """The fields that all `turn.*` events share."""
     return {
         "seat": attempt.seat_id,

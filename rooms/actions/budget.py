@@ -16,13 +16,13 @@ from meetingroom.lib.wording import usd
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import Effort, Price
 from rooms.actions.attempts import abandon_attempts, open_attempts
-from rooms.actions.leases import Lease, under
+from rooms.actions.leases import Lease, locked_with_lease
 from rooms.actions.log import emit
-from rooms.actions.progress import settle_after_steering
+from rooms.actions.progress import apply_steering
 from rooms.actions.spending import Reserved
 from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Waiter
 from rooms.planning import reasoning
-from rooms.planning.caps import cover_unpriced, follow_the_team, spent_this_month
+from rooms.planning.caps import apply_team_caps, cap_unpriced_models, spent_this_month
 from rooms.protocol.budget import CLOSING_TOKENS, FREE, SHORTEST_OUTPUT, TOKENS, Rate, affordable_output
 from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Exhausted, WrapUp
@@ -36,8 +36,8 @@ _SMALLEST = Decimal("1e-8")
 
 
 @dataclass(frozen=True)
-class Quote:
-    """What a call would take."""
+class CallCost:
+    """The most that a call can cost, in tokens and dollars."""
 
     input_tokens: int
     output_tokens: int
@@ -53,7 +53,7 @@ class Quote:
         return Reserved(taken, limit, next(costs), next(costs), bool(self.price), self.pace, since)
 
 
-NO_CALL = Quote(0, 0, None)
+NO_CALL = CallCost(0, 0, None)
 
 
 @dataclass(frozen=True)
@@ -65,25 +65,25 @@ class Cap:
     closer: Rate
 
 
-def reservation(session: Session, record: Record, seat: Seat, quote: Quote) -> Reserved | None:
+def reserve_for_call(session: Session, record: Record, seat: Seat, cost: CallCost) -> Reserved | None:
     """None if it must wait for other calls, or if the session was cut short instead. May raise a `ProviderError`."""
-    if quote == NO_CALL:
+    if cost == NO_CALL:
         return Reserved()
-    monthly = follow_the_team(session)
+    monthly = apply_team_caps(session)
     try:
-        cover_unpriced(session, [] if quote.price else [seat.model])
+        cap_unpriced_models(session, [] if cost.price else [seat.model])
     except Invalid as error:  # the cap, or the model, has come since the start
         raise ProviderError(Fault.LASTING, error.problem) from None
     # A provider may count more than we estimate, so its last count is the floor.
-    taken, limit = max(quote.input_tokens, session.last_input_tokens), quote.output_tokens
+    taken, limit = max(cost.input_tokens, session.last_input_tokens), cost.output_tokens
     thinks, closer = reasoning.expected(session, seat), _closer(record, MODEL)
-    ample = limit if _may_stake_all(record, seat, quote) else AMPLE_OUTPUT + 2 * thinks
+    ample = limit if _may_stake_all(record, seat, cost) else AMPLE_OUTPUT + 2 * thinks
     if closer and not reasoning.is_known(session, closer):  # it may turn out to need as much as this call does
         ample = min(ample, CLOSING_TOKENS + 2 * thinks)
     # The result is worth a try with less, since nothing else is left to spend on.
     least = SHORTEST_OUTPUT + (thinks * 2 // 3 if record.is_ending else thinks)
     sharing, closing = _yet_to_reserve(session, record), _closing_tokens(session, closer)
-    for cap in caps_on(session, monthly, closer, quote.rate):
+    for cap in caps_on(session, monthly, closer, cost.rate):
         afford = partial(affordable_output, cap.left, cap.rate, cap.closer, input_tokens=taken, closing=closing)
         # Seats that reason take turns sooner than share so little that each one's thought is cut off.
         share = afford(wanted=2 * limit, least=SHORTEST_OUTPUT + 2 * thinks, sharing=sharing)
@@ -92,13 +92,13 @@ def reservation(session: Session, record: Record, seat: Seat, quote: Quote) -> R
             if not _others_hold_reservations(session, of_the_member=monthly is not None):
                 _run_out(session, record, cap.name)
             return None
-    return quote.reserved(taken, limit, timezone.now())
+    return cost.reserved(taken, limit, timezone.now())
 
 
-def has_room(session: Session, record: Record, seat: Seat, quote: Quote, *, calls: int) -> bool:
+def has_room(session: Session, record: Record, seat: Seat, cost: CallCost, *, calls: int) -> bool:
     """For that many calls, each half as long again as this one. What other calls hold now is mostly given back."""
     closer, least = _closer(record, MODEL), SHORTEST_OUTPUT + reasoning.expected(session, seat)
-    taken, closing = quote.input_tokens * 3 // 2, _closing_tokens(session, closer)
+    taken, closing = cost.input_tokens * 3 // 2, _closing_tokens(session, closer)
     return all(
         affordable_output(
             cap.left + cap.held,
@@ -110,14 +110,14 @@ def has_room(session: Session, record: Record, seat: Seat, quote: Quote, *, call
             sharing=calls,
             closing=closing,
         )
-        for cap in caps_on(session, follow_the_team(session), closer, quote.rate)
+        for cap in caps_on(session, apply_team_caps(session), closer, cost.rate)
     )
 
 
-def _may_stake_all(record: Record, seat: Seat, quote: Quote) -> bool:
+def _may_stake_all(record: Record, seat: Seat, cost: CallCost) -> bool:
     """Otherwise half is kept back, since an interrupt would count all that is at stake, and so end the session."""
     needs_it = seat.raised_limit or seat.max_output_tokens or seat.effort in (Effort.MEDIUM, Effort.HIGH)
-    return bool(needs_it or record.is_ending or quote.pace is not None)
+    return bool(needs_it or record.is_ending or cost.pace is not None)
 
 
 def _yet_to_reserve(session: Session, record: Record) -> int:
@@ -140,7 +140,7 @@ def seconds_left(session: Session, record: Record) -> float | None:
 
 
 def run_out_of_time(lease: Lease) -> None:
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         record = lease.record_of(session)
         if (left := seconds_left(session, record)) is not None and left <= 0:
             _run_out(
@@ -203,4 +203,4 @@ def _run_out(session: Session, record: Record, cap: str, *, wholly: bool = False
     abandon_attempts(session, reason)
     session.interruptions += 1
     emit(session, events.SessionWrappingUp(reason=reason))
-    settle_after_steering(session, reason)
+    apply_steering(session, reason)

@@ -9,27 +9,27 @@ from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict
 from rooms.access import may_steer
-from rooms.actions.agents import is_wanted, replace_token, seated
+from rooms.actions.agents import is_wanted, replace_token, seat_grant
 from rooms.launchers.clis import CLIS
 from rooms.models import Agent, Computer, Seat, Session
 from rooms.models.agents import COMPUTER_REMEMBERED
-from rooms.types.agents import MOST_AT_ONCE, Offer, Orders
+from rooms.types.agents import MOST_AT_ONCE, ComputerOffer, ComputerOrders
 from rooms.types.states import Status
 
 
-def take_offer(offer: Offer, *, user: User, server_url: str) -> Orders:
+def handle_offer(offer: ComputerOffer, *, user: User, server_url: str) -> ComputerOrders:
     """A seat that the computer does not say it runs is given again, so a lost reply or a restart strands none."""
     require_writer(user)
     computer = _heard_from(offer, user)
     waiting = Seat.objects.filter(
         agent__computer=computer, cli__in=computer.offered, problem="", session__status=Status.RUNNING
     )
-    orders = Orders(ticked=computer.offered, seats=[])
+    orders = ComputerOrders(ticked=computer.offered, seats=[])
     for seat in waiting.exclude(pk__in=offer.running).select_related("session__room").order_by("pk"):
         has_room = len(offer.running) + len(orders.seats) < MOST_AT_ONCE
         if has_room and is_wanted(seat) and may_steer(user, seat.session.room):
             with suppress(Conflict):
-                orders.seats.append(seated(seat, replace_token(seat, by=user, computer=computer), server_url))
+                orders.seats.append(seat_grant(seat, replace_token(seat, by=user, computer=computer), server_url))
     return orders
 
 
@@ -49,7 +49,7 @@ def forget(computer: Computer) -> None:
     computer.delete()
 
 
-def _heard_from(offer: Offer, user: User) -> Computer:
+def _heard_from(offer: ComputerOffer, user: User) -> Computer:
     now, versions = timezone.now(), {name: offer.versions[name] for name in CLIS if name in offer.versions}
     told = {"process": offer.process, "versions": versions, "folder": offer.folder, "heard_at": now}
     computer, _ = user.computers.get_or_create(name=offer.name, defaults=told)

@@ -6,13 +6,13 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid, unknown
 from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit
-from rooms.actions.progress import announce, settle_after_steering
-from rooms.actions.steering import name_of, unfinished
-from rooms.documents.typed import screened
+from rooms.actions.progress import apply_steering, emit_message
+from rooms.actions.steering import locked_unfinished, name_of
+from rooms.documents.typed_text import screen_text
 from rooms.models import CSO, HUMAN, Message, Seat, Session
-from rooms.planning.caps import cover_unpriced
-from rooms.planning.seating import Seater
-from rooms.protocol.asides import cso_turn
+from rooms.planning.caps import cap_unpriced_models
+from rooms.planning.seating import SeatBuilder
+from rooms.protocol.interjections import cso_turn
 from rooms.protocol.transcript import CsoCall, Marks, Order, Phase, WrapUp
 from rooms.record import add_control, read_record, stored_marks
 from rooms.types import events
@@ -20,13 +20,13 @@ from rooms.types.requests import BossMessage, CsoSpec
 
 
 def send_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:
-    masked = said.model_copy(update={"content": screened("content", said.content).text})
+    masked = said.model_copy(update={"content": screen_text("content", said.content).text})
     return post_boss_message(session_id, masked, by=by)
 
 
 def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:
     """As it is, so only for words of our own."""
-    with unfinished(session_id) as session:
+    with locked_unfinished(session_id) as session:
         record = read_record(session)
         present = {seat.id: seat.name for seat in record.setup.seats if seat.id not in record.transcript.skipped}
         if said.to is not None and said.to not in present:
@@ -50,20 +50,20 @@ def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -
             seen=0,
             small_model=False,
         )
-        announce(session, message)
-        settle_after_steering(session, "The Boss gave another seat the floor.")
+        emit_message(session, message)
+        apply_steering(session, "The Boss gave another seat the floor.")
     return message
 
 
 def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
     """`spec` matters only if the session has no CSO yet."""
     session = Session.objects.get(pk=session_id)
-    seater, seats = Seater(by), list(session.seats.all())
-    new = None if any(seat.role == CSO for seat in seats) else seater.cso(spec, seats)
-    with unfinished(session_id) as session:
+    builder, seats = SeatBuilder(by), list(session.seats.all())
+    new = None if any(seat.role == CSO for seat in seats) else builder.cso(spec, seats)
+    with locked_unfinished(session_id) as session:
         if new and not session.seats.filter(role=CSO).exists():
-            cover_unpriced(session, seater.unpriced)
-            new.session, session.reasoning = session, {**seater.reasoning, **session.reasoning}
+            cap_unpriced_models(session, builder.unpriced)
+            new.session, session.reasoning = session, {**builder.reasoning, **session.reasoning}
             Seat.objects.bulk_create([new])
         record = read_record(session)
         if record.is_ending or record.transcript.entries(WrapUp):
@@ -74,4 +74,4 @@ def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
         in_progress = tuple(attempt.key for attempt in open_attempts(session))
         add_control(session, CsoCall(len(calls) + 1, record.transcript.last_round, in_progress))
         emit(session, events.CsoCalled(by=name_of(by)))
-        settle_after_steering(session, "The CSO was called.")
+        apply_steering(session, "The CSO was called.")

@@ -7,10 +7,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from personas.providers.errors import Fault, ProviderError
-from rooms.actions.attempts import describe, end_attempt
-from rooms.actions.leases import Lease, under
+from rooms.actions.attempts import end_attempt, turn_fields
+from rooms.actions.leases import Lease, locked_with_lease
 from rooms.actions.log import emit
-from rooms.actions.progress import halt, halt_for_stuck_seats, settle
+from rooms.actions.progress import apply_next_step, halt, halt_for_stuck_seats
 from rooms.actions.steering import replace_model
 from rooms.actions.turns import store_second_call
 from rooms.models import Attempt, Seat, Session
@@ -27,7 +27,7 @@ LONGEST_WAIT_SECONDS = 300  # a provider that asks for more is not passing throu
 
 def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size: int, more_room: bool) -> None:
     """`size` is the tokens of the prompt and the output limit together. `more_room`: a higher limit would help."""
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         attempt = end_attempt(session, attempt, Attempt.State.FAILED, error.usage)
         seat = session.seats.get(pk=attempt.seat_id)
         wait = _wait_before_retry(seat, error)
@@ -50,7 +50,7 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
             seat.failures += 1
             seat.fell_silent |= error.is_costly
         seat.save()
-        emit(session, events.TurnFailed(**describe(attempt), error=seat.problem, retry_at=seat.retry_at))
+        emit(session, events.TurnFailed(**turn_fields(attempt), error=seat.problem, retry_at=seat.retry_at))
         if seat.stuck and seat.fallback not in ("", seat.model):
             replace_model(session, seat, seat.fallback, f"The first had failed: {error.message}")
         elif seat.stuck:
@@ -65,15 +65,15 @@ def _go_on_without(session: Session, attempt: Attempt, error: ProviderError) -> 
         assert marks.second_call
         failed = replace(marks, second_call=replace(marks.second_call, reply=""))
         store_second_call(attempt, failed, [f"The call for its form failed: {error}"])
-        emit(session, events.TurnFailed(**describe(attempt), error=str(error), retry_at=None))
+        emit(session, events.TurnFailed(**turn_fields(attempt), error=str(error), retry_at=None))
     else:
         add_control(session, CsoPass(attempt.take, attempt.round, error.message))
         emit(session, events.CsoPassed(seat=attempt.seat_id, error=str(error)))
-    settle(session, read_record(session))
+    apply_next_step(session, read_record(session))
 
 
 def halt_if_running(lease: Lease, reason: str) -> None:
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         if session.status == Status.RUNNING:
             halt(session, reason)
 

@@ -17,9 +17,9 @@ from meetingroom.lib.errors import Conflict, Invalid, NotFound, TooLarge
 from meetingroom.lib.sizes import MB, MOST_BYTES, MOST_FILES, TOO_LARGE
 from rooms.actions.direction import post_boss_message
 from rooms.actions.queue import lock_queue
-from rooms.actions.steering import unfinished
+from rooms.actions.steering import locked_unfinished
 from rooms.documents.document import Document, Upload
-from rooms.documents.reading import FULL, Entry, Reader
+from rooms.documents.reading import FULL, Reader, ReadResult
 from rooms.documents.screening import masked_in
 from rooms.files.shelf import stored_in
 from rooms.files.showing import describe
@@ -118,7 +118,7 @@ def _discard(attachments: Iterable[Attachment]) -> None:
         Attachment.objects.filter(pk=attachment.pk, room=None).delete()
 
 
-def _row(attachment: Attachment, entry: Entry, document: Document) -> RoomFile:
+def _row(attachment: Attachment, entry: ReadResult, document: Document) -> RoomFile:
     data = document.text.encode()
     return RoomFile(
         attachment=attachment,
@@ -141,7 +141,7 @@ def _announce(room: Room, files: Sequence[RoomFile], by: User | None) -> None:
     said = "\n".join([ATTACHED, *map(describe, files[:MOST_ANNOUNCED]), *more])
     diffs = [asdict(each) for each in diffs_among(files)]
     for session_id in room.sessions.exclude(status=Status.FINISHED).values_list("pk", flat=True):
-        with suppress(Conflict), unfinished(session_id) as session:
+        with suppress(Conflict), locked_unfinished(session_id) as session:
             replaced = {each["path"] for each in diffs}
             session.subjects = [*(each for each in session.subjects if each["path"] not in replaced), *diffs]
             session.has_files = True

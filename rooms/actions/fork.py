@@ -8,13 +8,13 @@ from django.db import transaction
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid
 from rooms.actions.log import locked
-from rooms.actions.progress import announce, settle_after_steering
+from rooms.actions.progress import apply_steering, emit_message
 from rooms.actions.queue import admit_queued, lock_queue
 from rooms.actions.start import store
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Attempt, Computer, Message, Seat, Session
 from rooms.planning.caps import set_caps
 from rooms.planning.plan import Plan
-from rooms.planning.seating import Seater
+from rooms.planning.seating import SeatBuilder
 from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named, why_missing
 from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Replacement, Skip, WrapUp
@@ -33,8 +33,8 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
     if request.after > (posted := origin.messages.exclude(number=None).count()):
         raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
     old_seats = list(origin.seats.select_related("user"))
-    seater = Seater(user, keeps=[seat.persona for seat in old_seats])
-    seats = _seats(format_named(origin.format), old_seats, request.seats, seater)
+    builder = SeatBuilder(user, keeps=[seat.persona for seat in old_seats])
+    seats = _seats(format_named(origin.format), old_seats, request.seats, builder)
     _refuse_changes_to_skipped_seats(origin, request.after, old_seats, seats)
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
     session.forked_from, session.forked_after = origin, request.after
@@ -43,7 +43,7 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
         tokens=origin.max_tokens if origin.max_tokens_given else None,
         minutes=origin.max_minutes,
     )
-    set_caps(session, request.budget.over(budget) if request.budget else budget, user, seater, seats)
+    set_caps(session, request.budget.over(budget) if request.budget else budget, user, builder, seats)
     named = {change.user.casefold() for change in request.seats or ()}
     kept = [seat.user.username for seat in seats if seat.user and seat.user.username.casefold() not in named]
     with transaction.atomic():
@@ -53,26 +53,26 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
         with locked(session.pk) as session:
             twins = {old.pk: new for old, new in zip(old_seats, seats, strict=True)}
             _copy_transcript(origin, session, twins, request.after)
-            settle_after_steering(session, "The fork goes on from a later turn.")
+            apply_steering(session, "The fork goes on from a later turn.")
     return session
 
 
-def _seats(format_: Format, old_seats: list[Seat], changes: list[SeatSpec] | None, seater: Seater) -> list[Seat]:
+def _seats(format_: Format, old_seats: list[Seat], changes: list[SeatSpec] | None, builder: SeatBuilder) -> list[Seat]:
     """What a seat's change leaves out stays as it was, down to the version of its persona."""
     cast = [seat for seat in old_seats if seat.role != CSO]
     changes = [SeatSpec(role=seat.role) for seat in cast] if changes is None else changes
     if [change.role for change in changes] != (roles := [seat.role for seat in cast]):
         raise Invalid(f"A fork keeps the seats' roles, in this order: {', '.join(roles)}.", "seats")
-    seats = seater.cast(format_, [_changed(seat, change) for seat, change in zip(cast, changes, strict=True)], "")
+    seats = builder.cast(format_, [_changed(seat, change) for seat, change in zip(cast, changes, strict=True)], "")
     for old, new, change in zip(cast, seats, changes, strict=True):
         if "persona" not in change.model_fields_set:
             new.persona, new.persona_version, new.persona_prompt = old.persona, old.persona_version, old.persona_prompt
             new.avatar = old.avatar
         if old.kind == new.kind == AGENT and "computer" not in change.model_fields_set:
-            own = Computer.objects.filter(user=seater.user, agents__seat=old)
+            own = Computer.objects.filter(user=builder.user, agents__seat=old)
             new.agent.computer = next((each for each in own if new.cli in each.offered), None)
     observers = [CsoSpec(model=seat.model, persona=seat.persona) for seat in old_seats if seat.role == CSO]
-    return [*seats, *(seater.cso(spec, seats) for spec in observers)]
+    return [*seats, *(builder.cso(spec, seats) for spec in observers)]
 
 
 def _refuse_changes_to_skipped_seats(origin: Session, after: int, old_seats: list[Seat], seats: list[Seat]) -> None:
@@ -102,7 +102,7 @@ def _copy_transcript(origin: Session, fork: Session, twins: dict[int, Seat], aft
     for row in origin.messages.filter(number__lte=after).select_related("attempt").order_by("number"):
         marks = transcript.posted[row.number or 0].marks
         row.marks = stored_marks(replace(marks, order=Order(twins[marks.order.to].pk if marks.order.to else None)))
-        announce(fork, _copy_message(row, fork, twins))
+        emit_message(fork, _copy_message(row, fork, twins))
     for entry in origin.controls.filter(after__lte=after).order_by("pk"):
         control: Control = read_control(entry.kind, entry.data)
         # What steered the very next turn is left behind: doing that turn differently is what a fork is for.

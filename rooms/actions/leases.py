@@ -48,7 +48,7 @@ class Lease:
     # Spares each turn reading the whole transcript again. Any other write raises the revision, and so outdates it.
     snapshot: Snapshot | None = None
     last_sent: dict[int, Tree] = field(default_factory=dict)  # by seat
-    heard: bool = False  # a token has come since `note_life` was last told
+    heard: bool = False  # a token has come since `record_heartbeat` was last told
 
     def record_of(self, session: Session) -> Record:
         """Call it before changing anything."""
@@ -84,7 +84,7 @@ def grant(session_id: UUID) -> Lease:
     return lease
 
 
-def look(lease: Lease) -> Snapshot:
+def read_snapshot(lease: Lease) -> Snapshot:
     """The session as it is now."""
     held = _HELD.instances(id=lease.session_id, token=lease.token)
     if not held:
@@ -106,7 +106,7 @@ def renew(leases: Collection[Lease]) -> set[UUID]:
 
 
 @transaction.atomic
-def note_life(leases: Collection[Lease]) -> None:
+def record_heartbeat(leases: Collection[Lease]) -> None:
     """Tokens are no events, so this is how the watchdog learns of them."""
     rows = Session.objects.filter(pk__in=[lease.session_id for lease in leases])
     unlocked = rows.select_for_update(no_key=True, skip_locked=True).values("pk")
@@ -114,13 +114,13 @@ def note_life(leases: Collection[Lease]) -> None:
 
 
 def release(lease: Lease) -> None:
-    with suppress(LeaseLost), under(lease) as session:
+    with suppress(LeaseLost), locked_with_lease(lease) as session:
         abandon_attempts(session, "The process that ran this turn was shut down.")
         session.lease_token = session.lease_until = None
 
 
 @contextmanager
-def under(lease: Lease) -> Iterator[Session]:
+def locked_with_lease(lease: Lease) -> Iterator[Session]:
     try:
         with locked(lease.session_id, kept.session if (kept := lease.snapshot) else None) as session:
             if session.lease_token != lease.token:

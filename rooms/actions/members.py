@@ -18,14 +18,14 @@ from rooms.types.states import Status
 
 
 @dataclass
-class Activity:
+class MemberActivity:
     sessions: Counter[str] = field(default_factory=Counter)  # by status
     slots: Counter[str] = field(default_factory=Counter)  # by provider
 
 
-def activity() -> dict[int | None, Activity]:
+def activity() -> dict[int | None, MemberActivity]:
     """By member."""
-    members = defaultdict[int | None, Activity](Activity)
+    members = defaultdict[int | None, MemberActivity](MemberActivity)
     unfinished = Session.objects.exclude(status=Status.FINISHED)
     for member, status, count in unfinished.values_list("started_by", "status").annotate(Count("pk")):
         members[member].sessions[status] = count
@@ -54,7 +54,7 @@ def stop_sessions_of(user: User, *, by: User | None) -> int:
     return len(ids)
 
 
-def end_what_runs_for(*, user: User, by: User | None, **_: object) -> None:
+def on_user_deactivated(*, user: User, by: User | None, **_: object) -> None:
     """For a user who is deactivated. Seat tokens and their codes would otherwise work again with the account."""
     stop_sessions_of(user, by=by)
     # No token has this digest. An empty one would mean that the seat's first token is still to be handed out.

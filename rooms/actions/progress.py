@@ -20,7 +20,7 @@ from rooms.types import events
 from rooms.types.states import Status
 
 
-def settle(session: Session, record: Record) -> Record:
+def apply_next_step(session: Session, record: Record) -> Record:
     """Call it after any change to the transcript."""
     if isinstance(record.step, Reveal):
         record = _reveal(session)
@@ -36,18 +36,18 @@ def settle(session: Session, record: Record) -> Record:
     return record
 
 
-def settle_after_steering(session: Session, why: str) -> None:
+def apply_steering(session: Session, why: str) -> None:
     """Also ends the attempts at turns that are no longer due."""
     record = read_record(session)
     abandon_attempts(session, why, lambda attempt: not record.turn_named((attempt.key, attempt.reask)))
-    settle(session, record)
+    apply_next_step(session, record)
 
 
-def announce(session: Session, message: Message) -> None:
+def emit_message(session: Session, message: Message) -> None:
     emit(session, events.MessagePosted(seat=message.seat_id, message=message_out(message)))
 
 
-def cut_short(session: Session, end_reason: EndReason, reason: str, by: User | None = None) -> None:
+def end_early(session: Session, end_reason: EndReason, reason: str, by: User | None = None) -> None:
     record = _reveal(session)
     _list_objections(session, record)
     _finish(session, record, Finish(end_reason), reason, by)
@@ -64,7 +64,7 @@ def halt(session: Session, reason: str) -> None:
     if session.pauses_on_failure:
         pause(session, reason)
     else:
-        cut_short(session, EndReason.FAILED, reason)
+        end_early(session, EndReason.FAILED, reason)
 
 
 def halt_for_stuck_seats(session: Session) -> None:
@@ -79,7 +79,7 @@ def _reveal(session: Session) -> Record:
     for number, message in enumerate(withheld, last + 1):
         message.number = number
         message.save(update_fields=["number"])
-        announce(session, message)
+        emit_message(session, message)
     return read_record(session)
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.db.prepared import Prepared
 from rooms.actions.log import emit, locked
-from rooms.actions.progress import settle
+from rooms.actions.progress import apply_next_step
 from rooms.models import Session
 from rooms.record import read_record
 from rooms.types import events
@@ -52,4 +52,4 @@ def admit(session: Session) -> None:
     session.status = Status.RUNNING
     emit(session, events.SessionResumed() if session.started_at else events.SessionStarted())
     session.started_at = session.started_at or timezone.now()
-    settle(session, read_record(session))
+    apply_next_step(session, read_record(session))

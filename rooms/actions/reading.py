@@ -12,7 +12,7 @@ from rooms.files.shelf import Shelf
 from rooms.models import MODEL, Session
 from rooms.protocol.fields import FormFields
 from rooms.protocol.forms import ReviewForm
-from rooms.protocol.replies import NO_FIELDS, Reply, read_reply
+from rooms.protocol.replies import NO_FIELDS, ParsedReply, read_reply
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Signal, Span
 from rooms.record import Record, read_record
@@ -29,7 +29,7 @@ def read_turn(
     fields: FormFields = NO_FIELDS,
     signal: Signal | None = None,
     shelf: Shelf | None = None,
-) -> Reply:
+) -> ParsedReply:
     """`read` is what has reached the seat of the room's files, against which its quotes are checked."""
     setup = record.setup
     reply = read_reply(text, turn, setup, record.transcript, truncated=truncated, fields=fields, signal=signal)
@@ -51,12 +51,12 @@ def read_turn(
     return replace(reply, marks=marks)
 
 
-class Reading:
+class TurnReader:
     """A person's or an agent's turn, read before the write that posts it, so that no other write waits for that."""
 
-    def __init__(self, read: Callable[[Turn, Record], Reply]) -> None:
+    def __init__(self, read: Callable[[Turn, Record], ParsedReply]) -> None:
         self._read = read
-        self._done: tuple[object, Reply | Invalid] | None = None
+        self._done: tuple[object, ParsedReply | Invalid] | None = None
 
     def ahead(self, session_id: UUID, seat_id: int) -> None:
         if session := Session.objects.filter(pk=session_id).first():
@@ -65,7 +65,7 @@ class Reading:
                 with suppress(Invalid):  # it is raised again in its place, after any word that it is not their turn
                     self.of(turn, record)
 
-    def of(self, turn: Turn, record: Record) -> Reply:
+    def of(self, turn: Turn, record: Record) -> ParsedReply:
         """It is read again only if the session has moved on meanwhile."""
         basis = turn, record.setup, len(record.transcript.posted), len(record.transcript.controls)
         if self._done is None or self._done[0] != basis:
@@ -78,7 +78,7 @@ class Reading:
         return reply
 
 
-def _refuse_what_cannot_be_posted(reply: Reply, turn: Turn) -> None:
+def _refuse_what_cannot_be_posted(reply: ParsedReply, turn: Turn) -> None:
     if len(reply.content) > LONGEST_MESSAGE:
         problem = f"With its form it has {len(reply.content):,} characters, and the limit is {LONGEST_MESSAGE:,}."
         raise Invalid(problem, "content")

@@ -18,13 +18,13 @@ AT_ONCE = 900  # digests in one query; SQLite may take no more than 999 values
 
 
 @dataclass(frozen=True)
-class Request:
+class SentRequest:
     window: int
     output_limit: int
     parts: list[Part]
 
 
-def keep_request(lease: Lease, attempt: Attempt, request: ChatRequest) -> None:
+def store_request(lease: Lease, attempt: Attempt, request: ChatRequest) -> None:
     room = (lease.snapshot.session if lease.snapshot else attempt.session).room_id
     tree, new = cut(request.parts(), lease.last_sent.get(attempt.seat_id) or Tree())
     for rows in _pieces(room, list(new)):
@@ -36,7 +36,7 @@ def keep_request(lease: Lease, attempt: Attempt, request: ChatRequest) -> None:
     transaction.on_commit(partial(lease.last_sent.__setitem__, attempt.seat_id, tree))
 
 
-def requests_for(message: Message) -> list[Request]:
+def requests_for(message: Message) -> list[SentRequest]:
     """Also those after its tools, and for its form. None for a person, or for a fork's copy whose original is gone."""
     session = message.session
     while session.forked_from and message.number and message.number <= (session.forked_after or 0):
@@ -52,7 +52,7 @@ def requests_for(message: Message) -> list[Request]:
         return fetched
 
     sent = Sent.objects.filter(attempt__in=attempts).order_by("pk")
-    return [Request(row.window, row.output_limit, join(bytes(row.top), fetch)) for row in sent]
+    return [SentRequest(row.window, row.output_limit, join(bytes(row.top), fetch)) for row in sent]
 
 
 def _pieces(room: UUID, digests: list[bytes]) -> Iterator[QuerySet[Piece]]:

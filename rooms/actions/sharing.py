@@ -10,7 +10,7 @@ from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from rooms.access import why_not_to_publish
-from rooms.actions.after_the_end import give_up_held_call
+from rooms.actions.extra_calls import give_up_held_call
 from rooms.actions.log import emit, locked
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop

@@ -13,11 +13,11 @@ from personas.providers.types import Price
 from rooms.actions import progress
 from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit, locked
-from rooms.actions.progress import cut_short, settle_after_steering
+from rooms.actions.progress import apply_steering, end_early
 from rooms.actions.queue import admit_queued, lock_queue
 from rooms.models import AGENT, HUMAN, MODEL, Seat, Session
 from rooms.planning import reasoning
-from rooms.planning.caps import cover_unpriced
+from rooms.planning.caps import cap_unpriced_models
 from rooms.protocol.course import FINAL_PHASES
 from rooms.protocol.formats import format_named
 from rooms.protocol.objections import list_objections
@@ -31,7 +31,7 @@ from rooms.types.states import Status
 
 def pause(session_id: UUID, *, by: User | None) -> None:
     """Turns in progress are finished and posted, since they are paid for; no other starts."""
-    with unfinished(session_id) as session:
+    with locked_unfinished(session_id) as session:
         if session.status != Status.PAUSED:
             progress.pause(session, f"Paused {by_whom(by)}.", by)
 
@@ -40,7 +40,7 @@ def pause(session_id: UUID, *, by: User | None) -> None:
 def resume(session_id: UUID, *, for_one_turn: bool = False) -> None:
     """A blind round counts as one turn."""
     lock_queue()
-    with unfinished(session_id) as session:
+    with locked_unfinished(session_id) as session:
         session.pauses_after_a_turn = for_one_turn
         if session.status == Status.PAUSED:
             session.status, session.reason = Status.QUEUED, ""
@@ -49,7 +49,7 @@ def resume(session_id: UUID, *, for_one_turn: bool = False) -> None:
 
 
 @transaction.atomic
-def resume_if_mended(session_id: UUID) -> None:
+def resume_unless_stuck(session_id: UUID) -> None:
     """After one failed seat was seen to: goes on, unless another still needs a decision."""
     lock_queue()
     with locked(session_id) as session:
@@ -59,27 +59,27 @@ def resume_if_mended(session_id: UUID) -> None:
 
 
 def stop(session_id: UUID, *, by: User | None) -> None:
-    with unfinished(session_id) as session:
-        cut_short(session, EndReason.STOPPED, f"Stopped {by_whom(by)}.", by)
+    with locked_unfinished(session_id) as session:
+        end_early(session, EndReason.STOPPED, f"Stopped {by_whom(by)}.", by)
 
 
 @transaction.atomic
 def wrap_up(session_id: UUID, *, by: User | None) -> None:
     """The models' turns in progress are finished, and then the result is written. A paused session goes on for it."""
     lock_queue()
-    with unfinished(session_id) as session:
+    with locked_unfinished(session_id) as session:
         record = read_record(session)
         if not (record.is_ending or record.transcript.entries(WrapUp)):
             reason = f"Wrapped up early, {by_whom(by)}."
             add_control(session, WrapUp(reason, tuple(each.key for each in open_attempts(session) if each.model)))
             emit(session, events.SessionWrappingUp(reason=reason))
-            settle_after_steering(session, reason)
+            apply_steering(session, reason)
     if session.status != Status.FINISHED:
         resume(session_id)
 
 
 def add_rounds(session_id: UUID, count: int, *, by: User | None) -> None:
-    with unfinished(session_id) as session:
+    with locked_unfinished(session_id) as session:
         if format_named(session.format).fixed_rounds:
             raise Invalid(f"The format {session.format} has a fixed course, so no rounds can be added.", "rounds")
         if session.rounds + count > MOST_ROUNDS:
@@ -89,11 +89,11 @@ def add_rounds(session_id: UUID, count: int, *, by: User | None) -> None:
         if record.is_ending or any(each.phase in FINAL_PHASES for each in record.transcript.messages):
             raise Conflict("The discussion is over, and its result is being written. Ask a follow-up, or fork it.")
         emit(session, events.SessionRoundsAdded(rounds=session.rounds))
-        settle_after_steering(session, f"Rounds were added {by_whom(by)}.")
+        apply_steering(session, f"Rounds were added {by_whom(by)}.")
 
 
 def overrule(session_id: UUID, objection_id: str, reason: str, *, by: User | None) -> None:
-    with unfinished(session_id) as session:
+    with locked_unfinished(session_id) as session:
         objections = {each.id: each for each in list_objections(read_record(session).transcript)}
         objection = objections.get(objection_id.upper())
         if objection is None:
@@ -102,11 +102,11 @@ def overrule(session_id: UUID, objection_id: str, reason: str, *, by: User | Non
             raise Conflict(f"{objection.id} is {objection.status} already.")
         add_control(session, Overrule(objection.number, name_of(by), reason))
         emit(session, events.ObjectionOverruled(objection=objection.id, by=name_of(by), reason=reason))
-        settle_after_steering(session, "An objection was overruled.")
+        apply_steering(session, "An objection was overruled.")
 
 
 def skip_seat(seat: Seat, *, by: User | None) -> None:
-    with unfinished(seat.session_id) as session:
+    with locked_unfinished(seat.session_id) as session:
         if seat.pk in read_record(session).transcript.skipped:
             return
         seat.refresh_from_db()
@@ -114,7 +114,7 @@ def skip_seat(seat: Seat, *, by: User | None) -> None:
         _forget_failures(seat)
         add_control(session, Skip(seat.pk, reason))
         emit(session, events.SeatSkipped(seat=seat.pk, reason=reason))
-        settle_after_steering(session, "The seat was skipped.")
+        apply_steering(session, "The seat was skipped.")
 
 
 def change_model(seat: Seat, model: str, *, by: User | None) -> None:
@@ -125,15 +125,15 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
     except Invalid as error:
         raise Invalid(error.problem, "model") from None
     info, price = described(model)
-    foreseen = reasoning.foreseen(model, seat.effort, info)
-    with unfinished(seat.session_id) as session:
+    foreseen = reasoning.predicted(model, seat.effort, info)
+    with locked_unfinished(seat.session_id) as session:
         if seat.pk in read_record(session).transcript.skipped:
             raise Conflict(f"{seat.name} was skipped, and takes no more turns.")
         seat.refresh_from_db()
         if model == seat.model:
             return _forget_failures(seat)
         if price is None:
-            cover_unpriced(session, [model])
+            cap_unpriced_models(session, [model])
         if foreseen is not None:
             session.reasoning = {reasoning.key_of(model, seat.effort): foreseen, **session.reasoning}
         return replace_model(session, seat, model, _why(seat, by), price)
@@ -149,11 +149,11 @@ def replace_model(session: Session, seat: Seat, model: str, reason: str, price: 
     seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
     _forget_failures(seat)
     if was_an_agent:
-        progress.settle(session, read_record(session))  # its turn now needs a driver
+        progress.apply_next_step(session, read_record(session))  # its turn now needs a driver
 
 
 @contextmanager
-def unfinished(session_id: UUID) -> Iterator[Session]:
+def locked_unfinished(session_id: UUID) -> Iterator[Session]:
     with locked(session_id) as session:
         if session.status == Status.FINISHED:
             raise Conflict("This session has finished.")

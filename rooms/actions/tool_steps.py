@@ -2,11 +2,11 @@
 
 from personas.providers.types import ChatRequest, Exchange, ToolResult, Usage
 from rooms.actions import spending
-from rooms.actions.attempts import NotDue, describe
-from rooms.actions.budget import Quote, has_room, reservation
-from rooms.actions.leases import Lease, under
+from rooms.actions.attempts import NotDue, turn_fields
+from rooms.actions.budget import CallCost, has_room, reserve_for_call
+from rooms.actions.leases import Lease, locked_with_lease
 from rooms.actions.log import emit
-from rooms.actions.sent import keep_request
+from rooms.actions.sent import store_request
 from rooms.models import HUMAN, Attempt, Session
 from rooms.planning import reasoning
 from rooms.record import Record
@@ -16,7 +16,7 @@ LONGEST_ARGUMENTS = 1000
 
 
 def record_steps(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Usage, exchange: Exchange) -> Attempt:
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         record, row = lease.record_of(session), _still_open(attempt)
         lease.keep(session, record)
         if row.tool_calls > attempt.tool_calls:  # a repeat, of a commit that was never confirmed
@@ -27,7 +27,7 @@ def record_steps(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Us
         vars(row).update(spending.Reserved().columns)
         row.tool_calls += len(exchange.results)
         row.save()
-        keep_request(lease, row, request)
+        store_request(lease, row, request)
         for index, result in enumerate(exchange.results):
             record_step(session, record, row, result, said="" if index else exchange.text)
         return row
@@ -40,22 +40,22 @@ def record_step(session: Session, record: Record, attempt: Attempt, result: Tool
     # A person who holds a seat must not see into a blind round.
     hidden = turn and turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)
     shown = None if hidden else arguments
-    emit(session, events.ToolCalled(**describe(attempt), tool=name, arguments=shown, failed=result.failed))
+    emit(session, events.ToolCalled(**turn_fields(attempt), tool=name, arguments=shown, failed=result.failed))
 
 
-def can_afford_two_more(lease: Lease, attempt: Attempt, quote: Quote) -> bool:
+def can_afford_two_more(lease: Lease, attempt: Attempt, cost: CallCost) -> bool:
     """Or the next call had better be the last, so that what was read is not paid for in vain."""
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         lease.keep(session, record := lease.record_of(session))
-        return has_room(session, record, record.seats[attempt.seat_id], quote, calls=2)
+        return has_room(session, record, record.seats[attempt.seat_id], cost, calls=2)
 
 
-def reserve_next_call(lease: Lease, attempt: Attempt, quote: Quote) -> Attempt | None:
+def reserve_next_call(lease: Lease, attempt: Attempt, cost: CallCost) -> Attempt | None:
     """None while the budget has no room for it."""
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         record, row = lease.record_of(session), _still_open(attempt)
         if not row.reserved_output:
-            if (reserved := reservation(session, record, record.seats[row.seat_id], quote)) is None:
+            if (reserved := reserve_for_call(session, record, record.seats[row.seat_id], cost)) is None:
                 return None
             vars(row).update(reserved.columns)
             row.save()

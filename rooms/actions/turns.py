@@ -11,23 +11,23 @@ from rooms.actions.attempts import (
     NotDue,
     abandon_attempts,
     begin_attempt,
-    describe,
     earlier_states,
     end_attempt,
     open_attempts,
+    turn_fields,
 )
-from rooms.actions.budget import Quote, reservation
-from rooms.actions.leases import Lease, under
+from rooms.actions.budget import CallCost, reserve_for_call
+from rooms.actions.leases import Lease, locked_with_lease
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import mark_read
-from rooms.actions.progress import announce, pause, settle
-from rooms.actions.reading import Reading, read_turn
-from rooms.actions.sent import keep_request
+from rooms.actions.progress import apply_next_step, emit_message, pause
+from rooms.actions.reading import TurnReader, read_turn
+from rooms.actions.sent import store_request
 from rooms.actions.slots import take_slot
 from rooms.models import Attempt, Message, Seat, Session
 from rooms.planning import reasoning
 from rooms.protocol.prompts import Prompt
-from rooms.protocol.replies import Reply, is_pass
+from rooms.protocol.replies import ParsedReply, is_pass
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import CsoPass, Marks, Phase, Span
 from rooms.record import Record, add_control, read_record, stored_marks
@@ -46,7 +46,7 @@ class Call:
     model: str
     concurrency: int
     seen: int  # the last message in its prompt
-    quote: Quote
+    cost: CallCost
     member: int | None = None  # who pays
 
 
@@ -58,7 +58,7 @@ class Opened:
 
 @dataclass(frozen=True)
 class Answer:
-    reply: Reply
+    reply: ParsedReply
     prompt: Prompt
     usage: Usage | None
     reasoning: str
@@ -70,7 +70,7 @@ class Answer:
 def open_attempt(lease: Lease, call: Call) -> Opened | None:
     """None while the provider has no slot for it, or the budget no room."""
     turn = call.turn
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         record = lease.record_of(session)
         seat = record.seats[turn.seat.id]
         as_planned = turn in record.due and seat.model == call.model and len(record.transcript.posted) == call.seen
@@ -80,9 +80,9 @@ def open_attempt(lease: Lease, call: Call) -> Opened | None:
         if Attempt.State.OPEN in states:  # this call is a repeat, of one whose commit was never confirmed
             why = "The connection to the database was lost."
             abandon_attempts(session, why, lambda each: each.seat_id == seat.pk, sent=False)
-        if (reserved := reservation(session, record, seat, call.quote)) is None:
+        if (reserved := reserve_for_call(session, record, seat, call.cost)) is None:
             return None
-        if (price := call.quote.price) and seat.output_price is None:  # a fallback's, which has not been looked up yet
+        if (price := call.cost.price) and seat.output_price is None:  # a fallback's, which has not been looked up yet
             Seat.objects.filter(pk=seat.pk).update(input_price=price.input, output_price=price.output)
             record = read_record(session)
         lease.keep(session, record)
@@ -93,20 +93,20 @@ def open_attempt(lease: Lease, call: Call) -> Opened | None:
 
 
 def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> None:
-    with under(lease) as session:
+    with locked_with_lease(lease) as session:
         lease.keep(session, post(session, lease.record_of(session), attempt, turn, answer))
         if answer.request:
-            keep_request(lease, attempt, answer.request)
+            store_request(lease, attempt, answer.request)
 
 
 def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
     """With its `turn`, a repeated or late post cannot be taken for the seat's next turn."""
 
-    def read(turn: Turn, record: Record) -> Reply:
+    def read(turn: Turn, record: Record) -> ParsedReply:
         whole = (Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
         return read_turn(said.content, turn, record, read=whole, fields=said)
 
-    (reading := Reading(read)).ahead(seat.session_id, seat.pk)
+    (reading := TurnReader(read)).ahead(seat.session_id, seat.pk)
     with locked(seat.session_id) as session:
         record = read_record(session)
         attempt = next((each for each in open_attempts(session) if each.seat_id == seat.pk), None)
@@ -134,16 +134,16 @@ def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer:
         record = read_record(session)
     elif turn.reask:
         store_second_call(attempt, reply.marks)
-        emit(session, events.TurnHeld(**describe(attempt)))
+        emit(session, events.TurnHeld(**turn_fields(attempt)))
         record = read_record(session)
     else:
         message = _store(seat, attempt, answer, None if turn.withheld else posted + 1)
         record = record.with_message(message)
         if turn.withheld:
-            emit(session, events.TurnHeld(**describe(attempt)))
+            emit(session, events.TurnHeld(**turn_fields(attempt)))
         else:
-            announce(session, message)
-    record = settle(session, record)
+            emit_message(session, message)
+    record = apply_next_step(session, record)
     if session.pauses_after_a_turn and session.status == Status.RUNNING and len(record.transcript.posted) > posted:
         pause(session, "Paused after one turn.", session.started_by)
     return record

@@ -33,31 +33,31 @@ _TOO_WIDE = {f"betterleaks.{name}" for name in ("private-key", "generic-credenti
 _loading = Lock()
 
 
-class Found(NamedTuple):
+class CredentialMatch(NamedTuple):
     start: int
     end: int
     kind: str
 
 
-def credentials_in(data: bytes) -> Iterator[Found]:
+def credentials_in(data: bytes) -> Iterator[CredentialMatch]:
     """They may overlap. Those with the more exact kind come first."""
     yield from _of_vendors(data)
     for match in _PREFIXED.finditer(data):
         if not _PLACEHOLDER.search(match[0]) and (match[1] or _is_random(match[0][-40:])):
-            yield Found(match.start(), match.end(), "AWS access key" if match[1] else "API key")
+            yield CredentialMatch(match.start(), match.end(), "AWS access key" if match[1] else "API key")
     for match in _AFTER_AWS_ID.finditer(data):  # as in the console's CSV file
-        yield Found(match.start(1), match.end(1), "AWS secret key")
+        yield CredentialMatch(match.start(1), match.end(1), "AWS secret key")
     for match in _IN_URL.finditer(data):
         if not _PLACEHOLDER.search(match[1]) and _could_be_a_password(match[1]):
-            yield Found(match.start(1), match.end(1), "password in a URL")
+            yield CredentialMatch(match.start(1), match.end(1), "password in a URL")
     for match in _IN_HEADER.finditer(data):
         if _is_random(match[1]):
-            yield Found(match.start(1), match.end(1), "authorization header")
+            yield CredentialMatch(match.start(1), match.end(1), "authorization header")
     for match in _ASSIGNED.finditer(data):
         name, suffix, quoted, bare, call = match.groups()
         if not call and (kind := _kind_assigned(name.lower(), suffix, quoted or bare)):
             start, end = match.span(3 if quoted else 4)
-            yield Found(start, end, kind)
+            yield CredentialMatch(start, end, kind)
 
 
 def is_worth_a_scan(data: bytes) -> bool:
@@ -78,7 +78,7 @@ def _load() -> "Scanner":
     return Scanner(Rules(confidence="low"))
 
 
-def _of_vendors(data: bytes) -> Iterator[Found]:
+def _of_vendors(data: bytes) -> Iterator[CredentialMatch]:
     findings = scanner().scan(data) if is_worth_a_scan(data) else []
     vendors = {finding.rule_id.partition("-")[0] for finding in findings if finding.visible}
     for finding in findings:
@@ -90,10 +90,10 @@ def _of_vendors(data: bytes) -> Iterator[Found]:
         kind = finding.rule_id.rpartition(".")[2].rpartition("/")[2]
         # Word by word, so that no code can be kept from its reviewers by dressing it as a key.
         if len(data[start:end].split()) == 1:
-            yield Found(start, end, kind)
+            yield CredentialMatch(start, end, kind)
         else:
             words = _LONG_WORD.finditer(data, start, end)
-            yield from (Found(*word.span(), kind) for word in words if _is_random(word[0]))
+            yield from (CredentialMatch(*word.span(), kind) for word in words if _is_random(word[0]))
 
 
 def _kind_assigned(name: bytes, suffix: bytes, value: bytes) -> str:

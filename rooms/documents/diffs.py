@@ -11,7 +11,7 @@ from unidiff.constants import DEV_NULL
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchedFile, PatchSet
 
-from rooms.documents.allowance import Allowance
+from rooms.documents.work_limit import WorkLimit
 
 _START = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ .*\n@@+ -)", re.MULTILINE)
 _OPENING = re.compile(
@@ -93,7 +93,7 @@ def rows_of(part: Part, lines: Sequence[str]) -> Iterator[Row]:
 
 
 def _within_allowance(text: str) -> Iterator[str]:
-    allowance, done = Allowance(), 0
+    allowance, done = WorkLimit(), 0
     for number, line in enumerate(StringIO(text)):
         done += len(line)
         if number % 1000 == 0:

@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from markdownify import MarkdownConverter
 
 from meetingroom.lib.errors import Unreadable
-from rooms.documents.allowance import Allowance
+from rooms.documents.work_limit import WorkLimit
 
 CHARACTERS_PER_TAG = 400  # what a tag may cost, in the allowance's terms
 
@@ -17,7 +17,7 @@ class _Converter(MarkdownConverter):
     def __init__(self) -> None:
         plain: dict[str, Any] = {"escape_asterisks": False, "escape_underscores": False}
         super().__init__(strip=["a", "b", "em", "i", "img", "strong"], heading_style="ATX", bullets="-", **plain)
-        self._allowance, self._done = Allowance(), 0
+        self._allowance, self._done = WorkLimit(), 0
 
     def process_tag(self, node: Any, parent_tags: Any = None) -> Any:
         self._done += CHARACTERS_PER_TAG

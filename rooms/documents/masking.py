@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from rooms.documents.allowance import Allowance
-from rooms.documents.credentials import Found, credentials_in, is_worth_a_scan, scanner
+from rooms.documents.credentials import CredentialMatch, credentials_in, is_worth_a_scan, scanner
 from rooms.documents.private_keys import private_keys_in
 from rooms.documents.withholding import withhold
+from rooms.documents.work_limit import WorkLimit
 
 STRETCH, OVERLAP = 2**16, 2**13
 _UNSEEN = re.compile(rb"\x1b\[[0-9;]*[mK]|\0|\xc2\xa0")  # colour, NUL and no-break spaces
@@ -52,26 +52,26 @@ def mask_credentials(text: str, *, is_wrapped: bool = False) -> tuple[str, list[
     return b"".join([*pieces, data[kept:]]).decode(errors="replace"), list(dict.fromkeys(findings))
 
 
-def _scanned(data: bytes) -> Iterator[Found]:
+def _scanned(data: bytes) -> Iterator[CredentialMatch]:
     """In stretches, so that the cost is linear whatever a rule does, and can be watched."""
     if is_worth_a_scan(data):
         scanner()  # loading it is not this text's cost
-    allowance = Allowance()
+    allowance = WorkLimit()
     for start in range(0, len(data), STRETCH):
         allowance.check(start)
         for each in credentials_in(data[start : start + STRETCH + OVERLAP]):
-            yield Found(start + each.start, start + each.end, each.kind)
+            yield CredentialMatch(start + each.start, start + each.end, each.kind)
 
 
-def _unwrapped(data: bytes) -> Iterator[Found]:
+def _unwrapped(data: bytes) -> Iterator[CredentialMatch]:
     lines = _WRAP.split(data)
     breaks = list(accumulate(map(len, lines)))
     for start, end, kind in _scanned(b"".join(lines)) if lines[1:] else ():
-        yield Found(start + bisect_right(breaks, start), end + bisect_right(breaks, end - 1), kind)
+        yield CredentialMatch(start + bisect_right(breaks, start), end + bisect_right(breaks, end - 1), kind)
 
 
-def _merged(found: list[Found]) -> list[Found]:
-    merged: list[Found] = []
+def _merged(found: list[CredentialMatch]) -> list[CredentialMatch]:
+    merged: list[CredentialMatch] = []
     for each in sorted(found, key=lambda each: each.start):
         if merged and each.start < merged[-1].end:
             merged[-1] = merged[-1]._replace(end=max(each.end, merged[-1].end))

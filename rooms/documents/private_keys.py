@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from rooms.documents.allowance import Allowance
-from rooms.documents.credentials import Found
+from rooms.documents.credentials import CredentialMatch
+from rooms.documents.work_limit import WorkLimit
 
 _MARK = re.compile(rb"(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{4}")
 _WORD = re.compile(rb"\\[nr]|([A-Za-z0-9][A-Za-z0-9+/=]*)")
@@ -17,9 +17,9 @@ def is_a_key_file(text: str) -> bool:
     return bool(_KEY_FILE.match(text))
 
 
-def private_keys_in(data: bytes) -> Iterator[list[Found]]:
+def private_keys_in(data: bytes) -> Iterator[list[CredentialMatch]]:
     """Each as its lines. Code that only names the format has none."""
-    allowance, marks = Allowance(), _MARK.finditer(data) if b"PRIVATE KEY" in data else ()
+    allowance, marks = WorkLimit(), _MARK.finditer(data) if b"PRIVATE KEY" in data else ()
     for before, after in pairwise(chain([None], marks, [None])):
         start, end = before.end() if before else 0, after.start() if after else len(data)
         allowance.check(end)
@@ -29,14 +29,14 @@ def private_keys_in(data: bytes) -> Iterator[list[Found]]:
             yield _body(reversed(list(_words(data, max(start, end - _LONGEST_KEY), end))), end)[::-1]
 
 
-def _words(data: bytes, start: int, end: int) -> Iterator[Found]:
-    return (Found(*word.span(1), "private key") for word in _WORD.finditer(data, start, end) if word[1])
+def _words(data: bytes, start: int, end: int) -> Iterator[CredentialMatch]:
+    return (CredentialMatch(*word.span(1), "private key") for word in _WORD.finditer(data, start, end) if word[1])
 
 
-def _body(words: Iterable[Found], edge: int) -> list[Found]:
+def _body(words: Iterable[CredentialMatch], edge: int) -> list[CredentialMatch]:
     """Its full lines, and a short one that stands alone between them or before the end."""
-    body: list[Found] = []
-    short: list[Found] = []
+    body: list[CredentialMatch] = []
+    short: list[CredentialMatch] = []
     for word in words:
         if min(abs(word.start - edge), abs(word.end - edge)) > _WIDEST_GAP:
             break

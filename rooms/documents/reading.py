@@ -21,7 +21,7 @@ _ZIP, _OFFICE_ENCRYPTED = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReadResult:
     """Either `document` or `problem`."""
 
     path: str
@@ -53,7 +53,7 @@ class Reader:
         self._deadline = monotonic() + SECONDS_FOR_ALL
         self._paths: set[str] = set()
 
-    def read(self, uploads: Sequence[Upload]) -> Iterator[Entry]:
+    def read(self, uploads: Sequence[Upload]) -> Iterator[ReadResult]:
         archives = [upload for upload in uploads if _is_archive(upload)]
         plain = (upload for upload in uploads if not _is_archive(upload))
         yield from self._read_all(
@@ -63,9 +63,9 @@ class Reader:
             try:
                 yield from self._read_all(_members(archive))
             except Unreadable as why:
-                yield Entry(tidy_path(archive.name)[:LONGEST_PATH], False, problem=str(why))
+                yield ReadResult(tidy_path(archive.name)[:LONGEST_PATH], False, problem=str(why))
 
-    def _read_all(self, sources: list[_Source]) -> Iterator[Entry]:
+    def _read_all(self, sources: list[_Source]) -> Iterator[ReadResult]:
         ignores = Ignores()
         for source in sources:
             if source.in_folder and (folder := folder_ruled_by(tidy_path(source.name))) is not None:
@@ -78,9 +78,9 @@ class Reader:
                 check_path(source.name)
                 self._check_the_time()
                 if not (source.in_folder and path in ignores):
-                    yield Entry(path, source.in_folder, self._document(path, source))
+                    yield ReadResult(path, source.in_folder, self._document(path, source))
             except Unreadable as why:
-                yield Entry(path or "(no name)", source.in_folder, problem=str(why))
+                yield ReadResult(path or "(no name)", source.in_folder, problem=str(why))
 
     def _document(self, path: str, source: _Source) -> Document:
         refuse_a_secrets_name(path)

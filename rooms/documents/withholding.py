@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rooms.documents.allowance import Allowance
 from rooms.documents.diffs import COLOUR
 from rooms.documents.document import LONGEST_PATH, tidy_path
 from rooms.documents.ignoring import is_named_as_a_secret
+from rooms.documents.work_limit import WorkLimit
 
 LEFT_OUT = "(left out: likely a secret)"
 _OPENING = re.compile(r"(?:diff -|--- |\*\*\* ).*")
@@ -31,7 +31,7 @@ class Withheld:
 
 def withhold(text: str) -> tuple[str, list[Withheld]]:
     """Every line keeps its number."""
-    original, text, allowance = text, COLOUR.sub("", text), Allowance()
+    original, text, allowance = text, COLOUR.sub("", text), WorkLimit()
     pieces, found, kept, read, line = [], [], 0, 0, 1
     for opening in _OPENING.finditer(text) if any(each in text for each in ("diff -", "+++ ", "*" * 15)) else ():
         allowance.check(opening.start())

@@ -11,13 +11,13 @@ from django.utils import timezone
 from structlog.contextvars import bind_contextvars
 
 from meetingroom.lib.db.outages import DATABASE_DOWN
-from meetingroom.lib.db.threads import in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.tasks import cancel_all, lock_for
 from personas.providers.client import Client
 from rooms.actions.budget import run_out_of_time, seconds_left
 from rooms.actions.failures import halt_if_running
-from rooms.actions.leases import Lease, LeaseLost, Snapshot, claim, look, release
-from rooms.engine.renewal import keep
+from rooms.actions.leases import Lease, LeaseLost, Snapshot, claim, read_snapshot, release
+from rooms.engine.renewal import keep_renewing
 from rooms.engine.turn import TurnRunner
 from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
@@ -62,7 +62,7 @@ async def drive(lease: Lease, *, through_pauses: bool = False) -> None:
     except Exception:
         logger.exception("The session's driver crashed.")
         with suppress(LeaseLost):
-            await patiently(halt_if_running, lease, CRASHED)
+            await in_database_retrying(halt_if_running, lease, CRASHED)
     finally:
         with suppress(*DATABASE_DOWN):  # the lease then runs out by itself
             await in_database(release, lease)
@@ -78,14 +78,14 @@ class _Driver:
         self._tasks: set[asyncio.Task[Any]] = set()
 
     async def run(self) -> None:
-        now = await patiently(look, self._lease)
+        now = await in_database_retrying(read_snapshot, self._lease)
         if problem := why_missing(now.session.format):
-            await patiently(halt_if_running, self._lease, problem)
+            await in_database_retrying(halt_if_running, self._lease, problem)
             return
         self._models = {seat.id for seat in now.record.setup.seats if seat.kind == MODEL}
         with hub.joined(now.session.pk, now.session.last_seq, Follower(Audience.DRIVER, self._notice)) as channel:
             if channel.seq > now.session.last_seq:  # a watcher's channel has passed on events since
-                now = await patiently(look, self._lease)
+                now = await in_database_retrying(read_snapshot, self._lease)
             async with Client() as client:
                 try:
                     await self._run_turns(TurnRunner(self._lease, channel, client), now)
@@ -93,12 +93,12 @@ class _Driver:
                     await cancel_all(self._tasks)
 
     async def _run_turns(self, runner: TurnRunner, now: Snapshot) -> None:
-        self._tasks.add(asyncio.create_task(keep(self._lease)))
+        self._tasks.add(asyncio.create_task(keep_renewing(self._lease)))
         while now.session.status != Status.FINISHED:
             running, time_left = now.session.wake_at is not None, seconds_left(now.session, now.record)
             ended = []
             if time_left is not None and time_left <= 0:
-                await patiently(run_out_of_time, self._lease)
+                await in_database_retrying(run_out_of_time, self._lease)
             else:
                 waits = self._start_and_cancel_turns(runner, now, may_start=running)
                 if not running and not self._turns and not self._through_pauses:
@@ -108,7 +108,7 @@ class _Driver:
                 now = self._lease.snapshot  # as that turn's post left it
             else:
                 self._steered.clear()
-                now = await patiently(look, self._lease)
+                now = await in_database_retrying(read_snapshot, self._lease)
 
     def _start_and_cancel_turns(self, runner: TurnRunner, now: Snapshot, *, may_start: bool) -> list[float]:
         """Returns the seconds until each failed turn may be tried again."""

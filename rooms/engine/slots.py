@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from weakref import WeakValueDictionary
 
 from meetingroom.lib.db.outages import DATABASE_DOWN
-from meetingroom.lib.db.threads import in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.fairness import FairSemaphore
 from meetingroom.lib.tasks import cancel_all
 from rooms.actions.leases import Lease
@@ -25,7 +25,7 @@ async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], N
     if line.locked():
         on_wait()
     async with line.held_for(call.member):
-        while not (opened := await patiently(open_attempt, lease, call)):
+        while not (opened := await in_database_retrying(open_attempt, lease, call)):
             on_wait()
             await asyncio.sleep(POLL_SECONDS)
         yield opened
@@ -36,10 +36,10 @@ async def slot_outside_a_turn(seat_id: int, member: int | None, provider: str, c
     async def keep_holding() -> None:
         while True:
             await asyncio.sleep(PLACE_KEPT.total_seconds() / 3)
-            await patiently(hold_slot, seat_id, member, provider, concurrency)
+            await in_database_retrying(hold_slot, seat_id, member, provider, concurrency)
 
     async with _line(provider, concurrency).held_for(member):
-        while not await patiently(hold_slot, seat_id, member, provider, concurrency):  # noqa: ASYNC110
+        while not await in_database_retrying(hold_slot, seat_id, member, provider, concurrency):  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
         holding = asyncio.create_task(keep_holding())
         try:

@@ -6,7 +6,7 @@ from uuid import UUID
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ModelInfo, ToolResult
-from personas.providers.written_calls import Written, written_calls
+from personas.providers.written_calls import WrittenCalls, written_calls
 from rooms.engine.fitting import Fitted, sized, tokens_in
 from rooms.protocol.lines import quote
 from rooms.protocol.transcript import Span
@@ -71,7 +71,7 @@ class ToolUse:
         if completion.calls:
             return completion
         offered = {tool.name for tool in self.request.tools}
-        written = written_calls(completion.text) or Written((), is_marked=False, is_whole=False)
+        written = written_calls(completion.text) or WrittenCalls((), is_marked=False, is_whole=False)
         names = {call.name for call in written.calls}
         if written.is_whole and names & offered:
             return replace(completion, text="", calls=written.calls, carried=None)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from meetingroom.lib.db.threads import aside, patiently
+from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
 from personas.providers.billing import unseen_pace
@@ -25,7 +25,7 @@ from personas.providers.types import (
     Text,
 )
 from rooms.actions.attempts import NotDue
-from rooms.actions.budget import NO_CALL, Quote
+from rooms.actions.budget import NO_CALL, CallCost
 from rooms.actions.failures import record_failure
 from rooms.actions.leases import Lease, Snapshot
 from rooms.actions.reading import read_turn
@@ -57,10 +57,10 @@ class _Ready:
     fit: Callable[..., Awaitable[Fitted]]
     fitted: Fitted
 
-    def quote(self, request: ChatRequest) -> Quote:
+    def cost(self, request: ChatRequest) -> CallCost:
         endpoint, tokens = self.model.endpoint, tokens_in(request)
         price = list_price(endpoint, self.info, tokens) if endpoint else self.info.price
-        return Quote(tokens, request.max_tokens, price, unseen_pace(endpoint, self.info))
+        return CallCost(tokens, request.max_tokens, price, unseen_pace(endpoint, self.info))
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class TurnRunner:
         )
         try:
             ready = await _prepare(turn, now)
-            planned = replace(call, concurrency=ready.model.concurrency, quote=ready.quote(ready.fitted.request))
+            planned = replace(call, concurrency=ready.model.concurrency, cost=ready.cost(ready.fitted.request))
             return await self._in_a_slot(planned, record, ready)
         except ProviderError as error:  # before any call; it takes an attempt to put it on the record
             return await self._in_a_slot(call, record, error)
@@ -127,12 +127,14 @@ class TurnRunner:
                 draft.retract()
                 draft.show_activity("using its tools")
                 exchange = await use.answer(completion)
-                attempt = await patiently(record_steps, self.lease, attempt, request, completion.usage, exchange)
+                attempt = await in_database_retrying(
+                    record_steps, self.lease, attempt, request, completion.usage, exchange
+                )
                 completion = None  # it is paid for
-                if not await patiently(can_afford_two_more, self.lease, attempt, ready.quote(use.request)):
+                if not await in_database_retrying(can_afford_two_more, self.lease, attempt, ready.cost(use.request)):
                     use.wind_up()
                 quoted = use.request.max_tokens
-                attempt = await self._reserve(attempt, ready.quote(use.request))
+                attempt = await self._reserve(attempt, ready.cost(use.request))
             answer = await _read(completion, request, fitted, use, turn, record)
         except ProviderError as error:
             size = tokens_in(request) + request.max_tokens if request else 0
@@ -141,13 +143,13 @@ class TurnRunner:
                 isinstance(error, OutOfRoom) and more_room and bool(request and error.limit == request.max_tokens)
             )
             error.usage = completion.usage if completion else error.usage
-            await patiently(record_failure, self.lease, attempt, error, size=size, more_room=more_room)
+            await in_database_retrying(record_failure, self.lease, attempt, error, size=size, more_room=more_room)
             return False
-        await patiently(post_answer, self.lease, attempt, turn, answer)
+        await in_database_retrying(post_answer, self.lease, attempt, turn, answer)
         return True
 
-    async def _reserve(self, attempt: Attempt, quote: Quote) -> Attempt:
-        while not (reserved := await patiently(reserve_next_call, self.lease, attempt, quote)):  # noqa: ASYNC110
+    async def _reserve(self, attempt: Attempt, cost: CallCost) -> Attempt:
+        while not (reserved := await in_database_retrying(reserve_next_call, self.lease, attempt, cost)):  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
         return reserved
 
@@ -170,7 +172,7 @@ class TurnRunner:
 async def _prepare(turn: Turn, now: Snapshot) -> _Ready:
     record, seat = now.record, now.record.seats[turn.seat.id]
     try:
-        model = await patiently(find_model, seat.model)
+        model = await in_database_retrying(find_model, seat.model)
     except Invalid as error:  # the provider or its key has gone since the start
         raise ProviderError(Fault.LASTING, str(error)) from None
     info, price = await model.describe()
@@ -181,7 +183,7 @@ async def _prepare(turn: Turn, now: Snapshot) -> _Ready:
     async def fit_to(info: ModelInfo, *, takes_schema: bool = True) -> Fitted:
         thinks = reasoning.expected(now.session, seat)
         fitting = partial(fit, record, turn, info, limit=limit, thinks=thinks, takes_schema=takes_schema)
-        return await aside(fitting) if record.files_of or _is_long(record) else fitting()
+        return await in_slow_thread(fitting) if record.files_of or _is_long(record) else fitting()
 
     return _Ready(model, info, fit_to, await fit_to(info))
 
@@ -209,7 +211,7 @@ async def _read(
         shelf=fitted.shelf,
     )
     is_long = len(completion.text) > LONG_REPLY or _is_long(record)
-    reply = await aside(read) if turn.form or fitted.shelf.files or is_long else read()
+    reply = await in_slow_thread(read) if turn.form or fitted.shelf.files or is_long else read()
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
     notes = fitted.notes

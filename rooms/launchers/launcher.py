@@ -23,7 +23,7 @@ from meetingroom.lib.errors import Invalid, Unauthorized
 from meetingroom.lib.links import LOOPBACK_NAMES
 from meetingroom.lib.tasks import until_one_ends
 from rooms.launchers.clis.cli import TOKEN_VARIABLE, Cli, Servers
-from rooms.types.agents import LONGEST_OUTPUT, Report, Standing
+from rooms.types.agents import LONGEST_OUTPUT, AgentReport, SeatStatus
 
 RESTARTS = 3  # without a turn taken in between
 PAUSE_SECONDS = 0.5
@@ -32,7 +32,7 @@ GRACE_SECONDS = 5  # to leave by itself, once it is no longer wanted
 PATIENT_SECONDS = 60  # one that lasted this long was not broken: it tired of waiting
 VERSION_SECONDS = 20
 _NAMED_AS_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
-_NOT_WANTED = Standing(wanted=False, stuck=False, due=False, turns_taken=0)
+_NOT_WANTED = SeatStatus(wanted=False, stuck=False, due=False, turns_taken=0)
 
 
 def require_installed(cli: Cli) -> str:
@@ -70,7 +70,7 @@ class Launcher:
     mcp_url: str
     token: str = field(repr=False)
     folder: Path | None
-    report: Callable[[Report], Awaitable[Standing]]  # it waits for a server that is down
+    report: Callable[[AgentReport], Awaitable[SeatStatus]]  # it waits for a server that is down
     tell: Callable[[str], None]
 
     async def keep_seated(self) -> bool:
@@ -80,11 +80,11 @@ class Launcher:
         while standing.wanted:
             began, taken = monotonic(), standing.turns_taken
             output = await self._run_once()
-            if not (standing := await self._report(Report(state="exited"))).wanted:
+            if not (standing := await self._report(AgentReport(state="exited"))).wanted:
                 break
             failures = 1 if standing.turns_taken > taken else failures + 1
             if failures > RESTARTS:
-                await self._report(Report(state="gave_up", output=output))
+                await self._report(AgentReport(state="gave_up", output=output))
                 return False
             self.tell(f"{self.cli.title} exited early, and is started again ({failures} of {RESTARTS}).")
             if monotonic() - began > PATIENT_SECONDS:
@@ -93,14 +93,14 @@ class Launcher:
                 await asyncio.sleep(PAUSE_SECONDS * failures)
         return True
 
-    async def _report(self, report: Report) -> Standing:
+    async def _report(self, report: AgentReport) -> SeatStatus:
         try:
             return await self.report(report)
         except Unauthorized:  # someone else has the seat now, or the room is gone
             return _NOT_WANTED
 
-    async def _until(self, is_ready: Callable[[Standing], bool]) -> Standing:
-        while (standing := await self._report(Report())).wanted and not is_ready(standing):  # noqa: ASYNC110
+    async def _until(self, is_ready: Callable[[SeatStatus], bool]) -> SeatStatus:
+        while (standing := await self._report(AgentReport())).wanted and not is_ready(standing):  # noqa: ASYNC110
             await asyncio.sleep(REPORT_SECONDS)
         return standing
 

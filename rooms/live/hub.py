@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from meetingroom.accounts.auth import ANYONE, Credential, user_ids_of
 from meetingroom.lib import pubsub
 from meetingroom.lib.db.outages import DATABASE_DOWN
-from meetingroom.lib.db.threads import in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.tasks import until_one_ends
 from rooms.access import published_sessions, readable_pairs
 from rooms.live.channel import REVOKED, Channel, Follower
@@ -69,10 +69,10 @@ class Hub:
         Raises `FellBehind` once more than `most_waiting` bytes have waited to be taken.
         """
         inbox = Inbox(most_waiting)
-        last = (await patiently(_last_seqs, [session_id])).get(session_id, 0)
+        last = (await in_database_retrying(_last_seqs, [session_id])).get(session_id, 0)
         with self.joined(session_id, last, Follower(audience, inbox.put, credential)) as channel:
             joined_at = channel.seq
-            while after < joined_at and (backlog := await patiently(_events, session_id, after, joined_at)):
+            while after < joined_at and (backlog := await in_database_retrying(_events, session_id, after, joined_at)):
                 for frame in backlog:
                     yield frame
                 after += len(backlog)

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 from pydantic import Field, StringConstraints
 
-from meetingroom.lib.db.threads import aside, in_database
+from meetingroom.lib.db.threads import in_database, in_slow_thread
 from meetingroom.lib.errors import Invalid, Unauthorized
 from meetingroom.lib.validation import Line, Text, validate
 from personas.providers.types import Effort
@@ -67,8 +67,8 @@ async def start_session(
         give_to_own_computers(session, member.user)
         return with_first_tokens(session_out(session, member.server_url), holder=member.user)
 
-    key = str(uuid4())  # `aside` repeats it after an outage
-    session = await aside(begin)
+    key = str(uuid4())  # `in_slow_thread` repeats it after an outage
+    session = await in_slow_thread(begin)
     return {
         **_about(session),
         "seats": [seat.model_dump(include={"name", "role", "kind", "model", "token"}) for seat in session.seats],
@@ -106,7 +106,7 @@ async def read_result(member: Member, session_id: SessionId, offset: Offset = 0)
 @MEMBER_TOOLS.reading
 async def list_scenarios(member: Member, offset: Offset = 0) -> Result:
     """Lists the kinds of session that start_session can start."""
-    rows = await aside(lambda: list(offered_scenarios(member.user)))
+    rows = await in_slow_thread(lambda: list(offered_scenarios(member.user)))
     items = [
         {"slug": each.slug, "format": each.spec.format, "summary": each.spec.summary or each.title}
         | {"roles": [seat.role for seat in each.seats]}
@@ -119,14 +119,14 @@ async def list_scenarios(member: Member, offset: Offset = 0) -> Result:
 async def list_personas(_: Member, offset: Offset = 0) -> Result:
     """Lists the characters that a seat can be given."""
     shown = ("slug", "name", "summary", "group")
-    items = await aside(lambda: [dict(row) for row in offered_personas().order_by("slug").values(*shown)])
+    items = await in_slow_thread(lambda: [dict(row) for row in offered_personas().order_by("slug").values(*shown)])
     return page_of("personas", items, offset, "Give a slug to get_persona, or as a seat's persona.")
 
 
 @MEMBER_TOOLS.reading
 async def get_persona(_: Member, slug: Annotated[Line, Field(max_length=100)], offset: Offset = 0) -> Result:
     """Gives a persona's whole card."""
-    persona = await aside(persona_named, slug, "slug")
+    persona = await in_slow_thread(persona_named, slug, "slug")
     card = {"slug": persona.slug, "name": persona.name, "summary": persona.summary, "version": persona.version}
     result = {**card, "prompt": persona.prompt[offset:], "next": "Give its slug as a seat's persona."}
     return fitted(result, ["prompt"], lambda _, cut: f"get_persona(slug='{persona.slug}', offset={offset + cut})")

@@ -10,11 +10,11 @@ from pydantic import Field
 
 from meetingroom.accounts.auth import Credential
 from meetingroom.lib.db.outages import DATABASE_DOWN
-from meetingroom.lib.db.threads import aside, in_database, patiently
+from meetingroom.lib.db.threads import in_database, in_database_retrying, in_slow_thread
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import Line, Text
 from personas.providers.types import LONGEST_MESSAGE, ToolCall
-from rooms.actions.agent_turns import Said, note_tool_use, post_as_agent
+from rooms.actions.agent_turns import AgentReply, note_tool_use, post_as_agent
 from rooms.actions.agents import note_absence
 from rooms.files.shelf import Shelf
 from rooms.live.frames import Frame
@@ -96,9 +96,9 @@ async def send_message(
     if len(content) > LONGEST_MESSAGE:
         problem = f"It has {len(content):,} characters, and the limit is {LONGEST_MESSAGE:,}."
         raise Invalid(f"{problem} Shorten it, and send it again.", "content")
-    said = Said(agent, content, fields, Signal(signal) if signal else None)
+    said = AgentReply(agent, content, fields, Signal(signal) if signal else None)
     if len(content) > QUICKLY_READ or objections or agent.seat.session.has_files:
-        await aside(said.reading.ahead, agent.seat.session_id, agent.pk)
+        await in_slow_thread(said.reading.ahead, agent.seat.session_id, agent.pk)
     reply = await in_database(post_as_agent, agent, said, turn)
     if reply is None:
         return {
@@ -124,7 +124,7 @@ async def read_more(agent: Agent, part: Annotated[Line, Field(max_length=40)], o
 async def use_room_tool(agent: Agent, name: str, arguments: Mapping[str, Any]) -> Result:
     """One of those that a model in this seat would have."""
     session, call = agent.seat.session, ToolCall("", name, json.dumps(arguments))
-    shelf = await aside(Shelf, session.room_id, [Subject(**each) for each in session.subjects])
+    shelf = await in_slow_thread(Shelf, session.room_id, [Subject(**each) for each in session.subjects])
     tokens = TOOL_TOKENS
     while True:
         used = await call_tool(call, tools_of(agent.seat), desk := Desk(session.pk, shelf, tokens))
@@ -132,7 +132,7 @@ async def use_room_tool(agent: Agent, name: str, arguments: Mapping[str, Any]) -
         if size_of(result) <= MOST_BYTES:
             break
         tokens = tokens * 2 // 3
-    await patiently(note_tool_use, agent, used, desk.read)
+    await in_database_retrying(note_tool_use, agent, used, desk.read)
     if used.failed:
         raise Invalid(used.text.removeprefix("Error: "))
     return result

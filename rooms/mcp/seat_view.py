@@ -5,19 +5,19 @@ from functools import cached_property
 from typing import Any
 
 from meetingroom.lib.errors import Invalid, unknown
-from rooms.actions.agent_turns import floor_of, lines_read, note_brief, note_hand_over, why_it_is_over
+from rooms.actions.agent_turns import lines_read, note_brief, note_hand_over, open_turn_of, why_it_is_over
 from rooms.files.shelf import Shelf
 from rooms.files.showing import file_section
 from rooms.mcp.results import Result, first_that_fit, fitted, piece_of, size_of
 from rooms.models import Agent
-from rooms.protocol.agents import instructions_for, rules_for, sight_of
+from rooms.protocol.agents import instructions_for, rules_for, visible_to
 from rooms.protocol.briefing import recalled
 from rooms.protocol.coverage import gaps, named
 from rooms.protocol.formats import format_named
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Message, Phase
 from rooms.record import read_record
-from rooms.seat_tokens import current
+from rooms.seat_tokens import reauthorised
 from rooms.tools.calling import tools_of
 from rooms.types.agents import MOST_BYTES
 from rooms.types.states import Status
@@ -32,16 +32,16 @@ UNREAD_BRIEF = "You have not read the whole brief, so your review would not coun
 
 class SeatView:
     def __init__(self, agent: Agent) -> None:
-        self.agent = current(agent)
+        self.agent = reauthorised(agent)
         self._session = self.agent.seat.session
         self._record = read_record(self._session)
         self._setup = self._record.setup
         self._seat = self._setup.seat(agent.pk)
         self._finished = self._session.status == Status.FINISHED
         step = None if self._finished else self._record.step
-        self._sight = sight_of(self._setup, self._record.transcript, step, self._seat)
+        self._visible = visible_to(self._setup, self._record.transcript, step, self._seat)
         self._over = why_it_is_over(self.agent, self._session, self._record)
-        self._floor = None if self._over else floor_of(self.agent, self._session, self._record)
+        self._open_turn = None if self._over else open_turn_of(self.agent, self._session, self._record)
 
     def kickoff(self) -> Result:
         whole = {
@@ -61,19 +61,19 @@ class SeatView:
         """Its status is `timeout` if there is nothing to wake the agent for."""
         if after > (posted := len(self._record.transcript.posted)):
             raise Invalid(f"The session has {posted} messages. Give the `last` of your last call, or 0.", "after")
-        unseen = [self._shown(each) for number, each in self._sight.messages.items() if number > after]
+        unseen = [self._shown(each) for number, each in self._visible.messages.items() if number > after]
         page = first_that_fit(unseen, MOST_BYTES - ENVELOPE)
-        turn = {"instructions": self._instructions(self._floor.turn)} if self._floor else {}
+        turn = {"instructions": self._instructions(self._open_turn.turn)} if self._open_turn else {}
         if len(page) < len(unseen) or (page and size_of(page) + size_of(turn) > MOST_BYTES - ENVELOPE):
             return _more(page or [_shortened(unseen[0])])
-        last = max(after, self._sight.through)
+        last = max(after, self._visible.through)
         result = {"messages": page, "last": last}
         if self._over:
             return {"status": "complete", **result, **self._ending(), "next": f"{self._over} Stop here."}
-        if self._floor is None:
+        if self._open_turn is None:
             waits = "The session is paused." if self._session.status == Status.PAUSED else "It is not your turn yet."
             return {"status": "timeout", **result, "next": f"{waits} Call wait_for_turn(after={last}) again."}
-        attempt = self._floor.attempt
+        attempt = self._open_turn.attempt
         note_hand_over(self.agent, attempt, posted)
         step = f"Call send_message(content, turn={attempt.pk}), and then wait_for_turn(after={last})."
         stage = {"turn": attempt.pk, "phase": attempt.phase, "round": attempt.round}
@@ -91,9 +91,9 @@ class SeatView:
         }
 
     def read_more(self, part: str, offset: int) -> Result:
-        texts = self._texts | {f"#{number}": each.content for number, each in self._sight.messages.items()}
-        if self._floor:
-            texts["instructions"] = self._instructions(self._floor.turn)
+        texts = self._texts | {f"#{number}": each.content for number, each in self._visible.messages.items()}
+        if self._open_turn:
+            texts["instructions"] = self._instructions(self._open_turn.turn)
         if part not in texts:
             raise Invalid(unknown("part", part, texts), "part")
         result = piece_of(texts[part] or "", offset, lambda at: _reads_on(part, at), "That is all of it. Go on.")
@@ -127,7 +127,7 @@ class SeatView:
         return {"end_reason": self._session.end_reason or None, "verdict": self._session.verdict or None}
 
     def _instructions(self, turn: Turn) -> str:
-        parts = [instructions_for(self._setup, turn, self._sight)]
+        parts = [instructions_for(self._setup, turn, self._visible)]
         if turn.phase in (Phase.REVIEW, Phase.DEFENCE) and not turn.reask:
             if places := gaps(self._setup.subjects, lines_read(self.agent)):
                 parts.append(UNREAD.format(places=named(places, self._setup.subjects)))

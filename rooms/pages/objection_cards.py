@@ -16,7 +16,7 @@ LONGEST_GIST = 240
 
 
 @dataclass(frozen=True)
-class Card:
+class ObjectionCard:
     objection: Objection
     seat: Seat
 

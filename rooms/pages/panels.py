@@ -16,7 +16,7 @@ from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
 from rooms.protocol.ideas import Idea, list_ideas
 from rooms.protocol.objections import open_objections
-from rooms.protocol.tallies import Standing, Tally
+from rooms.protocol.tallies import Placing, Tally
 from rooms.protocol.transcript import Phase
 from rooms.record import Record
 
@@ -33,10 +33,10 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Card:
+class IdeaCard:
     idea: Idea
     authors: list[Seat]
-    standing: Standing | None
+    standing: Placing | None
     dropped: bool
 
 
@@ -80,19 +80,19 @@ class Panels:
         return {tally.round: tally for tally in self._format.tallies(self._course)} if self._format.tallies else {}
 
     @cached_property
-    def board(self) -> list[Card]:
+    def board(self) -> list[IdeaCard]:
         ideas = {idea.id: idea for idea in list_ideas(self._transcript)}
         tally = next((each for each in self.tallies.values() if each.counted), None) if ideas else None
         shortlist = self._format.shortlist
         standings, kept = (tally.standings, len(shortlist(tally))) if tally and shortlist else ((), len(ideas))
         ordered = [ideas[each.candidate.label] for each in standings] or list(ideas.values())
         return [
-            Card(idea, [self._record.seats[author] for author in idea.authors], standing, index >= kept)
+            IdeaCard(idea, [self._record.seats[author] for author in idea.authors], standing, index >= kept)
             for index, (idea, standing) in enumerate(zip_longest(ordered, standings))
         ]
 
     @cached_property
-    def ranking(self) -> list[tuple[Seat, list[Standing | None]]]:
+    def ranking(self) -> list[tuple[Seat, list[Placing | None]]]:
         """The seats, best first, with where each one's answer stood in each ballot."""
         tallies = list(self.tallies.values()) if self.has_ranking else []
         by_seat = [{each.candidate.source.seat: each for each in tally.standings} for tally in tallies]

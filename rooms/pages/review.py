@@ -12,7 +12,7 @@ from rooms.documents.diffs import Part, Row, rows_of
 from rooms.files.shelf import Shelf
 from rooms.models import RoomFile
 from rooms.pages.lines import diff_lines
-from rooms.pages.objection_cards import Card
+from rooms.pages.objection_cards import ObjectionCard
 from rooms.record import Record
 
 MOST_LINES = 3000  # past that, only the lines around findings are shown
@@ -20,34 +20,34 @@ AROUND = 8
 
 
 @dataclass(frozen=True)
-class Changed:
+class ChangedFile:
     diff: RoomFile
     part: Part
     added: int
     removed: int
-    stretches: list[tuple[SafeString, list[Card]]]  # lines, and the findings below their last
+    stretches: list[tuple[SafeString, list[ObjectionCard]]]  # lines, and the findings below their last
     is_whole: bool
 
     @property
-    def cards(self) -> list[Card]:
+    def cards(self) -> list[ObjectionCard]:
         return [card for _, cards in self.stretches for card in cards]
 
 
-class Review:
-    def __init__(self, record: Record, cards: list[Card]) -> None:
+class ReviewView:
+    def __init__(self, record: Record, cards: list[ObjectionCard]) -> None:
         self._record, self._cards = record, cards
 
     @cached_property
-    def changed(self) -> list[Changed]:
+    def changed(self) -> list[ChangedFile]:
         return list(self._changed())
 
     @property
-    def elsewhere(self) -> list[Card]:
+    def elsewhere(self) -> list[ObjectionCard]:
         placed = {card.objection.id for changed in self.changed for card in changed.cards}
         return [card for card in self._cards if card.objection.id not in placed]
 
-    def _changed(self) -> Iterator[Changed]:
-        at: dict[tuple[int, int], list[Card]] = defaultdict(list)
+    def _changed(self) -> Iterator[ChangedFile]:
+        at: dict[tuple[int, int], list[ObjectionCard]] = defaultdict(list)
         for card in self._cards:
             if citation := card.objection.raised.place:
                 at[citation.file, citation.row].append(card)
@@ -66,12 +66,12 @@ class Review:
                     rows = [
                         row for index, row in enumerate(rows) if any(abs(index - each) <= AROUND for each in marked)
                     ]
-                yield Changed(diff, part, added, removed, list(_stretches(diff, part, rows, at)), is_whole)
+                yield ChangedFile(diff, part, added, removed, list(_stretches(diff, part, rows, at)), is_whole)
 
 
 def _stretches(
-    diff: RoomFile, part: Part, rows: list[Row], at: dict[tuple[int, int], list[Card]]
-) -> Iterator[tuple[SafeString, list[Card]]]:
+    diff: RoomFile, part: Part, rows: list[Row], at: dict[tuple[int, int], list[ObjectionCard]]
+) -> Iterator[tuple[SafeString, list[ObjectionCard]]]:
     ends = {0, len(rows), *(index for index, row in enumerate(rows, 1) if (diff.pk, row.number) in at)}
     for start, end in pairwise(sorted(ends)):
         lines = diff_lines(rows[start:end], id_prefix=f"d{diff.pk}-", path=part.path)

@@ -15,9 +15,9 @@ from rooms.files.shelf import stored_in
 from rooms.models import AGENT, CSO, HUMAN, Agent, Attempt, Message, RoomFile, Seat, Session
 from rooms.pages.dividers import divider_above, divider_after
 from rooms.pages.message_html import message_html
-from rooms.pages.objection_cards import Card
+from rooms.pages.objection_cards import ObjectionCard
 from rooms.pages.panels import Panels
-from rooms.pages.review import Review
+from rooms.pages.review import ReviewView
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
 from rooms.protocol.objections import gravest_first, list_objections
@@ -31,13 +31,13 @@ FILES_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Entry:
+class MessageView:
     message: Message
     html: SafeString
     divider: str  # the heading above it, if it opens a part of the session
     agrees: bool | None  # of a review
     marks: Marks
-    unwritten: list[Card]  # objections that are in its form, and not in its text
+    unwritten: list[ObjectionCard]  # objections that are in its form, and not in its text
     to: Seat | None  # of a Boss message
     missed: int | None  # a Boss message that came while it was being written
     changes: SafeString | None  # of a revised answer
@@ -85,9 +85,9 @@ class SessionView:
         self._objections = list_objections(self._transcript)
         self.format = format_named(session.format)
         self.panels = Panels(self._record)
-        self.objections = [Card(each, self._record.seats[each.seat]) for each in self._objections]
+        self.objections = [ObjectionCard(each, self._record.seats[each.seat]) for each in self._objections]
         self.gravest_first = [self.objections[each.number - 1] for each in gravest_first(self._objections)]
-        self.review = Review(self._record, self.gravest_first) if self.format.has_findings else None
+        self.review = ReviewView(self._record, self.gravest_first) if self.format.has_findings else None
         self.has_ledger = self.format.has_verdict or self.panels.has_board or self.panels.has_ranking
         self.skipped = self._transcript.skipped
         self.seats = [seat for seat in self._record.seats.values() if seat.role != CSO]
@@ -95,11 +95,11 @@ class SessionView:
         self.hides_blind_turns = any(seat.kind == HUMAN for seat in self.seats)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[MessageView]:
         return self._entries([number for number in self._transcript.posted if number > self._after])
 
     @cached_property
-    def withheld(self) -> list[Entry]:
+    def withheld(self) -> list[MessageView]:
         # By the record, not by the rows: one that has been posted since must not show twice.
         turns = {each.key for each in self._transcript.messages if each.number is None}
         rows = self.session.messages.filter(number=None).select_related("seat", "attempt").order_by("seat__position")
@@ -122,7 +122,7 @@ class SessionView:
         return render(own.turn.task_with_controls if (own := self.own_turn) else "")
 
     @property
-    def own_objections(self) -> list[Card]:
+    def own_objections(self) -> list[ObjectionCard]:
         own = self.own_turn
         return [card for card in self.objections if own and card.seat == own.seat and card.objection.stands]
 
@@ -209,31 +209,31 @@ class SessionView:
         return list({file.path: file for file in reversed(latest)}.values())
 
     @property
-    def answer(self) -> list[Entry]:
+    def answer(self) -> list[MessageView]:
         return self._entries([self.session.outcome["answer"]], as_a_result=True)
 
     @property
-    def positions(self) -> list[Entry]:
+    def positions(self) -> list[MessageView]:
         """Those who differ come before those who agree."""
         entries = self._entries(self.session.outcome["positions"], as_a_result=True)
         return sorted(entries, key=lambda entry: bool(entry.agrees))
 
     @cached_property
-    def manifestos(self) -> list[Entry]:
+    def manifestos(self) -> list[MessageView]:
         return self._entries([each.number for each in self._transcript.posted_in(Phase.MANIFESTO)])
 
-    def _entries(self, numbers: list[int | None] | list[int], *, as_a_result: bool = False) -> list[Entry]:
+    def _entries(self, numbers: list[int | None] | list[int], *, as_a_result: bool = False) -> list[MessageView]:
         rows = self.session.messages.filter(number__in=numbers).select_related("seat", "attempt").order_by("number")
         return [self._entry(row, as_a_result=as_a_result) for row in rows]
 
-    def _entry(self, row: Message, *, as_a_result: bool = False) -> Entry:
+    def _entry(self, row: Message, *, as_a_result: bool = False) -> MessageView:
         message, number = self._transcript.by_turn[row.key], row.number or 0
         reviewed, voted = (bool(number) and message.phase is phase for phase in (Phase.REVIEW, Phase.BALLOT))
         tally = self.panels.tallies.get(message.round) if voted else None
         missed = [each for each in self._transcript.from_boss if message.seat and message.seen < each < number]
         shown = deliverable(message) if as_a_result else message
         raised = [card for card in self.objections if card.objection.review is message]
-        return Entry(
+        return MessageView(
             message=row,
             html=message_html(shown.content, row.number, self._objections, shown.marks.citations),
             divider=divider_above(message, self._record),

@@ -44,7 +44,7 @@ def change_model(request: UserRequest, session_id: UUID, seat_id: int) -> HttpRe
         with suppress(Conflict):  # it was skipped
             steering.change_model(each, model, by=request.user)
     if was_stuck:
-        steering.resume_if_mended(session_id)
+        steering.resume_unless_stuck(session_id)
     return HttpResponse(status=204)
 
 
@@ -55,7 +55,7 @@ def skip_seat(request: UserRequest, session_id: UUID, seat_id: int) -> HttpRespo
     was_stuck = seat.stuck
     steering.skip_seat(seat, by=request.user)
     if was_stuck:
-        steering.resume_if_mended(session_id)
+        steering.resume_unless_stuck(session_id)
     return HttpResponse(status=204)
 
 

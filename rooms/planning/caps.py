@@ -13,7 +13,7 @@ from meetingroom.lib.errors import Invalid, OverQuota
 from meetingroom.lib.wording import usd
 from rooms.models import Defaults, MonthlyCap, MonthlyUsage, Seat, Session
 from rooms.planning.reasoning import expected
-from rooms.planning.seating import Seater
+from rooms.planning.seating import SeatBuilder
 from rooms.protocol.budget import CLOSING_TOKENS, SHORTEST_OUTPUT
 from rooms.types.requests import BudgetSpec
 
@@ -22,11 +22,13 @@ _OWN_CAP = Prepared(MonthlyCap.objects.filter(user=Argument("user", IntegerField
 _ENTER_A_PRICE = "An admin can enter a price on the provider's page."
 
 
-def set_caps(session: Session, budget: BudgetSpec, user: User | None, seater: Seater, seats: Sequence[Seat]) -> None:
+def set_caps(
+    session: Session, budget: BudgetSpec, user: User | None, builder: SeatBuilder, seats: Sequence[Seat]
+) -> None:
     session.max_usd_given, session.max_tokens_given = budget.usd is not None, budget.tokens is not None
     session.max_usd, session.max_tokens, session.max_minutes = budget.usd, budget.tokens, budget.minutes
-    session.started_by, session.reasoning = user, seater.reasoning
-    cap = follow_the_team(session)
+    session.started_by, session.reasoning = user, builder.reasoning
+    cap = apply_team_caps(session)
     least = max((_least_cost(session, seat) for seat in seats), default=0)
     if least and session.max_usd == 0:
         paid = ", ".join(sorted({seat.model for seat in seats if _least_cost(session, seat)}))
@@ -34,10 +36,10 @@ def set_caps(session: Session, budget: BudgetSpec, user: User | None, seater: Se
     if user and least and cap is not None and cap - (spent := spent_this_month(user.pk)) < least:
         problem = f"You have spent {usd(spent)} of this month's {usd(cap)}, which leaves too little for a session."
         raise OverQuota(f"{problem} An admin can raise your cap.")
-    cover_unpriced(session, seater.unpriced)
+    cap_unpriced_models(session, builder.unpriced)
 
 
-def follow_the_team(session: Session) -> Decimal | None:
+def apply_team_caps(session: Session) -> Decimal | None:
     """Lowers the caps that are only the defaults to what those are now. Returns the monthly cap of whoever pays."""
     defaults = _defaults()
     if not session.max_usd_given and defaults.session_usd is not None:
@@ -49,7 +51,7 @@ def follow_the_team(session: Session) -> Decimal | None:
     return monthly_cap(session.started_by_id, defaults)
 
 
-def cover_unpriced(session: Session, models: Collection[str]) -> None:
+def cap_unpriced_models(session: Session, models: Collection[str]) -> None:
     """A cap in money cannot hold these. The default one gives way to a cap in tokens; any other refuses them."""
     if not models:
         return

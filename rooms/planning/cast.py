@@ -47,7 +47,10 @@ def grown_to_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, si
     models = [{"model": seat.model, "fallback": seat.fallback} for seat in holders if seat.kind == "model"]
     # A cast that names a model for every seat may have no other to fall back on.
     like = models[-1] if models and all(each["model"] for each in models) else {}
-    return [*seats, *[SeatSpec(role=role.name, **like).or_else(holders[-1])] * (min(wanted, role.most) - len(holders))]
+    return [
+        *seats,
+        *[SeatSpec(role=role.name, **like).with_defaults(holders[-1])] * (min(wanted, role.most) - len(holders)),
+    ]
 
 
 def with_assignments(format_: Format, seats: Sequence[SeatSpec], assignments: Sequence[Assignment]) -> list[SeatSpec]:

@@ -17,7 +17,7 @@ def current_panel() -> list[str]:
     return [] if settings.DEFAULT_MODEL else list(Defaults.current().panel)
 
 
-def dealt(panel: Sequence[str], format_: Format, seats: Sequence[SeatSpec]) -> dict[int, str]:
+def deal_models(panel: Sequence[str], format_: Format, seats: Sequence[SeatSpec]) -> dict[int, str]:
     """A model for each seat that needs one, by its index. One that checks another seat's work gets another model."""
     models: dict[int, str] = {}
     turn = cycle(panel)

@@ -9,13 +9,13 @@ from uuid import UUID
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import validate
-from rooms.documents.typed import screened
+from rooms.documents.typed_text import screen_text
 from rooms.models import HUMAN, Attachment, Seat, Session
 from rooms.planning.caps import set_caps
 from rooms.planning.cast import check_roles, grown_to_sides, with_assignments, with_sides
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.planning.scenarios import is_own, scenario_named
-from rooms.planning.seating import Seater
+from rooms.planning.seating import SeatBuilder
 from rooms.protocol.formats.check import CHECK
 from rooms.types.requests import LONGEST_TOPIC, BudgetSpec, SeatSpec, SessionRequest
 
@@ -41,12 +41,12 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         scenario = scenario_named(request.scenario, user)
     spec, format_ = scenario.spec, scenario.format
     request, masked = _without_secrets(request, is_a_review=format_.has_findings)
-    seater = Seater(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
+    builder = SeatBuilder(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
     is_as_written = request.seats is None and request.tools is None and not (request.assign or request.fallback)
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
-        seats = seater.cast(format_, _cast(scenario, request), request.model)
+        seats = builder.cast(format_, _cast(scenario, request), request.model)
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
-        seats.append(seater.cso(cso, seats))
+        seats.append(builder.cso(cso, seats))
     session = Session(
         started_by=user,
         scenario=scenario.slug,
@@ -66,7 +66,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         extracts=request.extract,
         left_out=masked,
     )
-    set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, seater, seats)
+    set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, builder, seats)
     is_theirs = request.seats is not None or request.scenario_source or is_own(request.scenario, user)
     unasked = set() if is_theirs else {each.user.username for each in seats if each.user} - {*request.let_in}
     return Plan(session, seats, _staged(request.attachments, owner=user), unasked)
@@ -96,13 +96,13 @@ def _cast(scenario: ScenarioFile, request: SessionRequest) -> list[SeatSpec]:
     def filled_in(seat: SeatSpec) -> SeatSpec:
         fallback = seat.fallback or ("" if seat.kind == HUMAN else request.fallback)
         given = {"tools": tools if seat.tools is None else seat.tools, "fallback": fallback}
-        return seat.model_copy(update=given).or_else(request, scenario.spec)
+        return seat.model_copy(update=given).with_defaults(request, scenario.spec)
 
     return with_sides(format_, list(map(filled_in, cast)), topic=request.topic, sides=request.sides)
 
 
 def _without_secrets(request: SessionRequest, *, is_a_review: bool) -> tuple[SessionRequest, list[dict[str, Any]]]:
-    topic, brief = screened("topic", request.topic), screened("brief", request.brief)
+    topic, brief = screen_text("topic", request.topic), screen_text("brief", request.brief)
     if len(topic.text) > LONGEST_TOPIC:
         raise Invalid("It holds a credential, and is too long once that is masked. Take it out.", "topic")
     if is_a_review and brief.lacks_changes:  # reviewers could approve what they never saw

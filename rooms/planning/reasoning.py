@@ -16,7 +16,7 @@ def key_of(model: str, effort: str) -> str:
     return f"{model} {effort}".strip()
 
 
-def foreseen(model: str, effort: str, info: ModelInfo) -> int | None:
+def predicted(model: str, effort: str, info: ModelInfo) -> int | None:
     """None if nothing is known. Only counts are read, so calls in private rooms serve too."""
     calls = Attempt.objects.filter(model=model, seat__effort=effort, reasoning_tokens__isnull=False)
     if recorded := list(calls.order_by("-pk").values_list("reasoning_tokens", flat=True)[:CALLS_REMEMBERED]):

@@ -15,8 +15,8 @@ from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.launchers.clis import cli_named
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Agent, Attempt, Computer, Defaults, Seat
 from rooms.planning.cast import name_seats
-from rooms.planning.panel import current_panel, dealt
-from rooms.planning.reasoning import foreseen, key_of
+from rooms.planning.panel import current_panel, deal_models
+from rooms.planning.reasoning import key_of, predicted
 from rooms.protocol.course import Format
 from rooms.tools.calling import FETCH_URL
 from rooms.tools.registry import TOOLS
@@ -28,7 +28,7 @@ _ONLY_OF = {MODEL: ("model",), AGENT: ("cli", "computer"), HUMAN: ("user",)}
 Field = tuple[str | int, ...]
 
 
-class Seater:
+class SeatBuilder:
     """It may ask providers, so use it outside any transaction. `user` is None for the operator."""
 
     def __init__(self, user: User | None, keeps: Collection[str] = ()) -> None:
@@ -49,9 +49,9 @@ class Seater:
     def cast(self, format_: Format, specs: Sequence[SeatSpec], session_model: str) -> list[Seat]:
         if session_model.startswith(CLI_PREFIX):
             cli_named(session_model.removeprefix(CLI_PREFIX), "model")
-            specs, session_model = [spec.under(session_model) for spec in specs], ""
+            specs, session_model = [spec.with_session_model(session_model) for spec in specs], ""
         lacks_a_model = not session_model and any(spec.kind == MODEL and not spec.model for spec in specs)
-        panel = dealt(self._panel, format_, specs) if lacks_a_model and self._panel else {}
+        panel = deal_models(self._panel, format_, specs) if lacks_a_model and self._panel else {}
         for model in panel.values():
             try:
                 self._check(model, ())
@@ -68,7 +68,7 @@ class Seater:
 
     def cso(self, spec: CsoSpec, cast: Sequence[Seat]) -> Seat:
         seat = Seat(position=MOST_SEATS, name="CSO", role=CSO)
-        _dress(seat, persona_named(spec.persona, "cso", "persona", even_retired=spec.persona in self._keeps))
+        _apply_persona(seat, persona_named(spec.persona, "cso", "persona", even_retired=spec.persona in self._keeps))
         first = next((each for each in cast if each.model), Seat())
         usual, seat.effort, seat.max_output_tokens = first.model, first.effort, first.max_output_tokens
         self.give_model(seat, spec.model or usual or _default_model(), ("cso", "model"))
@@ -93,7 +93,7 @@ class Seater:
         )
         if spec.persona:
             persona = persona_named(spec.persona, *here, "persona", even_retired=spec.persona in self._keeps)
-            _dress(seat, persona)
+            _apply_persona(seat, persona)
             seat.name = persona.name
         for kind, names in _ONLY_OF.items():
             if spec.kind != kind and (given := next((name for name in names if getattr(spec, name)), None)):
@@ -150,7 +150,7 @@ class Seater:
         if model not in self._described:
             self._described[model] = described(model)
         (info, price), key = self._described[model], key_of(model, effort)
-        if key not in self.reasoning and (tokens := foreseen(model, effort, info)) is not None:
+        if key not in self.reasoning and (tokens := predicted(model, effort, info)) is not None:
             self.reasoning[key] = tokens
         return price
 
@@ -197,7 +197,7 @@ def _checked_tools(names: list[str] | None, field: Field) -> list[str] | None:
     return names and list(dict.fromkeys(names))
 
 
-def _dress(seat: Seat, persona: Persona) -> None:
+def _apply_persona(seat: Seat, persona: Persona) -> None:
     seat.persona, seat.persona_version, seat.persona_prompt = persona.slug, persona.version, persona.prompt
     seat.avatar = persona.avatar_id or ""
 

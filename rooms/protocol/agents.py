@@ -18,7 +18,7 @@ TYPED = {
 
 
 @dataclass(frozen=True)
-class Sight:
+class VisibleTranscript:
     """What a seat may see of the transcript just now."""
 
     messages: dict[int, Message]
@@ -39,18 +39,20 @@ def rules_for(setup: Setup, seat: Seat) -> list[str]:
     ]
 
 
-def sight_of(setup: Setup, transcript: Transcript, step: Step | None, seat: Seat) -> Sight:
+def visible_to(setup: Setup, transcript: Transcript, step: Step | None, seat: Seat) -> VisibleTranscript:
     """`step` is None once the session has finished."""
     posted = transcript.posted
     through = min(_withheld(setup, transcript, step, seat), default=len(posted) + 1) - 1
     # A ballot's letters mean something only on its voter's paper.
     messages = {number: each for number, each in posted.items() if number <= through and each.phase is not Phase.BALLOT}
-    return Sight(messages, through, tuple(each for number, each in transcript.from_boss.items() if number > through))
+    return VisibleTranscript(
+        messages, through, tuple(each for number, each in transcript.from_boss.items() if number > through)
+    )
 
 
-def instructions_for(setup: Setup, turn: Turn, sight: Sight) -> str:
+def instructions_for(setup: Setup, turn: Turn, visible: VisibleTranscript) -> str:
     typed = [f"In place of marker lines, you can give send_message {TYPED[turn.form]}."] if turn.form else []
-    return "\n\n".join([*(shown(setup, message) for message in sight.early), task_of(setup, turn), *typed])
+    return "\n\n".join([*(shown(setup, message) for message in visible.early), task_of(setup, turn), *typed])
 
 
 def _withheld(setup: Setup, transcript: Transcript, step: Step | None, seat: Seat) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rooms.protocol.form_reader import Written
+from rooms.protocol.form_reader import WrittenTurn
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import FormKind
 from rooms.protocol.lines import Line, joined, narrowed, split_lines
@@ -16,7 +16,7 @@ from rooms.protocol.verdict_markers import verdict_in
 RESERVED_NAMES = ("Boss", "CSO")
 
 
-def own_words(text: str, turn: Turn, setup: Setup, truncated: bool) -> Written:
+def own_words(text: str, turn: Turn, setup: Setup, truncated: bool) -> WrittenTurn:
     own_names, text = _names([turn.seat]), text.strip()
     if label := _speaker_label(own_names).match(narrowed(text)):
         text = text[label.end() :].strip()
@@ -39,8 +39,8 @@ def own_words(text: str, turn: Turn, setup: Setup, truncated: bool) -> Written:
     lines = split_lines(text)
     end = next((index for index, line in enumerate(lines) if speaks_as_another(line)), len(lines))
     if end == len(lines):
-        return Written(lines, (), truncated)
-    return Written(split_lines(joined(lines[:end])), lines[end:])
+        return WrittenTurn(lines, (), truncated)
+    return WrittenTurn(split_lines(joined(lines[:end])), lines[end:])
 
 
 def _names(seats: Iterable[Seat]) -> set[str]:

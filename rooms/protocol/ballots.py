@@ -13,7 +13,7 @@ from rooms.protocol.forms import BallotForm, FormKind
 from rooms.protocol.lines import quote
 from rooms.protocol.rankings import how_many_to_rank, is_a_ranking
 from rooms.protocol.steps import HOW_TO_WRITE, Turn
-from rooms.protocol.tallies import Candidate, Standing, Tally
+from rooms.protocol.tallies import Candidate, Placing, Tally
 from rooms.protocol.transcript import Message, Phase, Seat
 
 TASK = """\
@@ -64,7 +64,7 @@ class Ballot:
         ordered = sorted(self.candidates, key=lambda each: -points[each.label])
         scores = [points[each.label] for each in ordered]
         standings = (
-            Standing(each, scores.index(score) + 1, scores.count(score) > 1, score, firsts[each.label])
+            Placing(each, scores.index(score) + 1, scores.count(score) > 1, score, firsts[each.label])
             for each, score in zip(ordered, scores, strict=True)
         )
         return Tally(self.round, tuple(standings), rankings)
@@ -93,7 +93,7 @@ def abstentions(course: Course, tally: Tally) -> tuple[str, ...]:
     return tuple(f"{seat.name} gave no ranking that could be counted, and abstained." for seat in seats)
 
 
-def listed(standings: Sequence[Standing], describe: dict[str, str]) -> str:
+def listed(standings: Sequence[Placing], describe: dict[str, str]) -> str:
     """A Markdown list. `describe` has a line for each candidate's label."""
     return "\n".join(
         f"- **{'Tied for place' if each.tied else 'Place'} {each.place}:** {describe[each.candidate.label]} "

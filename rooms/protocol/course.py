@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rooms.protocol.asides import cso_turn, with_asides
+from rooms.protocol.interjections import cso_turn, with_interjections
 from rooms.protocol.second_call import form_turn
 from rooms.protocol.steps import Conclusion, EndReason, Finish, Reveal, Speak, Step, Turn
-from rooms.protocol.tallies import Standing, Tally
+from rooms.protocol.tallies import Placing, Tally
 from rooms.protocol.transcript import Exhausted, Message, Phase, Seat, Setup, Signal, Transcript, WrapUp
 
 # Nothing follows these, so BLOCKED has nothing left to stop.
@@ -128,7 +128,7 @@ class Format:
     has_findings: bool = False  # it reviews a diff, and its objections are shown at their lines and exported as SARIF
     has_sections: bool = False  # a scenario may name the sections of its document
     tallies: Callable[[Course], Sequence[Tally]] | None = None  # of the ballots that have closed
-    shortlist: Callable[[Tally], Sequence[Standing]] | None = None  # its ballot is on ideas, and keeps these
+    shortlist: Callable[[Tally], Sequence[Placing]] | None = None  # its ballot is on ideas, and keeps these
     internal: bool = False  # it serves another feature, and no scenario can name it
     fixed_rounds: int | None = None  # of a course that the session's rounds do not change
     usual_rounds: int = 3
@@ -143,7 +143,7 @@ class Format:
         return next(role for role in self.roles if role.name == name)
 
     def next_step(self, setup: Setup, transcript: Transcript) -> Step:
-        return with_asides(setup, transcript, self._own_step(Course(setup, transcript)))
+        return with_interjections(setup, transcript, self._own_step(Course(setup, transcript)))
 
     def _own_step(self, course: Course) -> Step:
         try:

@@ -22,7 +22,7 @@ ABSTAINS = ("NONE",)
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenTurn:
     """A reply, as far as it is the seat's own."""
 
     lines: Sequence[Line]
@@ -45,7 +45,7 @@ class Written:
         return self.truncated or bool(self.buried or self.unread.objections)
 
 
-def from_markers(written: Written, turn: Turn, transcript: Transcript) -> tuple[Form, SecondCall | None]:
+def from_markers(written: WrittenTurn, turn: Turn, transcript: Transcript) -> tuple[Form, SecondCall | None]:
     """In doubt, the form is the one that stands if no other can be had."""
     if turn.form is FormKind.REVIEW:
         review = _review(written, turn, transcript)
@@ -64,7 +64,7 @@ def from_markers(written: Written, turn: Turn, transcript: Transcript) -> tuple[
     return AnswerForm("", Source.NONE), SecondCall("It gave no one line with its answer.")
 
 
-def from_second_call(reply: Written, turn: Turn, transcript: Transcript) -> Form | None:
+def from_second_call(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> Form | None:
     """None if the reply fills in no form."""
     message, fields = transcript.by_turn[turn.key], fields_in(joined(reply.lines))
     if turn.form is FormKind.REVIEW:
@@ -82,7 +82,7 @@ def from_second_call(reply: Written, turn: Turn, transcript: Transcript) -> Form
     return None
 
 
-def from_fields(written: Written, given: FormFields, turn: Turn, transcript: Transcript) -> Form | None:
+def from_fields(written: WrittenTurn, given: FormFields, turn: Turn, transcript: Transcript) -> Form | None:
     """For a seat that is told at once what is unclear, before anything is posted, in place of being asked again."""
     for name, kind in given.given.items():
         if kind is not turn.form:
@@ -104,7 +104,7 @@ def from_fields(written: Written, given: FormFields, turn: Turn, transcript: Tra
 
 
 def _typed_review(
-    written: Written, given: FormFields, turn: Turn, transcript: Transcript, source: Source
+    written: WrittenTurn, given: FormFields, turn: Turn, transcript: Transcript, source: Source
 ) -> ReviewForm:
     review = _first_review(turn, transcript) if turn.reask else _review(written, turn, transcript)
     filled, ids = Filled.of(given), [each.id for each in review.standing]
@@ -129,7 +129,7 @@ def _typed_review(
     return form
 
 
-def _review(written: Written, turn: Turn, transcript: Transcript) -> Review:
+def _review(written: WrittenTurn, turn: Turn, transcript: Transcript) -> Review:
     marked = read_markers(written.lines)
     marked.objections += written.buried
     marked.rejects |= written.unread.rejects or any(each.blocks for each in written.unread.objections)
@@ -140,12 +140,12 @@ def _review(written: Written, turn: Turn, transcript: Transcript) -> Review:
 def _first_review(turn: Turn, transcript: Transcript) -> Review:
     """The one that a second call is about."""
     message = transcript.by_turn[turn.key]
-    review = _review(Written(split_lines(message.content)), turn, transcript)
+    review = _review(WrittenTurn(split_lines(message.content)), turn, transcript)
     review.marked.rejects |= bool(message.marks.second_call and message.marks.second_call.rejected)
     return review
 
 
-def _filled_in_lines(reply: Written, turn: Turn, transcript: Transcript) -> Filled | None:
+def _filled_in_lines(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> Filled | None:
     """None if the reply leaves a doubt of its own."""
     review = _review(reply, turn, transcript)
     if not review.rejects and (review.doubt or reply.may_lack_objections):
@@ -153,7 +153,7 @@ def _filled_in_lines(reply: Written, turn: Turn, transcript: Transcript) -> Fill
     return Filled(not review.rejects, [replace(each, line=None) for each in review.raised], review.marked.closes)
 
 
-def _ranking(written: Written, turn: Turn, typed: Sequence[str] | None = None) -> tuple[str, ...] | None:
+def _ranking(written: WrittenTurn, turn: Turn, typed: Sequence[str] | None = None) -> tuple[str, ...] | None:
     """None unless there is one valid ranking, or an abstention."""
     rankings = [] if written.truncated else find_rankings(written.lines)
     match rankings if typed is None else [tuple(letter.upper() for letter in typed) or ABSTAINS]:
@@ -164,5 +164,5 @@ def _ranking(written: Written, turn: Turn, typed: Sequence[str] | None = None) -
     return None
 
 
-def _reason(written: Written) -> str:
+def _reason(written: WrittenTurn) -> str:
     return joined(line for line in written.lines if not (line.own and RANKING.match(line.narrow)))

@@ -8,7 +8,7 @@ from itertools import pairwise
 from rooms.protocol.authorship import own_words
 from rooms.protocol.defences import read_defence, read_rebuttals
 from rooms.protocol.fields import FormFields
-from rooms.protocol.form_reader import Written, from_fields, from_markers, from_second_call
+from rooms.protocol.form_reader import WrittenTurn, from_fields, from_markers, from_second_call
 from rooms.protocol.forms import Form, FormKind, ReviewForm, SecondCall, Source
 from rooms.protocol.lines import joined, one_line, split_lines
 from rooms.protocol.markers import find_ideas, find_merges, find_signal
@@ -25,7 +25,7 @@ _WORD = re.compile(r"[^\W\u2e80-\U0010ffff]+|\w")
 
 
 @dataclass(frozen=True)
-class Reply:
+class ParsedReply:
     content: str
     marks: Marks
     cut: str = ""  # what followed, from the first line written as someone else
@@ -40,7 +40,7 @@ def read_reply(
     truncated: bool = False,
     fields: FormFields = NO_FIELDS,
     signal: Signal | None = None,
-) -> Reply:
+) -> ParsedReply:
     """Of a model, an agent or a person. For a second call, the marks are those of the message that it is about.
 
     Raises `Invalid` for typed fields that do not fit, and for a person's turn that is unclear.
@@ -56,7 +56,7 @@ def read_reply(
             else from_second_call(written, turn, transcript)
         )
         asked = replace(first.second_call or SecondCall(""), reply=content)
-        return Reply(content, replace(first, form=form or first.form, second_call=asked))
+        return ParsedReply(content, replace(first, form=form or first.form, second_call=asked))
 
     marks = _signal(written, signal)
     if marks.signal is Signal.DONE and find_signal(written.lines)[0] is Signal.DONE:
@@ -76,21 +76,21 @@ def read_reply(
     if marks.form and marks.form.source is Source.TYPED:
         content, marks = spelt_out(written.lines, fields, marks)
     echo = any(_is_near_copy(content, earlier.content) for earlier in transcript.posted.values() if earlier.seat)
-    return Reply(content, replace(marks, echo=echo), cut=joined(written.cut))
+    return ParsedReply(content, replace(marks, echo=echo), cut=joined(written.cut))
 
 
 def is_pass(content: str) -> bool:
     return bool(re.fullmatch(r"[\W_]*pass[\W_]*", content, re.IGNORECASE) or re.match(r"[*_]*PASS\b", content))
 
 
-def _signal(written: Written, given: Signal | None) -> Marks:
+def _signal(written: WrittenTurn, given: Signal | None) -> Marks:
     signal, because = (None, "") if written.truncated else find_signal(written.lines)
     if given and given is not signal:
         signal, because = given, one_line(joined(written.lines))[:LONGEST_REASON] * (given is Signal.BLOCKED)
     return Marks(signal=signal, blocked_because=because)
 
 
-def _without_a_decision(written: Written, turn: Turn, transcript: Transcript) -> Form | None:
+def _without_a_decision(written: WrittenTurn, turn: Turn, transcript: Transcript) -> Form | None:
     """A seat that cannot go on is not asked again. The objections that it marked still count."""
     form = from_markers(written, turn, transcript)[0] if turn.form is FormKind.REVIEW else None
     if isinstance(form, ReviewForm):
@@ -98,7 +98,7 @@ def _without_a_decision(written: Written, turn: Turn, transcript: Transcript) ->
     return None
 
 
-def _with_other_marks(marks: Marks, written: Written, turn: Turn, transcript: Transcript) -> Marks:
+def _with_other_marks(marks: Marks, written: WrittenTurn, turn: Turn, transcript: Transcript) -> Marks:
     match turn.phase:
         case Phase.REVIEW:
             return replace(marks, incomplete=written.may_lack_objections)

@@ -14,7 +14,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Placing:
     candidate: Candidate
     place: int  # shared by those that tie
     tied: bool
@@ -25,7 +25,7 @@ class Standing:
 @dataclass(frozen=True)
 class Tally:
     round: int
-    standings: tuple[Standing, ...]  # best first
+    standings: tuple[Placing, ...]  # best first
     rankings: dict[int, tuple[Candidate, ...]]  # by voter, as counted; empty for an abstention
 
     @property

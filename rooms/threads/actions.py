@@ -21,7 +21,7 @@ from rooms.planning.plan import Plan, as_a_review, plan_backstage
 from rooms.planning.seating import suggested_model
 from rooms.threads.briefs import IN_TAGS, brief_for, review_brief
 from rooms.threads.comments import COMMENTS, fitted, merged
-from rooms.threads.status import standing_of
+from rooms.threads.status import status_of
 from rooms.types.threads import Approval, Capture, DraftRequest, DraftState, SendingBack
 
 MOST_THREADS, MOST_DRAFTS = 1000, 100  # of a member; in a thread
@@ -99,7 +99,7 @@ def submit(draft: Draft, text: str) -> None:
 
 
 def may_revise(draft: Draft) -> bool:
-    return draft.submissions < MOST_SUBMISSIONS and not draft.edited and standing_of(draft).agreed is False
+    return draft.submissions < MOST_SUBMISSIONS and not draft.edited and status_of(draft).agreed is False
 
 
 def edit(draft_id: UUID, text: str) -> None:
@@ -115,7 +115,7 @@ def approve(draft_id: UUID, approval: Approval) -> None:
 
 def send_back(draft: Draft, wanted: SendingBack) -> Draft:
     _require(draft, DraftState.READY)
-    text, notes, earlier = wanted.text or standing_of(draft).text, [wanted.note], draft.previous
+    text, notes, earlier = wanted.text or status_of(draft).text, [wanted.note], draft.previous
     while earlier:
         notes, earlier = [earlier.note, *notes], earlier.previous
     successor = Draft(
@@ -130,7 +130,7 @@ def send_back(draft: Draft, wanted: SendingBack) -> Draft:
 
 def discard(draft_id: UUID) -> None:
     with _locked(draft_id) as draft:
-        draft.edited, draft.verdict = standing_of(draft).text, draft.verdict or Draft.Verdict.DISCARDED
+        draft.edited, draft.verdict = status_of(draft).text, draft.verdict or Draft.Verdict.DISCARDED
     if draft.session_id:
         with suppress(Conflict, NotFound):  # it has finished
             stop(draft.session_id, by=draft.thread.owner)
@@ -178,7 +178,7 @@ def _locked(draft_id: UUID, *states: DraftState) -> Iterator[Draft]:
 
 
 def _require(draft: Draft, *states: DraftState) -> None:
-    if (state := standing_of(draft).state) not in states:
+    if (state := status_of(draft).state) not in states:
         raise Conflict(_STATES[state])
 
 

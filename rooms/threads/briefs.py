@@ -4,7 +4,7 @@ import re
 
 from rooms.models import Draft, Thread
 from rooms.protocol.lines import quote
-from rooms.threads.comments import COMMENTS, Fitted, fitted, nested
+from rooms.threads.comments import COMMENTS, FittedThread, fitted, nested
 from rooms.types.threads import Comment
 
 # About 5,000 tokens, which leaves a window of 8,192 room for a persona, a review and the reply.
@@ -53,7 +53,7 @@ def brief_for(draft: Draft, earlier_text: str, notes: list[str]) -> tuple[str, s
     return BRIEF.format(side=draft.side, thread=thread, target=target, earlier=earlier), shown.left_out
 
 
-def quoted_thread(thread: Thread, shown: Fitted, target: str = "") -> str:
+def quoted_thread(thread: Thread, shown: FittedThread, target: str = "") -> str:
     """Even the authors' names are quoted: only what code wrote stands outside the quotes."""
     ordered = [each for _, each in nested(shown.comments)]
     numbers = {each.id: number for number, each in enumerate(ordered, 1)}

@@ -15,7 +15,7 @@ HEADING = 40  # what a comment costs beside its text and its author
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedThread:
     comments: list[Comment]
     left_out: str  # in words
 
@@ -45,7 +45,7 @@ def nested(comments: Sequence[Comment]) -> Iterator[tuple[int, Comment]]:
                 waiting += [(depth + 1, reply) for reply in reversed(replies[comment.id])]
 
 
-def fitted(comments: Sequence[Comment], targets: Collection[str], *, most: int, characters: int) -> Fitted:
+def fitted(comments: Sequence[Comment], targets: Collection[str], *, most: int, characters: int) -> FittedThread:
     """The targets and their ancestors always stay, shortened if need be. Then come their neighbours, then the rest."""
     by_id = {each.id: _shortened(each, LONGEST_COMMENT) for each in comments}
     kept = _with_ancestors(by_id, targets)
@@ -66,7 +66,7 @@ def fitted(comments: Sequence[Comment], targets: Collection[str], *, most: int, 
             kept[each.id] = each
             room -= _size(each)
     chosen = [kept[id_] for id_ in by_id if id_ in kept]
-    return Fitted(chosen, _told(len(by_id), chosen, has_target=bool(chain)))
+    return FittedThread(chosen, _told(len(by_id), chosen, has_target=bool(chain)))
 
 
 def _with_ancestors(by_id: dict[str, Comment], targets: Iterable[str]) -> dict[str, Comment]:

@@ -2,12 +2,12 @@
 
 from rooms.models import Draft, Thread
 from rooms.threads.comments import COMMENTS, nested
-from rooms.threads.status import standing_of, text_to_post
+from rooms.threads.status import status_of, text_to_post
 from rooms.types.threads import DraftOut, DraftState, ThreadOut, ThreadSummary
 
 
 def draft_out(draft: Draft, server_url: str) -> DraftOut:
-    standing = standing_of(draft)
+    status = status_of(draft)
     prompt = (
         f"Use Meeting Room's get_thread tool on the thread {draft.thread_id}, and draft the reply that it asks for."
     )
@@ -16,13 +16,13 @@ def draft_out(draft: Draft, server_url: str) -> DraftOut:
             name: getattr(draft, name)
             for name in ("target", "side", "persona", "writer", "reviewer", "note", "left_out")
         },
-        **{name: getattr(standing, name) for name in ("text", "review", "agreed", "problem")},
+        **{name: getattr(status, name) for name in ("text", "review", "agreed", "problem")},
         id=draft.pk,
         thread=draft.thread_id,
         previous=draft.previous_id,
-        status=standing.state,
-        text_to_post=text_to_post(draft) if standing.state is DraftState.APPROVED else None,
-        agent_prompt=prompt if standing.state is DraftState.WANTED else None,
+        status=status.state,
+        text_to_post=text_to_post(draft) if status.state is DraftState.APPROVED else None,
+        agent_prompt=prompt if status.state is DraftState.WANTED else None,
         session_url=server_url + draft.session.get_absolute_url() if draft.session else None,
     )
 

@@ -14,7 +14,7 @@ DISCLOSURE = "(Drafted with the help of AI, and checked by me.)"
 
 
 @dataclass(frozen=True)
-class Standing:
+class DraftStatus:
     state: DraftState
     text: str = ""
     review: str = ""
@@ -22,20 +22,20 @@ class Standing:
     problem: str = ""
 
 
-def standing_of(draft: Draft) -> Standing:
+def status_of(draft: Draft) -> DraftStatus:
     if draft.verdict:
-        return Standing(DraftState(draft.verdict), draft.edited)
+        return DraftStatus(DraftState(draft.verdict), draft.edited)
     own, session = draft.edited or draft.submitted, draft.session
     if session is None:
         if own:
-            return Standing(DraftState.READY, own)
+            return DraftStatus(DraftState.READY, own)
         return (
-            Standing(DraftState.WANTED)
+            DraftStatus(DraftState.WANTED)
             if draft.writer == AGENT
-            else Standing(DraftState.FAILED, problem="Its room is gone.")
+            else DraftStatus(DraftState.FAILED, problem="Its room is gone.")
         )
     if session.status != Status.FINISHED:
-        return Standing(DraftState.WRITING, problem=session.reason)
+        return DraftStatus(DraftState.WRITING, problem=session.reason)
 
     transcript = read_record(session).transcript
     answer = next(iter(transcript.last_words(Phase.ANSWER)), None)
@@ -45,12 +45,12 @@ def standing_of(draft: Draft) -> Standing:
     notes = session.messages.get(number=last.number).notes if (last := answer or review) else []
     problem = " ".join([session.reason, *session.outcome["notices"], *notes]).strip()
     if not text:
-        return Standing(DraftState.FAILED, problem=problem or "The model wrote no reply.")
+        return DraftStatus(DraftState.FAILED, problem=problem or "The model wrote no reply.")
     if review is None:
-        return Standing(
+        return DraftStatus(
             DraftState.READY, text, problem=f"{'It was not reviewed. ' * bool(draft.reviewer)}{problem}".strip()
         )
-    return Standing(DraftState.READY, text, review.content, review.review.accepts, problem)
+    return DraftStatus(DraftState.READY, text, review.content, review.review.accepts, problem)
 
 
 def text_to_post(draft: Draft) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.core.exceptions import ObjectDoesNotExist
 
-from meetingroom.lib.db.threads import aside
+from meetingroom.lib.db.threads import in_slow_thread
 from meetingroom.lib.errors import Invalid, Refusal, unknown
 from meetingroom.lib.validation import validate
 from personas.providers.types import ToolCall, ToolResult
@@ -33,7 +33,7 @@ async def call_tool(call: ToolCall, offered: Sequence[str], desk: Desk) -> ToolR
         arguments = dict(validate(chosen.arguments, call.fields))
         if inspect.iscoroutinefunction(chosen.function):
             return ToolResult(call, await chosen.function(desk, **arguments))
-        return ToolResult(call, await aside(chosen.function, desk, **arguments))
+        return ToolResult(call, await in_slow_thread(chosen.function, desk, **arguments))
     except Refusal as refusal:
         return ToolResult(call, f"Error: {' '.join(str(refusal).split())[:1000]}", failed=True)
     except ObjectDoesNotExist:

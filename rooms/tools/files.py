@@ -14,7 +14,7 @@ from rooms.documents.ignoring import spec_of
 from rooms.files.excerpts import excerpt, on_one_line
 from rooms.files.showing import describe
 from rooms.models import RoomFile
-from rooms.tools.registry import Desk, fitting, tool
+from rooms.tools.registry import Desk, lines_that_fit, tool
 
 SEARCH_SECONDS = 10
 MOST_MATCHES, LONGEST_MATCH = 100, 240
@@ -29,7 +29,7 @@ Within = Annotated[
 def list_files(desk: Desk, path: Within = "") -> str:
     """Lists the room's files, each with its length."""
     files = _within(desk, path)
-    shown = fitting([describe(file) for file in files], desk)
+    shown = lines_that_fit([describe(file) for file in files], desk)
     more = len(files) - len(shown)
     return "\n".join(shown + [f"And {more:,} more. Name a folder or a pattern to see those."] * bool(more))
 
@@ -68,7 +68,7 @@ def search_files(
     files, deadline = _within(desk, path), monotonic() + SEARCH_SECONDS
     expression, remark = _compiled(pattern)
     found = list(islice(_matches(expression, files, deadline), MOST_MATCHES + 1))
-    shown = fitting(found[:MOST_MATCHES], desk)
+    shown = lines_that_fit(found[:MOST_MATCHES], desk)
     if len(shown) < len(found):
         remark += " There are more. Narrow the pattern or the path."
     elif monotonic() > deadline:

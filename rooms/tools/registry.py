@@ -61,7 +61,7 @@ def tool(function: Callable[..., Any]) -> Tool:
     return Tool(spec, arguments, function)
 
 
-def fitting(lines: Sequence[str], desk: Desk) -> list[str]:
+def lines_that_fit(lines: Sequence[str], desk: Desk) -> list[str]:
     """As many of the first as there is room for, with a line to spare."""
     return list(
         lines[: sum(size <= desk.room * 3 - 150 for size in accumulate(len(line.encode()) + 1 for line in lines))]

@@ -4,13 +4,13 @@ from typing import Annotated
 import aiohttp
 from pydantic import Field, HttpUrl
 
-from meetingroom.lib.db.threads import patiently
+from meetingroom.lib.db.threads import in_database_retrying
 from meetingroom.lib.errors import Forbidden, Invalid
 from meetingroom.lib.outbound import NotPublic, public_client
 from meetingroom.lib.text import decode
 from rooms.documents.convert import html_as_text
 from rooms.models import Defaults
-from rooms.tools.registry import Desk, fitting, tool
+from rooms.tools.registry import Desk, lines_that_fit, tool
 
 SECONDS, MOST_BYTES, MOST_REDIRECTS = 20, 1024 * 1024, 5
 LONGEST_LINE = 1000
@@ -22,11 +22,11 @@ async def fetch_url(
     desk: Desk, url: HttpUrl, start: Annotated[int, Field(ge=1, description="The first line.")] = 1
 ) -> str:
     """Reads a public web page as text."""
-    if not (await patiently(Defaults.current)).allow_fetch_url:
+    if not (await in_database_retrying(Defaults.current)).allow_fetch_url:
         raise Forbidden(TURNED_OFF)
     data, content_type = await _download(str(url))
     lines = await asyncio.to_thread(_lines, data, content_type)
-    shown = fitting([f"{number}| {line}" for number, line in enumerate(lines, 1) if number >= start], desk)
+    shown = lines_that_fit([f"{number}| {line}" for number, line in enumerate(lines, 1) if number >= start], desk)
     rest = f"No more fits. Go on from start={start + len(shown)}." if start + len(shown) <= len(lines) else ""
     cut = "Only the page's first megabyte was read." if len(data) > MOST_BYTES else ""
     return "\n".join([*shown, rest or cut]).strip() or "There is no text there."

@@ -13,12 +13,12 @@ Word = Annotated[Line, Field(max_length=60)]
 MOST_BYTES = 9_500  # of an MCP tool's result: the strictest client passes that on whole
 
 
-class Joining(BaseModel):
+class JoinRequest(BaseModel):
     code: Line = Field(max_length=200)
     cli: Word = ""
 
 
-class Seated(BaseModel):
+class SeatGrant(BaseModel):
     seat: int
     name: str
     cli: str | None
@@ -26,19 +26,19 @@ class Seated(BaseModel):
     url: str = Field(description="Of the room's page.")
 
 
-class Report(BaseModel):
+class AgentReport(BaseModel):
     state: Literal["running", "exited", "gave_up"] = "running"
     output: Text = Field("", max_length=LONGEST_OUTPUT)
 
 
-class Standing(BaseModel):
+class SeatStatus(BaseModel):
     wanted: bool = Field(description="False once the session has ended, or goes on without this agent.")
     stuck: bool = Field(description="It was given up on, and nobody has asked for another try.")
     due: bool
     turns_taken: int
 
 
-class Offer(BaseModel):
+class ComputerOffer(BaseModel):
     name: Word = Field(min_length=1)
     process: UUID
     first: bool = Field(description="The process's first call, by which it takes over from any other of that name.")
@@ -47,6 +47,6 @@ class Offer(BaseModel):
     running: list[int] = Field([], max_length=MOST_AT_ONCE, description="The seats that it has agents for.")
 
 
-class Orders(BaseModel):
+class ComputerOrders(BaseModel):
     ticked: list[str]
-    seats: list[Seated] = Field(description="To start agents for.")
+    seats: list[SeatGrant] = Field(description="To start agents for.")

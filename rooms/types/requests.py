@@ -27,7 +27,7 @@ Phrase = Annotated[Line, StringConstraints(max_length=500)]
 Tools = Annotated[list[Phrase], Field(max_length=20)] | None
 
 
-class Reasons(Input):
+class ReasoningOptions(Input):
     """What a seat, a scenario and a request can each say. A seat's own word holds, and then the request's."""
 
     effort: Effort | None = Field(None, description="How much a model reasons. By default, as it does by itself.")
@@ -35,12 +35,12 @@ class Reasons(Input):
         None, description="The limit of a reply with its reasoning. By default the provider's, or it follows the model."
     )
 
-    def or_else(self, *others: "Reasons") -> Self:
-        given = {name: [getattr(each, name) for each in (self, *others)] for name in Reasons.model_fields}
+    def with_defaults(self, *others: "ReasoningOptions") -> Self:
+        given = {name: [getattr(each, name) for each in (self, *others)] for name in ReasoningOptions.model_fields}
         return self.model_copy(update={name: next(filter(None, values), None) for name, values in given.items()})
 
 
-class SeatSpec(Reasons):
+class SeatSpec(ReasoningOptions):
     role: Phrase
     persona: Phrase = ""
     name: Line = Field("", max_length=60)
@@ -63,7 +63,7 @@ class SeatSpec(Reasons):
             return {**data, "kind": kind, "model": "", "cli": model.strip().removeprefix(CLI_PREFIX) or "?"}
         return {"kind": "agent", **data} if data.get("cli") else data
 
-    def under(self, model: str) -> Self:
+    def with_session_model(self, model: str) -> Self:
         """As it is in a session whose model may be a CLI."""
         if self.kind != "model" or self.model or not model.startswith(CLI_PREFIX):
             return self
@@ -110,7 +110,7 @@ class CsoSpec(_Layer):
     each_round: bool = False
 
 
-class ScenarioSpec(Reasons):
+class ScenarioSpec(ReasoningOptions):
     """A scenario's frontmatter."""
 
     format: Phrase
@@ -136,7 +136,7 @@ class Assignment(Input):
     persona: Phrase = ""
 
 
-class SessionRequest(Reasons):
+class SessionRequest(ReasoningOptions):
     scenario: Line = Field(min_length=1, max_length=80)
     topic: Line = Field(min_length=1, max_length=LONGEST_TOPIC)
     brief: Brief = Field("", description="Added to the scenario's own.")

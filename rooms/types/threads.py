@@ -15,7 +15,7 @@ LONGEST_DRAFT = 20_000
 LONGEST_ADDRESS = 2083  # that of `HttpUrl`
 
 CommentId = Annotated[Line, StringConstraints(min_length=1, max_length=200)]
-Reply = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_DRAFT)]
+DraftText = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_DRAFT)]
 Remark = Annotated[Text, StringConstraints(min_length=1, max_length=2000)]
 
 
@@ -55,12 +55,12 @@ class DraftRequest(Input):
 
 
 class DraftEdit(Input):
-    text: Reply
+    text: DraftText
 
 
 class SendingBack(Input):
     note: Remark
-    text: Reply | None = Field(None, description="With your edits.")
+    text: DraftText | None = Field(None, description="With your edits.")
 
 
 class Approval(DraftEdit):

@@ -45,7 +45,7 @@ def join(
     read: ReadFolder = None,
 ) -> None:
     """Take a seat with one of this computer's CLIs, until its session ends."""
-    from meetingroom.cli.agent.sitting import join_a_seat
+    from meetingroom.cli.agent.join import join_a_seat
 
     join_a_seat(server_at(url), code, cli, read)
 
@@ -57,6 +57,6 @@ def serve(
     read: ReadFolder = None,
 ) -> None:
     """Offer this computer's CLIs to the rooms that you start. MEETINGROOM_TOKEN is your API token."""
-    from meetingroom.cli.agent.sitting import serve_seats
+    from meetingroom.cli.agent.join import serve_seats
 
     serve_seats(server_at(url), name or socket.gethostname()[:60], read)

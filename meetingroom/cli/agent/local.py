@@ -4,7 +4,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from meetingroom.cli.terminal import harmless, say
+from meetingroom.cli.terminal import say, without_controls
 from meetingroom.lib.errors import Invalid
 from rooms.launchers.clis import CLIS, cli_named
 from rooms.launchers.clis.cli import Cli
@@ -31,7 +31,7 @@ def probe_all() -> list[Probe]:
 def show_probes(probes: list[Probe]) -> None:
     for each in probes:
         found = each.problem or (f"{each.version}, at {each.path}" if each.path else "not installed")
-        print(harmless(f"cli:{each.cli.name:<12} {each.cli.title}: {found} ({each.cli.standing})"))
+        print(without_controls(f"cli:{each.cli.name:<12} {each.cli.title}: {found} ({each.cli.standing})"))
 
 
 def chosen(name: str) -> Cli:
@@ -42,7 +42,7 @@ def chosen(name: str) -> Cli:
     return cli_named(name.removeprefix("cli:") or installed[0], "--cli")
 
 
-def make_sure_of(cli: Cli) -> None:
+def require_working(cli: Cli) -> None:
     """Before a session is started, or a code is spent."""
     require_installed(cli)
     further_arguments(cli)

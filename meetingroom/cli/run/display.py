@@ -13,7 +13,7 @@ from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.text import Text
 
-from meetingroom.cli.terminal import harmless, say, stderr
+from meetingroom.cli.terminal import say, stderr, without_controls
 from meetingroom.lib.commonmark import has_modest_tables
 from rooms.types.replies import SeatOut, SessionOut
 
@@ -39,7 +39,7 @@ class Display:
         say(f"The room: {self._session.url}", "dim")
         if self._session.status == "queued":
             say("Too many sessions are running. This one starts when another ends.")
-        self._print(Text(harmless(self._session.topic) + "\n", "bold"))
+        self._print(Text(without_controls(self._session.topic) + "\n", "bold"))
         if self._console.is_interactive:
             self._live.start()
 
@@ -54,7 +54,7 @@ class Display:
 
     def show_typing(self, line: str) -> None:
         if not self._live.is_started:  # the transcript is going elsewhere, so the line is echoed by itself
-            stderr.file.write(f"\r\x1b[K{harmless(line)}" if line or self._typing else "")
+            stderr.file.write(f"\r\x1b[K{without_controls(line)}" if line or self._typing else "")
             stderr.file.flush()
         self._typing = line
         self._redraw()
@@ -116,7 +116,7 @@ class Display:
     def _redraw(self) -> None:
         if self._live.is_started:
             hint = Text("Type to steer, or /help", "dim")
-            line = Text(harmless(self._typing)[-self._console.width + 3 :]) if self._typing else hint
+            line = Text(without_controls(self._typing)[-self._console.width + 3 :]) if self._typing else hint
             prompt = [] if self._typing is None else [Text.assemble(("> ", "bold"), line)]
             self._live.update(Group(*map(self._draft, sorted(self._drafts)), *prompt), refresh=True)
 
@@ -151,13 +151,17 @@ class Display:
     def _heading(self, seat_id: int, detail: str, author: str = "") -> Text:
         name, side = author or self._name(seat_id), self._seats[seat_id].side if seat_id in self._seats else ""
         style = f"bold {self._colours.get(seat_id, 'reverse')}"
-        return Text.assemble((harmless(f"{name} ({side})" if side else name), style), " ", (harmless(detail), "dim"))
+        return Text.assemble(
+            (without_controls(f"{name} ({side})" if side else name), style), " ", (without_controls(detail), "dim")
+        )
 
     def _draft(self, seat: int) -> RenderableType:
         """Only its last lines: a live region taller than the screen cannot be redrawn."""
         height = max((self._console.height - 3) // len(self._drafts) - 2, 1)
         width = min(self._console.width, WIDEST) - 2
-        lines = Text(harmless(self._drafts[seat][-height * width :].strip())).wrap(self._console, width)[-height:]
+        lines = Text(without_controls(self._drafts[seat][-height * width :].strip())).wrap(self._console, width)[
+            -height:
+        ]
         activity = self._activities.get(seat) or "writing…"
         if activity == "thinking":
             activity += " · {}:{:02}".format(*divmod(int(time.monotonic() - self._since[seat]), 60))
@@ -168,7 +172,7 @@ class Display:
         if self._console.is_terminal and len(text) <= LONGEST_STYLED and has_modest_tables(text):
             self._console.print(Padding(_markdown(text), (0, 0, 0, 2)), width=min(self._console.width, WIDEST))
         else:
-            self._console.file.write(harmless(text) + "\n")
+            self._console.file.write(without_controls(text) + "\n")
         for note in notes or []:
             self._print(Text(f"  ({note})", "dim"))
         self._print(Text())
@@ -184,7 +188,7 @@ class Display:
 
     def tell(self, text: str, style: str = "yellow") -> None:
         if self._live.is_started:
-            self._print(Text(harmless(text), style))  # through the console that knows where the live region is
+            self._print(Text(without_controls(text), style))  # through the console that knows where the live region is
         else:
             say(text, style)
 
@@ -201,7 +205,7 @@ def _about_its_form(form: dict[str, Any] | None) -> list[str]:
 def _markdown(text: str) -> Markdown:
     # Rich's own parser would drop whatever looks like HTML, such as Vec<T>, and run marker lines together.
     rendered = Markdown("", hyperlinks=False)
-    rendered.parsed = _PARSER.parse(harmless(text))
+    rendered.parsed = _PARSER.parse(without_controls(text))
     for block in rendered.parsed:
         if block.type == "fence" and len(block.content) > LONGEST_COLOURED:
             block.info = "text"

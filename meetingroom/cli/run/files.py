@@ -15,7 +15,7 @@ from rooms.documents.document import Upload
 from rooms.documents.folders import content_of, walk
 from rooms.documents.reading import FULL
 from rooms.documents.screening import masked_in
-from rooms.documents.typed import name_of_secrets_in
+from rooms.documents.typed_text import name_of_secrets_in
 from rooms.types.replies import AttachmentOut, SessionOut
 
 MOST_TOLD = 20

@@ -16,11 +16,11 @@ from artifacts.runner import Clerk
 from artifacts.serialisers import artifact_out, delivery_out, outcome_out
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
-from meetingroom.lib.db.threads import patiently
+from meetingroom.lib.db.threads import in_database_retrying
 from personas.directory import local_notice
 from personas.providers import local
 from rooms.actions import direction, files, steering
-from rooms.actions.agents import take_report, with_first_tokens
+from rooms.actions.agents import handle_report, with_first_tokens
 from rooms.actions.plain import PLAIN_ACTIONS
 from rooms.actions.start import start_leased
 from rooms.documents.document import Upload
@@ -34,7 +34,7 @@ from rooms.planning.plan import plan_session
 from rooms.planning.scenario_files import ScenarioFile
 from rooms.planning.scenarios import scenario_named
 from rooms.serialisers import attachment_out, message_out, session_out
-from rooms.types.agents import Report, Standing
+from rooms.types.agents import AgentReport, SeatStatus
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
 from rooms.types.replies import AttachmentOut, Estimate, SessionOut
 from rooms.types.requests import BossMessage, SessionRequest
@@ -73,8 +73,8 @@ class Here:
 
         return mcp_on_loopback()
 
-    async def report(self, token: str, report: Report) -> Standing:
-        return await patiently(take_report, token, report)
+    async def report(self, token: str, report: AgentReport) -> SeatStatus:
+        return await in_database_retrying(handle_report, token, report)
 
     async def frames(self) -> AsyncGenerator[dict[str, Any], None]:
         driver = asyncio.create_task(self._drive())

@@ -6,7 +6,7 @@ from meetingroom.lib.errors import Invalid
 from personas.directory import is_small
 from rooms.documents.document import Upload
 from rooms.planning.scenario_files import ScenarioFile
-from rooms.types.agents import Report, Standing
+from rooms.types.agents import AgentReport, SeatStatus
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
 from rooms.types.replies import AttachmentOut, Estimate, SessionOut
 from rooms.types.requests import BossMessage, SessionRequest
@@ -24,7 +24,7 @@ class Host(Protocol):
         """Its agent seats have their tokens."""
 
     def mcp_url(self) -> AbstractAsyncContextManager[str]: ...
-    async def report(self, token: str, report: Report) -> Standing: ...
+    async def report(self, token: str, report: AgentReport) -> SeatStatus: ...
 
     def frames(self) -> AsyncGenerator[dict[str, Any], None]: ...
     def session(self) -> SessionOut: ...

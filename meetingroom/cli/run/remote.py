@@ -17,7 +17,7 @@ from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.documents.document import Upload
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
-from rooms.types.agents import Report, Standing
+from rooms.types.agents import AgentReport, SeatStatus
 from rooms.types.artifacts import ArtifactOut, DeliveryOut, OutcomeOut
 from rooms.types.replies import AttachmentOut, Estimate, SessionOut
 from rooms.types.requests import BossMessage, SessionRequest
@@ -62,7 +62,7 @@ class Remote:
     async def mcp_url(self) -> AsyncIterator[str]:
         yield f"{self._client.url}/mcp"
 
-    async def report(self, token: str, report: Report) -> Standing:
+    async def report(self, token: str, report: AgentReport) -> SeatStatus:
         return await Client(self._client.url, token).report(report)
 
     async def frames(self) -> AsyncGenerator[dict[str, Any], None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from meetingroom.cli.agent.local import make_sure_of
+from meetingroom.cli.agent.local import require_working
 from meetingroom.cli.run.host import Host
 from meetingroom.lib import frontmatter
 from meetingroom.lib.errors import Invalid, unknown
@@ -46,7 +46,7 @@ def build_request(
     if reads and not clis:
         raise Invalid("It is for CLI agents, and no seat has one. --file gives a folder to every seat.", "--read")
     for cli in clis:
-        make_sure_of(cli)
+        require_working(cli)
     return request, scenario.format
 
 

@@ -49,7 +49,7 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
     return result
 
 
-async def patiently(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_database_retrying(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Waits out an outage."""
     while True:
         try:
@@ -58,7 +58,7 @@ async def patiently(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
             await asyncio.sleep(RETRY_SECONDS)
 
 
-async def aside(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_slow_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For long work, such as a search: no other session's post waits behind it. It too must be safe to repeat."""
 
     def call() -> T:

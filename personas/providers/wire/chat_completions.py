@@ -15,7 +15,7 @@ from personas.providers.wire.http import count
 
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
     url = http.address(endpoint.base_url, PATH, without=(PATH,))
-    refused, gatherer = "", chat_tools.Gatherer()
+    refused, gatherer = "", chat_tools.ToolCallBuffer()
     async with aclosing(http.stream(connections.http, endpoint, url, _body(endpoint, request))) as reads:
         async for chunks in reads:
             for chunk in _with_text_joined(chunks):
@@ -109,7 +109,7 @@ def _only_text_in(chunk: Any) -> str:
         return ""
 
 
-def _parts(endpoint: Endpoint, chunk: object, gatherer: chat_tools.Gatherer) -> Iterator[Part]:
+def _parts(endpoint: Endpoint, chunk: object, gatherer: chat_tools.ToolCallBuffer) -> Iterator[Part]:
     match chunk:
         case {"error": error} | {"x_groq": {"error": error}} | [{"error": error}] if error:
             raise diagnose(endpoint, {"error": error})

@@ -19,7 +19,7 @@ class _Call:
     extra: dict[str, Any] = field(default_factory=dict)
 
 
-class Gatherer:
+class ToolCallBuffer:
     def __init__(self) -> None:
         self._calls: list[_Call] = []
         self._reasoning: dict[str, Any] = {}

@@ -8,7 +8,7 @@ from rooms.protocol.ideas import MOST_PER_MESSAGE, Idea, list_ideas
 from rooms.protocol.lines import quote
 from rooms.protocol.rotation import is_done
 from rooms.protocol.steps import Conclusion, Turn
-from rooms.protocol.tallies import Candidate, Standing, Tally
+from rooms.protocol.tallies import Candidate, Placing, Tally
 from rooms.protocol.transcript import Phase
 
 SHORTLIST = 3
@@ -63,7 +63,7 @@ def _tallies(course: Course) -> list[Tally]:
     return [tally] if (tally := ballot_of(course).tally()) else []
 
 
-def shortlist(tally: Tally) -> list[Standing]:
+def shortlist(tally: Tally) -> list[Placing]:
     return [each for each in tally.standings if each.place <= SHORTLIST and each.points]
 
 

@@ -8,15 +8,15 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from meetingroom.lib.db.threads import patiently
+from meetingroom.lib.db.threads import in_database_retrying
 from personas.providers.types import Usage
-from rooms.actions.budget import Quote
-from rooms.actions.leases import LeaseLost, claim, due_sessions, look, under
+from rooms.actions.budget import CallCost
+from rooms.actions.leases import LeaseLost, claim, due_sessions, locked_with_lease, read_snapshot
 from rooms.actions.turns import Answer, Call, NotDue, open_attempt, post_answer
 from rooms.engine.driver import advance
 from rooms.models import Message, Session, Waiter
 from rooms.protocol.prompts import Prompt
-from rooms.protocol.replies import Reply
+from rooms.protocol.replies import ParsedReply
 from rooms.protocol.transcript import Marks
 from rooms.record import read_record
 from tests.scripted import Gate, Say
@@ -29,11 +29,11 @@ def first_turn(session):
 
 def open_turn(lease, turn, concurrency):
     seen = Message.objects.filter(session=lease.session_id).exclude(number=None).count()
-    return open_attempt(lease, Call(turn, "lab:alpha", concurrency, seen, Quote(100, 1000, None)))
+    return open_attempt(lease, Call(turn, "lab:alpha", concurrency, seen, CallCost(100, 1000, None)))
 
 
 def answer(text):
-    return Answer(Reply(text, Marks()), Prompt("", (), "", 0), Usage(output_tokens=7), "", [], False)
+    return Answer(ParsedReply(text, Marks()), Prompt("", (), "", 0), Usage(output_tokens=7), "", [], False)
 
 
 def expire(session):
@@ -123,12 +123,12 @@ def test_repeating_a_write_whose_commit_was_not_confirmed_doubles_nothing(api):
 def test_the_record_that_a_driver_keeps_is_the_one_that_is_stored(api, scenario):
     session = api.start(scenario, rounds=2)
     lease = claim(session["id"])
-    while due := look(lease).record.due:
+    while due := read_snapshot(lease).record.due:
         opened = open_turn(lease, due[-1], concurrency=8)
         post_answer(lease, opened.attempt, due[-1], answer(f"Point {opened.seq}."))
         if opened.seq == 4 and scenario == "roundtable":
             api.ok("POST", f"/sessions/{session['id']}/seats/{session['seats'][1]['id']}/skip")
-        assert look(lease).record == read_record(Session.objects.get(pk=session["id"]))
+        assert read_snapshot(lease).record == read_record(Session.objects.get(pk=session["id"]))
 
     assert api.read(session)["end_reason"] == "completed"
 
@@ -140,12 +140,12 @@ def test_a_driver_that_freezes_inside_a_transaction_loses_its_lock_and_then_its_
     expire(session)
 
     def write():
-        with under(lease):
+        with locked_with_lease(lease):
             frozen.set()
             thawed.wait(60)
 
     with ThreadPoolExecutor() as pool:
-        writing = pool.submit(asyncio.run, patiently(write))
+        writing = pool.submit(asyncio.run, in_database_retrying(write))
         frozen.wait(30)
         assert claim(session["id"]) is None
         eventually(lambda: claim(session["id"]))

@@ -18,7 +18,7 @@ from personas.providers.types import ChatMessage, ChatRequest
 from rooms.actions import pieces
 from rooms.actions.leases import Lease
 from rooms.actions.pieces import Tree, cut, join, pack
-from rooms.actions.sent import keep_request, requests_for
+from rooms.actions.sent import requests_for, store_request
 from rooms.engine.sweep import Engine
 from rooms.models import Message, Piece, Sent, Session
 from tests.conftest import on_a_thread
@@ -85,11 +85,11 @@ def test_pieces_that_were_rolled_back_are_stored_again_and_a_huge_request_is_who
     message, request = Message.objects.get(), request_of("\n\n".join(paragraphs(2500)))
     lease = Lease(message.session_id, message.session_id)
     with transaction.atomic():
-        keep_request(lease, message.attempt, request)
+        store_request(lease, message.attempt, request)
         transaction.set_rollback(True)
-    keep_request(lease, message.attempt, request)
+    store_request(lease, message.attempt, request)
     count = Piece.objects.count()
-    keep_request(Lease(message.session_id, message.session_id), message.attempt, request)  # as another driver
+    store_request(Lease(message.session_id, message.session_id), message.attempt, request)  # as another driver
 
     assert [each.parts for each in requests_for(message)[1:]] == [request.parts()] * 2
     assert Piece.objects.count() == count

@@ -4,7 +4,8 @@ from textwrap import indent
 import pytest
 
 from meetingroom.lib.errors import Unreadable
-from rooms.documents import allowance, masking
+from rooms.documents import masking
+from rooms.documents import work_limit as allowance
 from rooms.documents.masking import Finding, mask
 from tests.rooms.files.keys import keys, private_key
 from tests.rooms.files.samples import DIFF, git, pdf, word, write, zipped

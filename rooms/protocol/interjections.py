@@ -21,7 +21,7 @@ def cso_turn(setup: Setup, transcript: Transcript, round_: int, take: int) -> Tu
     return None if turn.key in transcript.by_turn else turn
 
 
-def with_asides(setup: Setup, transcript: Transcript, step: Step) -> Step:
+def with_interjections(setup: Setup, transcript: Transcript, step: Step) -> Step:
     """An aside goes first, but after the turns that were in progress, and never into an open blind round."""
     if isinstance(step, Reveal) or transcript.withholds or transcript.entries(Exhausted):
         return step

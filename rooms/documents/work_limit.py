@@ -8,7 +8,7 @@ TOO_DENSE = "So much of it looks like credentials, or like the headings of a dif
 SPARE_SECONDS, SECONDS_PER_CHARACTER = 0.5, 0.25e-6  # several times what code and prose take
 
 
-class Allowance:
+class WorkLimit:
     """It counts this thread's CPU, so a busy machine refuses nothing."""
 
     def __init__(self) -> None:

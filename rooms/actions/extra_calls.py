@@ -10,48 +10,48 @@ from pydantic import TypeAdapter
 
 from meetingroom.lib.errors import NotFound, OverQuota
 from personas.providers.types import Usage
-from rooms.actions.budget import Quote, caps_on
+from rooms.actions.budget import CallCost, caps_on
 from rooms.actions.log import locked
 from rooms.actions.spending import Reserved, pay
 from rooms.models import Session
-from rooms.planning.caps import cover_unpriced, follow_the_team
+from rooms.planning.caps import apply_team_caps, cap_unpriced_models
 from rooms.protocol.budget import FREE, affordable_output
 
 _HELD = TypeAdapter(tuple[str, Reserved])  # with its model
 
 
-def reserve_after_the_end(session_id: UUID, model: str, quote: Quote, *, later_input: int, least: int) -> Reserved:
+def reserve_extra_call(session_id: UUID, model: str, cost: CallCost, *, later_input: int, least: int) -> Reserved:
     """`later_input` tokens are still to come in other calls. May raise a `Refusal`."""
     give_up_held_call(session_id)  # only a crash, or a repeat of this call, leaves one
     with locked(session_id) as session:
         if session.started_by and not session.started_by.is_active:
             raise OverQuota(f"{session.started_by} would pay for it, and has been deactivated.")
-        monthly = follow_the_team(session)
-        cover_unpriced(session, [] if quote.price else [model])
-        limit, taken = quote.output_tokens, quote.input_tokens + later_input
-        for cap in caps_on(session, monthly, None, quote.rate):
+        monthly = apply_team_caps(session)
+        cap_unpriced_models(session, [] if cost.price else [model])
+        limit, taken = cost.output_tokens, cost.input_tokens + later_input
+        for cap in caps_on(session, monthly, None, cost.rate):
             limit = affordable_output(cap.left, cap.rate, FREE, input_tokens=taken, wanted=limit, least=least)
             if not limit:
                 raise OverQuota(f"It does not fit into what is left of the {cap.name}.")
-        reserved = quote.reserved(quote.input_tokens, limit, timezone.now())
+        reserved = cost.reserved(cost.input_tokens, limit, timezone.now())
         session.held_call = _HELD.dump_python((model, reserved), mode="json")
         session.reserved_tokens += reserved.tokens
         session.reserved_usd += reserved.usd
         return reserved
 
 
-def pay_after_the_end(session_id: UUID, reserved: Reserved, usage: Usage | None) -> None:
+def pay_extra_call(session_id: UUID, reserved: Reserved, usage: Usage | None) -> None:
     with locked(session_id) as session:
-        _settle(session, reserved.since, usage)
+        _release(session, reserved.since, usage)
 
 
 def give_up_held_call(session_id: UUID) -> None:
     """For one that was cancelled, or whose process went away."""
     with suppress(NotFound), locked(session_id) as session:
-        _settle(session, None, None)
+        _release(session, None, None)
 
 
-def _settle(session: Session, since: datetime | None, usage: Usage | None) -> None:
+def _release(session: Session, since: datetime | None, usage: Usage | None) -> None:
     """`since` names the call that has ended. With none, whichever is held is counted as abandoned."""
     if session.held_call is None:
         return

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import typer
 
-from meetingroom.cli.agent.local import chosen, make_sure_of, probe_all
+from meetingroom.cli.agent.local import chosen, probe_all, require_working
 from meetingroom.cli.client import Client, ServerTrouble
 from meetingroom.cli.signals import until_interrupted
 from meetingroom.cli.terminal import say
@@ -20,7 +20,7 @@ from meetingroom.lib.tasks import cancel_all
 from rooms.launchers.clis import CLIS
 from rooms.launchers.clis.cli import Cli
 from rooms.launchers.launcher import REPORT_SECONDS, Launcher
-from rooms.types.agents import Offer, Orders, Report, Seated, Standing
+from rooms.types.agents import AgentReport, ComputerOffer, ComputerOrders, SeatGrant, SeatStatus
 
 SETTINGS_PATH = "/settings/cli-tools/"
 
@@ -28,11 +28,11 @@ SETTINGS_PATH = "/settings/cli-tools/"
 def join_a_seat(config: Config, code: str, cli_name: str, folder: Path | None) -> None:
     if not (code or config.token):
         raise Invalid("Give the code from the room's page, or set MEETINGROOM_TOKEN to the seat's token.")
-    make_sure_of(cli := chosen(cli_name))
+    require_working(cli := chosen(cli_name))
     url, token = config.server_url, config.token
     with _exit_statuses():
         if code:
-            seated = Seated.model_validate(Client(url).call("POST", "/agents/join", {"code": code, "cli": cli.name}))
+            seated = SeatGrant.model_validate(Client(url).call("POST", "/agents/join", {"code": code, "cli": cli.name}))
             say(f"{cli.title} takes the seat of {seated.name}, in {seated.url}")
             token = seated.token
         else:
@@ -51,7 +51,7 @@ def serve_seats(config: Config, name: str, folder: Path | None) -> None:
     probes = probe_all()
     for each in probes:
         if each.version:
-            make_sure_of(each.cli)
+            require_working(each.cli)
         elif each.problem:
             say(each.problem, "yellow")
     if not (versions := {each.cli.name: each.version for each in probes if each.version}):
@@ -65,7 +65,7 @@ def serve_seats(config: Config, name: str, folder: Path | None) -> None:
 
 async def _take_orders(client: Client, fields: dict[str, Any], folder: Path | None) -> None:
     # The first call is not patient, since the address may be wrong.
-    orders = Orders.model_validate(await asyncio.to_thread(client.call, "POST", "/agents/offer", fields))
+    orders = ComputerOrders.model_validate(await asyncio.to_thread(client.call, "POST", "/agents/offer", fields))
     offered = ", ".join(f"{CLIS[name].title} {version}" for name, version in fields["versions"].items())
     say(f"{fields['name']} offers {offered}. Ctrl-C stops it.\nTick the ones to use at {client.url}{SETTINGS_PATH}")
     running: dict[int, asyncio.Task[bool]] = {}
@@ -77,8 +77,8 @@ async def _take_orders(client: Client, fields: dict[str, Any], folder: Path | No
             await asyncio.sleep(REPORT_SECONDS)
             for ended in [seat for seat, task in running.items() if task.done()]:
                 running.pop(ended).result()
-            offer = Offer.model_validate({**fields, "first": False, "running": list(running)})
-            orders = Orders.model_validate(await client.post_patiently("/agents/offer", offer))
+            offer = ComputerOffer.model_validate({**fields, "first": False, "running": list(running)})
+            orders = ComputerOrders.model_validate(await client.post_retrying("/agents/offer", offer))
     finally:
         await cancel_all(list(running.values()))
 
@@ -86,7 +86,7 @@ async def _take_orders(client: Client, fields: dict[str, Any], folder: Path | No
 async def _sit(cli: Cli, url: str, token: str, folder: Path | None) -> bool:
     client = Client(url, token)
 
-    async def report(report: Report) -> Standing:
+    async def report(report: AgentReport) -> SeatStatus:
         if report.state == "gave_up":
             say(f"{cli.title} kept exiting. Its last output:\n{report.output or '(none)'}", "red")
         return await client.report(report)

@@ -8,7 +8,7 @@ from rooms.documents.masking import Finding, mask
 MOST_NAMED = 20
 
 
-class Typed(NamedTuple):
+class ScreenedText(NamedTuple):
     field: str
     text: str
     findings: list[Finding]
@@ -29,8 +29,8 @@ def name_of_secrets_in(field: str) -> str:
     return f"secrets in the {field}"
 
 
-def screened(field: str, text: str) -> Typed:
+def screen_text(field: str, text: str) -> ScreenedText:
     try:
-        return Typed(field, *mask(text))
+        return ScreenedText(field, *mask(text))
     except Unreadable as why:
         raise Invalid(str(why), field) from None
