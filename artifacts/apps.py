@@ -19,9 +19,9 @@ class ArtifactsConfig(AppConfig):
         from rooms.models import Room, Session
         from rooms.signals import event_stored, session_finishing
 
-        session_finishing.connect(outcome.keep_outcome)
-        session_finishing.connect(extractions.owe_extraction)
-        event_stored.connect(deliveries.owe_deliveries)
+        session_finishing.connect(outcome.store_outcome)
+        session_finishing.connect(extractions.queue_extraction)
+        event_stored.connect(deliveries.queue_deliveries)
         event_stored.connect(deliveries.release_held)
         event_stored.connect(index.on_event)
         post_save.connect(index.on_session_saved, Session)
@@ -31,7 +31,7 @@ class ArtifactsConfig(AppConfig):
         pre_delete.connect(wiki.keep_words_from_new_readers, Room)
         post_delete.connect(wiki.tidy_after_a_room, Room)
         post_delete.connect(index.on_room_deleted, Room)
-        post_delete.connect(erasure.owe_erasure, Room)
+        post_delete.connect(erasure.queue_erasure, Room)
         TOOLS.add_built_in(recall.__name__)
         MEMBER_TOOLS.reading(for_agents.search_archive)
         fill_slots()

@@ -11,9 +11,9 @@ from rooms.record import Record
 from rooms.types import events
 
 
-def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
+def store_outcome(*, session: Session, record: Record, **_: object) -> None:
     """Runs in the transaction that finishes the session, so that neither exists without the other."""
-    if session.backstage:
+    if session.internal:
         return
     if session.result:
         sources = [session.outcome["answer"], *session.outcome["positions"]]
@@ -23,7 +23,7 @@ def keep_outcome(*, session: Session, record: Record, **_: object) -> None:
         _create(session, Artifact.Kind.MANIFESTOS, content, (manifesto.number for manifesto in manifestos))
 
 
-def announce(session: Session, artifact: Artifact) -> None:
+def emit_artifact(session: Session, artifact: Artifact) -> None:
     emit(
         session,
         events.ArtifactCreated(artifact=events.NewArtifact(id=artifact.pk, kind=artifact.kind, title=artifact.title)),
@@ -32,4 +32,4 @@ def announce(session: Session, artifact: Artifact) -> None:
 
 def _create(session: Session, kind: Artifact.Kind, content: str, sources: Iterable[int | None]) -> None:
     numbers = [number for number in sources if number]
-    announce(session, session.artifacts.create(kind=kind, title=session.topic, content=content, sources=numbers))
+    emit_artifact(session, session.artifacts.create(kind=kind, title=session.topic, content=content, sources=numbers))

@@ -35,7 +35,7 @@ class _Due:
     work: Callable[[Any], Coroutine[Any, Any, None]]
 
 
-class Clerk:
+class JobRunner:
     def __init__(self, only: UUID | None = None) -> None:
         """With `only`, it serves that session alone, for the command that runs it."""
         self._only = only

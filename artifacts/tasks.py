@@ -13,7 +13,7 @@ from pydantic import Field
 
 from artifacts.access import readable_artifacts
 from artifacts.models import Artifact
-from artifacts.outcomes import announce
+from artifacts.outcomes import emit_artifact
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid, NotFound
@@ -66,7 +66,7 @@ def find_tasks(user: User, wanted: TaskFilter) -> QuerySet[Artifact]:
 def add_task(session_id: UUID, spec: NewTask) -> Artifact:
     with locked(session_id) as session:
         fields = {"state": Artifact.State.ACCEPTED, "touched": True, **spec.model_dump()}
-        announce(session, task := session.artifacts.create(kind=Artifact.Kind.TASK, **fields))
+        emit_artifact(session, task := session.artifacts.create(kind=Artifact.Kind.TASK, **fields))
         return task
 
 

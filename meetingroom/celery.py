@@ -13,7 +13,7 @@ from kombu.exceptions import OperationalError
 from meetingroom.lib.db import outages
 from rooms.models import Session
 
-ADVANCE, WORK_OFF, TIDY_UP = "meetingroom.advance", "meetingroom.work_off", "meetingroom.tidy_up"
+ADVANCE, RUN_JOBS, TIDY_UP = "meetingroom.advance", "meetingroom.work_off", "meetingroom.tidy_up"
 
 # Given no options, Kombu accepts any certificate. Any in the address replace these, and redis-py's defaults verify too.
 _VERIFYING = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
@@ -53,7 +53,7 @@ def offer_if_running(*, session: Session, **_: object) -> None:
 
 
 def offer_jobs(**_: object) -> None:
-    _sender.submit(_send, WORK_OFF)
+    _sender.submit(_send, RUN_JOBS)
 
 
 def _send(task: str, *arguments: str) -> None:

@@ -16,7 +16,7 @@ from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
 from artifacts.jobs import job_due
-from artifacts.runner import Clerk
+from artifacts.runner import JobRunner
 from meetingroom.asgi import application
 from meetingroom.housekeeping import tidy_up_daily, watch_the_disk
 from meetingroom.lib.tasks import until_one_ends
@@ -85,7 +85,7 @@ async def _engine() -> None:
     elif settings.REDIS_URL:
         await until_one_ends(_offer_sessions(), watch_the_disk())
     else:
-        await until_one_ends(Engine().run(), Clerk().run(), tidy_up_daily(), watch_the_disk())
+        await until_one_ends(Engine().run(), JobRunner().run(), tidy_up_daily(), watch_the_disk())
 
 
 async def _offer_sessions() -> None:

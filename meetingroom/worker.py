@@ -18,10 +18,10 @@ from celery.exceptions import SecurityWarning
 from celery.worker.control import inspect_command
 from django.db import connection
 
-from artifacts.runner import Clerk
+from artifacts.runner import JobRunner
 from meetingroom import housekeeping
 from meetingroom.accounts.models import Installation
-from meetingroom.celery import ADVANCE, TIDY_UP, WORK_OFF, app, offer
+from meetingroom.celery import ADVANCE, RUN_JOBS, TIDY_UP, app, offer
 from meetingroom.lib.secrets import fingerprint
 from meetingroom.lib.tasks import cancel_all, until_one_ends
 from personas.providers import local
@@ -36,16 +36,16 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
     name = f"worker-{os.getpid()}@{socket.gethostname()}"
     database = str(Installation.objects.get())
     connection.close()
-    loop, engine, clerk = asyncio.new_event_loop(), Engine(offer), Clerk()
-    running = loop.create_task(until_one_ends(engine.run(), clerk.run(), housekeeping.watch_the_disk()))
+    loop, engine, job_runner = asyncio.new_event_loop(), Engine(offer), JobRunner()
+    running = loop.create_task(until_one_ends(engine.run(), job_runner.run(), housekeeping.watch_the_disk()))
 
     @app.task(name=ADVANCE)
     def advance(session_id: str) -> None:
         loop.call_soon_threadsafe(engine.take, UUID(session_id))
 
-    @app.task(name=WORK_OFF)
-    def work_off() -> None:
-        loop.call_soon_threadsafe(clerk.wake)
+    @app.task(name=RUN_JOBS)
+    def run_jobs() -> None:
+        loop.call_soon_threadsafe(job_runner.wake)
 
     @app.task(name=TIDY_UP)
     def tidy_up() -> None:

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from meetingroom.accounts.audit import AuditedAdmin, Topic
-from meetingroom.lib.admin import ShippedAdmin
+from meetingroom.lib.admin import FileBackedAdmin
 from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
@@ -43,7 +43,7 @@ class EarlierInline(admin.TabularInline[EarlierVersion, Persona]):
 
 
 @admin.register(Persona)
-class PersonaAdmin(ShippedAdmin[Persona]):
+class PersonaAdmin(FileBackedAdmin[Persona]):
     form = PersonaForm
     fields = ["name", "slug", "summary", "prompt", "group", "tags", "picture", "no_picture", "retired"]
     inlines = [EarlierInline]

@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import HttpUrl
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.db.file_backed import RESERVED_SLUGS, Shipped
+from meetingroom.lib.db.file_backed import RESERVED_SLUGS, FileBacked
 from meetingroom.lib.secrets import EncryptedField
 from personas.providers.types import LEAST_OUTPUT_LIMIT, Endpoint, Kind
 from personas.providers.wire import kinds
@@ -24,8 +24,8 @@ class Avatar(models.Model):
         return self.digest
 
 
-class Persona(Shipped):
-    SHIPPED_FIELDS = ("name", "summary", "group", "tags", "prompt")
+class Persona(FileBacked):
+    FILE_FIELDS = ("name", "summary", "group", "tags", "prompt")
 
     # With dots, since a slug is a file's stem.
     slug = models.CharField(

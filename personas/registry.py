@@ -8,7 +8,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
 from meetingroom.lib.db.file_backed import RESERVED_SLUGS, check_slug
-from meetingroom.lib.db.watched_folder import DropFolder
+from meetingroom.lib.db.watched_folder import WatchedFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
 from meetingroom.lib.folders import PersonaFolder
 from meetingroom.lib.registry import Registry
@@ -38,33 +38,33 @@ PERSONA_FILES = Registry("persona", __name__, PersonaFolder.files_in, _check_fil
 def load_installed_personas() -> None:
     """Stores ours and the plugins'. One whose plugin has gone stays, since scenarios may name it."""
     for slug, path in PERSONA_FILES.items():
-        Persona.ship(slug, **_card_in(path).model_dump())
+        Persona.load_from_file(slug, **_card_in(path).model_dump())
 
 
-def _take_dropped(sources: list[Source]) -> list[str]:
+def _load_from_home(sources: list[Source]) -> list[str]:
     batch, slugs = read_batch(sources), set(RESERVED_SLUGS)
     for _, found in batch.personas:
-        is_anothers = found.slug in slugs or Persona.objects.filter(slug=found.slug, shipped_digest="").exists()
+        is_anothers = found.slug in slugs or Persona.objects.filter(slug=found.slug, file_digest="").exists()
         slugs.add(found.slug)
         if is_anothers:
             import_persona(found, by=None)
             continue
-        persona = Persona.ship(found.slug, dropped=True, **found.card.model_dump())
-        if found.picture and persona.avatar_id is None and persona.is_as_shipped:
+        persona = Persona.load_from_file(found.slug, from_home=True, **found.card.model_dump())
+        if found.picture and persona.avatar_id is None and persona.is_unedited:
             Persona.objects.filter(pk=persona.pk).update(avatar=avatars.stored(found.picture))
     return batch.problems
 
 
-DROPPED = DropFolder("personas", _take_dropped)
+HOME_FOLDER = WatchedFolder("personas", _load_from_home)
 
 
 def offered_personas() -> QuerySet[Persona]:
-    DROPPED.pick_up()
+    HOME_FOLDER.refresh()
     return Persona.objects.filter(retired=False, proposed=False)
 
 
 def readable_personas(user: User) -> QuerySet[Persona]:
-    DROPPED.pick_up()
+    HOME_FOLDER.refresh()
     return Persona.objects.all() if user.is_admin else Persona.objects.filter(Q(proposed=False) | Q(author=user))
 
 

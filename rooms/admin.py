@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from meetingroom.accounts.audit import Topic, audit
-from meetingroom.lib.admin import ShippedAdmin
+from meetingroom.lib.admin import FileBackedAdmin
 from meetingroom.lib.db.file_backed import RESERVED_SLUGS
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
@@ -45,7 +45,7 @@ class ScenarioForm(forms.ModelForm[Scenario]):
 
 
 @admin.register(Scenario)
-class ScenarioAdmin(ShippedAdmin[Scenario]):
+class ScenarioAdmin(FileBackedAdmin[Scenario]):
     form = ScenarioForm
     fields = ["slug", "source", "retired"]
     list_display = ["slug", "title", "format", "owner", "retired"]

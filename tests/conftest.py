@@ -14,7 +14,7 @@ from django.db.models.signals import post_migrate
 from django.test import Client
 from hypothesis import settings
 
-from artifacts.runner import Clerk
+from artifacts.runner import JobRunner
 from meetingroom.accounts.actions import add_user
 from meetingroom.accounts.tokens import create_token
 from personas.models import Persona, Provider
@@ -200,12 +200,12 @@ def bus(transactional_db):
 
 
 @pytest.fixture
-def clerk(engine, monkeypatch):
+def job_runner(engine, monkeypatch):
     monkeypatch.setattr("artifacts.runner.SWEEP_SECONDS", 0.05)
     monkeypatch.setattr("artifacts.runner.REST_SECONDS", 0.01)
     monkeypatch.setattr("artifacts.extraction.run.BACKOFF_SECONDS", (0.01,) * 2)
     monkeypatch.setattr("artifacts.delivery.actions.BACKOFF_SECONDS", (0.01,) * 3)
-    with on_a_thread(Clerk().run):
+    with on_a_thread(JobRunner().run):
         yield
 
 

@@ -26,7 +26,7 @@ class _TakenOver(Exception):
     pass
 
 
-def owe_erasure(**_: object) -> None:
+def queue_erasure(**_: object) -> None:
     """In the transaction that deletes the room, so that no crash can lose it."""
     Erasure.objects.get_or_create(pk=1, defaults={"due_at": Now()})
     Erasure.objects.update(rooms=models.F("rooms") + 1)

@@ -27,12 +27,12 @@ def index_revision(revision: Revision) -> None:
 
 def on_event(*, session: Session, event: events.StoredEvent, **_: object) -> None:
     """Not before it is posted, or a search could see into a blind round."""
-    if isinstance(event, events.MessagePosted) and not session.backstage:
+    if isinstance(event, events.MessagePosted) and not session.internal:
         insert(message_entry(session, event.message.number, event.message.content))
 
 
 def on_session_saved(*, instance: Session, created: bool, **_: object) -> None:
-    if created and not instance.backstage:
+    if created and not instance.internal:
         Entry.objects.create(session=instance, kind=Entry.Kind.TOPIC, terms=stored_terms(instance.topic))
 
 

@@ -27,7 +27,7 @@ def search_archive(
         outcomes = outcomes.filter(session__published=True)
     found = hits(ranked(outcomes, query)[:MOST_RECALLED], query)
     return (
-        "\n\n".join(_told(hit.session, desk.room * 3 // len(found)) for hit in found)
+        "\n\n".join(_told(hit.session, desk.max_tokens * 3 // len(found)) for hit in found)
         or "Nothing matches. Try fewer words."
     )
 

@@ -152,7 +152,7 @@ def _store(record: shape.Record, room: Room) -> Session:
         room=room,
         position=1,
         started_by=room.owner,
-        backstage=True,
+        internal=True,
         imported_id=record.id,
         status=Status.FINISHED,
         seed=int(record.seed),
@@ -196,7 +196,7 @@ def _bring_out(session: Session, record: shape.Record, key: str) -> Session:
         if earlier := Session.objects.filter(started_by=session.started_by_id, idempotency_key=key).first():
             return earlier
         with locked(session.pk) as session:
-            session.backstage, session.idempotency_key = False, key
+            session.internal, session.idempotency_key = False, key
             on_session_saved(instance=session, created=True)
             if record.summary:
                 Extraction.objects.create(session=session, state=Extraction.State.DONE, **record.summary.model_dump())

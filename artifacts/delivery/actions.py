@@ -36,9 +36,9 @@ def may_leave(session: Session) -> bool:
     return session.delivers or session.room.visibility != Visibility.PRIVATE
 
 
-def owe_deliveries(*, session: Session, event: events.StoredEvent, **_: object) -> None:
+def queue_deliveries(*, session: Session, event: events.StoredEvent, **_: object) -> None:
     if type(event) in _EVENTS and (sinks := current_sinks()) and may_leave(session):
-        _owe(session, sinks, _EVENTS[type(event)], {} if session.finished_at else event.payload())
+        _queue(session, sinks, _EVENTS[type(event)], {} if session.finished_at else event.payload())
 
 
 def deliver_now(session_id: UUID) -> list[UUID]:
@@ -52,7 +52,7 @@ def deliver_now(session_id: UUID) -> list[UUID]:
         session.delivers = True
         untried = list(session.deliveries.filter(due_at__isnull=False, failures=0, event__in=("result", "complete")))
         for key in sinks.keys() - {each.sink for each in untried}:
-            untried += _owe(
+            untried += _queue(
                 session,
                 {key: sinks[key]},
                 ["complete" if "complete" in sinks[key].events else "result"],
@@ -102,7 +102,7 @@ def record_reply(job: Delivery, state: Delivery.State, text: str, *, retry_after
     jobs.held(job).update(state=state, failures=failures, replies=replies, due_at=due_at, token=None)
 
 
-def _owe(session: Session, sinks: dict[str, Sink], names: Collection[str], details: dict[str, Any]) -> list[Delivery]:
+def _queue(session: Session, sinks: dict[str, Sink], names: Collection[str], details: dict[str, Any]) -> list[Delivery]:
     owed = [
         Delivery(session_id=session.pk, event=event, details=details, sink=key, sink_name=str(sink), due_at=Now())
         for event in names

@@ -32,15 +32,15 @@ class Watchdog(Input):
     quiet_seconds: float = Field(600, gt=0, lt=10**8)
 
 
-class Config(Input):
+class ConfigFile(Input):
     watchdog: Watchdog = Watchdog()
     sinks: list[Any] = []
 
 
-_last_good = Config()
+_last_good = ConfigFile()
 
 
-def read_config_file() -> Config:
+def read_config_file() -> ConfigFile:
     """Raises `Invalid`. Commands call it as they start."""
     global _last_good
     path = settings.HOME / FILE
@@ -52,7 +52,7 @@ def read_config_file() -> Config:
     return _last_good
 
 
-def current_config() -> Config:
+def current_config() -> ConfigFile:
     """An edit takes effect at once. A faulty one must fail no session, so the last good file stays in force."""
     try:
         return read_config_file()
@@ -75,8 +75,8 @@ def sink_of(row: Webhook) -> WebhookSink:
 
 
 @lru_cache(maxsize=1)
-def _parsed(text: str) -> Config:
-    config = validate(Config, tomllib.loads(text))
+def _parsed(text: str) -> ConfigFile:
+    config = validate(ConfigFile, tomllib.loads(text))
     sinks: dict[str, Sink] = {}
     for index, table in enumerate(config.sinks):
         kind = str(table.get("type", "")) if isinstance(table, dict) else ""

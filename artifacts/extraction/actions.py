@@ -9,11 +9,11 @@ from django.db.models.functions import Now
 
 from artifacts import jobs, wiki
 from artifacts.access import current_revisions, rooms_with_the_readers_of
+from artifacts.extraction.merging import Merged, is_the_same
 from artifacts.extraction.prompts import Material, Passage
 from artifacts.extraction.shapes import Item
-from artifacts.extraction.sifting import Sifted, is_the_same
 from artifacts.models import Artifact, Extraction
-from artifacts.outcomes import announce
+from artifacts.outcomes import emit_artifact
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid, NotFound
 from personas.directory import check_model
@@ -31,7 +31,7 @@ _head_start = timedelta(0)
 
 
 @dataclass(frozen=True)
-class Plan:
+class ExtractionPlan:
     model: str
     seat: int  # in whose name it waits for the provider
     member: int | None
@@ -41,13 +41,13 @@ class Plan:
     reasoning: int  # the tokens of it that are expected
 
 
-def take_a_head_start() -> None:
+def claim_extractions_first() -> None:
     """For `run`: a server on the same data may lack the command's key, so it must not get the extraction first."""
     global _head_start
     _head_start = jobs.LEASE_TIME
 
 
-def owe_extraction(*, session: Session, record: Record, **_: object) -> None:
+def queue_extraction(*, session: Session, record: Record, **_: object) -> None:
     if session.extracts and session.result and record.transcript.posted and not session.room.is_chat:
         defaults = Defaults.current()
         if defaults.extract and (defaults.extraction_model or _lead_model(record)):
@@ -69,7 +69,7 @@ def extract_again(session_id: UUID, model: str, *, by: User) -> None:
             jobs.hint()
 
 
-def plan(job: Extraction) -> Plan:
+def plan(job: Extraction) -> ExtractionPlan:
     session = Session.objects.filter(pk=job.session_id).select_related("room").first()
     if session is None:
         raise NotFound
@@ -92,10 +92,10 @@ def plan(job: Extraction) -> Plan:
     limit = seat.max_output_tokens if (seat.max_output_tokens or 0) > PLAIN_LIMIT else None
     thinks = reasoning.expected(session, seat)
     thinks = min(thinks, reasoning.ASSUMED[effort]) if effort is Effort.LOW else thinks
-    return Plan(model, next(iter(record.seats)), session.started_by_id, material, effort, limit, thinks)
+    return ExtractionPlan(model, next(iter(record.seats)), session.started_by_id, material, effort, limit, thinks)
 
 
-def store(job: Extraction, model: str, found: Sifted) -> None:
+def store(job: Extraction, model: str, found: Merged) -> None:
     with suppress(NotFound), locked(job.session_id) as session:
         is_an_echo = is_the_same(found.headline, session.topic)  # as a small model's often is
         summary = {
@@ -142,7 +142,7 @@ def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:
         )
         if kind == Artifact.Kind.WIKI:
             wiki.place(new)
-        announce(session, new)
+        emit_artifact(session, new)
     for each in stale:
         wiki.withdraw(each)
         each.delete()

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from artifacts.extraction import actions
+from artifacts.extraction.merging import merge
 from artifacts.extraction.prompts import REPAIR, SMALL_SYSTEM, SYSTEM, next_part
-from artifacts.extraction.shapes import Minutes, read_minutes, schema
-from artifacts.extraction.sifting import sift
+from artifacts.extraction.shapes import Extracted, read_extracted, schema
 from artifacts.models import Extraction
 from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.db.threads import in_database, in_database_retrying
@@ -43,7 +43,7 @@ async def extract(job: Extraction) -> None:
         async with Client() as client:
             parts = await _Reader(job, plan, await in_database_retrying(find_model, plan.model), client).read()
         await in_database_retrying(
-            actions.store, job, plan.model, sift(parts, {each.number for each in plan.material.passages})
+            actions.store, job, plan.model, merge(parts, {each.number for each in plan.material.passages})
         )
     except OverQuota as refusal:
         await in_database_retrying(actions.give_up, job, Extraction.State.SKIPPED, str(refusal))
@@ -57,7 +57,7 @@ async def extract(job: Extraction) -> None:
 
 
 class _Reader:
-    def __init__(self, job: Extraction, plan: actions.Plan, model: Model, client: Client) -> None:
+    def __init__(self, job: Extraction, plan: actions.ExtractionPlan, model: Model, client: Client) -> None:
         self._session_id, self._plan, self._model, self._client = job.session_id, plan, model, client
         self._small = is_small(plan.model)
         self._system = SMALL_SYSTEM if self._small else SYSTEM
@@ -65,11 +65,11 @@ class _Reader:
         self._schema: dict[str, object] | None = schema(bounded=self._small, numbers=numbers)
         self._later_input, self._raised, self._least_reasoning = 0, False, plan.reasoning
 
-    async def read(self) -> list[Minutes]:
+    async def read(self) -> list[Extracted]:
         self._endpoint, self._info = await self._model.reach(lambda *_: None)
         self._reasons = will_reason(self._info, self._plan.effort, seen_to=bool(self._plan.reasoning))
         self._window = min(self._info.window or SMALL_MODEL_WINDOW, SMALL_MODEL_WINDOW) if self._small else None
-        parts: list[Minutes] = []
+        parts: list[Extracted] = []
         unread = list(self._plan.material.passages)
         while unread:
             limits = self._limits()
@@ -110,17 +110,17 @@ class _Reader:
             window=self._window,
         )
 
-    async def _minutes(self, request: ChatRequest) -> Minutes:
+    async def _minutes(self, request: ChatRequest) -> Extracted:
         reply = await self._reply(request)
         try:
-            return read_minutes(reply)
+            return read_extracted(reply)
         except Invalid as problem:
             repair = (
                 ChatMessage("assistant", reply[: min(request.max_tokens // 4, LONGEST_REPEAT)]),
                 ChatMessage("user", REPAIR.format(problem=problem)),
             )
         try:
-            return read_minutes(await self._reply(replace(request, messages=(*request.messages, *repair))))
+            return read_extracted(await self._reply(replace(request, messages=(*request.messages, *repair))))
         except Invalid as problem:
             raise Invalid(f"{self._plan.model} twice gave a reply that could not be read. {problem}") from None
 

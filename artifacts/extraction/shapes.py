@@ -43,7 +43,7 @@ class Change(BaseModel):
     sources: Sources = []
 
 
-class Minutes(BaseModel):
+class Extracted(BaseModel):
     """One unreadable item must not cost the others."""
 
     headline: Annotated[Words, AfterValidator(_one_line)]
@@ -53,7 +53,7 @@ class Minutes(BaseModel):
     offered: SkipJsonSchema[int] = 0  # with the unreadable ones
 
 
-def read_minutes(reply: str) -> Minutes:
+def read_extracted(reply: str) -> Extracted:
     """Raises `Invalid`. Where the schema was not enforced, the object may stand in a fence or between remarks."""
     try:
         fields = from_json(reply[max(reply.find("{"), 0) : reply.rfind("}") + 1 or None])
@@ -64,14 +64,14 @@ def read_minutes(reply: str) -> Minutes:
     lists = {name: fields.get(name) or [] for name in ("changes", "tasks", "pages")}
     offered = sum(len(each) for each in lists.values() if isinstance(each, list))
     try:
-        return Minutes.model_validate({**fields, **lists, "offered": offered})
+        return Extracted.model_validate({**fields, **lists, "offered": offered})
     except ValidationError as error:
         raise as_invalid(error.errors()[0]) from None
 
 
 def schema(*, bounded: bool, numbers: Sequence[int]) -> dict[str, Any]:
     """In the subset that every provider takes. A small model needs bounds to ever end; some others refuse them."""
-    whole = Minutes.model_json_schema()
+    whole = Extracted.model_json_schema()
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:
         node = whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node

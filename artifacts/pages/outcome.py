@@ -24,7 +24,7 @@ from rooms.models import Session
 from rooms.types.artifacts import DecisionSpec, DeliveryOut
 
 
-class Aftermath:
+class OutcomeDetails:
     def __init__(self, session: Session, user: User) -> None:
         self._session, self._user = session, user
         self.extraction = Extraction.objects.filter(session=session).first()
@@ -48,17 +48,19 @@ class Aftermath:
         return self.may_deliver and bool(current_sinks())
 
     @property
-    def is_settling(self) -> bool:
+    def has_pending_jobs(self) -> bool:
         extracting = self.extraction is not None and self.extraction.state == Extraction.State.PENDING
         return extracting or any(each.state in ("held", "pending") for each in self.deliveries)
 
 
 @login_required
 @never_cache
-def aftermath(request: UserRequest, session_id: UUID) -> HttpResponse:
+def outcome_details(request: UserRequest, session_id: UUID) -> HttpResponse:
     session = session_to_read(request.user, session_id)
     return render(
-        request, "artifacts/outcome_details.html", {"session": session, "details": Aftermath(session, request.user)}
+        request,
+        "artifacts/outcome_details.html",
+        {"session": session, "details": OutcomeDetails(session, request.user)},
     )
 
 

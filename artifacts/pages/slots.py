@@ -5,7 +5,7 @@ from typing import Any
 from django.template import Context
 
 from artifacts.delivery.config import current_sinks
-from artifacts.pages.outcome import Aftermath
+from artifacts.pages.outcome import OutcomeDetails
 from meetingroom.lib.template_tags import fill_slot
 
 
@@ -16,7 +16,7 @@ def fill_slots() -> None:
 
 
 def _outcome_details(context: Context) -> dict[str, Any]:
-    return {"details": Aftermath(context["session"], context["user"])}
+    return {"details": OutcomeDetails(context["session"], context["user"])}
 
 
 def _sinks(_: Context) -> dict[str, Any]:

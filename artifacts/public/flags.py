@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from artifacts.archive.terms import UNSPACED
 from artifacts.public.shapes import Line
 from meetingroom.lib.sizes import MB
-from rooms.files.shelf import stored_in
+from rooms.files.room_files import stored_in
 from rooms.models import RoomFile, Session, ToolStep
 from rooms.record import Record, read_record
 from rooms.tools.calling import FETCH_URL, SEARCH_ARCHIVE

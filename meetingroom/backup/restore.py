@@ -18,14 +18,14 @@ from meetingroom.accounts.models import Installation
 from meetingroom.accounts.second_factors import with_secrets_changed
 from meetingroom.backup.archive import Archive, from_a_later_release
 from meetingroom.backup.tables import lasting_models
-from meetingroom.lib.db.file_backed import Shipped
+from meetingroom.lib.db.file_backed import FileBacked
 from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.secrets import EncryptedField, decrypt, encrypt, fingerprint, is_encrypted
 
 ROWS_AT_ONCE = 200
 _MADE_BY_MIGRATING = ("auth.permission", "contenttypes.contenttype")
-_MADE_BY_SHIPPING = ("personas.avatar", "personas.earlierversion")
+_MADE_FROM_FILES = ("personas.avatar", "personas.earlierversion")
 
 
 def restore_rows(archive: Archive, *, old_key: str, without_keys: bool) -> None:
@@ -73,10 +73,10 @@ def restore_files(archive: Archive, home: Path) -> list[str]:
 
 def _refuse_if_in_use() -> None:
     for label, model in lasting_models(apps).items():
-        if issubclass(model, Shipped):
-            in_use = any(not row.is_as_shipped for row in model._default_manager.all())
+        if issubclass(model, FileBacked):
+            in_use = any(not row.is_unedited for row in model._default_manager.all())
         else:
-            in_use = label not in (*_MADE_BY_MIGRATING, *_MADE_BY_SHIPPING) and model._base_manager.exists()
+            in_use = label not in (*_MADE_BY_MIGRATING, *_MADE_FROM_FILES) and model._base_manager.exists()
         if in_use:
             where = "MEETINGROOM_HOME to a new folder"
             if connection.vendor == "postgresql":

@@ -16,7 +16,7 @@ def serve(
     """Start the server. It also runs the sessions, unless a cluster's workers do."""
     config = read_config()
     (prepare_mirror if config.mirror_only else prepare_node)()
-    from meetingroom.lib.links import LOOPBACK_NAMES
+    from meetingroom.lib.network import LOOPBACK_NAMES
     from meetingroom.pages.setup import setup_path
     from meetingroom.server import CannotListen, run_server
 

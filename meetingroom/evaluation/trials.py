@@ -20,7 +20,7 @@ from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
 from rooms.models import MODEL, Room, Session
 from rooms.planning.panel import deal_models
-from rooms.planning.plan import plan_backstage
+from rooms.planning.plan import plan_internal
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.protocol.defences import deliverable
 from rooms.record import read_record
@@ -78,7 +78,7 @@ class Setting:
 
 
 async def run_trial(setting: Setting, question: Question, key: str, journal: Journal) -> Trial:
-    plan = await in_slow_thread(plan_backstage, setting.request(question), user=None)
+    plan = await in_slow_thread(plan_internal, setting.request(question), user=None)
     try:
         lease = await in_database(start_leased, plan)
         journal.begin(key, plan.session.room_id)

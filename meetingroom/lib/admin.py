@@ -6,10 +6,10 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from meetingroom.lib.db.file_backed import Shipped
+from meetingroom.lib.db.file_backed import FileBacked
 from meetingroom.lib.secrets import encrypt
 
-RowT = TypeVar("RowT", bound=Shipped)
+RowT = TypeVar("RowT", bound=FileBacked)
 
 
 class SecretField(forms.CharField):
@@ -24,10 +24,10 @@ class SecretField(forms.CharField):
         return encrypt(secret) if (secret := super().clean(value)) else ""
 
 
-class ShippedAdmin(admin.ModelAdmin[RowT]):
+class FileBackedAdmin(admin.ModelAdmin[RowT]):
     def get_readonly_fields(self, request: HttpRequest, obj: RowT | None = None) -> list[str]:
         return ["slug"] if obj else []  # scenarios and programs name it
 
     def has_delete_permission(self, request: HttpRequest, obj: RowT | None = None) -> bool:
         """One that comes from a file would come back. Retire it instead."""
-        return not (obj and obj.shipped_digest)
+        return not (obj and obj.file_digest)

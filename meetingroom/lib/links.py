@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http import HttpRequest
 
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+from meetingroom.lib.network import LOOPBACK_NAMES
 
 
 def absolute_url(request: HttpRequest, path: str = "") -> str:

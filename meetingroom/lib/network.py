@@ -13,6 +13,7 @@ from meetingroom.lib.errors import Invalid
 _THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")  # which a proxy cannot reach
 # `socks` is how desktops write it. Either way the proxy looks the name up, since often only it can.
 _SCHEMES = {"http": "http", "https": "https", "socks": "socks5", "socks5": "socks5", "socks5h": "socks5"}
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def proxy_for(url: str) -> str | None:

@@ -16,7 +16,7 @@ from meetingroom.lib.zips import zipped
 from personas.cards.markdown import as_markdown
 from personas.curation import files_of
 from personas.models import Avatar, Persona
-from personas.registry import DROPPED, may_edit, persona_to_read, readable_personas
+from personas.registry import HOME_FOLDER, may_edit, persona_to_read, readable_personas
 
 PER_PAGE, MOST_TAGS_OFFERED = 48, 40
 SHELVES = {
@@ -37,7 +37,7 @@ def gallery(request: UserRequest) -> HttpResponse:
             tag for tag, _ in Counter(tag for _, tags in offered for tag in tags).most_common(MOST_TAGS_OFFERED)
         ),
         "shelves": {name: readable.filter(condition).count() for name, condition in SHELVES.items() if name},
-        "problems": DROPPED.problems if request.user.is_admin else [],
+        "problems": HOME_FOLDER.problems if request.user.is_admin else [],
     }
     return render(request, "personas/gallery.html", context)
 

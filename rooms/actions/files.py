@@ -21,7 +21,7 @@ from rooms.actions.steering import locked_unfinished
 from rooms.documents.document import Document, Upload
 from rooms.documents.reading import FULL, Reader, ReadResult
 from rooms.documents.screening import masked_in
-from rooms.files.shelf import stored_in
+from rooms.files.room_files import stored_in
 from rooms.files.showing import describe
 from rooms.files.subjects import diffs_among
 from rooms.models import Attachment, Room, RoomFile

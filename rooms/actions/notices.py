@@ -11,7 +11,7 @@ from rooms.models import Notice, Session
 
 def notify(session: Session, kind: Notice.Kind, user_ids: Iterable[int | None], *, but: User | None = None) -> None:
     """`but` did it, and so knows."""
-    if session.backstage:
+    if session.internal:
         return
     recipients = {user_id for user_id in user_ids if user_id} - {but.pk if but else 0}
     Notice.objects.bulk_create(Notice(session_id=session.pk, user_id=each, kind=kind) for each in recipients)

@@ -8,7 +8,7 @@ from uuid import UUID
 from meetingroom.lib.errors import Invalid
 from personas.providers.types import LONGEST_MESSAGE
 from rooms.files.quotes import QuoteChecker
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.models import MODEL, Session
 from rooms.protocol.fields import FormFields
 from rooms.protocol.forms import ReviewForm
@@ -28,22 +28,22 @@ def read_turn(
     truncated: bool = False,
     fields: FormFields = NO_FIELDS,
     signal: Signal | None = None,
-    shelf: Shelf | None = None,
+    room_files: RoomFiles | None = None,
 ) -> ParsedReply:
     """`read` is what has reached the seat of the room's files, against which its quotes are checked."""
     setup = record.setup
     reply = read_reply(text, turn, setup, record.transcript, truncated=truncated, fields=fields, signal=signal)
     if turn.seat.kind != MODEL:
         _refuse_what_cannot_be_posted(reply, turn)
-    marks, shelf = reply.marks, shelf or Shelf(record.files_of, setup.subjects)
+    marks, room_files = reply.marks, room_files or RoomFiles(record.files_of, setup.subjects)
     if isinstance(form := marks.form, ReviewForm):
-        checker = QuoteChecker(shelf)
+        checker = QuoteChecker(room_files)
         objections = tuple(replace(each, citations=checker.citations_in(each.detail)) for each in form.objections)
         marks = replace(marks, form=replace(form, objections=objections))
-    if shelf.files and not turn.reask:
-        checker = QuoteChecker(shelf)
+    if room_files.by_path and not turn.reask:
+        checker = QuoteChecker(room_files)
         defences = tuple(replace(each, citations=checker.citations_in(each.text)) for each in marks.defences)
-        marks = replace(marks, defences=defences, citations=QuoteChecker(shelf).citations_in(reply.content))
+        marks = replace(marks, defences=defences, citations=QuoteChecker(room_files).citations_in(reply.content))
     if turn.phase is Phase.REVIEW and not turn.reask:
         under_review = {subject.file for subject in setup.subjects}
         spans = tuple(span for span in read if span.file in under_review and span.size)

@@ -65,7 +65,7 @@ def set_retired(rows: Iterable[Scenario], retired: bool, *, by: User) -> None:
 
 
 def delete_scenario(row: Scenario) -> None:
-    if row.shipped_digest:
+    if row.file_digest:
         raise Conflict("It comes from a file, and would come back. Retire it instead.")
     row.delete()
 

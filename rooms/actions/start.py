@@ -18,7 +18,7 @@ from rooms.actions.log import locked
 from rooms.actions.queue import admit, admit_queued, lock_queue
 from rooms.documents.diffs import holds_a_diff
 from rooms.documents.document import Upload
-from rooms.files.shelf import stored_in
+from rooms.files.room_files import stored_in
 from rooms.files.subjects import NO_DIFF, choose_subjects
 from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
 from rooms.planning.plan import Plan, plan_session

@@ -7,7 +7,7 @@ from meetingroom.lib.paging import Page, Paging, page_of
 from rooms import access
 from rooms.actions import files
 from rooms.actions.sent import requests_for
-from rooms.files.shelf import Shelf, stored_in
+from rooms.files.room_files import RoomFiles, stored_in
 from rooms.serialisers import attachment_out, file_out
 from rooms.types.replies import AttachmentOut, FileOut, FileWithText, PartOut, RequestOut, RequestsOut
 from rooms.uploads import uploads_in
@@ -38,7 +38,7 @@ def add_files(request: UserRequest, room_id: str) -> AttachmentOut:
 @router.get("/rooms/{room_id}/files", response=Page[FileOut])
 def list_files(request: UserRequest, room_id: str, paging: Query[Paging]) -> Page[FileOut]:
     room = access.room_to_read(request.user, room_id)
-    latest = stored_in(room.pk).filter(pk__in=[file.pk for file in Shelf(room.pk).files.values()])
+    latest = stored_in(room.pk).filter(pk__in=[file.pk for file in RoomFiles(room.pk).by_path.values()])
     return page_of(request, latest, paging, file_out)
 
 

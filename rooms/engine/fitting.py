@@ -10,7 +10,7 @@ from personas.directory import is_small
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.limits import Limits, limits_for, will_reason
 from personas.providers.types import ChatMessage, ChatRequest, Effort, ModelInfo
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.files.showing import Section, file_section
 from rooms.models import RoomFile
 from rooms.protocol.coverage import unread
@@ -39,7 +39,7 @@ class Fitted:
     request: ChatRequest
     prompt: Prompt
     small_model: bool
-    shelf: Shelf
+    room_files: RoomFiles
     section: Section
     filed_brief: RoomFile | None
     limits: Limits
@@ -75,16 +75,16 @@ def fit(
         model, reasons=reasons, chosen=chosen, raised=seat.raised_limit, thinks=thinks, window=seat.window
     )
     allowed = tools_of(seat) if model.takes_tools and not (small or seat.refuses_tools) else []
-    shelf, brief = Shelf(None if turn.lean else record.files_of, setup.subjects), None
+    room_files, brief = RoomFiles(None if turn.lean else record.files_of, setup.subjects), None
 
     def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
-        tools = [name for name in allowed if shelf.files or name not in FILE_TOOLS]
+        tools = [name for name in allowed if room_files.by_path or name not in FILE_TOOLS]
         room = limits.window - limits.kept
         room -= (
             min(room // 4, MOST_KEPT_FOR_TOOLS) + estimate_tokens(str([TOOLS[n].spec for n in tools])) if tools else 0
         )
         build = build_terse_prompt if small else build_prompt
-        return *_with_files(build, setup, record, turn, shelf, "read_file" in tools, room), tools
+        return *_with_files(build, setup, record, turn, room_files, "read_file" in tools, room), tools
 
     try:
         try:
@@ -92,7 +92,7 @@ def fit(
         except DoesNotFit:
             if "read_file" not in allowed or len(setup.brief) <= len(FILED_BRIEF):
                 raise
-            shelf.add(brief := _as_a_file(setup.brief))
+            room_files.add(brief := _as_a_file(setup.brief))
             prompt, section, tools = attempt(replace(setup, brief=FILED_BRIEF))
     except DoesNotFit as error:
         overflow = f" The provider had said: {seat.problem}" if seat.window and seat.problem else ""
@@ -114,7 +114,7 @@ def fit(
     request = replace(request, schema=schema, greedy=small) if turn.reask else request
     refused = seat.refuses_tools and seat.problem
     without_tools = f"From here on it is given no tools. {seat.problem}" if refused else ""
-    return Fitted(sized(request, limits), prompt, small, shelf, section, brief, limits, without_tools)
+    return Fitted(sized(request, limits), prompt, small, room_files, section, brief, limits, without_tools)
 
 
 def sized(request: ChatRequest, limits: Limits) -> ChatRequest:
@@ -128,15 +128,21 @@ def tokens_in(request: ChatRequest) -> int:
 
 
 def _with_files(
-    build: Callable[..., Prompt], setup: Setup, record: Record, turn: Turn, shelf: Shelf, can_read: bool, room: int
+    build: Callable[..., Prompt],
+    setup: Setup,
+    record: Record,
+    turn: Turn,
+    room_files: RoomFiles,
+    can_read: bool,
+    room: int,
 ) -> tuple[Prompt, Section]:
     def with_share(share: float) -> tuple[Prompt, Section]:
-        section = file_section(shelf, has_tools=can_read, unread=lacking, room=int(room * share))
+        section = file_section(room_files, has_tools=can_read, unread=lacking, room=int(room * share))
         return build(replace(setup, files=section.text), record.transcript, turn, room=room), section
 
     earlier = (each for each in record.transcript.posted_in(Phase.REVIEW) if each.round < turn.round)
     lacking = unread(setup.subjects, earlier) if turn.phase is Phase.REVIEW else []
-    for share in FILE_SHARES[:-1] if shelf.files else ():
+    for share in FILE_SHARES[:-1] if room_files.by_path else ():
         with suppress(DoesNotFit):
             return with_share(share)
     return with_share(FILE_SHARES[-1])

@@ -26,7 +26,7 @@ class ToolUse:
         self.request = self._first = fitted.request
         self.read: list[Span] = []
         self.exchanges: list[Exchange] = []
-        self._shelf = fitted.shelf
+        self._room_files = fitted.room_files
         self._limits = fitted.limits
         self._room = fitted.limits.window - fitted.limits.kept
         self._calls_left = MOST_CALLS
@@ -46,7 +46,7 @@ class ToolUse:
         results, offered = [], [tool.name for tool in self._first.tools]
         for index, call in enumerate(calls):
             room = min(max(spare // (len(calls) - index), SHORTEST_RESULT), LONGEST_RESULT)
-            desk = Desk(self._session_id, self._shelf, room, self.read)
+            desk = Desk(self._session_id, self._room_files, room, self.read)
             results.append(result := await call_tool(call, offered, desk))
             spare -= estimate_tokens(result.text)
         self.exchanges.append(exchange := completion.exchange(results))

@@ -208,10 +208,10 @@ async def _read(
         read=(*fitted.section.read, *use.read),
         missed_brief=bool(brief and gaps([Subject(brief.pk, brief.path, brief.line_count)], use.read)),
         truncated=completion.truncated,
-        shelf=fitted.shelf,
+        room_files=fitted.room_files,
     )
     is_long = len(completion.text) > LONG_REPLY or _is_long(record)
-    reply = await in_slow_thread(read) if turn.form or fitted.shelf.files or is_long else read()
+    reply = await in_slow_thread(read) if turn.form or fitted.room_files.by_path or is_long else read()
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
     notes = fitted.notes

@@ -9,7 +9,7 @@ from itertools import accumulate, islice
 
 from rooms.documents.diffs import rows_of
 from rooms.documents.document import Kind
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.models import RoomFile
 from rooms.protocol.citations import Citation, find_citations
 
@@ -45,17 +45,17 @@ class _Passage:
 
 
 class QuoteChecker:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf, self._left = shelf, MOST_CHECKED
+    def __init__(self, room_files: RoomFiles) -> None:
+        self._room_files, self._left = room_files, MOST_CHECKED
         self._passages: dict[tuple[str, int], list[_Passage]] = {}
 
     def citations_in(self, text: str) -> tuple[Citation, ...]:
         found = tuple(islice(find_citations(text, self._knows), self._left))
         self._left -= len(found)
-        return tuple(map(self._check, found)) if self._shelf.files else found
+        return tuple(map(self._check, found)) if self._room_files.by_path else found
 
     def _knows(self, path: str) -> bool:
-        return bool(self._shelf.changes.matching(path) or self._shelf.paths.matching(path))
+        return bool(self._room_files.changes.matching(path) or self._room_files.paths.matching(path))
 
     def _check(self, citation: Citation) -> Citation:
         key = citation.path, 0 if citation.by_page else citation.cited // REACH
@@ -80,12 +80,12 @@ class QuoteChecker:
         return replace(as_cited, found=False)
 
     def _passages_of(self, citation: Citation) -> Iterator[_Passage]:
-        for changes in () if citation.by_page else self._shelf.changes.matching(citation.path)[:5]:
+        for changes in () if citation.by_page else self._room_files.changes.matching(citation.path)[:5]:
             for diff, part in changes:
                 rows = list(rows_of(part, diff.lines))
                 yield _passage(diff, part.path, [(row.new, row.number, row.text[1:]) for row in rows if row.new])
                 yield _passage(diff, part.path, [(row.old, row.number, row.text[1:]) for row in rows if row.old])
-        for file in self._shelf.paths.matching(citation.path)[:5]:
+        for file in self._room_files.paths.matching(citation.path)[:5]:
             middle = 0 if citation.by_page else citation.cited // REACH * REACH
             numbers = range(max(middle - REACH, 1), min(middle + 2 * REACH, file.line_count) + 1)
             if citation.by_page and file.pages:

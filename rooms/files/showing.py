@@ -9,7 +9,7 @@ from meetingroom.lib.tokens import estimate_tokens
 from rooms.documents.document import Kind
 from rooms.documents.screening import masked_in
 from rooms.files.excerpts import Excerpt, excerpt
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Span
 
@@ -37,18 +37,20 @@ class Section:
     note: str = ""  # what did not fit
 
 
-def file_section(shelf: Shelf, *, has_tools: bool, unread: Sequence[Span], room: int) -> Section:
+def file_section(room_files: RoomFiles, *, has_tools: bool, unread: Sequence[Span], room: int) -> Section:
     """`unread` is what no reviewer has read: if not all that is under review fits, that comes first."""
-    files = shelf.in_order()
+    files = room_files.in_order()
     if not files:
         return Section()
     listed = _listed(files, min(room // 5, LONGEST_LIST))
-    opening = "\n".join([RULES + WITH_TOOLS * has_tools, "", *listed, *_masks(files, shelf.subjects)])
+    opening = "\n".join([RULES + WITH_TOOLS * has_tools, "", *listed, *_masks(files, room_files.subjects)])
     # Without tools, a seat should not lose the small files to one large one.
-    wanted = shelf.subjects if has_tools else list(dict.fromkeys([*shelf.subjects, *small_among(files), *files]))
+    wanted = (
+        room_files.subjects if has_tools else list(dict.fromkeys([*room_files.subjects, *small_among(files), *files]))
+    )
     room -= estimate_tokens(opening)
     shown = _excerpts(wanted, [], room)
-    if unread and not _has_whole(shown, shelf.subjects):
+    if unread and not _has_whole(shown, room_files.subjects):
         shown = _excerpts(wanted, unread, room)
     lacking = [file for file in wanted if not _has_whole(shown, [file])]
     note = _what_is_lacking(lacking, shown, has_tools) if lacking else ""
@@ -58,7 +60,7 @@ def file_section(shelf: Shelf, *, has_tools: bool, unread: Sequence[Span], room:
         small = _excerpts(small_among(file for file in files if file not in subjects), [], room)
         shown |= {file: each for file, each in small.items() if _has_whole(small, [file])}
     text = "\n\n".join([opening, *(each.text for each in shown.values()), note]).strip()
-    return Section(text, tuple(shown[file].span for file in shelf.subjects if file in shown), note)
+    return Section(text, tuple(shown[file].span for file in room_files.subjects if file in shown), note)
 
 
 def small_among(files: Iterable[RoomFile]) -> list[RoomFile]:

@@ -12,7 +12,7 @@ from rooms.documents.document import Kind, is_named_as_a_diff
 from rooms.documents.ignoring import spec_of
 from rooms.documents.screening import masked_in
 from rooms.documents.texts import EMPTY, MALFORMED
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.models import RoomFile
 from rooms.protocol.transcript import Subject
 
@@ -34,7 +34,7 @@ def choose_subjects(
     ]
     if new or left_out or not needs_one:
         return diffs_among(new) + lost
-    earlier = [file for file in Shelf(room_id).files.values() if _is_a_chosen_diff(file)]
+    earlier = [file for file in RoomFiles(room_id).by_path.values() if _is_a_chosen_diff(file)]
     latest = max(earlier, key=lambda file: file.pk).attachment_id if earlier else None
     return diffs_among(file for file in earlier if file.attachment_id == latest)
 

@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 from rich.text import Text
 
 from meetingroom.lib.errors import Invalid, Unauthorized
-from meetingroom.lib.links import LOOPBACK_NAMES
+from meetingroom.lib.network import LOOPBACK_NAMES
 from meetingroom.lib.tasks import until_one_ends
 from rooms.launchers.clis.cli import TOKEN_VARIABLE, Cli, Servers
 from rooms.types.agents import LONGEST_OUTPUT, AgentReport, SeatStatus

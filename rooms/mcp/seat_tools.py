@@ -16,7 +16,7 @@ from meetingroom.lib.validation import Line, Text
 from personas.providers.types import LONGEST_MESSAGE, ToolCall
 from rooms.actions.agent_turns import AgentReply, note_tool_use, post_as_agent
 from rooms.actions.agents import note_absence
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.live.frames import Frame
 from rooms.mcp.registry import SEAT_TOOLS, Offset, Timeout
 from rooms.mcp.results import Result, size_of
@@ -124,10 +124,10 @@ async def read_more(agent: Agent, part: Annotated[Line, Field(max_length=40)], o
 async def use_room_tool(agent: Agent, name: str, arguments: Mapping[str, Any]) -> Result:
     """One of those that a model in this seat would have."""
     session, call = agent.seat.session, ToolCall("", name, json.dumps(arguments))
-    shelf = await in_slow_thread(Shelf, session.room_id, [Subject(**each) for each in session.subjects])
+    room_files = await in_slow_thread(RoomFiles, session.room_id, [Subject(**each) for each in session.subjects])
     tokens = TOOL_TOKENS
     while True:
-        used = await call_tool(call, tools_of(agent.seat), desk := Desk(session.pk, shelf, tokens))
+        used = await call_tool(call, tools_of(agent.seat), desk := Desk(session.pk, room_files, tokens))
         result = {"text": used.text, "next": "If the text says that more is left, read on. Then go on with your turn."}
         if size_of(result) <= MOST_BYTES:
             break

@@ -6,7 +6,7 @@ from typing import Any
 
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.actions.agent_turns import lines_read, note_brief, note_hand_over, open_turn_of, why_it_is_over
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.files.showing import file_section
 from rooms.mcp.results import Result, first_that_fit, fitted, piece_of, size_of
 from rooms.models import Agent
@@ -103,7 +103,7 @@ class SeatView:
 
     @cached_property
     def _texts(self) -> dict[str, Any]:
-        setup, shelf = self._setup, Shelf(self._record.files_of)
+        setup, room_files = self._setup, RoomFiles(self._record.files_of)
         has_tools = "read_file" in tools_of(self.agent.seat)
         return {
             "topic": setup.topic,
@@ -111,7 +111,9 @@ class SeatView:
             "tone": setup.tone,
             "your_side": self._seat.side or None,
             "persona": self._seat.persona or None,
-            "files": file_section(shelf, has_tools=True, unread=(), room=FILE_LIST_TOKENS).text if has_tools else "",
+            "files": file_section(room_files, has_tools=True, unread=(), room=FILE_LIST_TOKENS).text
+            if has_tools
+            else "",
             "earlier": "\n\n".join(map(recalled, setup.earlier)),
         }
 

@@ -7,7 +7,7 @@ from django.db import models
 from django.urls import reverse
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.db.file_backed import Shipped
+from meetingroom.lib.db.file_backed import FileBacked
 from rooms.types.states import Visibility
 
 
@@ -16,8 +16,8 @@ def new_id() -> UUID:
     return UUID(int=time.time_ns() << 64 | secrets.randbits(64))
 
 
-class Scenario(Shipped):
-    SHIPPED_FIELDS = ("source",)
+class Scenario(FileBacked):
+    FILE_FIELDS = ("source",)
 
     source = models.TextField(help_text="Markdown with YAML frontmatter. Sessions keep their own copy.")
     owner = models.ForeignKey(User, models.PROTECT, null=True, editable=False, related_name="scenarios")

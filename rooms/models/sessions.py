@@ -46,9 +46,8 @@ class Session(Spending):
     request_digest = models.CharField(max_length=64)
     published = models.BooleanField(default=False)
     delivers = models.BooleanField(default=False)  # its owner lets it go to the sinks, though its room is private
-    backstage = models.BooleanField(
-        default=False
-    )  # it serves a draft, a check or an evaluation: no list or inbox has it
+    # It serves a draft, a check or an evaluation: no list or inbox has it.
+    internal = models.BooleanField(default=False, db_column="backstage")
     extracts = models.BooleanField(default=True)
     imported_id = models.UUIDField(null=True)  # the id that it had where it ran, if it came in a bundle
 

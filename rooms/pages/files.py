@@ -18,7 +18,7 @@ from rooms.actions import files
 from rooms.documents.diffs import rows_of
 from rooms.documents.document import LONGEST_PATH
 from rooms.documents.ignoring import Ignores, folder_ruled_by
-from rooms.files.shelf import Shelf, stored_in
+from rooms.files.room_files import RoomFiles, stored_in
 from rooms.pages.lines import diff_lines, text_lines
 from rooms.serialisers import attachment_out
 from rooms.uploads import uploads_in
@@ -63,7 +63,7 @@ def room_files(request: UserRequest, room_id: UUID) -> HttpResponse:
         shown = attachment_out(attachment, files.attach(room, [attachment], by=request.user))
         return render(request, "rooms/parts/attachment.html", {"attachment": shown})
     room, wanted = access.room_to_read(request.user, room_id), request.GET.get("q", "").strip()
-    found = [file for file in Shelf(room.pk).in_order() if wanted.casefold() in file.path.casefold()]
+    found = [file for file in RoomFiles(room.pk).in_order() if wanted.casefold() in file.path.casefold()]
     context = {
         "room": room,
         "page": Paginator(found, FILES_PER_PAGE).get_page(request.GET.get("page")),

@@ -19,7 +19,7 @@ def room_list(request: UserRequest) -> HttpResponse:
     latest = (
         readable_sessions(request.user).filter(~Exists(later)).exclude(room__is_chat=True, room__owner=request.user)
     )
-    latest = latest.filter(backstage=False).defer("brief", "scenario_source", "result")
+    latest = latest.filter(internal=False).defer("brief", "scenario_source", "result")
     rows = latest.select_related("room__owner").prefetch_related("seats").order_by("-pk")
     page = Paginator(rows, ROOMS_PER_PAGE).get_page(request.GET.get("page"))
     form = start_form(request.user) if request.user.can_write else None

@@ -9,7 +9,7 @@ from itertools import pairwise
 from django.utils.safestring import SafeString
 
 from rooms.documents.diffs import Part, Row, rows_of
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.models import RoomFile
 from rooms.pages.lines import diff_lines
 from rooms.pages.objection_cards import ObjectionCard
@@ -52,7 +52,7 @@ class ReviewView:
             if citation := card.objection.raised.place:
                 at[citation.file, citation.row].append(card)
         left = MOST_LINES
-        for diff in Shelf(self._record.files_of, self._record.setup.subjects).subjects:
+        for diff in RoomFiles(self._record.files_of, self._record.setup.subjects).subjects:
             for part in diff.parts:
                 rows = [row for row in rows_of(part, diff.lines) if row.old or row.new or row.text.startswith("@@")]
                 marked = [index for index, row in enumerate(rows) if (diff.pk, row.number) in at]

@@ -43,7 +43,7 @@ def gallery(request: UserRequest) -> HttpResponse:
         "groups": grouped([row for row in found.values() if not row.retired]),
         "rows": found,
         "retired": [row for row in found.values() if row.retired],
-        "problems": registry.DROPPED.problems if request.user.is_admin else [],
+        "problems": registry.HOME_FOLDER.problems if request.user.is_admin else [],
     }
     return render(request, "scenarios/gallery.html", context)
 

@@ -11,7 +11,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.markdown import render
 from rooms.actions.agents import join_code
 from rooms.actions.attempts import open_attempts
-from rooms.files.shelf import stored_in
+from rooms.files.room_files import stored_in
 from rooms.models import AGENT, CSO, HUMAN, Agent, Attempt, Message, RoomFile, Seat, Session
 from rooms.pages.dividers import divider_above, divider_after
 from rooms.pages.message_html import message_html

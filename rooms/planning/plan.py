@@ -72,10 +72,10 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     return Plan(session, seats, _staged(request.attachments, owner=user), unasked)
 
 
-def plan_backstage(fields: dict[str, Any], *, user: User | None) -> Plan:
+def plan_internal(fields: dict[str, Any], *, user: User | None) -> Plan:
     """For a session whose result another feature reads. Nobody watches it, so a failure ends it."""
     plan = plan_session(validate(SessionRequest, {**fields, "extract": False, "on_failure": "fail"}), user=user)
-    plan.session.backstage = True
+    plan.session.internal = True
     return plan
 
 

@@ -11,7 +11,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
 from meetingroom.lib.db.file_backed import RESERVED_SLUGS, check_slug
-from meetingroom.lib.db.watched_folder import DropFolder
+from meetingroom.lib.db.watched_folder import WatchedFolder
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound, unknown
 from meetingroom.lib.folders import ScenarioFolder
 from meetingroom.lib.registry import Registry
@@ -64,25 +64,25 @@ def read_sources(sources: Sequence[Source], check: Callable[[str], object]) -> t
     return good, problems
 
 
-def _take_dropped(sources: list[Source]) -> list[str]:
+def _load_from_home(sources: list[Source]) -> list[str]:
     good, problems = read_sources(sources, partial(read_scenario, ""))  # its personas may be dropped in later
     for slug, text in dict(good).items():
-        if slug in RESERVED_SLUGS or Scenario.objects.filter(slug=slug, shipped_digest="").exists():
+        if slug in RESERVED_SLUGS or Scenario.objects.filter(slug=slug, file_digest="").exists():
             problems.append(f"scenarios/{slug}.md: Another scenario has that name. Rename the file.")
         else:
-            Scenario.ship(slug, dropped=True, source=text)
+            Scenario.load_from_file(slug, from_home=True, source=text)
     twice = [slug for slug, count in Counter(slug for slug, _ in good).items() if count > 1]
     return problems + [
         f"scenarios/{slug}.md: Several files have that name, and only the last is used." for slug in twice
     ]
 
 
-DROPPED = DropFolder("scenarios", _take_dropped)
+HOME_FOLDER = WatchedFolder("scenarios", _load_from_home)
 
 
 def readable_scenarios(user: User | None) -> QuerySet[Scenario]:
     """Being an admin opens no private one."""
-    DROPPED.pick_up()
+    HOME_FOLDER.refresh()
     return Scenario.objects.filter(Q(private=False) | Q(owner=user))
 
 
@@ -129,4 +129,4 @@ SCENARIO_FILES = Registry("scenario", __name__, ScenarioFolder.files_in, _check_
 def load_installed_scenarios() -> None:
     """Stores ours and the plugins'. One whose plugin has gone stays, since rooms and other scenarios may name it."""
     for slug, path in SCENARIO_FILES.items():
-        Scenario.ship(slug, source=frontmatter.read_file(path))
+        Scenario.load_from_file(slug, source=frontmatter.read_file(path))

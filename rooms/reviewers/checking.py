@@ -13,7 +13,7 @@ from rooms.actions.queue import lock_queue
 from rooms.actions.sharing import delete_room
 from rooms.actions.start import start_planned
 from rooms.models import CheckedCase, Room, Session
-from rooms.planning.plan import as_a_review, plan_backstage
+from rooms.planning.plan import as_a_review, plan_internal
 from rooms.protocol.forms import Source
 from rooms.protocol.lines import quote
 from rooms.record import Record
@@ -46,7 +46,7 @@ def start_check(ref: str, *, by: User) -> None:
     model = check_model(ref, user=by)
     fields: dict[str, object] = {"scenario": SCENARIO, "scenario_source": SOURCE, "topic": TOPIC, "model": model}
     fields["seats"] = [{"role": "assistant", "name": "Reviewer"}]
-    plans = {name: plan_backstage({**fields, "brief": case.brief}, user=by) for name, case in cases().items()}
+    plans = {name: plan_internal({**fields, "brief": case.brief}, user=by) for name, case in cases().items()}
     with transaction.atomic():
         lock_queue()
         earlier = CheckedCase.objects.filter(model=model)
@@ -60,7 +60,7 @@ def start_check(ref: str, *, by: User) -> None:
 
 
 def note_reply(*, session: Session, record: Record, **_: object) -> None:
-    if not (session.backstage and session.scenario == SCENARIO):
+    if not (session.internal and session.scenario == SCENARIO):
         return
     row = CheckedCase.objects.filter(session=session.pk)
     if answer := record.transcript.posted.get(session.outcome["answer"]):

@@ -17,7 +17,7 @@ from rooms.actions.sharing import delete_room
 from rooms.actions.start import start_planned
 from rooms.actions.steering import stop
 from rooms.models import AGENT, Draft, Room, Thread
-from rooms.planning.plan import Plan, as_a_review, plan_backstage
+from rooms.planning.plan import Plan, as_a_review, plan_internal
 from rooms.planning.seating import suggested_model
 from rooms.threads.briefs import IN_TAGS, brief_for, review_brief
 from rooms.threads.comments import COMMENTS, fitted, merged
@@ -151,7 +151,7 @@ def _planned(draft: Draft, earlier_text: str, notes: list[str]) -> Plan | None:
 def _plan(draft: Draft, format_: str, seats: list[dict[str, str]], brief: str) -> Plan:
     user, topic = draft.thread.owner, f"A reply in the web thread “{draft.thread.title}”"
     fields = {"scenario": "web-reply", "scenario_source": SCENARIO.format(format=format_), "topic": topic}
-    return plan_backstage({**fields, "brief": brief, "seats": seats, "model": suggested_model(user)}, user=user)
+    return plan_internal({**fields, "brief": brief, "seats": seats, "model": suggested_model(user)}, user=user)
 
 
 @transaction.atomic

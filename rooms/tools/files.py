@@ -42,17 +42,17 @@ def read_file(
     end: Annotated[int, Field(ge=-1, description="The last line. By default, as far as fits.")] = 0,
 ) -> str:
     """Reads lines of one of the room's files, each with its number."""
-    changes = desk.shelf.changes.matching(path)
-    if len(changes) == 1 and not desk.shelf.paths.matching(path):
+    changes = desk.files.changes.matching(path)
+    if len(changes) == 1 and not desk.files.paths.matching(path):
         file, part = changes[0][0]
         preface = f"The room has only the changes to that file, which are in {file.path}.\n"
         first, last = part.first, part.last
     else:
-        file, preface = desk.shelf.named(path), ""
+        file, preface = desk.files.named(path), ""
         first, last = max(start, 1), min(end, file.line_count) if end > 0 else file.line_count
     if first > last:
         raise Invalid(f"{file.path} has lines 1 to {file.line_count}, and start may not come after end.")
-    shown = excerpt(file, first, last, room=desk.room - 80)
+    shown = excerpt(file, first, last, room=desk.max_tokens - 80)
     desk.read.append(shown.span)
     rest = f"\nNo more fits. Read {file.path} from start={shown.next} for the rest." if shown.next <= last else ""
     return preface + shown.text + rest
@@ -77,7 +77,7 @@ def search_files(
 
 
 def _within(desk: Desk, path: str) -> list[RoomFile]:
-    files, wanted = sorted(desk.shelf.files.values(), key=str), tidy_path(path)
+    files, wanted = sorted(desk.files.by_path.values(), key=str), tidy_path(path)
     if wanted:
         spec = spec_of([f"**/{wanted}"])
         files = [file for file in files if f"/{wanted}/" in f"/{file.path}/" or spec.match_file(file.path)]

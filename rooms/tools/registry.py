@@ -12,7 +12,7 @@ from personas.providers.types import ToolSpec
 from rooms.protocol.transcript import Span
 
 if TYPE_CHECKING:  # so that a plugin can be imported with no database
-    from rooms.files.shelf import Shelf
+    from rooms.files.room_files import RoomFiles
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Desk:
     """A tool's first argument."""
 
     session: UUID
-    shelf: "Shelf"
-    room: int  # the tokens that its result may take
+    files: "RoomFiles"
+    max_tokens: int  # of its result
     read: list[Span] = field(default_factory=list)  # it adds the lines that it gave whole
 
 
@@ -64,5 +64,5 @@ def tool(function: Callable[..., Any]) -> Tool:
 def lines_that_fit(lines: Sequence[str], desk: Desk) -> list[str]:
     """As many of the first as there is room for, with a line to spare."""
     return list(
-        lines[: sum(size <= desk.room * 3 - 150 for size in accumulate(len(line.encode()) + 1 for line in lines))]
+        lines[: sum(size <= desk.max_tokens * 3 - 150 for size in accumulate(len(line.encode()) + 1 for line in lines))]
     )

@@ -1,4 +1,4 @@
-// Buttons that change one part of a page. The server then draws the parts again, as it does while they are settling.
+// Buttons that change one part of a page. The server then draws the parts again, as it does while work on them is pending.
 const root = document.querySelector("[data-parts]");
 const POLL_MS = 1500, SLOWEST_POLL_MS = 30_000;
 const shownHtml = new Map();
@@ -31,7 +31,7 @@ function redraw({ dataset: { part: name }, innerHTML }) {
 export function watchParts() {
   clearTimeout(timer);
   pause = Math.min(pause * 1.05, SLOWEST_POLL_MS);
-  if (root.querySelector("[data-settling]")) timer = setTimeout(refresh, pause);
+  if (root.querySelector("[data-pending]")) timer = setTimeout(refresh, pause);
 }
 
 async function post(event) {

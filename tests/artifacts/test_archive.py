@@ -39,7 +39,7 @@ def test_words_are_found_and_marked_in_any_script(text, query, marked):
     assert [words for _, words in snippet_of(text, asked).pieces() if words] == marked
 
 
-@pytest.mark.usefixtures("clerk")
+@pytest.mark.usefixtures("job_runner")
 def test_everything_readable_is_found_best_first_and_operators_are_text(api, api_of, provider, pages_of):
     provider.queue = ["We do NOT use <b>zebras</b> or 制表符 for this.", "Fine."]
     session = finish(api, provider, topic="Zebra?", tasks=[item("Feed the zebra", 1)], pages=[item("Zebras", 1)])

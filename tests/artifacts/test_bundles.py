@@ -31,7 +31,7 @@ def bring_in(api, data):
     return Client().post("/api/v1/imports", data, "application/zip", headers={"Authorization": f"Bearer {api.token}"})
 
 
-@pytest.mark.usefixtures("clerk")
+@pytest.mark.usefixtures("job_runner")
 def test_every_format_survives_export_import_and_export(api, api_of, provider, pages_of):
     def script(call):
         return (
@@ -78,7 +78,7 @@ def test_a_steered_session_keeps_its_turns_apart_and_can_be_forked_after_import(
     assert api.until(api.ok("POST", f"/sessions/{copy['id']}/fork", {"after": 3}), "finished")["result"]
 
 
-@pytest.mark.usefixtures("clerk")
+@pytest.mark.usefixtures("job_runner")
 def test_a_damaged_bundle_is_refused_whole(api, provider, pages_of):
     bundle = export(api, finish(api, provider, scenario="deliberation", **LEFT)).content
     files, chance = unzipped(bundle), random.Random(1)

@@ -38,7 +38,9 @@ def settled(api, session):
     )
 
 
-def test_each_kind_of_sink_gets_the_session_after_its_extraction(api, provider, clerk, configure, receiver, tmp_path):
+def test_each_kind_of_sink_gets_the_session_after_its_extraction(
+    api, provider, job_runner, configure, receiver, tmp_path
+):
     copy = "import shutil, sys; shutil.copytree(sys.argv[1], 'copy'); open('input', 'w').write(sys.stdin.read())"
     command = sink_table(type="command", argv=[sys.executable, "-c", copy, "{dir}"])
     configure(receiver.table(events=ALL), sink_table(type="folder", path="out"), command)
@@ -58,7 +60,7 @@ def test_each_kind_of_sink_gets_the_session_after_its_extraction(api, provider, 
     assert (tmp_path / "copy/.tasks/do-it.md").read_text().startswith("---\ntitle: Do it\nstatus: proposed\n")
 
 
-def test_a_delivery_keeps_its_id_and_body_through_retries_and_can_be_sent_again(api, clerk, configure, receiver):
+def test_a_delivery_keeps_its_id_and_body_through_retries_and_can_be_sent_again(api, job_runner, configure, receiver):
     configure(receiver.table())
     receiver.answers = [500, 302, 404, 503]
     session = api.run("single", deliver=True)
@@ -73,7 +75,7 @@ def test_a_delivery_keeps_its_id_and_body_through_retries_and_can_be_sent_again(
     }
 
 
-def test_a_private_room_leaves_only_when_its_owner_says_so(api, api_of, clerk, configure, receiver):
+def test_a_private_room_leaves_only_when_its_owner_says_so(api, api_of, job_runner, configure, receiver):
     configure(receiver.table())
     session, steerer = api.run("single"), api_of("max")
     add_member(Room.objects.get(), "max", steers=True)
@@ -89,7 +91,7 @@ def test_a_private_room_leaves_only_when_its_owner_says_so(api, api_of, clerk, c
     assert [each.json["session"]["id"] for each in receiver.received] == [session["id"], later["id"]]
 
 
-def test_a_room_that_is_made_private_takes_its_delivery_back(api, provider, clerk, configure, receiver):
+def test_a_room_that_is_made_private_takes_its_delivery_back(api, provider, job_runner, configure, receiver):
     configure(receiver.table())
     gate = Gate()
     provider.minutes = lambda call: Say(gate, "No.")
@@ -101,7 +103,9 @@ def test_a_room_that_is_made_private_takes_its_delivery_back(api, provider, cler
     assert ([each["state"] for each in settled(api, session)], receiver.received) == (["cancelled"], [])
 
 
-def test_sinks_and_extractions_that_hang_hold_up_nothing_else(api, provider, clerk, configure, receiver, monkeypatch):
+def test_sinks_and_extractions_that_hang_hold_up_nothing_else(
+    api, provider, job_runner, configure, receiver, monkeypatch
+):
     monkeypatch.setattr("artifacts.delivery.actions.EXTRACTION_PATIENCE", timedelta(seconds=0.2))
     monkeypatch.setattr("artifacts.delivery.actions.BACKOFF_SECONDS", ())
     sleeper = sink_table(
@@ -119,7 +123,7 @@ def test_sinks_and_extractions_that_hang_hold_up_nothing_else(api, provider, cle
     assert "./missing" in found[1]["replies"][0]["text"]
 
 
-def test_a_silence_is_reported_once_and_ends_nothing(api, provider, clerk, configure, receiver, pages_of):
+def test_a_silence_is_reported_once_and_ends_nothing(api, provider, job_runner, configure, receiver, pages_of):
     configure("[watchdog]\nquiet_seconds = 0.5\n", receiver.table(events=["stalled", "paused"]))
     receiver.answers, provider.queue = [503], [Say(gate := Gate(), "Late."), Fail(401)]
     session = api.start(rounds=1, deliver=True)
@@ -148,7 +152,7 @@ def test_a_slow_room_must_be_silent_for_three_of_its_usual_gaps(api, provider, e
         assert len(api.events(session, "session.stalled")) == reports
 
 
-def test_an_admin_adds_and_tests_chat_webhooks_in_which_a_topic_mentions_nobody(api, clerk, receiver, pages_of):
+def test_an_admin_adds_and_tests_chat_webhooks_in_which_a_topic_mentions_nobody(api, job_runner, receiver, pages_of):
     admin = pages_of("ada")
     for form in ("slack", "discord"):
         fields = {"name": form, "form": form, "url": f"{receiver.url}/{form}", "events": "result", "active": "on"}
@@ -188,7 +192,7 @@ def test_a_faulty_config_names_its_cause_and_the_last_good_one_stays(configure, 
     assert ("hush" in str(refusal.value), current_config().watchdog.quiet_seconds) == (False, 7)
 
 
-def test_the_new_room_page_offers_delivery_and_the_archive(api, provider, clerk, configure, receiver, pages_of):
+def test_the_new_room_page_offers_delivery_and_the_archive(api, provider, job_runner, configure, receiver, pages_of):
     configure(receiver.table(name="the tracker"))
     client, fields = pages_of("mel"), {"scenario": "single", "topic": "Why?", "model": "lab:alpha"}
     assert "to the tracker" in client.get("/rooms/new/").text

@@ -42,7 +42,7 @@ def found(api, word):
 
 
 @pytest.fixture
-def rooms(api, provider, clerk, monkeypatch):
+def rooms(api, provider, job_runner, monkeypatch):
     """One that is kept, and one that has the word wherever a room keeps words."""
     monkeypatch.setattr("artifacts.archive.erasure.REST", 0)
     kept = api.run(topic="Keep the aardvark?", rounds=1)
@@ -75,7 +75,7 @@ def test_the_words_leave_sqlites_files_once_no_reader_needs_them(api, rooms, mon
 
 
 @on_sqlite
-def test_no_scrap_stays_of_rooms_whose_rows_were_moved_between_pages(api, clerk, monkeypatch):
+def test_no_scrap_stays_of_rooms_whose_rows_were_moved_between_pages(api, job_runner, monkeypatch):
     monkeypatch.setattr("artifacts.archive.erasure.REST", 0)
     sessions, chance = [api.run("single") for _ in range(6)], random.Random(1)
     for session in sessions:
@@ -92,14 +92,14 @@ def test_no_scrap_stays_of_rooms_whose_rows_were_moved_between_pages(api, clerk,
         assert sorted(map(int, left)) == list(range(number + 1, 6))
 
 
-def test_rooms_deleted_during_the_rest_share_the_next_erasure(api, clerk, monkeypatch):
+def test_rooms_deleted_during_the_rest_share_the_next_erasure(api, job_runner, monkeypatch):
     monkeypatch.setattr("artifacts.archive.erasure.REST", 1_000_000)
     first, *others = (api.run("single") for _ in range(3))
     api.ok("DELETE", f"/rooms/{first['room']}")
     erased()
     for session in others:
         api.ok("DELETE", f"/rooms/{session['room']}")
-    api.extracted(api.run("single"))  # so the clerk has looked since
+    api.extracted(api.run("single"))  # so the job runner has looked since
     assert list(Erasure.objects.values_list("rooms", "token")) == [(2, None)]
     Erasure.objects.update(due_at=timezone.now())
 

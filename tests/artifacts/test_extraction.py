@@ -7,7 +7,7 @@ from tests.artifacts.minutes import finish, item
 from tests.scripted import Fail, Gate, Say
 from tests.waiting import eventually
 
-pytestmark = pytest.mark.usefixtures("clerk")
+pytestmark = pytest.mark.usefixtures("job_runner")
 CHANGE = {"kind": "added", "text": "Check signatures", "sources": ["#2"]}
 
 

@@ -9,7 +9,7 @@ from rooms.actions.sharing import add_member
 from rooms.models import Room
 from tests.artifacts.minutes import finish, item, share
 
-pytestmark = pytest.mark.usefixtures("clerk")
+pytestmark = pytest.mark.usefixtures("job_runner")
 
 
 def pages(api):

@@ -44,7 +44,7 @@ def tried(session, **state):
 
 
 @pytest.mark.parametrize("answer", [(410, ""), (410, "1"), (429, "9" * 400)], ids=["gone", "gone for now", "for ever"])
-def test_an_answer_can_end_the_retries_until_someone_sends_it_again(api, clerk, answers, answer):
+def test_an_answer_can_end_the_retries_until_someone_sends_it_again(api, job_runner, answers, answer):
     answers.append(answer)
     ended = tried(session := api.run("single", deliver=True), due_at=None)
     assert (ended.state, len(ended.replies), f"HTTP {answer[0]}" in ended.replies[0]["text"]) == ("failed", 1, True)
@@ -54,7 +54,7 @@ def test_an_answer_can_end_the_retries_until_someone_sends_it_again(api, clerk, 
 
 
 @pytest.mark.parametrize("form", ["3600", "3600.5", "date"])
-def test_retry_after_holds_back_all_that_the_sink_is_owed(api, clerk, answers, form):
+def test_retry_after_holds_back_all_that_the_sink_is_owed(api, job_runner, answers, form):
     first = tried(api.run("single", deliver=True))
     Delivery.objects.update(state="pending", due_at=timezone.now() + HOUR / 2)
     began = timezone.now().replace(microsecond=0)
@@ -68,7 +68,7 @@ def test_retry_after_holds_back_all_that_the_sink_is_owed(api, clerk, answers, f
 
 
 @pytest.mark.parametrize("wait", ["soon", "-5", "nan", "Wed, 21 Oct 2015 07:28:00 GMT", "1 Jan 99999999999 0:0:0"])
-def test_a_retry_after_that_means_nothing_leaves_the_usual_wait(api, clerk, answers, wait):
+def test_a_retry_after_that_means_nothing_leaves_the_usual_wait(api, job_runner, answers, wait):
     answers.append((503, wait))
 
     replies = tried(api.run("single", deliver=True), state="delivered").replies

@@ -10,8 +10,8 @@ from artifacts import wiki
 from artifacts.archive.snippets import plain, snippet_of
 from artifacts.archive.terms import terms_in
 from artifacts.bundle.documents import literal
-from artifacts.extraction.shapes import read_minutes
-from artifacts.extraction.sifting import sift
+from artifacts.extraction.merging import merge
+from artifacts.extraction.shapes import read_extracted
 from artifacts.public.flags import _traces
 from meetingroom.lib import markdown
 from meetingroom.lib.commonmark import finished_blocks
@@ -30,7 +30,7 @@ from personas.providers.types import Endpoint
 from personas.providers.written_calls import written_calls
 from rooms.documents.diffs import holds_a_diff
 from rooms.documents.texts import read_text
-from rooms.files.shelf import Paths
+from rooms.files.room_files import Paths
 from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import gist_html, whole_html
 from rooms.pages.panels import _differences
@@ -74,7 +74,7 @@ def _as_code(text):
 
 
 def _as_minutes(text):
-    sift([read_minutes(text)], {1})
+    merge([read_extracted(text)], {1})
 
 
 READERS = {

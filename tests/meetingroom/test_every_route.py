@@ -141,7 +141,8 @@ RULES = {
         "?++++++",
         """
         GET /rooms/{room_id}/  GET /ask/{room_id}/  GET /rooms/{room_id}/files/  GET /files/{file_id}/
-        GET /sessions/{session_id}/changes/  GET /sessions/{session_id}/review/  GET /sessions/{session_id}/aftermath/
+        GET /sessions/{session_id}/changes/  GET /sessions/{session_id}/review/
+        GET /sessions/{session_id}/outcome-details/
         GET /sessions/{session_id}/compare/{other_id}/  GET /sessions/{session_id}/messages/{number}/sent/
         GET /sessions/{session_id}/export.{form}  GET /sessions/{session_id}/manifestos.md
         GET /sessions/{session_id}/review.sarif  GET /wiki/{page_id}/  GET /tasks/{task_id}/

@@ -19,7 +19,7 @@ def test_a_check_shows_in_the_picker_and_in_the_outcomes_that_rest_on_it(api, ap
     provider.script, ada = reviewing, pages_of("ada")
     ada.post("/settings/setup/panel/", {"model": ["lab:alpha", "lab:beta"], "check": "on"})
     ada.post("/settings/reviewers/", {"model": "lab:gamma"})
-    page = eventually(lambda: "data-settling" not in (text := ada.get("/settings/reviewers/").text) and text, 60)
+    page = eventually(lambda: "data-pending" not in (text := ada.get("/settings/reviewers/").text) and text, 60)
 
     assert "Something broke" in page
     assert pages_of("mel").get("/rooms/new/models/").json()["labels"] == {

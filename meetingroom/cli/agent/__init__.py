@@ -37,8 +37,8 @@ def probe(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON o
         show_probes(probes)
 
 
-@app.command()
-def join(
+@app.command("join")
+def join_seat(
     code: Annotated[str, typer.Argument(help="From the room's page. Or set MEETINGROOM_TOKEN to a seat token.")] = "",
     url: Url = "",
     cli: Annotated[str, typer.Option(metavar="NAME", help="By default, the only one that is installed.")] = "",

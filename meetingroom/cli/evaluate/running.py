@@ -23,7 +23,7 @@ from personas.directory import Model, check_model, described, find_model, local_
 from personas.providers import local
 from personas.providers.errors import ProviderError
 from rooms.planning.estimate import estimate_of
-from rooms.planning.plan import plan_backstage
+from rooms.planning.plan import plan_internal
 from rooms.planning.scenario_files import slug_of
 from rooms.planning.scenarios import scenario_named
 from rooms.types.replies import Estimate
@@ -45,7 +45,7 @@ def compare(
     questions = read_questions(path)[:limit]
     models = list(dict.fromkeys(check_model(ref, user=None) for ref in refs))
     chosen = _settings(names, models)
-    estimates = [estimate_of(plan_backstage(each.request(questions[0]), user=None)) for each in chosen]
+    estimates = [estimate_of(plan_internal(each.request(questions[0]), user=None)) for each in chosen]
     seated = list(dict.fromkeys([*models, *(seat["model"] for each in chosen for seat in each.seats)]))
     if usd and (unpriced := [ref for ref in seated if described(ref)[1] is None]):
         raise Invalid(f"The price of {', '.join(unpriced)} is unknown. Use --limit instead.", "--budget-usd")

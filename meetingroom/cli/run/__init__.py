@@ -52,7 +52,7 @@ def run(
     prepare_home()
     from artifacts.bundle.sarif import sarif_of
     from meetingroom.cli.client import ServerTrouble
-    from meetingroom.cli.run import aftermath, files, gate
+    from meetingroom.cli.run import files, gate, results
     from meetingroom.cli.run.here import Here
     from meetingroom.cli.run.remote import Remote
     from meetingroom.cli.run.request import build_request
@@ -87,7 +87,7 @@ def run(
             reads=bool(read),
         )
         if out:
-            aftermath.check_folder(out)
+            results.check_folder(out)
         is_review = format_.has_findings
         if sarif and not (is_review and sarif.parent.is_dir()):
             raise Invalid(
@@ -119,7 +119,7 @@ def run(
         pipe.refuse_a_late_diff()
         _write(sarif, sarif_of(session))
         if out:
-            aftermath.write_bundle(host, out)
+            results.write_bundle(host, out)
         if as_json:
             print(json.dumps({**session.model_dump(mode="json"), "messages": host.messages()}, indent=2))
     except ServerTrouble as trouble:

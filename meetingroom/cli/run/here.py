@@ -10,9 +10,9 @@ from django.conf import settings
 from artifacts.bundle.dump import dump
 from artifacts.bundle.files import files_of
 from artifacts.delivery.config import current_sinks, read_config_file
-from artifacts.extraction.actions import take_a_head_start
+from artifacts.extraction.actions import claim_extractions_first
 from artifacts.models import Artifact, Delivery
-from artifacts.runner import Clerk
+from artifacts.runner import JobRunner
 from artifacts.serialisers import artifact_out, delivery_out, outcome_out
 from meetingroom.cli.run.host import refuse_check_on_small_models
 from meetingroom.cli.terminal import say
@@ -44,7 +44,7 @@ class Here:
     def __init__(self, server_url: str) -> None:
         self._server_url = server_url
         read_config_file()
-        take_a_head_start()
+        claim_extractions_first()
 
     def scenario(self, slug: str) -> ScenarioFile:
         return scenario_named(slug)
@@ -111,9 +111,9 @@ class Here:
     def bundle(self) -> dict[str, bytes]:
         return files_of(dump(Session.objects.get(pk=self._id)))
 
-    async def work_off(self) -> None:
+    async def run_jobs(self) -> None:
         try:
-            await Clerk(only=self._id).run()
+            await JobRunner(only=self._id).run()
         finally:
             local.stop()
 

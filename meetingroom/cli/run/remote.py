@@ -104,7 +104,7 @@ class Remote:
         """The files are made here, so that no server chooses a path on this computer."""
         return files_of(Record.model_validate(self._call("GET", f"{self._path}/export.json")))
 
-    async def work_off(self) -> None:
+    async def run_jobs(self) -> None:
         await asyncio.Future()  # the server does
 
     def steer(self, action: str) -> None:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from rich.console import Console
 
-from meetingroom.cli.run.aftermath import tell_of_the_aftermath, wait_for_the_aftermath
 from meetingroom.cli.run.agents import agents_seated
 from meetingroom.cli.run.display import Display
 from meetingroom.cli.run.files import tell_of_the_typed
 from meetingroom.cli.run.host import Host
 from meetingroom.cli.run.keyboard import Keyboard
+from meetingroom.cli.run.results import report_jobs, wait_for_jobs
 from meetingroom.cli.run.typed import obey
 from meetingroom.cli.signals import until_interrupted
 from meetingroom.cli.terminal import say, stderr, stdout
@@ -35,7 +35,7 @@ def run_to_the_end(
     tell_of_the_typed(started)
     ending = _Ending(host, stderr if keep_stdout_free else stdout)
     try:
-        asyncio.run(until_interrupted(_watch(host, started, ending, folder, can_ask), host.work_off()))
+        asyncio.run(until_interrupted(_watch(host, started, ending, folder, can_ask), host.run_jobs()))
     except (asyncio.CancelledError, KeyboardInterrupt):
         pass
     finally:
@@ -45,8 +45,8 @@ def run_to_the_end(
     if interrupted:
         ending.show()
         with suppress(asyncio.CancelledError, KeyboardInterrupt):  # the sinks still hear of the stop
-            asyncio.run(until_interrupted(wait_for_the_aftermath(host), host.work_off()))
-    tell_of_the_aftermath(host)
+            asyncio.run(until_interrupted(wait_for_jobs(host), host.run_jobs()))
+    report_jobs(host)
     session = host.session()
     say(
         f"{session.usage.input_tokens + session.usage.output_tokens:,} tokens, {usd(session.usage.usd)}. {session.url}",
@@ -73,7 +73,7 @@ async def _watch(host: Host, started: SessionOut, ending: _Ending, folder: Path 
             typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
             await until_one_ends(_show_frames(host, display, failed if can_ask else None), display.keep_time(), *typing)
         await asyncio.to_thread(ending.show)
-        await wait_for_the_aftermath(host)
+        await wait_for_jobs(host)
 
 
 async def _show_frames(host: Host, display: Display, failed: list[SeatOut] | None) -> None:

@@ -13,24 +13,25 @@ from meetingroom.lib.errors import Invalid
 RESERVED_SLUGS = ("new", "import", "preview")  # these name pages
 
 
-class Shipped(models.Model):
-    SHIPPED_FIELDS: ClassVar[tuple[str, ...]]
+class FileBacked(models.Model):
+    FILE_FIELDS: ClassVar[tuple[str, ...]]
 
     slug = models.SlugField(max_length=80, unique=True)
     retired = models.BooleanField(default=False, help_text="Kept for the record, but not offered for new sessions.")
-    shipped_digest = models.CharField(max_length=64, blank=True, editable=False)
-    dropped = models.BooleanField(default=False, editable=False)  # its file is in the home, and goes before ours
+    file_digest = models.CharField(max_length=64, blank=True, editable=False, db_column="shipped_digest")
+    # Its file is in the home, and goes before ours.
+    from_home = models.BooleanField(default=False, editable=False, db_column="dropped")
 
     class Meta:
         abstract = True
 
     @classmethod
-    def ship(cls, slug: str, *, dropped: bool = False, **fields: Any) -> Self:
+    def load_from_file(cls, slug: str, *, from_home: bool = False, **fields: Any) -> Self:
         row = cls._default_manager.filter(slug=slug).first() or cls(slug=slug)
-        if (not row.pk or row.is_as_shipped) and dropped >= row.dropped and row.shipped_digest != _digest(fields):
+        if (not row.pk or row.is_unedited) and from_home >= row.from_home and row.file_digest != _digest(fields):
             for name, value in fields.items():
                 setattr(row, name, value)
-            row.shipped_digest, row.dropped = _digest(fields), dropped
+            row.file_digest, row.from_home = _digest(fields), from_home
             row.save()
         return row
 
@@ -41,8 +42,8 @@ class Shipped(models.Model):
         return next(slug for slug in chain([base], (f"{base}-{number}" for number in count(2))) if slug not in taken)
 
     @property
-    def is_as_shipped(self) -> bool:
-        return self.shipped_digest == _digest({name: getattr(self, name) for name in self.SHIPPED_FIELDS})
+    def is_unedited(self) -> bool:
+        return self.file_digest == _digest({name: getattr(self, name) for name in self.FILE_FIELDS})
 
 
 def check_slug(slug: str) -> None:

@@ -16,13 +16,13 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass
-class DropFolder:
+class WatchedFolder:
     name: str
     take: Callable[[list[Source]], list[str]]  # returns the problems; a repeat must change nothing
     problems: list[str] = field(default_factory=list)
     _seen: dict[Path, tuple[int, int]] = field(default_factory=dict)
 
-    def pick_up(self) -> None:
+    def refresh(self) -> None:
         folder = settings.HOME / self.name
         try:
             state = {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files_in(folder)}

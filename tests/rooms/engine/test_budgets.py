@@ -129,7 +129,7 @@ def test_an_interrupt_does_not_use_up_the_budget_of_a_model_with_a_high_limit(ap
     assert api.until(session, "finished")["end_reason"] == "completed"
 
 
-def test_an_extraction_whose_room_is_deleted_is_still_counted(api, provider, clerk):
+def test_an_extraction_whose_room_is_deleted_is_still_counted(api, provider, job_runner):
     provider.script, gate = something_new, Gate()
     provider.minutes = lambda call: Say(gate)
     session = api.run("single")
@@ -211,7 +211,7 @@ def test_usage_has_a_total_and_for_an_admin_each_members_cap(api, api_of, team, 
     assert rows["mel"][1:] == ["lab:alpha $0.06 1 1,000 1,000", "Total $0.06 1 1,000 1,000"]
 
 
-def test_a_session_waits_for_what_the_members_extraction_has_reserved(api, team, provider, clerk):
+def test_a_session_waits_for_what_the_members_extraction_has_reserved(api, team, provider, job_runner):
     MonthlyCap.objects.create(user=team["mel"], usd=1)
     provider.script, gate = something_new, Gate()
     provider.minutes = lambda call: Say(gate, json.dumps(NOTHING))

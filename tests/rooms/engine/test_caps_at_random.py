@@ -58,7 +58,7 @@ class Biller:
 
 
 @pytest.mark.parametrize("trial", range(4))
-def test_the_bill_passes_no_cap_and_is_never_above_the_record(api, lab, team, provider, clerk, trial, fault_seed):
+def test_the_bill_passes_no_cap_and_is_never_above_the_record(api, lab, team, provider, job_runner, trial, fault_seed):
     for sdk in ("anthropic.resources.messages", "openai.resources.responses"):
         import_module(sdk)  # or that would use up the first call's deadline
     chance = random.Random(f"{fault_seed} {trial}")

@@ -49,7 +49,9 @@ def test_between_processes_a_free_slot_goes_to_whoever_holds_the_fewest(api, api
     assert [hold_slot(second, mel, "lab", 2), asks(waiting[0], mel), asks(late, max_)] == [True, False, True]
 
 
-def test_an_admin_sees_who_holds_the_slots_and_stops_them_without_reading(api, api_of, team, provider, pages_of, clerk):
+def test_an_admin_sees_who_holds_the_slots_and_stops_them_without_reading(
+    api, api_of, team, provider, pages_of, job_runner
+):
     provider.queue, provider.script = ["Tabs."], lambda call: Say(Gate())
     session = api.start(topic="A private matter")
     eventually(lambda: len(provider.calls) == 2)

@@ -95,7 +95,7 @@ def test_reasoning_without_end_pauses_and_a_chosen_limit_is_never_raised(api, pr
     assert len(provider.calls) == tries
 
 
-def test_extraction_too_is_tried_with_more(api, provider, clerk):
+def test_extraction_too_is_tried_with_more(api, provider, job_runner):
     provider.minutes = reasons(9000, lambda call: json.dumps(NOTHING))
 
     assert api.extracted(api.run("single"))["state"] == "done"

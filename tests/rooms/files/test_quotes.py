@@ -3,7 +3,7 @@ import pytest
 from rooms.actions import files
 from rooms.documents.document import Upload
 from rooms.files.quotes import QuoteChecker
-from rooms.files.shelf import Shelf
+from rooms.files.room_files import RoomFiles
 from rooms.files.subjects import diffs_among
 from rooms.models import Room
 from tests.rooms.files.samples import DIFF, pdf
@@ -42,8 +42,8 @@ def test_a_quote_is_found_only_where_it_stands():
     }
     room = Room.objects.create()
     stored = files.attach(room, [files.stage([Upload(*each) for each in uploads.items()], owner=None)], by=None)
-    shelf = Shelf(room.pk, diffs_among(stored))
+    room_files = RoomFiles(room.pk, diffs_among(stored))
 
-    checked = {text: QuoteChecker(shelf).citations_in(text) for text in CHECKS}
+    checked = {text: QuoteChecker(room_files).citations_in(text) for text in CHECKS}
 
     assert {text: [(each.label, each.found) for each in found] for text, found in checked.items()} == CHECKS

@@ -2,6 +2,7 @@ import json
 from textwrap import indent
 
 import pytest
+from tests.rooms.files.test_reading import read
 
 from meetingroom.lib.errors import Unreadable
 from rooms.documents import masking
@@ -10,7 +11,6 @@ from rooms.documents.masking import Finding, mask
 from tests.rooms.files.keys import keys, private_key
 from tests.rooms.files.samples import DIFF, git, pdf, word, write, zipped
 from tests.rooms.files.test_attaching import upload
-from tests.rooms.files.test_reading import read
 
 KEYS = keys()
 TOKEN = KEYS["github"][1]

@@ -50,20 +50,20 @@ class Paths(Generic[T]):
         return []
 
 
-class Shelf:
+class RoomFiles:
     def __init__(self, room_id: UUID | None, subjects: Sequence[Subject] = ()) -> None:
         stored = {file.pk: file for file in (stored_in(room_id) if room_id else ())}
         self.subjects = [stored[subject.file] for subject in subjects if subject.file in stored]
         # A fork goes on reviewing the version that it began with.
-        self.files = {file.path: file for file in (*stored.values(), *self.subjects)}
+        self.by_path = {file.path: file for file in (*stored.values(), *self.subjects)}
 
     def add(self, file: RoomFile) -> None:
-        self.files[file.path] = file
+        self.by_path[file.path] = file
         vars(self).pop("paths", None)
 
     @cached_property
     def paths(self) -> Paths[RoomFile]:
-        return Paths(self.files)
+        return Paths(self.by_path)
 
     @cached_property
     def changes(self) -> Paths[list[tuple[RoomFile, Part]]]:
@@ -78,7 +78,7 @@ class Shelf:
     def in_order(self) -> list[RoomFile]:
         """Those under review, those that were chosen one by one, and then the folders."""
         subjects = set(self.subjects)
-        return sorted(self.files.values(), key=lambda file: (file not in subjects, file.in_folder, file.path))
+        return sorted(self.by_path.values(), key=lambda file: (file not in subjects, file.in_folder, file.path))
 
     def named(self, path: str) -> RoomFile:
         found = self.paths.matching(path)
@@ -87,9 +87,9 @@ class Shelf:
         if found:
             raise Invalid(f"Several files are named so: {_some(file.path for file in found)}. Give the whole path.")
         # Small models put a home folder of their own invention in front.
-        if path.startswith("/") and (ends := [each for each in self.files if path.endswith(f"/{each}")]):
-            return self.files[max(ends, key=len)]
-        near = nearest(path, list(self.files), most=5, least_likeness=0.6)
+        if path.startswith("/") and (ends := [each for each in self.by_path if path.endswith(f"/{each}")]):
+            return self.by_path[max(ends, key=len)]
+        near = nearest(path, list(self.by_path), most=5, least_likeness=0.6)
         raise Invalid(f"The room has no file {path[:200]!r}." + (f" Did you mean: {_some(near)}?" if near else ""))
 
 

@@ -17,7 +17,7 @@ POLL_SECONDS = 0.1, 1  # at first, and at most
 UNFINISHED = {"pending": "is left for a server to finish", "failed": "failed", "skipped": "was skipped"}
 
 
-async def wait_for_the_aftermath(host: Host) -> None:
+async def wait_for_jobs(host: Host) -> None:
     def is_extracting() -> bool:
         return (extraction := host.outcome().extraction) is not None and extraction.state == "pending"
 
@@ -34,7 +34,7 @@ async def wait_for_the_aftermath(host: Host) -> None:
                     await asyncio.sleep(pause := min(pause * 1.2, POLL_SECONDS[1]))
 
 
-def tell_of_the_aftermath(host: Host) -> None:
+def report_jobs(host: Host) -> None:
     extraction = host.outcome().extraction
     if extraction and extraction.state == "done":
         _tell_of_items(host, extraction.headline, extraction.dropped)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from artifacts.extraction.shapes import Change, Item, Minutes
+from artifacts.extraction.shapes import Change, Extracted, Item
 from artifacts.wiki import key_of
 from meetingroom.lib.differences import likeness
 
@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[^a-z])|(?<=[。！？])")
 
 
 @dataclass(frozen=True)
-class Sifted:
+class Merged:
     headline: str
     changes: list[Change]
     tasks: list[Item]
@@ -24,13 +24,13 @@ class Sifted:
     dropped: int
 
 
-def sift(parts: Sequence[Minutes], numbers: Collection[int]) -> Sifted:
+def merge(parts: Sequence[Extracted], numbers: Collection[int]) -> Merged:
     changes = _cited((each for part in parts for each in part.changes), numbers)
     tasks = _cited((each for part in parts for each in part.tasks), numbers)
     pages = _cited((each for part in parts for each in part.pages), numbers)
     offered = sum(part.offered for part in parts)
     sentences = _SENTENCE_END.split(parts[-1].headline if parts else "")[:2]
-    return Sifted(
+    return Merged(
         headline=" ".join(filter(None, sentences))[:LONGEST_HEADLINE],
         # The last part's are nearest to the result.
         changes=list({key_of(each.text): each for each in changes}.values())[-MOST_CHANGES:],
