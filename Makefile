@@ -38,6 +38,7 @@ lint: $(VENV)/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 
 bench: .venv-bench/.ready
 	.venv-bench/bin/python -m tests.benchmarks $(ARGS)
