@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 INSTALL := $(BIN)/python $(PIP)
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 
-.PHONY: run run-cluster test test-cluster test-clis test-api lint bench
+.PHONY: run run-cluster test test-cluster test-clis test-api lint format bench
 
 run: $(VENV)/.run
 	@$(BIN)/meetingroom serve $(ARGS)
@@ -39,6 +40,14 @@ lint: $(VENV)/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry .
+	$(DENO) fmt --check
+	$(DENO) lint
+	$(BIN)/python -m tests.line_lengths
+
+format: $(VENV)/.test
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+	$(DENO) fmt
 
 bench: .venv-bench/.ready
 	.venv-bench/bin/python -m tests.benchmarks $(ARGS)

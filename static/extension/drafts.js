@@ -4,7 +4,13 @@ import { call } from "./server.js";
 import { openInTab, typeIntoPage } from "./tab.js";
 
 const POLL_MS = 1000, SAVE_MS = 400;
-const WORDS = { wanted: "waiting for your agent", writing: "being written…", ready: "ready", failed: "failed", approved: "approved" };
+const WORDS = {
+  wanted: "waiting for your agent",
+  writing: "being written…",
+  ready: "ready",
+  failed: "failed",
+  approved: "approved",
+};
 const cards = new Map();
 let disclosure = "";
 
@@ -24,7 +30,8 @@ function show(draft, comment) {
   cards.set(draft.id, card);
   if (card !== old) old ? old.root.replaceWith(card.root) : byId("drafts").prepend(card.root);
   // An agent may answer its reviewer with a second text.
-  const mayChange = ["wanted", "writing"].includes(draft.status) || (draft.status === "ready" && draft.writer === "agent" && draft.agreed === false);
+  const mayChange = ["wanted", "writing"].includes(draft.status) ||
+    (draft.status === "ready" && draft.writer === "agent" && draft.agreed === false);
   if (mayChange && !card.isTouched) card.timer = setTimeout(() => poll(card, comment), POLL_MS);
   return card;
 }
@@ -52,13 +59,25 @@ function build(draft, comment) {
   card.review.textContent = draft.review;
 
   const onClick = (button, work) => (button.onclick = () => attempt(button, () => (clearTimeout(card.saving), work())));
-  const onCopy = (button, text) => onClick(button, () => navigator.clipboard.writeText(text).then(() => (button.textContent = "Copied")));
+  const onCopy = (button, text) =>
+    onClick(button, () => navigator.clipboard.writeText(text).then(() => (button.textContent = "Copied")));
   card.text.oninput = () => {
     card.isTouched = true;
     clearTimeout(card.saving);
-    if (card.text.value.trim()) card.saving = setTimeout(() => attempt(null, () => call("PATCH", path, { text: card.text.value })), SAVE_MS);
+    if (card.text.value.trim()) {
+      card.saving = setTimeout(() => attempt(null, () => call("PATCH", path, { text: card.text.value })), SAVE_MS);
+    }
   };
-  onClick(card.approve, async () => typeIn(show(await call("POST", `${path}/approve`, { text: card.text.value, disclose: card.disclose.checked }), comment)));
+  onClick(
+    card.approve,
+    async () =>
+      typeIn(
+        show(
+          await call("POST", `${path}/approve`, { text: card.text.value, disclose: card.disclose.checked }),
+          comment,
+        ),
+      ),
+  );
   onClick(card.sendBack, async () => {
     if (!card.note.reportValidity()) return;
     show(await call("POST", `${path}/send-back`, { note: card.note.value, text: card.text.value }), comment);
@@ -79,7 +98,10 @@ function build(draft, comment) {
 async function typeIn(card) {
   const { problem, open } = await typeIntoPage(card.draft.text_to_post, card.draft.target);
   card.outcome.className = `notice ${problem ? "warn" : "good"}`;
-  tell(card.outcome, problem ? `${problem} Or copy the reply.` : "It is in the page's reply box. Read it there, and post it yourself.");
+  tell(
+    card.outcome,
+    problem ? `${problem} Or copy the reply.` : "It is in the page's reply box. Read it there, and post it yourself.",
+  );
   Object.assign(card.open, { hidden: !open, onclick: () => openInTab(open).then(close) });
   card.outcome.scrollIntoView({ block: "nearest" });
 }

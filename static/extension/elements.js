@@ -5,7 +5,10 @@ export const byId = (id) => document.getElementById(id);
 // A template's copy, and its parts by their data-is. Text from a page or a model only ever goes into textContent.
 export function copyOf(template) {
   const root = byId(template).content.firstElementChild.cloneNode(true);
-  return { root, ...Object.fromEntries([...root.querySelectorAll("[data-is]")].map((part) => [part.dataset.is, part])) };
+  return {
+    root,
+    ...Object.fromEntries([...root.querySelectorAll("[data-is]")].map((part) => [part.dataset.is, part])),
+  };
 }
 
 export function tell(element, text) {

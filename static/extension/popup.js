@@ -1,7 +1,7 @@
 // Shows what would be sent. Nothing of the page leaves the browser until a button is pressed.
 import { setDisclosure, showDrafts } from "./drafts.js";
 import { attempt, byId, copyOf, tell } from "./elements.js";
-import { SERVER, call } from "./server.js";
+import { call, SERVER } from "./server.js";
 import { capturePage } from "./tab.js";
 
 const DEEPEST_INDENT = 6, REMEMBERED = ["persona", "writer", "reviewer"];
@@ -17,11 +17,20 @@ async function start() {
 async function offerChoices() {
   const { user, personas, models, labels, problems, disclosure } = await call("GET", "/threads/choices");
   const { chosen = {} } = await storage.get("chosen");
-  const options = () => models.map((model) => new Option(model in labels ? `${model} (${labels[model]})` : model, model));
-  fields.persona.replaceChildren(new Option("None", ""), ...Object.entries(personas).map(([slug, name]) => new Option(name, slug)));
+  const options = () =>
+    models.map((model) => new Option(model in labels ? `${model} (${labels[model]})` : model, model));
+  fields.persona.replaceChildren(
+    new Option("None", ""),
+    ...Object.entries(personas).map(([slug, name]) => new Option(name, slug)),
+  );
   fields.writer.replaceChildren(new Option("Team default", ""), new Option("My CLI agent", "agent"), ...options());
   fields.reviewer.replaceChildren(new Option("Nobody", ""), ...options());
-  for (const name of REMEMBERED) fields[name].selectedIndex = Math.max([...fields[name].options].findIndex(({ value }) => value === chosen[name]), 0);
+  for (const name of REMEMBERED) {
+    fields[name].selectedIndex = Math.max(
+      [...fields[name].options].findIndex(({ value }) => value === chosen[name]),
+      0,
+    );
+  }
   tell(byId("providers"), problems.join(" "));
   setDisclosure(disclosure);
   byId("user").textContent = user;
@@ -35,7 +44,10 @@ async function readPage() {
   preview(page.thread ?? page.selection, unsent?.target);
   // By an id kept here: asking the server by address would tell it which page this is.
   const { [page.url]: id } = await storage.get(page.url);
-  const thread = id && (await call("GET", `/threads/${id}`).catch((error) => (error.status === 404 ? storage.remove(page.url) : Promise.reject(error))));
+  const thread = id &&
+    (await call("GET", `/threads/${id}`).catch((
+      error,
+    ) => (error.status === 404 ? storage.remove(page.url) : Promise.reject(error))));
   if (thread) showThread(thread);
 }
 
@@ -44,11 +56,17 @@ function preview(capture, target) {
   [form.hidden, byId("nothing").hidden] = [!capture, Boolean(capture)];
   if (!capture) return;
   const count = capture.comments.length, isSelection = capture === page.selection, depths = new Map();
-  byId("what").textContent = isSelection ? "The selected text" : `${count.toLocaleString("en")} comment${count === 1 ? "" : "s"} from ${page.site}`;
+  byId("what").textContent = isSelection
+    ? "The selected text"
+    : `${count.toLocaleString("en")} comment${count === 1 ? "" : "s"} from ${page.site}`;
   byId("where").textContent = `${capture.title} · ${capture.url}`;
-  tell(byId("switch"), page.thread && page.selection && (isSelection ? "Use the whole thread" : "Use the selected text"));
+  tell(
+    byId("switch"),
+    page.thread && page.selection && (isSelection ? "Use the whole thread" : "Use the selected text"),
+  );
   byId("comments").replaceChildren(...capture.comments.map((comment, index) => {
-    const row = copyOf("comment"), depth = depths.set(comment.id, (depths.get(comment.parent) ?? -1) + 1).get(comment.id);
+    const row = copyOf("comment"),
+      depth = depths.set(comment.id, (depths.get(comment.parent) ?? -1) + 1).get(comment.id);
     row.root.style.marginLeft = `${Math.min(depth, DEEPEST_INDENT) * 0.7}rem`;
     row.author.textContent = comment.author || "Someone";
     row.text.textContent = comment.text;
@@ -61,7 +79,9 @@ function preview(capture, target) {
 function filter() {
   const words = byId("filter").value.toLowerCase();
   byId("filter").hidden = shown.comments.length < 6;
-  for (const row of byId("comments").children) row.hidden = !row.querySelector(":checked") && !row.textContent.toLowerCase().includes(words);
+  for (const row of byId("comments").children) {
+    row.hidden = !row.querySelector(":checked") && !row.textContent.toLowerCase().includes(words);
+  }
 }
 
 function showThread(thread) {
@@ -73,8 +93,15 @@ async function send(wantsADraft) {
   const { target, side, ...chosen } = Object.fromEntries(new FormData(form));
   const thread = await call("POST", "/threads", { ...shown, target });
   await storage.set({ [page.url]: thread.id, chosen });
-  tell(byId("saved"), `Saved: ${thread.added.toLocaleString("en")} new, ${thread.comments.length.toLocaleString("en")} in all. ${thread.left_out}`);
-  if (wantsADraft) thread.drafts.unshift(await call("POST", `/threads/${thread.id}/drafts`, { target, side, ...chosen }));
+  tell(
+    byId("saved"),
+    `Saved: ${thread.added.toLocaleString("en")} new, ${
+      thread.comments.length.toLocaleString("en")
+    } in all. ${thread.left_out}`,
+  );
+  if (wantsADraft) {
+    thread.drafts.unshift(await call("POST", `/threads/${thread.id}/drafts`, { target, side, ...chosen }));
+  }
   showThread(thread);
   scrollTo(0, 0);
 }
@@ -93,7 +120,8 @@ onSubmit(byId("pairing"), async () => {
   await storage.set({ token });
   await start();
 });
-form.oninput = () => chrome.storage.session.set({ [page.url]: { side: fields.side.value, target: new FormData(form).get("target") } });
+form.oninput = () =>
+  chrome.storage.session.set({ [page.url]: { side: fields.side.value, target: new FormData(form).get("target") } });
 byId("filter").oninput = filter;
 byId("filter").onkeydown = (event) => event.key !== "Enter"; // or it would send the form
 byId("switch").onclick = () => preview(shown === page.selection ? page.thread : page.selection);

@@ -15,7 +15,9 @@ async function showTheAnswer(following) {
 }
 
 if (byId("live")) goLive(byId("live"), showTheAnswer);
-byId("ask")?.addEventListener("submit", () => { byId("send").disabled = true; }); // a second click would pay twice
+byId("ask")?.addEventListener("submit", () => {
+  byId("send").disabled = true;
+}); // a second click would pay twice
 addEventListener("pageshow", () => byId("send")?.toggleAttribute("disabled", Boolean(byId("live"))));
 history.scrollRestoration = "manual";
 toBottom();

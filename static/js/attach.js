@@ -41,7 +41,9 @@ function setUp(form) {
     const isFile = isDiff || (event.target.tagName !== "TEXTAREA" && text.trim().split("\n").length > 3);
     // A word processor also offers its text as a picture.
     const files = [...event.clipboardData.files].filter(({ type }) => !(text && type.startsWith("image/")));
-    if (isFile && !files.length) files.push(new File([text], `pasted${pastes++ ? `-${pastes}` : ""}.${isDiff ? "diff" : "txt"}`));
+    if (isFile && !files.length) {
+      files.push(new File([text], `pasted${pastes++ ? `-${pastes}` : ""}.${isDiff ? "diff" : "txt"}`));
+    }
     if (files.length) event.preventDefault();
     attach(files.map((file) => [file.name, file]));
   });
@@ -56,7 +58,12 @@ function setUp(form) {
 }
 
 async function filesIn(entry) {
-  if (entry.isFile) return [[entry.fullPath.slice(1), await new Promise((resolve, reject) => entry.file(resolve, reject))]];
+  if (entry.isFile) {
+    return [[
+      entry.fullPath.slice(1),
+      await new Promise((resolve, reject) => entry.file(resolve, reject)),
+    ]];
+  }
   const reader = entry.createReader(), found = [];
   for (let batch; (batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length;) {
     found.push(...await Promise.all(batch.filter(({ name }) => name !== ".git").map(filesIn)));
@@ -85,8 +92,13 @@ async function attach(chosen, isFolder = false) {
 }
 
 async function unignored(files) {
-  const rules = files.filter(([, { name }]) => name === ".gitignore").map(async ([path, file]) => [path, await file.text()]);
-  const body = JSON.stringify({ paths: files.map(([path]) => path), gitignores: Object.fromEntries(await Promise.all(rules)) });
+  const rules = files.filter(([, { name }]) => name === ".gitignore").map(async (
+    [path, file],
+  ) => [path, await file.text()]);
+  const body = JSON.stringify({
+    paths: files.map(([path]) => path),
+    gitignores: Object.fromEntries(await Promise.all(rules)),
+  });
   const wanted = new Set((await (await post(box.dataset.unignored, body)).json()).paths);
   return files.filter(([path]) => wanted.has(path));
 }

@@ -37,7 +37,9 @@ function show(notices) {
 
 if (allow && canNotify) {
   allow.hidden = Notification.permission !== "default";
-  allow.addEventListener("click", async () => { allow.hidden = await Notification.requestPermission() !== "default"; });
+  allow.addEventListener("click", async () => {
+    allow.hidden = await Notification.requestPermission() !== "default";
+  });
 }
 for (const event of ["visibilitychange", "session-changed"]) document.addEventListener(event, check);
 setInterval(check, EVERY_MS);

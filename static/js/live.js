@@ -104,7 +104,13 @@ export function goLive(root, onFinish) {
     const form = event.target;
     if (event.defaultPrevented || "post" in form.dataset) return;
     if ("leaves" in form.dataset) { // a token in the markup would differ each time, and have its region redrawn
-      return form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "csrfmiddlewaretoken", value: root.dataset.csrf }));
+      return form.append(
+        Object.assign(document.createElement("input"), {
+          type: "hidden",
+          name: "csrfmiddlewaretoken",
+          value: root.dataset.csrf,
+        }),
+      );
     }
     event.preventDefault();
     if (form.ariaBusy) return; // a second Enter would say it twice

@@ -1,4 +1,5 @@
-// Buttons that change one part of a page. The server then draws the parts again, as it does while work on them is pending.
+// Buttons that change one part of a page.
+// The server then draws the parts again, as it does while work on them is pending.
 const root = document.querySelector("[data-parts]");
 const POLL_MS = 1500, SLOWEST_POLL_MS = 30_000;
 const shownHtml = new Map();
@@ -20,7 +21,11 @@ function redraw({ dataset: { part: name }, innerHTML }) {
   const part = root.querySelector(`[data-part=${name}]`), focused = document.activeElement.id;
   if (shownHtml.get(name) === innerHTML) return;
   shownHtml.set(name, innerHTML);
-  const typed = [...part.querySelectorAll("input[id], textarea[id]")].map(({ id, value, checked }) => ({ id, value, checked }));
+  const typed = [...part.querySelectorAll("input[id], textarea[id]")].map(({ id, value, checked }) => ({
+    id,
+    value,
+    checked,
+  }));
   const open = [...part.querySelectorAll("details[id][open]")].map(({ id }) => id);
   part.innerHTML = innerHTML;
   for (const field of typed) Object.assign(document.getElementById(field.id) ?? {}, field);
@@ -43,7 +48,11 @@ async function post(event) {
   const headers = { "X-CSRFToken": root.dataset.csrf, Accept: "application/json" };
   let trouble = "";
   try {
-    const response = await fetch(form.action, { method: "POST", headers, body: new URLSearchParams(new FormData(form, event.submitter)) });
+    const response = await fetch(form.action, {
+      method: "POST",
+      headers,
+      body: new URLSearchParams(new FormData(form, event.submitter)),
+    });
     if (response.redirected) trouble = "You are logged out. Log in again, in another tab, to keep what you typed.";
     else if (!response.ok) trouble = (await response.json()).detail;
   } catch {
@@ -51,7 +60,15 @@ async function post(event) {
   }
   form.ariaBusy = null;
   root.querySelector(".refusal")?.remove();
-  if (trouble) return form.after(Object.assign(document.createElement("p"), { className: "notice bad refusal", role: "alert", textContent: trouble }));
+  if (trouble) {
+    return form.after(
+      Object.assign(document.createElement("p"), {
+        className: "notice bad refusal",
+        role: "alert",
+        textContent: trouble,
+      }),
+    );
+  }
   form.reset();
   pause = POLL_MS / 3;
   refresh();

@@ -9,7 +9,9 @@ function setUp() {
   const cast = document.getElementById("cast");
   const addSeat = document.getElementById("add-seat");
   const scenario = () => document.querySelector(`template[data-scenario="${form.scenario.value}"]`);
-  const castChanged = () => { addSeat.disabled = cast.children.length >= form.dataset.mostSeats; };
+  const castChanged = () => {
+    addSeat.disabled = cast.children.length >= form.dataset.mostSeats;
+  };
 
   form.addEventListener("change", ({ target }) => {
     if (target.name === "scenario") {
@@ -22,7 +24,9 @@ function setUp() {
     } else if (target.name === "seat_role" && !("takesSide" in target.selectedOptions[0].dataset)) {
       target.closest(".seat-row").querySelector("[name=seat_side]").value = "";
     } else if (target.id === "cast-from" && target.value) {
-      for (const row of cast.querySelectorAll(".seat-row:not(:has([data-leads]:checked))")) row.querySelector("[name=seat_persona]").value = target.value;
+      for (const row of cast.querySelectorAll(".seat-row:not(:has([data-leads]:checked))")) {
+        row.querySelector("[name=seat_persona]").value = target.value;
+      }
       target.value = "";
     } else if (target.name === "model") {
       form.querySelector("[data-model]")?.replaceChildren(target.value || target.placeholder);
@@ -31,7 +35,9 @@ function setUp() {
 
   // A diff is there to be reviewed, unless the member has chosen for themselves.
   let hasChosen = new URLSearchParams(location.search).has("scenario") || form.querySelector("details").open;
-  form.querySelector("summary").addEventListener("click", () => { hasChosen = true; });
+  form.querySelector("summary").addEventListener("click", () => {
+    hasChosen = true;
+  });
   form.addEventListener("input", () => {
     if (hasChosen || !form.querySelector("[data-diff]")) return;
     hasChosen = true;
@@ -40,7 +46,9 @@ function setUp() {
 
   addSeat.addEventListener("click", () => {
     const row = withPersonas(scenario().content.lastElementChild.cloneNode(true));
-    for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user], [name=seat_effort]")) field.value = "";
+    for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user], [name=seat_effort]")) {
+      field.value = "";
+    }
     cast.append(row);
     row.querySelector("select").focus();
     castChanged();
@@ -55,14 +63,17 @@ function setUp() {
 
   form.querySelector("details").addEventListener("toggle", async () => {
     const notices = (await offerModels()).map((problem) =>
-      Object.assign(document.createElement("p"), { className: "notice warn", textContent: problem }));
+      Object.assign(document.createElement("p"), { className: "notice warn", textContent: problem })
+    );
     document.getElementById("model-problems").replaceChildren(...notices);
   });
 
   let timer, latest;
   async function estimate() {
     const request = latest = fetch(form.dataset.estimate, {
-      method: "POST", headers: { Accept: "application/json" }, body: new URLSearchParams(new FormData(form)),
+      method: "POST",
+      headers: { Accept: "application/json" },
+      body: new URLSearchParams(new FormData(form)),
     });
     const { detail } = await (await request).json();
     if (request === latest) document.getElementById("estimate").textContent = detail;

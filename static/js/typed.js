@@ -1,5 +1,7 @@
-// What has been typed or chosen and not yet sent. It outlives a region that is redrawn, a reload, and a look at another page.
-const FIELDS = "input[id]:not([type=file], [type=checkbox], [type=radio]), textarea[id], .own-turn :is(input, select)[id]";
+// What has been typed or chosen and not yet sent.
+// It outlives a region that is redrawn, a reload, and a look at another page.
+const FIELDS =
+  "input[id]:not([type=file], [type=checkbox], [type=radio]), textarea[id], .own-turn :is(input, select)[id]";
 const isTicked = (field) => ["radio", "checkbox"].includes(field.type);
 
 export function typedFields(page) {

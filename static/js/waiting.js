@@ -5,5 +5,7 @@ document.addEventListener("submit", (event) => {
   if (form.ariaBusy) return event.preventDefault();
   const label = button.textContent;
   [form.ariaBusy, button.textContent] = ["true", form.dataset.waiting];
-  addEventListener("pagehide", () => { [form.ariaBusy, button.textContent] = [null, label]; }, { once: true });
+  addEventListener("pagehide", () => {
+    [form.ariaBusy, button.textContent] = [null, label];
+  }, { once: true });
 });

@@ -11,19 +11,24 @@ function webAddress(href) {
   return url.href.length <= 2000 ? url.href : null;
 }
 
+// deno-lint-ignore no-unused-vars -- the other files of this folder use it
 function lineOf(element) {
   return (element?.textContent ?? "").replace(/\s+/g, " ").trim();
 }
 
 // Plain text, with each link's address. What the reader cannot see is left out, and so is whatever matches `without`.
+// deno-lint-ignore no-unused-vars -- the other files of this folder use it
 function textOf(root, without = ":not(*)") {
-  const NO_TEXT = "script, style, template, svg, button, input, select, textarea, [contenteditable]:not([contenteditable=false])";
+  const NO_TEXT =
+    "script, style, template, svg, button, input, select, textarea, [contenteditable]:not([contenteditable=false])";
   const BLOCK = "p, div, pre, ul, ol, table, blockquote, h1, h2, h3, h4, h5, h6, section, article, details";
   const isRendered = root?.isConnected && isShown(root); // a folded comment is hidden as a whole
   const KEPT_SPACE = "\ue000";
 
   function read(node, inCode) {
-    if (node.nodeType === Node.TEXT_NODE) return inCode ? node.data.replace(/[ \t]/g, KEPT_SPACE) : node.data.replace(/\s+/g, " ");
+    if (node.nodeType === Node.TEXT_NODE) {
+      return inCode ? node.data.replace(/[ \t]/g, KEPT_SPACE) : node.data.replace(/\s+/g, " ");
+    }
     if (node.nodeType !== Node.ELEMENT_NODE) return "";
     if (node !== root && (node.matches(`${NO_TEXT}, ${without}`) || (isRendered && isHidden(node)))) return "";
     if (node.matches("br")) return "\n";
@@ -60,6 +65,7 @@ function textOf(root, without = ":not(*)") {
 }
 
 // The same for the same text, so that capturing again finds a comment that has no id of its own.
+// deno-lint-ignore no-unused-vars -- the other files of this folder use it
 function digestOf(text) {
   let digest = 0x811c9dc5;
   for (const character of text) digest = Math.imul(digest ^ character.codePointAt(0), 0x01000193);

@@ -10,7 +10,7 @@ const ACTIONS = {
   toggle: () => (player.isPlaying ? player.pause() : player.play()),
   back: () => player.show(player.at - 1),
   forward: () => player.show(player.reached + 1),
-  earlierPart: () => seek((parts.findLast(({ first }) => first < player.at)?.first ?? 0)),
+  earlierPart: () => seek(parts.findLast(({ first }) => first < player.at)?.first ?? 0),
   laterPart: () => seek(parts.find(({ first }) => first > player.at)?.first ?? player.last),
   start: () => player.show(0),
   end: () => player.show(player.last),
@@ -21,8 +21,20 @@ const ACTIONS = {
   keys: () => byId("keys").showModal(),
 };
 const KEYS = {
-  " ": "toggle", k: "toggle", arrowleft: "back", arrowright: "forward", "[": "earlierPart", "]": "laterPart", home: "start", end: "end",
-  "-": "slower", "+": "faster", "=": "faster", v: "aloud", l: "link", "?": "keys",
+  " ": "toggle",
+  k: "toggle",
+  arrowleft: "back",
+  arrowright: "forward",
+  "[": "earlierPart",
+  "]": "laterPart",
+  home: "start",
+  end: "end",
+  "-": "slower",
+  "+": "faster",
+  "=": "faster",
+  v: "aloud",
+  l: "link",
+  "?": "keys",
 };
 
 // While it plays, that scene is played. Otherwise it is shown whole.
@@ -38,7 +50,9 @@ function setSpeed(index) {
 }
 
 function toggleVoices() {
-  if (!narrator.hasVoices) return remark("This browser has no voices to read with. On Linux, it needs speech-dispatcher.");
+  if (!narrator.hasVoices) {
+    return remark("This browser has no voices to read with. On Linux, it needs speech-dispatcher.");
+  }
   player.isAloud = !player.isAloud;
   byId("aloud").ariaPressed = String(player.isAloud);
   if (!player.isAloud) narrator.hush();
@@ -65,7 +79,9 @@ function drawControls() {
   const isMessage = player.at > 0 && player.at < player.last;
   document.body.classList.toggle("playing", player.isPlaying);
   byId("play").textContent = player.isPlaying ? "Pause" : player.at === player.last ? "Replay" : "Play";
-  byId("where").textContent = position.ariaValueText = isMessage ? `Message ${player.at} of ${player.last - 1}` : part.name;
+  byId("where").textContent = position.ariaValueText = isMessage
+    ? `Message ${player.at} of ${player.last - 1}`
+    : part.name;
   position.value = player.at;
   for (const each of parts) each.button.ariaCurrent = each === part ? "step" : null;
   // Screen readers hear finished turns, not words.
@@ -97,23 +113,32 @@ function followLink() {
 }
 
 parts.forEach((part, index) => {
-  part.button = Object.assign(document.createElement("button"), { textContent: part.name, title: part.name, onclick: () => seek(part.first) });
+  part.button = Object.assign(document.createElement("button"), {
+    textContent: part.name,
+    title: part.name,
+    onclick: () => seek(part.first),
+  });
   part.button.style.flexGrow = (parts[index + 1]?.first ?? player.last + 1) - part.first;
   byId("parts").append(part.button);
 });
 // Each picture is in the page once, however often its seat speaks.
 for (const picture of document.querySelectorAll(".cast img")) {
-  for (const face of document.querySelectorAll(`.scene:not(.title) [data-face="${picture.parentElement.dataset.face}"]`)) face.replaceChildren(picture.cloneNode());
+  for (
+    const face of document.querySelectorAll(`.scene:not(.title) [data-face="${picture.parentElement.dataset.face}"]`)
+  ) face.replaceChildren(picture.cloneNode());
 }
 
 addEventListener("click", ({ target, detail }) => {
-  if (detail && target.matches("#controls button")) player.stage.focus(); // after a mouse's click, Space should still play
+  // After a mouse's click, Space should still play.
+  if (detail && target.matches("#controls button")) player.stage.focus();
   ACTIONS[target.dataset.do]?.();
 });
 addEventListener("keydown", (event) => {
   const action = ACTIONS[KEYS[event.key.toLowerCase()]];
-  const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !/[[\]]/.test(event.key); // some keyboards type these with AltGr
-  const isTaken = event.target.closest("dialog") || (event.key === " " && event.target.matches("button, select")) || (event.key.startsWith("Arrow") && event.target.matches("pre, table"));
+  // Some keyboards type the brackets with AltGr.
+  const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !/[[\]]/.test(event.key);
+  const isTaken = event.target.closest("dialog") || (event.key === " " && event.target.matches("button, select")) ||
+    (event.key.startsWith("Arrow") && event.target.matches("pre, table"));
   if (!action || isShortcut || event.metaKey || isTaken) return;
   event.preventDefault();
   action();

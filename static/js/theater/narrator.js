@@ -1,4 +1,5 @@
 // Reads aloud with the browser's voices, one for each seat.
+// deno-lint-ignore no-unused-vars -- the theater's other scripts use it
 class Narrator {
   #chosen = new Map();
 
@@ -28,7 +29,11 @@ class Narrator {
   pickerFor(seat, name) {
     const all = speechSynthesis.getVoices(), own = this.voiceOf(seat).voice;
     const picker = Object.assign(document.createElement("select"), { ariaLabel: `The voice of ${name}` });
-    picker.append(...all.map((voice) => new Option(`${voice.name}${voice.localService ? "" : " (online)"}`, "", false, voice.name === own.name)));
+    picker.append(
+      ...all.map((voice) =>
+        new Option(`${voice.name}${voice.localService ? "" : " (online)"}`, "", false, voice.name === own.name)
+      ),
+    );
     picker.onchange = () => this.#chosen.set(seat, { voice: all[picker.selectedIndex], pitch: 1 });
     return picker;
   }

@@ -42,7 +42,9 @@ class Player extends EventTarget {
     const { signal } = (this.#run = new AbortController());
     this.#changed();
     try {
-      if (this.at === 0 && this.isAloud) await this.#say(this.scenes[0].querySelector("h1").textContent, "boss", signal);
+      if (this.at === 0 && this.isAloud) {
+        await this.#say(this.scenes[0].querySelector("h1").textContent, "boss", signal);
+      }
       if (this.#typist) await this.#type(signal);
       while (this.at + 1 < this.last) await this.#perform(this.at + 1, signal);
       this.show(this.last);

@@ -1,6 +1,7 @@
 // The theater's scripts are not modules, so that they can be joined into the file that plays offline.
 
 // Shows a message's HTML word by word.
+// deno-lint-ignore no-unused-vars -- the theater's other scripts use it
 class Typist {
   constructor(prose) {
     this.words = [];
@@ -10,7 +11,9 @@ class Typist {
     const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
     while (walker.nextNode()) this.#split(walker.currentNode, prose);
     for (const node of this.texts.keys()) node.data = "";
-    for (const element of this.elements) element.classList.toggle("unwritten", !element.textContent.trim() && !element.matches("br"));
+    for (const element of this.elements) {
+      element.classList.toggle("unwritten", !element.textContent.trim() && !element.matches("br"));
+    }
   }
 
   #split(node, prose) {
@@ -18,7 +21,9 @@ class Typist {
     this.texts.set(node, node.data);
     const block = node.parentElement.closest("p, li, pre, th, td, h3, h4, h5, h6") ?? prose;
     // Chinese and Japanese have no spaces, so a long run is typed in pieces.
-    for (const [text] of node.data.matchAll(/\s*[^\s。！？]{1,14}[。！？]?\s*|[\s。！？]+/gu)) this.words.push({ node, text, block });
+    for (const [text] of node.data.matchAll(/\s*[^\s。！？]{1,14}[。！？]?\s*|[\s。！？]+/gu)) {
+      this.words.push({ node, text, block });
+    }
   }
 
   get isDone() {
@@ -40,7 +45,7 @@ class Typist {
   typeWord() {
     const { node, text } = this.words[this.typed++];
     node.data += text;
-    for (let element; (element = node.parentElement.closest(".unwritten")); ) element.classList.remove("unwritten");
+    for (let element; (element = node.parentElement.closest(".unwritten"));) element.classList.remove("unwritten");
   }
 
   finish() {
