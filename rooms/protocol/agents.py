@@ -1,4 +1,7 @@
-"""What an agent is told. It remembers, and fetches the transcript piece by piece, so it needs no prompt."""
+"""Builds what an MCP agent is told: its rules, the messages that it may see, and its task.
+
+An agent remembers, and fetches the transcript piece by piece, so it needs no prompt.
+"""
 
 from dataclasses import dataclass
 
@@ -40,7 +43,7 @@ def rules_for(setup: Setup, seat: Seat) -> list[str]:
 
 
 def visible_to(setup: Setup, transcript: Transcript, step: Step | None, seat: Seat) -> VisibleTranscript:
-    """`step` is None once the session has finished."""
+    """Returns the part of the transcript that the seat may see. `step` is None once the session has finished."""
     posted = transcript.posted
     through = min(_withheld(setup, transcript, step, seat), default=len(posted) + 1) - 1
     # A ballot's letters mean something only on its voter's paper.
@@ -51,6 +54,7 @@ def visible_to(setup: Setup, transcript: Transcript, step: Step | None, seat: Se
 
 
 def instructions_for(setup: Setup, turn: Turn, visible: VisibleTranscript) -> str:
+    """Returns an agent's task for a turn, preceded by any Boss messages beyond its cursor."""
     typed = [f"In place of marker lines, you can give send_message {TYPED[turn.form]}."] if turn.form else []
     return "\n\n".join([*(shown(setup, message) for message in visible.early), task_of(setup, turn), *typed])
 

@@ -1,4 +1,4 @@
-"""The server says who speaks, so a reply is cut where it begins to write as someone else."""
+"""Cuts a reply where it begins to write as another speaker, since only the server says who speaks."""
 
 import re
 from collections.abc import Iterable
@@ -17,6 +17,7 @@ RESERVED_NAMES = ("Boss", "CSO")
 
 
 def own_words(text: str, turn: Turn, setup: Setup, truncated: bool) -> WrittenTurn:
+    """Splits a reply into the seat's own lines, without its name label, and the rest written as someone else."""
     own_names, text = _names([turn.seat]), text.strip()
     if label := _speaker_label(own_names).match(narrowed(text)):
         text = text[label.end() :].strip()

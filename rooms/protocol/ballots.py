@@ -31,18 +31,24 @@ HOW_TO_RANK = (
 
 @dataclass(frozen=True)
 class Ballot:
+    """A secret ballot on some candidates in one round. Call `hold` in a format's script, and `tally` for the result."""
+
     course: Course
     round: int
     candidates: Sequence[Candidate]
 
     def hold(self, voters: Sequence[Seat], criterion: str) -> None:
+        """Has each voter rank the candidates by `criterion`, in a blind round. Does nothing with fewer than two.
+
+        Each voter sees them without authors, in an order of its own.
+        """
         if len(self.candidates) < 2:
             return
         letters = tuple(_letters(len(self.candidates)))
 
         def turn(seat: Seat) -> Turn:
             paper = self._paper(seat.id).items()
-            shown = "\n\n".join(f"Candidate {letter}:\n{quote(self._unsigned(each.text))}" for letter, each in paper)
+            shown = "\n\n".join(f"Candidate {letter}:\n{quote(self._anonymised(each.text))}" for letter, each in paper)
             task = TASK.format(criterion=criterion, candidates=shown, how_many=how_many_to_rank(letters))
             task += HOW_TO_WRITE + HOW_TO_RANK
             return Turn(seat, Phase.BALLOT, self.round, task, form=FormKind.BALLOT, sealed=True, letters=letters)
@@ -50,7 +56,7 @@ class Ballot:
         self.course.blind(map(turn, voters))
 
     def tally(self) -> Tally | None:
-        """None until the ballot has closed."""
+        """Returns the Borda count, which ignores a vote for the voter's own candidate. None until the ballot closes."""
         rankings = {
             ballot.seat: tuple(each for each in self._read(ballot) if each.author != ballot.seat)
             for ballot in self.course.transcript.posted_in(Phase.BALLOT, self.round)
@@ -70,31 +76,33 @@ class Ballot:
         return Tally(self.round, tuple(standings), rankings)
 
     def _paper(self, voter: int) -> dict[str, Candidate]:
+        """Returns one voter's candidates by letter, in an order shuffled for that voter."""
         setup = self.course.setup
         position = setup.seats.index(setup.seat(voter))  # unlike its id, the same in a fork
 
-        def lot(candidate: Candidate) -> bytes:
+        def shuffle_key(candidate: Candidate) -> bytes:
             return sha256(f"{setup.seed} {self.round} {position} {candidate.label}".encode()).digest()
 
-        return dict(zip(_letters(len(self.candidates)), sorted(self.candidates, key=lot), strict=True))
+        return dict(zip(_letters(len(self.candidates)), sorted(self.candidates, key=shuffle_key), strict=True))
 
     def _read(self, ballot: Message) -> list[Candidate]:
         paper, form = self._paper(ballot.seat), ballot.marks.form
         ranking = form.ranking if isinstance(form, BallotForm) else ()
         return [paper[letter] for letter in ranking] if is_a_ranking(ranking, list(paper)) else []
 
-    def _unsigned(self, text: str) -> str:
+    def _anonymised(self, text: str) -> str:
         names = "|".join(re.escape(seat.name) for seat in self.course.setup.seats)
         return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[a seat]", text)
 
 
 def abstentions(course: Course, tally: Tally) -> tuple[str, ...]:
+    """Returns a notice for each voter whose ranking was not counted."""
     seats = (course.setup.seat(voter) for voter, ranking in tally.rankings.items() if not ranking)
     return tuple(f"{seat.name} gave no ranking that could be counted, and abstained." for seat in seats)
 
 
 def listed(standings: Sequence[Placing], describe: dict[str, str]) -> str:
-    """A Markdown list. `describe` has a line for each candidate's label."""
+    """Formats the placings as a Markdown list. `describe` has a line for each candidate's label."""
     return "\n".join(
         f"- **{'Tied for place' if each.tied else 'Place'} {each.place}:** {describe[each.candidate.label]} "
         f"({each.points} point{'s' * (each.points != 1)}, first on {each.firsts} ballot{'s' * (each.firsts != 1)})"

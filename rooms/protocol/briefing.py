@@ -75,10 +75,12 @@ def system_prompt(setup: Setup, seat: Seat) -> str:
 
 
 def today(setup: Setup) -> str:
+    """Returns the sentence that gives the date, or "" if the set-up has none."""
     return f"Today is {setup.today}." if setup.today else ""
 
 
 def conduct(setup: Setup) -> list[str]:
+    """Returns the rules of conduct for every seat: manners, tone, and when to write DONE or BLOCKED."""
     format_ = format_named(setup.format)
     tone = [f"Keep to this tone: {setup.tone}"] if setup.tone else []
     return [*MANNERS, *tone, *([] if format_.has_verdict or format_.fixed_rounds else [DONE]), BLOCKED]
@@ -93,18 +95,23 @@ def duty(setup: Setup, seat: Seat) -> str:
 
 
 def question(setup: Setup) -> str:
+    """Returns the prompt's opening: earlier results, the topic, the brief and the files."""
     brief = f"\n\n# The team's brief\n{setup.brief}" if setup.brief else ""
     earlier = "\n\n".join(["# Earlier in this room", *map(recalled, setup.earlier), ""]) if setup.earlier else ""
     return f"{earlier}# The question\n{quote(setup.topic)}{brief}\n\n{setup.files}".strip()
 
 
 def recalled(earlier: Earlier) -> str:
+    """Formats an earlier session's question and result for a prompt."""
     asked = f"{earlier.topic}\n\n{earlier.brief}".strip()
     return f"The team asked:\n{quote(asked)}\n\nThe result was:\n{quote(earlier.result)}"
 
 
 def shown(setup: Setup, message: Message) -> str:
-    """All but the Boss are quoted, so that nobody else's words can pass for the Boss's."""
+    """Formats a message for a prompt.
+
+    All but the Boss are quoted, so that nobody else's words can pass for the Boss's.
+    """
     if message.phase is Phase.BOSS:
         to = setup.seat(message.marks.order.to).name if message.marks.order.to else "everyone"
         return f"[#{message.number}] Boss ({message.author}), to {to}:\n{message.content}"

@@ -1,4 +1,4 @@
-"""How much of a budget one call may have."""
+"""Works out the output limit that a budget allows one call."""
 
 from dataclasses import dataclass
 from decimal import Decimal

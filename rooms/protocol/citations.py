@@ -56,7 +56,10 @@ def not_found(citations: Iterable[Citation]) -> list[str]:
 
 
 def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Citation]:
-    """`reply` has plain line feeds. A name that is no file's counts only with a quote, which is then not found."""
+    """Yields the citations in a reply, which must have plain line feeds.
+
+    A name that is no file's counts only with a quote, which is then not found.
+    """
     offset, narrow, allowance = 0, narrowed(reply), iter(range(MOST_PLACES))
     for line in split_lines(reply):
         end = offset + len(line.text)
@@ -79,7 +82,7 @@ def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Cita
             between = quotes[bisect_left(starts, since) : bisect_left(starts, until)]
             quote = _nearest(place, [each for each in between if each.end() <= until])
             if not quote and until == end:
-                quote = _below(reply, end + 1)
+                quote = _quoted_block_at(reply, end + 1)
             if len(quote) >= SHORTEST_QUOTE:
                 yield replace(place, quote=quote)
             elif is_known(place.path):
@@ -88,7 +91,7 @@ def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Cita
 
 
 def _is_a_name(quote: re.Match[str], places: Sequence[Citation], ends: Sequence[int]) -> bool:
-    """It ends within a place, as in `a.py`:3."""
+    """Whether the quoted text is only a citation's file name, as in `a.py`:3."""
     at = bisect_left(ends, quote.end())
     return at < len(places) and places[at].start < quote.end()
 
@@ -96,7 +99,7 @@ def _is_a_name(quote: re.Match[str], places: Sequence[Citation], ends: Sequence[
 def _places(
     reply: str, narrow: str, start: int, end: int, is_known: Callable[[str], bool], allowance: Iterator[int]
 ) -> Iterator[Citation]:
-    """Names and quotes keep their own signs, and the rest is read in `narrow`."""
+    """Yields the places cited between `start` and `end`. Names come from `reply`; the rest is read in `narrow`."""
     for place, _ in zip(_PLACE.finditer(narrow, start, end), allowance, strict=False):
         starts = [
             each.start()
@@ -127,6 +130,6 @@ def _nearest(place: Citation, quotes: Sequence[re.Match[str]]) -> str:
     return "" if quote is None else (quote["code"] or quote["words"].rstrip(".,。，")).strip()
 
 
-def _below(reply: str, start: int) -> str:
+def _quoted_block_at(reply: str, start: int) -> str:
     block = _BLOCK.match(reply, start)
     return "" if block is None else (block["code"] or re.sub(r"(?m)^[ \t]*> ?", "", block["quoted"] or "")).strip()

@@ -19,27 +19,33 @@ FINAL_PHASES = (Phase.CLOSING, Phase.MANIFESTO)
 
 
 class _Due(Exception):
+    """Stops the replay at the first step that has not been taken."""
+
     def __init__(self, step: Speak | Reveal) -> None:
         self.step = step
 
 
 class _Blocked(Exception):
+    """Stops the replay at a reply that says BLOCKED."""
+
     def __init__(self, message: Message) -> None:
         self.message = message
 
 
 class _CutShort(Exception):
-    pass
+    """Ends a script or an ending early, after a wrap-up or when the budget is exhausted."""
 
 
 @dataclass(frozen=True)
 class Role:
+    """A part that seats play in a format: its name, the duty that its prompt states, and how many seats may have it."""
+
     name: str
     duty: str
     fewest: int = 1
     most: int = 1
     usual: int = 1  # in the cast of a scenario that lists no seats
-    persona: str = ""  # likewise
+    persona: str = ""  # the default for such a cast
     takes_side: bool = False
     closes: bool = False  # its last turn is the result, so a budget keeps enough back for it
     checks: str = ""  # the role whose work it reviews
@@ -49,27 +55,42 @@ class Role:
 
 @dataclass(frozen=True)
 class Course:
+    """What a format's script is given: the set-up, the transcript so far, and the methods that make seats speak.
+
+    The script is replayed from its start for each step, so it must be deterministic. A method returns the replies of
+    turns already taken, and stops the replay by an exception at the first turn that is still due.
+    """
+
     setup: Setup
     transcript: Transcript
     final: bool = False  # in the format's ending
 
     def lead(self, role: Role) -> Seat | None:
+        """Returns the first seat with that role, or None."""
         return next(iter(self.setup.having(role.name)), None)
 
     def say(self, turn: Turn) -> Message | None:
-        """One seat speaks. None if it was skipped."""
+        """Has one seat take a turn, and returns its message. None if the seat was skipped."""
         replies = self.blind([turn]) if turn.form else self._reveal(self._take([turn]))
         return replies[0] if replies else None
 
     def close(self, lead: Seat | None, task: str, take: int = 0) -> Message | None:
+        """Has `lead` write the closing message, and returns it. None if there is no lead, or it was skipped.
+
+        Give a further closing turn of the same seat another `take`.
+        """
         round_ = self.transcript.last_round
         return self.say(Turn(lead, Phase.CLOSING, round_, task, long_form=True, take=take)) if lead else None
 
     def in_turn(self, turns: Iterable[Turn]) -> list[Message]:
+        """Has the seats speak one after another, and returns their messages. Skipped seats are left out."""
         return [reply for turn in turns if (reply := self.say(turn))]
 
     def blind(self, turns: Iterable[Turn]) -> list[Message]:
-        """The seats write at the same time. Their replies stay hidden until all are written, and have their forms."""
+        """Has the seats write at the same time, and returns their messages. Skipped seats are left out.
+
+        The replies stay hidden until all are written, and have their forms.
+        """
         turns, by_turn = list(turns), self.transcript.by_turn
         hidden = tuple(reply.number for turn in turns if (reply := by_turn.get(turn.key)) and reply.number)
         turns = [replace(turn, withheld=True, hidden=hidden) for turn in turns]
@@ -87,6 +108,7 @@ class Course:
         return replies
 
     def end_round(self, round_: int) -> None:
+        """Marks the end of a round. The CSO then takes a turn, if it is set to speak after each round."""
         if self.setup.cso_each_round and (turn := cso_turn(self.setup, self.transcript, round_, take=0)):
             self._await([turn])
 
@@ -96,6 +118,7 @@ class Course:
         return [reply for reply in replies if reply]
 
     def _await(self, turns: Iterable[Turn]) -> None:
+        """Stops the replay at these turns, unless all their seats are skipped."""
         transcript = self.transcript
         due = tuple(turn for turn in turns if turn.seat.id not in transcript.skipped)
         if not due:
@@ -103,7 +126,7 @@ class Course:
         if transcript.entries(Exhausted):
             due = ()
         elif not self.final and (wrap_ups := transcript.entries(WrapUp)):
-            due = tuple(turn for turn in due if _outlives(turn, wrap_ups[-1]))
+            due = tuple(turn for turn in due if _survives_wrap_up(turn, wrap_ups[-1]))
         if due:
             raise _Due(Speak(due, self.final))
         if any(each.number is None and self.final == (each.phase in FINAL_PHASES) for each in transcript.messages):
@@ -111,13 +134,18 @@ class Course:
         raise _CutShort
 
 
-def _outlives(turn: Turn, wrap_up: WrapUp) -> bool:
-    """A model's turn in progress is finished, and its form is a part of that."""
+def _survives_wrap_up(turn: Turn, wrap_up: WrapUp) -> bool:
+    """Whether a turn is still taken after a wrap-up: one in progress is, and a model's second call for its form."""
     return turn.seat.kind == "model" and not wrap_up.for_budget if turn.reask else turn.key in wrap_up.waits_for
 
 
 @dataclass(frozen=True)
 class Format:
+    """The rules of a discussion: its roles, who speaks when, and how the result is drawn from the transcript.
+
+    `script` runs the discussion, `ending` runs the turns that write the result, and `conclude` returns that result.
+    """
+
     name: str
     roles: tuple[Role, ...]  # the lead first
     script: Callable[[Course], None]
@@ -137,12 +165,14 @@ class Format:
 
     @property
     def sided_role(self) -> Role | None:
+        """The role whose seats each argue a side, if there is one."""
         return next((role for role in self.roles if role.takes_side), None)
 
     def role(self, name: str) -> Role:
         return next(role for role in self.roles if role.name == name)
 
     def next_step(self, setup: Setup, transcript: Transcript) -> Step:
+        """Replays the format over the transcript, and returns what is due: `Speak`, `Reveal` or `Finish`."""
         return with_interjections(setup, transcript, self._own_step(Course(setup, transcript)))
 
     def _own_step(self, course: Course) -> Step:

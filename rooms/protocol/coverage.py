@@ -9,10 +9,12 @@ MOST_NAMED = 5
 
 
 def unread(subjects: Iterable[Subject], reviews: Iterable[Message]) -> list[Span]:
+    """Returns the line ranges under review that no complete review has covered."""
     return gaps(subjects, (span for review in reviews if not review.marks.incomplete for span in review.marks.read))
 
 
 def gaps(subjects: Iterable[Subject], read: Iterable[Span]) -> list[Span]:
+    """Returns the line ranges of the subjects that `read` does not cover."""
     by_file = defaultdict(list)
     for span in sorted(read):
         by_file[span.file].append(span)
@@ -27,6 +29,7 @@ def gaps(subjects: Iterable[Subject], read: Iterable[Span]) -> list[Span]:
 
 
 def named(spans: Sequence[Span], subjects: Iterable[Subject]) -> str:
+    """Describes line ranges in words, as in "lines 1 to 9 of a.py"."""
     paths = {subject.file: subject.path for subject in subjects}
     names = [f"lines {span.first} to {span.last} of {paths[span.file]}" for span in spans[:MOST_NAMED]]
     return ", ".join(names) + f", and {len(spans) - MOST_NAMED} more stretches" * (len(spans) > MOST_NAMED)

@@ -1,4 +1,4 @@
-"""What a defender or an answerer says to each objection, and an answer without those parts."""
+"""Parses a defender's or an answerer's responses to objections, and strips them from an answer."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -26,7 +26,7 @@ _OF_RESPONSES = re.compile(r"respons|repl(?:y|ies)|objection|rebut", re.I)
 
 
 def read_defence(lines: Sequence[Line], known: Collection[int]) -> tuple[Defence, ...]:
-    """A line that opens with ids begins the answer to those."""
+    """Parses a defence into a response for each objection. A line that opens with ids begins the response to those."""
     starts = _openings(lines, known)
     return _defences(lines, dict(zip(starts, [*starts[1:], len(lines)], strict=False)), known)
 
@@ -34,7 +34,10 @@ def read_defence(lines: Sequence[Line], known: Collection[int]) -> tuple[Defence
 def read_rebuttals(
     lines: Sequence[Line], known: Collection[int]
 ) -> tuple[tuple[Defence, ...], tuple[tuple[int, int], ...]]:
-    """Of a revised answer, with the characters that they take up. In doubt, a paragraph stays in the answer."""
+    """Returns a revised answer's responses to objections, and their character ranges.
+
+    In doubt, a paragraph stays in the answer.
+    """
     starts = [at for at in _openings(lines, known) if _is_set_off(lines[at])]
     if not starts:
         return (), ()
@@ -56,11 +59,12 @@ def read_rebuttals(
 
 
 def standing_answer(answers: Sequence[Message]) -> Message:
-    """The last version, as the team takes it away. A revision that holds only responses leaves the one before."""
+    """Returns the latest answer, without its responses to objections. A revision with only responses is skipped."""
     return next((each for each in map(_without_rebuttals, reversed(answers)) if each.content), answers[-1])
 
 
 def deliverable(answer: Message) -> Message:
+    """Returns the answer without its responses to objections, unless that would leave nothing."""
     return standing_answer([answer])
 
 
@@ -90,7 +94,7 @@ def _ids(line: Line) -> list[int]:
 
 
 def _is_set_off(line: Line) -> bool:
-    """As in "O2: …", and not in "O2 sensors fail"."""
+    """Whether the line's opening ids are a label, as in "O2: …", and not a part of it, as in "O2 sensors fail"."""
     opening = _OPENS_WITH_IDS.match(line.narrow)
     return bool(
         opening and (opening["announced"] or opening["gap"].strip() or line.narrow[opening.end() :][:1] in ("", "("))

@@ -27,7 +27,10 @@ class ObjectionFields(Input):
     fix: Text = ""
 
     def as_raised(self) -> Raised:
-        """The place and the quote are written as a seat would cite them, so that they are checked in the same way."""
+        """Converts the fields to a `Raised`.
+
+        The place and the quote are written as a seat would cite them, so that they are checked in the same way.
+        """
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", self.quote))])
         is_a_block = "\n" in self.quote or "`" in self.quote
         quoted = f"\n{fence}\n{self.quote}\n{fence}" if is_a_block else f" `{self.quote}`" * bool(self.quote)
@@ -75,7 +78,10 @@ _KINDS = {
 
 
 def schema_of(kind: FormKind, *, letters: Sequence[str], open_ids: Sequence[str]) -> dict[str, Any]:
-    """In the subset that every provider takes. The finding is not kept: the verdict is to follow from it."""
+    """Returns a form's JSON Schema, in the subset that every provider takes.
+
+    A review's `finding` is not kept: it is asked for so that the verdict follows from it.
+    """
     text = {"type": "string"}
     if kind is FormKind.BALLOT:
         return _object(ranking={"type": "array", "items": _one_of(letters)})
@@ -90,7 +96,10 @@ def schema_of(kind: FormKind, *, letters: Sequence[str], open_ids: Sequence[str]
 
 
 def fields_in(reply: str) -> FormFields | None:
-    """Where the schema was not enforced, the object may stand in a fence or between remarks, and stray from it."""
+    """Parses a model's JSON reply into form fields, or returns None.
+
+    Where the schema was not enforced, the object may stand in a fence or between remarks, and stray from it.
+    """
     try:
         written = from_json(reply[reply.index("{") : reply.rindex("}") + 1])
         ranking, conclusion = written.get("ranking"), written.get("conclusion")

@@ -1,4 +1,4 @@
-"""How long a session is if it takes every turn that it may, at the length that it asks for."""
+"""Estimates a session's turns and tokens, if it takes every turn that it may, at the length that it asks for."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ LONG_FORM_WORDS = 600
 
 @dataclass
 class Forecast:
-    """The counts are by seat."""
+    """A session's estimated turns and tokens, by seat id."""
 
     turns: Counter[int] = field(default_factory=Counter)
     input_tokens: Counter[int] = field(default_factory=Counter)
@@ -26,6 +26,7 @@ class Forecast:
 
 
 def forecast(setup: Setup, file_tokens: int) -> Forecast:
+    """Simulates the session's longest course, and counts its turns and tokens."""
     result, transcript, said, opening = Forecast(), Transcript(), 0, estimate_tokens(question(setup)) + file_tokens
     while isinstance(step := next_step(setup, transcript), Speak):
         messages, heard = list(transcript.messages), said

@@ -23,7 +23,7 @@ ABSTAINS = ("NONE",)
 
 @dataclass(frozen=True)
 class WrittenTurn:
-    """A reply, as far as it is the seat's own."""
+    """A reply, split into the seat's own lines and those that were cut for speaking as someone else."""
 
     lines: Sequence[Line]
     cut: Sequence[Line] = ()
@@ -31,13 +31,13 @@ class WrittenTurn:
 
     @cached_property
     def buried(self) -> list[Raised]:
-        """The objections in what is code by accident."""
+        """The objections in lines that are code only by accident: indented, or in a fence that was never closed."""
         marked = read_markers([replace(line, own=True) for line in self.lines if line.stray])
         return [replace(each, line=None) for each in marked.objections]
 
     @cached_property
     def unread(self) -> MarkedReview:
-        """What was cut. It can count against an acceptance, and never for one."""
+        """The markers in the part that was cut. They can count against an acceptance, and never for one."""
         return read_markers([replace(line, own=line.own or line.stray) for line in self.cut])
 
     @property
@@ -46,7 +46,10 @@ class WrittenTurn:
 
 
 def from_markers(written: WrittenTurn, turn: Turn, transcript: Transcript) -> tuple[Form, SecondCall | None]:
-    """In doubt, the form is the one that stands if no other can be had."""
+    """Reads a turn's form from its marker lines. Also returns the second call to make, if they leave a doubt.
+
+    The form is then the fallback, which stands if that call gives none.
+    """
     if turn.form is FormKind.REVIEW:
         review = _review(written, turn, transcript)
         is_short = written.may_lack_objections and not any(each.blocks for each in review.raised)
@@ -65,7 +68,7 @@ def from_markers(written: WrittenTurn, turn: Turn, transcript: Transcript) -> tu
 
 
 def from_second_call(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> Form | None:
-    """None if the reply fills in no form."""
+    """Reads the form from the reply to a second call. None if it fills in no form."""
     message, fields = transcript.by_turn[turn.key], fields_in(joined(reply.lines))
     if turn.form is FormKind.REVIEW:
         is_json = fields is not None and fields.accepts is not None
@@ -83,7 +86,10 @@ def from_second_call(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> 
 
 
 def from_fields(written: WrittenTurn, given: FormFields, turn: Turn, transcript: Transcript) -> Form | None:
-    """For a seat that is told at once what is unclear, before anything is posted, in place of being asked again."""
+    """Builds the form from typed fields and the text, or raises `Invalid` if they are unclear or disagree.
+
+    For a seat that is told at once what is unclear, before anything is posted, in place of being asked again.
+    """
     for name, kind in given.given.items():
         if kind is not turn.form:
             raise Invalid(f"Only a {kind} takes this, and this turn is none.", name)
@@ -138,7 +144,7 @@ def _review(written: WrittenTurn, turn: Turn, transcript: Transcript) -> Review:
 
 
 def _first_review(turn: Turn, transcript: Transcript) -> Review:
-    """The one that a second call is about."""
+    """Parses the review that a second call is about."""
     message = transcript.by_turn[turn.key]
     review = _review(WrittenTurn(split_lines(message.content)), turn, transcript)
     review.marked.rejects |= bool(message.marks.second_call and message.marks.second_call.rejected)
@@ -146,7 +152,7 @@ def _first_review(turn: Turn, transcript: Transcript) -> Review:
 
 
 def _filled_in_lines(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> Filled | None:
-    """None if the reply leaves a doubt of its own."""
+    """Reads the marker lines of the reply to a second call. None if they leave a doubt of their own."""
     review = _review(reply, turn, transcript)
     if not review.rejects and (review.doubt or reply.may_lack_objections):
         return None
@@ -154,7 +160,7 @@ def _filled_in_lines(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> 
 
 
 def _ranking(written: WrittenTurn, turn: Turn, typed: Sequence[str] | None = None) -> tuple[str, ...] | None:
-    """None unless there is one valid ranking, or an abstention."""
+    """Returns the one valid ranking, () for an abstention, or else None."""
     rankings = [] if written.truncated else find_rankings(written.lines)
     match rankings if typed is None else [tuple(letter.upper() for letter in typed) or ABSTAINS]:
         case [ranking] if ranking == ABSTAINS:

@@ -1,4 +1,4 @@
-"""What a review, a ballot or an answer decided. It is stored with the message, and the rules read nothing else."""
+"""The typed forms of reviews, ballots and answers. A form is stored with its message; the rules read nothing else."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -7,12 +7,16 @@ from rooms.protocol.citations import Citation, not_found
 
 
 class FormKind(StrEnum):
+    """The kind of form that a turn's reply must fill in: a review, a ballot or an answer."""
+
     REVIEW = "review"
     BALLOT = "ballot"
     ANSWER = "answer"
 
 
 class Source(StrEnum):
+    """Where a form's values came from."""
+
     MARKERS = "markers"
     TYPED = "typed"  # an agent's arguments, or a person's controls
     SECOND_CALL = "second_call"
@@ -46,15 +50,19 @@ class Raised:
 
     @property
     def place(self) -> Citation | None:
+        """The main citation: the first with a quote, or else the first."""
         return next((each for each in self.citations if each.quote), next(iter(self.citations), None))
 
     @property
     def unfound(self) -> list[str]:
+        """The cited places whose quotes are not in the files."""
         return not_found(self.citations)
 
 
 @dataclass(frozen=True)
 class Closing:
+    """A reviewer's closing of one of its earlier objections."""
+
     objection: int
     resolution: Resolution | None = None  # release 0.1.0 did not record it
 
@@ -96,6 +104,8 @@ class SecondCall:
 
 @dataclass(frozen=True)
 class Defence:
+    """A response to one objection."""
+
     objection: int
     text: str
     citations: tuple[Citation, ...] = ()

@@ -28,22 +28,22 @@ class Idea:
 
 def list_ideas(transcript: Transcript, *, through_round: int = 2, merged: bool = True) -> list[Idea]:
     board: dict[int, Idea] = {}
-    homes: dict[int, int] = {}  # each idea's number, and that of the idea which it is now part of
+    merged_into: dict[int, int] = {}  # each idea's number, and that of the idea which it is now part of
 
     def join(numbers: Sequence[int]) -> None:
-        first, *others = sorted({homes[number] for number in numbers if number in homes}) or [0]
+        first, *others = sorted({merged_into[number] for number in numbers if number in merged_into}) or [0]
         for other in map(board.pop, others):
             board[first] = replace(board[first], twins=(*board[first].twins, replace(other, twins=()), *other.twins))
-            homes.update({each.number: first for each in board[first].twins})
+            merged_into.update({each.number: first for each in board[first].twins})
 
     first_worded: dict[str, int] = {}
     for message in transcript.posted.values():
         if message.phase is Phase.IDEAS and message.round <= through_round:
             for text in message.marks.ideas[:MOST_PER_MESSAGE]:
                 cited = map(int, re.findall(r"\bI(\d{1,3})\b", text)) if message.round > 1 else ()
-                builds_on = tuple(dict.fromkeys(f"I{homes[each]}" for each in cited if each in homes))
-                number = len(homes) + 1
-                board[number], homes[number] = Idea(number, text, message, builds_on), number
+                builds_on = tuple(dict.fromkeys(f"I{merged_into[each]}" for each in cited if each in merged_into))
+                number = len(merged_into) + 1
+                board[number], merged_into[number] = Idea(number, text, message, builds_on), number
                 join([number, first_worded.setdefault(" ".join(re.findall(r"\w+", text.casefold())), number)])
         elif message.phase is Phase.MERGE and merged:
             for numbers in message.marks.merges:

@@ -14,7 +14,7 @@ DIRECT = (
 
 
 def cso_turn(setup: Setup, transcript: Transcript, round_: int, take: int) -> Turn | None:
-    """None if it has been taken, or passed."""
+    """Returns the CSO's turn for that round and take. None if there is no CSO, or it has spoken or passed."""
     if setup.cso is None or any((each.round, each.take) == (round_, take) for each in transcript.entries(CsoPass)):
         return None
     turn = Turn(setup.cso, Phase.CSO, round_, DIRECT, take=take)
@@ -22,10 +22,13 @@ def cso_turn(setup: Setup, transcript: Transcript, round_: int, take: int) -> Tu
 
 
 def with_interjections(setup: Setup, transcript: Transcript, step: Step) -> Step:
-    """An aside goes first, but after the turns that were in progress, and never into an open blind round."""
+    """Returns an interjection that is due, or else the format's own step.
+
+    An interjection goes first, but after the turns that were in progress, and never into an open blind round.
+    """
     if isinstance(step, Reveal) or transcript.withholds or transcript.entries(Exhausted):
         return step
-    for turn, waits_for in _owed(setup, transcript):
+    for turn, waits_for in _pending(setup, transcript):
         in_progress = isinstance(step, Speak) and any(each.key in waits_for for each in step.turns)
         return step if in_progress else Speak((turn,))
     if isinstance(step, Finish):
@@ -33,7 +36,7 @@ def with_interjections(setup: Setup, transcript: Transcript, step: Step) -> Step
     return step
 
 
-def _owed(setup: Setup, transcript: Transcript) -> Iterator[tuple[Turn, tuple[TurnKey, ...]]]:
+def _pending(setup: Setup, transcript: Transcript) -> Iterator[tuple[Turn, tuple[TurnKey, ...]]]:
     wrap_ups = transcript.entries(WrapUp)
     if any(entry.for_budget for entry in wrap_ups):
         return  # what is left is for the result, whose turn also reads the Boss's messages

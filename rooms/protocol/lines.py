@@ -1,4 +1,4 @@
-"""A reply's lines, and which of them are the seat's own words."""
+"""Splits a reply into lines, and tells the seat's own words from code and quotations."""
 
 import re
 from collections.abc import Iterable
@@ -19,11 +19,12 @@ class Line:
 
     @property
     def narrow(self) -> str:
+        """The text with full-width characters replaced by ASCII ones."""
         return narrowed(self.text)
 
 
 def narrowed(text: str) -> str:
-    """With ASCII's signs for the full-width ones. Every character keeps its place."""
+    """Replaces full-width characters with their ASCII equivalents. Every character keeps its index."""
     return text if text.isascii() else text.translate(_NARROW)
 
 
@@ -44,11 +45,12 @@ def one_line(text: str) -> str:
 
 
 def quote(text: str) -> str:
+    """Formats text as a Markdown block quote."""
     return "\n".join(map(str.rstrip, map("> ".__add__, text.splitlines())))  # it is run at every replay
 
 
 def after_label(text: str, end: int) -> str:
-    """What follows a label that ends there, without the other half of any emphasis that the label opened."""
+    """Returns the text after a label that ends at `end`, without the other half of any emphasis that it opened."""
     label, rest = re.sub(r"(?<!\S)\*\s", "", narrowed(text[:end])), text[end:]
     for sign in ("**", "__", "*", "_"):
         if label.count(sign) % 2:

@@ -1,4 +1,4 @@
-"""The marker lines of a reply, apart from a review's: ideas, a ranking, an answer, and a closing signal."""
+"""Parses the marker lines of a reply, apart from a review's: ideas, a ranking, an answer, and a closing signal."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ _FILLERS = {
 
 
 def says_nothing(text: str) -> bool:
-    """Whether it is a way to write "no blockers". One word of substance, and it is not."""
+    """Whether the text only says that there is nothing to report, as "no blockers" does."""
     words = set(re.findall(r"[^\W_]+|`", narrowed(text).casefold().replace("n/a", "na").replace("all clear", "none")))
     faults, no = {word for word in words if word.removesuffix("s") in _FAULTS}, words & {"no", "zero", "0"}
     return bool(words & _NONE or (no and faults)) and not words - _NONE - _FILLERS - faults - no
@@ -45,7 +45,7 @@ def is_marker(line: Line) -> bool:
 
 
 def find_signal(lines: Sequence[Line]) -> tuple[Signal | None, str]:
-    """With the reason, if it is blocked."""
+    """Returns the DONE or BLOCKED signal on the last line, if any, and the reason given for BLOCKED."""
     last = next((line for line in reversed(lines) if line.text.strip()), Line("", own=False))
     if last.own and (blocked := _BLOCKED.match(last.narrow)):
         reason = last.text[blocked.end() :].strip("*_ ")
@@ -54,7 +54,7 @@ def find_signal(lines: Sequence[Line]) -> tuple[Signal | None, str]:
 
 
 def find_ideas(lines: Sequence[Line]) -> tuple[str, ...]:
-    """An idea must not vanish for lack of our marker: then each item of a list is one, or else the whole reply."""
+    """Returns a reply's ideas: its IDEA: paragraphs, or else its list items, or else the whole reply."""
     own = [line.text for line in lines if line.own and not is_marker(line)]
     items = [text[bullet.end() :].strip() for text in own if (bullet := _LIST_ITEM.match(text))]
     found = list(_marked_paragraphs(lines, _IDEA)) or items or [one_line(" ".join(own))]
@@ -62,17 +62,19 @@ def find_ideas(lines: Sequence[Line]) -> tuple[str, ...]:
 
 
 def find_merges(lines: Sequence[Line]) -> tuple[tuple[int, ...], ...]:
+    """Returns the idea numbers of each MERGE: line."""
     merges = (_MERGE.match(line.narrow) for line in lines if line.own)
     return tuple(tuple(map(int, re.findall(r"\d+", merge["ids"]))) for merge in merges if merge)
 
 
 def find_rankings(lines: Sequence[Line]) -> list[tuple[str, ...]]:
-    """The words of each different ranking line, for the ballot to judge."""
+    """Returns the letters of each distinct RANKING: line, not yet validated."""
     written = (line.narrow[marker.end() :] for line in lines if line.own and (marker := RANKING.match(line.narrow)))
     return list(dict.fromkeys(map(letters_in, written)))
 
 
 def letters_in(ranking: str) -> tuple[str, ...]:
+    """Splits a ranking into upper-case labels. Empty if it has a tie, or may run from worst to best."""
     if _NO_ORDER.search(ranking):
         return ()
     words = re.findall(r"[^\W_]+", re.sub(r"\([^()]{3,}\)", "", ranking).upper())

@@ -11,6 +11,8 @@ from rooms.protocol.transcript import Message, Overrule, Phase, Setup, Transcrip
 
 @dataclass(frozen=True)
 class Objection:
+    """A numbered objection and its state: open, closed by its reviewer, or overruled."""
+
     number: int
     raised: Raised
     review: Message  # that raised it
@@ -34,10 +36,12 @@ class Objection:
 
     @property
     def fate(self) -> str:
+        """The resolution (fixed or withdrawn) if one was recorded, or else the status."""
         return self.resolution or self.status
 
     @property
     def stands(self) -> bool:
+        """Whether it is still open."""
         return self.status == "open"
 
     @property
@@ -66,6 +70,10 @@ def list_objections(transcript: Transcript, *, through_round: int | None = None)
 
 
 def open_objections(transcript: Transcript, *, through_round: int | None = None) -> list[Objection]:
+    """Returns the objections that are neither closed nor overruled, in the order in which they were raised.
+
+    With `through_round`, the reviews of later rounds are ignored.
+    """
     return [each for each in list_objections(transcript, through_round=through_round) if each.stands]
 
 
@@ -74,7 +82,7 @@ def gravest_first(objections: Iterable[Objection]) -> list[Objection]:
 
 
 def beyond_title(title: str, detail: str, fix: str) -> str:
-    """As Markdown, the rest of what was said."""
+    """Returns an objection's detail and fix as Markdown, without repeating its title."""
     count = len(title.split())
     opening = re.match(rf"\s*(?:\S+\s+){{{max(count - 1, 0)}}}\S+", detail)
     rest = detail[opening.end() :] if opening and opening[0].split() == title.split() else detail
@@ -82,17 +90,18 @@ def beyond_title(title: str, detail: str, fix: str) -> str:
 
 
 def fix_in_words(fix: str) -> str:
+    """Formats a fix as Markdown under a "Fix:" label. Empty without one."""
     opens_a_block = re.match(r"[`~]{3}|[-+*>]\s|\d+[.)]\s", fix)
     return fix and "**Fix:**" + ("\n\n" if opens_a_block else " ") + fix
 
 
 def list_item(heading: str, more: str) -> str:
-    """The rest is quoted, so that its own headings or open fences cannot swallow what follows."""
+    """Formats a list item with `more` quoted below it, so that its headings or open fences cannot swallow the next."""
     return "\n".join([f"- {heading}", *(f"  {line}" for line in quote(more).split("\n") if more)])
 
 
 def section(heading: str, objections: Iterable[Objection], setup: Setup, *, whole: bool = True) -> str:
-    """For a result. Empty without any."""
+    """Formats objections as a Markdown section of a result. Empty without any."""
 
     def item(objection: Objection) -> str:
         raised, place = objection.raised, objection.raised.place

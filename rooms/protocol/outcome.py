@@ -53,7 +53,7 @@ def write_outcome(setup: Setup, transcript: Transcript, finish: Finish) -> Outco
 
 
 def signed(setup: Setup, message: Message) -> str:
-    """The message under its author's name, quoted so that its own headings or open fences cannot swallow the next."""
+    """Formats a message under its author's name, quoted so that its headings or open fences cannot swallow the next."""
     seat = setup.seat(message.seat)
     side = f": {seat.side}" if seat.side else ""
     return f"## {seat.name}{side} (#{message.number})\n\n{quote(message.content)}"

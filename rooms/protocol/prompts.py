@@ -1,4 +1,4 @@
-"""What a seat may see of the transcript, laid out as a chat and fitted to its window.
+"""Builds a seat's prompt: what it may see of the transcript, laid out as a chat and fitted to its window.
 
 A seat's prompt is its previous prompt, then its reply, then what is new. Providers' caches match on that prefix.
 """
@@ -19,6 +19,8 @@ TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
 
 
 class DoesNotFit(Exception):
+    """Even the shortest prompt needs more tokens than there is room for."""
+
     def __init__(self, needed: int, room: int) -> None:
         self.needed, self.room = needed, room
 
@@ -54,7 +56,7 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
 
 
 def remembering(setup: Setup, room: int) -> Setup:
-    """With as many of the latest earlier results as fit beside the brief."""
+    """Returns the set-up with only as many of the latest earlier results as fit in `room` tokens beside the brief."""
     if not setup.earlier:
         return setup
     sizes = accumulate(estimate_tokens(recalled(each)) for each in reversed(setup.earlier))
@@ -63,6 +65,7 @@ def remembering(setup: Setup, room: int) -> Setup:
 
 
 def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str, room: int) -> Prompt:
+    """Builds a prompt without the transcript, as for a ballot: the question, the Boss's messages and the task."""
     task, earlier = task_of(setup, turn), transcript.by_turn.get(turn.key)
     first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
     opening = [question(setup), *(shown(setup, message) for message in transcript.from_boss.values()), first]
@@ -71,19 +74,24 @@ def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str,
 
 
 def lean_prompt(setup: Setup, transcript: Transcript, turn: Turn) -> Prompt:
+    """Builds a minimal prompt: a one-line system prompt, the topic, the Boss's messages and the task."""
     task, orders = task_of(setup, turn), (shown(setup, message) for message in transcript.from_boss.values())
     system = LEAN.format(name=turn.seat.name, role=turn.seat.title, today=today(setup)).strip()
     return Prompt(system, ("\n\n".join([quote(setup.topic), *orders, task]),), task, len(transcript.posted))
 
 
 def within(prompt: Prompt, room: int) -> Prompt:
+    """Returns the prompt if it fits in `room` tokens, or raises `DoesNotFit`."""
     if prompt.tokens > room:
         raise DoesNotFit(prompt.tokens, room)
     return prompt
 
 
 def _cuts(transcript: Transcript, room: int) -> Iterator[tuple[int, int]]:
-    """Ever deeper cuts. They move in large steps that later messages do not shift, so the prefix rarely changes."""
+    """Yields ever deeper cuts, each as the last message to condense and the last to drop.
+
+    They move in large steps that later messages do not shift, so the prefix rarely changes.
+    """
     steps, size = [], 0
     for number, message in transcript.posted.items():
         size += estimate_tokens(message.content)
@@ -138,6 +146,7 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
 
 
 def task_of(setup: Setup, turn: Turn) -> str:
+    """Returns a turn's task as the seat reads it, with its heading and word limit."""
     if turn.reask:
         return turn.task
     words = min(setup.max_words, LEAN_WORDS) if turn.lean else setup.max_words

@@ -41,9 +41,10 @@ def read_reply(
     fields: FormFields = NO_FIELDS,
     signal: Signal | None = None,
 ) -> ParsedReply:
-    """Of a model, an agent or a person. For a second call, the marks are those of the message that it is about.
+    """Parses the reply of a model, an agent or a person into the content to post and its marks.
 
-    Raises `Invalid` for typed fields that do not fit, and for a person's turn that is unclear.
+    For a second call, the marks are those of the message that it is about. Raises `Invalid` for typed fields that do
+    not fit, and for a person's turn that is unclear.
     """
     written = own_words(text, turn, setup, truncated)
     is_typed = bool(fields.given) or (turn.form is FormKind.BALLOT and fields.ranking is not None)
@@ -80,6 +81,7 @@ def read_reply(
 
 
 def is_pass(content: str) -> bool:
+    """Whether the reply is a PASS, with which the CSO declines to speak."""
     return bool(re.fullmatch(r"[\W_]*pass[\W_]*", content, re.IGNORECASE) or re.match(r"[*_]*PASS\b", content))
 
 
@@ -91,7 +93,7 @@ def _signal(written: WrittenTurn, given: Signal | None) -> Marks:
 
 
 def _without_a_decision(written: WrittenTurn, turn: Turn, transcript: Transcript) -> Form | None:
-    """A seat that cannot go on is not asked again. The objections that it marked still count."""
+    """Returns the form of a seat that cannot go on, and is not asked again. Its marked objections still count."""
     form = from_markers(written, turn, transcript)[0] if turn.form is FormKind.REVIEW else None
     if isinstance(form, ReviewForm):
         return ReviewForm(False, tuple(each for each in form.objections if each.line is not None))

@@ -1,4 +1,4 @@
-"""From a review's markers, and what its seat filled in, to its form.
+"""Builds a review's form from its markers and from what its seat filled in.
 
 What is filled in can add to the markers, and settle what they leave open. It cannot undo a NOT AGREED or a marked
 blocker, so a rejection stays one whatever else the seat says.
@@ -26,7 +26,7 @@ _OPENS_WITH_AN_ID = re.compile(r"[\W_]*(O\d{1,4})\b")
 
 @dataclass(frozen=True)
 class Filled:
-    """What a seat gave beside its review."""
+    """The form values that a seat gave apart from its review's text: as typed fields, or in a second call."""
 
     accepts: bool | None = None
     objections: Sequence[Raised] = ()
@@ -41,6 +41,8 @@ class Filled:
 
 @dataclass(frozen=True)
 class Review:
+    """A parsed review and its seat's earlier objections, from which its form is built."""
+
     content: str
     marked: MarkedReview
     own: Sequence[Objection]  # the seat's earlier ones
@@ -48,15 +50,17 @@ class Review:
 
     @cached_property
     def standing(self) -> list[Objection]:
+        """The seat's earlier objections that are still open."""
         return [each for each in self.own if each.stands]
 
     @cached_property
     def raised(self) -> list[Raised]:
+        """The marked objections, without those that only restate an open one."""
         return [each for each in self.marked.objections if not self._restates(each)]
 
     @property
     def rejects(self) -> bool:
-        """Beyond doubt."""
+        """Whether the markers reject the work beyond doubt."""
         marked = self.marked
         return marked.rejects or any(
             each.blocks and not (marked.agrees and each in marked.ungraded) for each in self.raised
@@ -64,7 +68,7 @@ class Review:
 
     @property
     def doubt(self) -> str:
-        """Empty if the markers suffice."""
+        """Why a second call is needed. Empty if the markers suffice."""
         marked = self.marked
         if self.rejects:
             kept = (each for each in self.standing if each.raised.blocks and each.number not in marked.closes)
@@ -101,7 +105,9 @@ class Review:
         )
 
     def _merged(self, added: Iterable[Raised], source: Source, accepted_twice: bool) -> list[Raised]:
-        """A marked objection keeps its own words. A model that lists it again can give it a severity, or a fix.
+        """Merges the filled-in objections into the marked ones.
+
+        A marked objection keeps its own words. A model that lists it again can give it a severity, or a fix.
 
         One with no severity is a suggestion if the seat has accepted twice: by its marker, and in its JSON.
         """
@@ -130,7 +136,7 @@ class Review:
         return self._restates(new) or any(_is_the_same(each, new) for each in earlier)
 
     def _resolution(self, objection: Objection) -> Resolution:
-        """Where the seat does not say which: nothing can have been fixed unless the answer has changed since."""
+        """Infers a resolution that the seat left out: fixed if the answer has changed since, or else withdrawn."""
         versions = self.transcript.posted_in(Phase.ANSWER)
         then = [each for each in versions if each.round <= objection.review.round]
         changed = then and standing_answer(then).content != standing_answer(versions).content

@@ -1,4 +1,4 @@
-"""What a review's marker lines say, each objection with all that belongs to it."""
+"""Parses a review's marker lines: its verdict, its objections with their details, and those that it closes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -99,7 +99,7 @@ def says_not_agreed(lines: Sequence[Line]) -> bool:
 
 
 def objection_marker(line: Line) -> int | None:
-    """Where its marker ends, if the line opens an objection."""
+    """Returns the index at which the line's objection marker ends, or None if it opens no objection."""
     marker = _OBJECTION.match(line.narrow) if line.own and len(line.text) >= SHORTEST_MARKER else None
     return marker.end() if marker else None
 
@@ -115,7 +115,7 @@ def is_review_marker(line: Line) -> bool:
 
 
 def title_of(detail: str) -> str:
-    """Its first paragraph, and the next too if the first is only a place."""
+    """Returns an objection's title: its first paragraph, and the next too if the first is only a place."""
     words: list[str] = []
     has_words = False
     for line in split_lines(detail):
@@ -145,7 +145,10 @@ def _without_empty_findings(lines: Sequence[Line]) -> list[Line]:
 
 
 def _parts(lines: Sequence[Line]) -> Iterator[tuple[int, int]]:
-    """An objection runs on, through its lists and code, to the next marker, rule or heading that is not its own."""
+    """Splits a review into line ranges.
+
+    An objection runs on, through its lists and code, to the next marker, rule or heading that is not its own.
+    """
     start, depth = 0, _depth(lines[0]) if lines else 0
     for at, line in enumerate(lines):
         if not (at and line.own and line.text):
@@ -181,8 +184,8 @@ def _objection(lines: Sequence[Line], marker: int, severity: Severity | None, at
             detail = [*texts[:index], text[: label.start()]]
             fix = [after_label(text[label.start() :], len(label[0])), *texts[index + 1 :]]
             break
-    whole, mend = (_TRAILING_VERDICT.sub("", "\n".join(part).strip()).strip() for part in (detail, fix))
-    return Raised(title_of(whole) or NO_REASON, whole or NO_REASON, severity or Severity.BLOCKER, mend, line=at)
+    whole, fix_text = (_TRAILING_VERDICT.sub("", "\n".join(part).strip()).strip() for part in (detail, fix))
+    return Raised(title_of(whole) or NO_REASON, whole or NO_REASON, severity or Severity.BLOCKER, fix_text, line=at)
 
 
 def _after_marker(line: Line) -> Line:

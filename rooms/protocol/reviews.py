@@ -38,16 +38,17 @@ def review_task(
 
 
 def missed_the_boss(first: Message, last: Message, transcript: Transcript) -> bool:
-    """Whether the Boss spoke after the first was begun, and before the last was posted."""
+    """Whether the Boss spoke after `first` was begun, and before `last` was posted."""
     return any(first.seen < number < (last.number or 0) for number in transcript.from_boss)
 
 
 def listed(heading: str, objections: Sequence[Objection]) -> str:
-    """Quoted, so that a seat's words cannot pass for part of the task."""
+    """Lists objections for a task, quoted so that a seat's words cannot pass for a part of it."""
     return f"{heading}:\n{quote(chr(10).join(map(_reminder, objections)))}\n\n" if objections else ""
 
 
 def without_a_verdict(setup: Setup, transcript: Transcript) -> Iterator[str]:
+    """Yields a notice for each reviewer whose last review gave no usable form."""
     for review in transcript.last_words(Phase.REVIEW):
         if review.review.source is Source.NONE:
             name = setup.seat(review.seat).name
@@ -55,7 +56,7 @@ def without_a_verdict(setup: Setup, transcript: Transcript) -> Iterator[str]:
 
 
 def _reminder(objection: Objection) -> str:
-    """One that came from the second call is in no message, so it is given whole."""
+    """Summarises an objection for a task. One from a second call is in no message, so it is given whole."""
     raised = objection.raised
     heading = f"{objection.id}: [{raised.severity}] {one_line(raised.title)[:LONGEST_REMINDER]}"
     unfound = f" (Code did not find its quote of {', '.join(raised.unfound)}.)" if raised.unfound else ""

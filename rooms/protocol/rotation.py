@@ -16,6 +16,8 @@ def rotate(
     task: Callable[[Seat, int], str],
     between_rounds: str = "",
 ) -> None:
+    """Runs a moderated discussion: the lead's opening, then rounds of the members until the last, or all is said."""
+
     def lead_is_done(phase: Phase, round_: int, lead_task: str) -> bool:
         return is_done(course.say(Turn(lead, phase, round_, lead_task)) if lead and lead_task else None)
 
@@ -38,10 +40,12 @@ def is_done(reply: Message | None) -> bool:
 
 
 def has_run_dry(replies: Sequence[Message]) -> bool:
+    """Whether the replies all say DONE, or all nearly repeat earlier messages."""
     return all(map(is_done, replies)) or all(reply.marks.echo for reply in replies)
 
 
 def closing_or_last_words(course: Course) -> Conclusion:
+    """Concludes with the closing message, or else with each seat's last statement as its position."""
     transcript = course.transcript
     if closing := transcript.posted_in(Phase.CLOSING):
         return Conclusion(answer=closing[-1])

@@ -37,11 +37,15 @@ CLOSES_IN_JSON = (
 
 
 def form_turn(turn: Turn, transcript: Transcript) -> Turn:
+    """Returns the second call for a turn, which asks for its form in marker lines."""
     return replace(turn, reask=True, task=_task(turn, transcript, as_json=False))
 
 
 def under_a_schema(turn: Turn, transcript: Transcript) -> tuple[Turn, dict[str, Any]]:
-    """Some servers ignore a schema, and some do not show it to the model, so the task says it too."""
+    """Returns the second call reworded to ask for JSON, and its schema.
+
+    Some servers ignore a schema, and some do not show it to the model, so the task says it too.
+    """
     assert turn.form
     schema = schema_of(turn.form, letters=turn.letters, open_ids=[each.id for each in _open(turn, transcript)])
     return replace(turn, task=_task(turn, transcript, as_json=True)), schema

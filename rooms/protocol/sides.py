@@ -54,7 +54,7 @@ def sides_in(topic: str) -> tuple[str, ...]:
 
 
 def unargued(topic: str, sides: Collection[str]) -> str:
-    """A notice of the topic's options that none of these sides holds. Sides in words of their own leave none out."""
+    """Returns a notice of the topic's options that no side holds. Empty if all the sides are in words of their own."""
     options, held = {each.casefold(): each for each in sides_in(topic)}, {side.casefold() for side in sides}
     reworded = " ".join(held - options.keys())
     lacking = [option for key, option in options.items() if key not in held and key not in reworded]

@@ -10,6 +10,7 @@ from rooms.protocol.transcript import Marks
 
 
 def spelt_out(lines: Sequence[Line], fields: FormFields, marks: Marks) -> tuple[str, Marks]:
+    """Returns the text with the typed fields appended as marker lines, and the marks with those lines' numbers."""
     content, form = joined(lines), marks.form
     if any(line.stray and line.text.lstrip().startswith(("```", "~~~")) for line in lines):
         content += "\n```"

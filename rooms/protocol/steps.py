@@ -1,4 +1,4 @@
-"""What the rules can ask for next."""
+"""The steps that a format can ask for next: turns to take, a reveal, or the finish."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -18,6 +18,8 @@ class EndReason(StrEnum):
 
 
 class Verdict(StrEnum):
+    """How a format with a verdict ends: agreed or not, or for a code review, approve or request changes."""
+
     AGREED = "agreed"
     NO_AGREEMENT = "no_agreement"
     APPROVE = "approve"
@@ -26,6 +28,12 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Turn:
+    """A request for one seat to speak: the phase, the round, the task that it is given, and how its reply is handled.
+
+    The seat, the phase, the round and `take` identify it, so give a seat's further turn in a phase of one round another
+    `take`.
+    """
+
     seat: Seat
     phase: Phase
     round: int
@@ -43,16 +51,17 @@ class Turn:
 
     @property
     def key(self) -> TurnKey:
+        """What matches the turn to its message: the seat, the phase, the round and the take."""
         return self.seat.id, self.phase, self.round, self.take
 
     @property
     def task_with_controls(self) -> str:
-        """For a page, whose controls take the place of the marker lines."""
+        """The task without its instructions on marker lines, for a page whose controls take their place."""
         return "Fill in the form for what you wrote." if self.reask else self.task.rsplit(HOW_TO_WRITE, 1)[0]
 
     @property
     def name(self) -> tuple[TurnKey, bool]:
-        """It stays the same turn while steering changes its task."""
+        """The turn's identity, which stays the same while steering changes its task. A second call has its own."""
         return self.key, self.reask
 
 
@@ -71,7 +80,7 @@ class Reveal:
 
 @dataclass(frozen=True)
 class Conclusion:
-    """Either one message that is the answer, or several positions that stand side by side."""
+    """A format's result: either one message that is the answer, or several positions that stand side by side."""
 
     answer: Message | None = None
     positions: tuple[Message, ...] = ()

@@ -7,6 +7,8 @@ from rooms.protocol.transcript import Message
 
 @dataclass(frozen=True)
 class Candidate:
+    """One option on a ballot, with the message that it came from."""
+
     label: str  # what the record calls it, such as #3 or I2
     text: str
     source: Message
@@ -15,6 +17,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Placing:
+    """A candidate's place and points in a tally."""
+
     candidate: Candidate
     place: int  # shared by those that tie
     tied: bool
@@ -24,14 +28,18 @@ class Placing:
 
 @dataclass(frozen=True)
 class Tally:
+    """The result of a ballot: each candidate's placing, and each voter's ranking."""
+
     round: int
     standings: tuple[Placing, ...]  # best first
     rankings: dict[int, tuple[Candidate, ...]]  # by voter, as counted; empty for an abstention
 
     @property
     def counted(self) -> int:
+        """The number of voters whose ranking was counted."""
         return sum(map(bool, self.rankings.values()))
 
     @property
     def has_majority(self) -> bool:
+        """Whether one candidate was the first choice of more than half of the counted voters."""
         return any(2 * each.firsts > self.counted for each in self.standings)

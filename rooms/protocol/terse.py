@@ -8,7 +8,7 @@ from rooms.protocol.transcript import Phase, Setup, Transcript
 
 
 def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int) -> Prompt:
-    """One message: the question, what each other seat said last, and the task."""
+    """Builds a very small model's prompt as one message: the question, each other seat's last words, and the task."""
     seat, posted, remembered = turn.seat, transcript.posted, remembering(setup, room // 2)
     system = f"You are the {seat.title} in a discussion. {duty(setup, seat).partition('. ')[0]}. {setup.tone}".strip()
     system = f"{system} {today(setup)}".strip()

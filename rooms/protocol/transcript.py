@@ -11,6 +11,8 @@ from rooms.protocol.forms import Defence, Form, ReviewForm, SecondCall
 
 
 class Phase(StrEnum):
+    """The part of a discussion that a turn or a message belongs to."""
+
     OPENING = "opening"
     DISCUSSION = "discussion"
     MODERATION = "moderation"
@@ -38,6 +40,8 @@ class Signal(StrEnum):
 
 @dataclass(frozen=True)
 class Seat:
+    """A participant in a session, as a format sees it: a name, a role, a persona's prompt and, in a debate, a side."""
+
     id: int
     name: str
     role: str
@@ -71,6 +75,8 @@ class Subject:
 
 @dataclass(frozen=True, order=True)
 class Span:
+    """A range of lines in a stored file, with both ends included."""
+
     file: int
     first: int
     last: int
@@ -82,6 +88,8 @@ class Span:
 
 @dataclass(frozen=True)
 class Setup:
+    """All that is fixed about a session for its format: the topic, the seats, the limits and the brief."""
+
     format: str
     topic: str
     seats: tuple[Seat, ...]
@@ -93,7 +101,7 @@ class Setup:
     sections: tuple[str, ...] = ()  # the headings that a deliverable must have
     seed: int = 0  # shuffles the ballots
     earlier: tuple[Earlier, ...] = ()  # oldest first
-    cso: Seat | None = None  # it is none of `seats`
+    cso: Seat | None = None  # not one of `seats`
     cso_each_round: bool = False
     subjects: tuple[Subject, ...] = ()
     files: str = ""  # what the seat at hand is told of the room's files
@@ -103,12 +111,13 @@ class Setup:
         return next(seat for seat in (*self.seats, self.cso) if seat and seat.id == seat_id)
 
     def having(self, *roles: str) -> list[Seat]:
+        """Returns the seats that have any of these roles."""
         return [seat for seat in self.seats if seat.role in roles]
 
 
 @dataclass(frozen=True)
 class Order:
-    """How a Boss message was sent."""
+    """Whom a Boss message addresses, and which turns may finish before the reply to it."""
 
     to: int | None = None  # the seat that is to speak next
     waits_for: tuple[TurnKey, ...] = ()  # the turns that were in progress, and may finish first
@@ -133,7 +142,7 @@ class Marks:
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
 
     def without_files(self) -> "Marks":
-        """With nothing that points to a stored file."""
+        """Returns a copy whose citations link to no stored file."""
 
         def unlinked(citations: Iterable[Citation]) -> tuple[Citation, ...]:
             return tuple(replace(each, file=0, row=0) for each in citations)
@@ -147,6 +156,8 @@ class Marks:
 
 @dataclass(frozen=True)
 class Message:
+    """One entry of the transcript: who wrote it, in which phase and round, its text, and what code read in it."""
+
     number: int | None  # None while a blind round withholds it
     seat: int  # 0 for the Boss
     phase: Phase
@@ -165,17 +176,18 @@ class Message:
 
     @property
     def review(self) -> ReviewForm:
+        """Its review form, or one that does not accept if it has none."""
         return self.marks.form if isinstance(self.marks.form, ReviewForm) else ReviewForm(accepts=False)
 
     @property
     def awaits_its_form(self) -> bool:
-        """A form can change only while nobody has seen it."""
+        """Whether its second call is still due. Only a withheld message's is: a form cannot change once it is seen."""
         return self.number is None and self.marks.second_call is not None and self.marks.second_call.reply is None
 
 
 @dataclass(frozen=True)
 class Skip:
-    """The seat takes no more turns."""
+    """A control entry: the seat takes no more turns."""
 
     seat: int
     reason: str = ""
@@ -183,7 +195,7 @@ class Skip:
 
 @dataclass(frozen=True)
 class Replacement:
-    """The seat goes on with another model."""
+    """A control entry: the seat goes on with another model."""
 
     seat: int
     old: str
@@ -193,6 +205,8 @@ class Replacement:
 
 @dataclass(frozen=True)
 class Overrule:
+    """A control entry: a person has set an objection aside."""
+
     objection: int
     by: str
     reason: str = ""
@@ -200,7 +214,7 @@ class Overrule:
 
 @dataclass(frozen=True)
 class WrapUp:
-    """Nothing more is said but the turns that write the result."""
+    """A control entry: nothing more is said but the turns that write the result."""
 
     reason: str
     waits_for: tuple[TurnKey, ...] = ()
@@ -209,13 +223,15 @@ class WrapUp:
 
 @dataclass(frozen=True)
 class Exhausted:
-    """The budget does not even cover those."""
+    """A control entry: the budget does not even cover the turns that write the result."""
 
     reason: str
 
 
 @dataclass(frozen=True)
 class CsoCall:
+    """A control entry: the CSO is asked to take a turn."""
+
     take: int  # from 1; the call after each round is take 0
     round: int
     waits_for: tuple[TurnKey, ...] = ()
@@ -223,6 +239,8 @@ class CsoCall:
 
 @dataclass(frozen=True)
 class CsoPass:
+    """A control entry: the CSO had nothing to say in its turn, or failed."""
+
     take: int
     round: int
     problem: str = ""  # if it failed
@@ -230,7 +248,7 @@ class CsoPass:
 
 @dataclass(frozen=True)
 class Doubt:
-    """Why a reviewer's agreement counts for less."""
+    """A control entry: why a reviewer's agreement counts for less."""
 
     seat: int
     reason: Literal["failed_the_check", "same_model"]
@@ -242,6 +260,8 @@ ControlT = TypeVar("ControlT", bound=Control)
 
 @dataclass(frozen=True)
 class Transcript:
+    """A session's messages and control entries so far."""
+
     messages: tuple[Message, ...] = ()  # the numbered ones in order, then the withheld ones in seat order
     controls: tuple[Control, ...] = ()
 
@@ -267,13 +287,15 @@ class Transcript:
 
     @property
     def withholds(self) -> bool:
+        """Whether a blind round is holding back any message."""
         return len(self.messages) > len(self.posted)
 
     def entries(self, kind: type[ControlT]) -> list[ControlT]:
+        """Returns the control entries of that type."""
         return [entry for entry in self.controls if isinstance(entry, kind)]
 
     def unheard_by(self, replies: Iterable[Message]) -> list[int]:
-        """The Boss messages that came too late for all of these."""
+        """Returns the numbers of the Boss messages that none of these replies had seen."""
         seen = max((reply.seen for reply in replies), default=0)
         return [number for number in self.from_boss if number > seen]
 

@@ -1,4 +1,4 @@
-"""A review's verdict lines. What is not plainly one is a doubt, which only the seat can settle."""
+"""Parses a review's verdict lines. What is not plainly one is a doubt, which only the seat can settle."""
 
 import re
 from collections.abc import Sequence
@@ -75,7 +75,7 @@ def without_code(text: str) -> str:
 
 
 def verdict_in(line: Line) -> bool | None:
-    """True for AGREED and False for NOT AGREED, where it is the line or its last sentence."""
+    """Returns True for AGREED and False for NOT AGREED, where it is the line or its last sentence; or else None."""
     text = _MARKUP.sub("", line.narrow)
     if rejections := list(_NOT_AGREED.finditer(text)):
         first, last = rejections[0], rejections[-1]
@@ -91,7 +91,7 @@ def verdict_in(line: Line) -> bool | None:
 
 
 def is_only_a_verdict(line: Line) -> bool:
-    """Or the heading of one."""
+    """Whether the line holds only a verdict, or the heading of one."""
     text = _MARKUP.sub("", line.narrow)
     if not (word := _NOT_AGREED.search(text) or _AGREED.search(text)):
         return bool(re.fullmatch(r"[\W_]*(?:final )?verdict[\W_]*", text, re.I))
@@ -105,11 +105,12 @@ def leads_on(line: Line) -> bool:
 
 
 def keeps_it_open(text: str) -> bool:
-    """As in "O1 is not fixed"."""
+    """Whether the text says that an objection still stands, as in "O1 is not fixed"."""
     return any(re.search(r"\bO\d", each) and _STANDS.search(each) for each in re.split(r"[.;,]\s", text))
 
 
 def has_misgivings(lines: Sequence[Line]) -> bool:
+    """Whether any line refuses, demands a change or names a blocker, which puts an AGREED in doubt."""
     return any(_has_misgivings(without_code(each.narrow)) if each.own else verdict_in(each) is False for each in lines)
 
 
@@ -125,7 +126,7 @@ def _has_misgivings(text: str) -> bool:
 
 
 def _is_another_verdict(text: str) -> bool:
-    """A word or two under a verdict's label, as in "Decision: rejected"."""
+    """Whether the line gives a verdict in other words that do not approve, as in "Decision: rejected"."""
     label, colon, value = text.partition(":")
     words = re.findall(r"[^\W_]+", value)
     if not (colon and 0 < len(words) <= 2 and len("".join(words)) < 20 and _is_only_a_label(f"{label}:")):
@@ -138,7 +139,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def _is_only_a_label(text: str, labels: re.Pattern[str] = _VERDICT_LABEL) -> bool:
-    """Or nothing but decoration."""
+    """Whether the text is only a label, such as "Verdict:", or only decoration."""
     start = _DECORATION.match(text)
     assert start, "it matches the empty string"
     label, colon, rest = re.sub(r"\]|\s[—–-]\s", ":", text[start.end() :]).partition(":")

@@ -43,6 +43,7 @@ _INTERNAL = Registry("internal format", __name__, _internal, _check)
 
 
 def format_named(name: str) -> Format:
+    """Returns the format with that name, or a `MissingFormat` if none is installed."""
     found = _INTERNAL.get(name) or FORMATS.get(name)
     return found or MissingFormat(name, (Role("", ""),), _nothing, _nothing, lambda _: Conclusion(), blind_first=False)
 

@@ -1,4 +1,4 @@
-"""Ideas are written blind, merged, built upon, and ranked by secret ballot."""
+"""The brainstorm format: ideas are written blind, merged, built upon, and ranked by secret ballot."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""One reviewer judges what the brief holds: a case of the reviewer check, or an agent's draft."""
+"""The internal check format: one reviewer judges the brief's text, a reviewer check's case or an agent's draft."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Reviewers raise findings blind, a defender answers each, and the reviewers close or keep them."""
+"""The code review format: reviewers raise findings blind, a defender answers, and they close or keep each."""
 
 from collections.abc import Iterator, Sequence
 
@@ -134,7 +134,7 @@ def _conclude(course: Course) -> Conclusion:
 
 
 def _obstacles(course: Course) -> Iterator[str]:
-    """Whatever, apart from a blocker, would make an approval an accident."""
+    """Yields each reason, apart from an open blocker, why the change cannot be approved."""
     setup, transcript = course.setup, course.transcript
     reviews, objections = transcript.posted_in(Phase.REVIEW), list_objections(transcript)
     for seat in setup.having(*REVIEWING):

@@ -1,4 +1,4 @@
-"""Seats work toward one deliverable. The scenario names its sections, and code checks that it has them."""
+"""The collaboration format: seats work toward one deliverable, which code checks for the scenario's sections."""
 
 import re
 from dataclasses import replace
@@ -81,7 +81,10 @@ def _headings(sections: tuple[str, ...]) -> str:
 
 
 def _missing(setup: Setup, deliverable: Message) -> tuple[str, ...]:
-    """A section counts if a heading has its name, or if a line opens with it in bold or before a colon."""
+    """Returns the required sections that the deliverable lacks.
+
+    A section counts if a heading has its name, or if a line opens with it in bold or before a colon.
+    """
     labels = []
     for text in (line.text.strip() for line in split_lines(deliverable.content) if line.own):
         if label := re.match(r"#{1,6}\s.*|[-\d.\s]{0,6}(?:\*\*.+?\*\*|[^:：]{1,60}[:：])", text):

@@ -1,4 +1,4 @@
-"""Members answer blind and rank the answers. They discuss only if no answer has a majority."""
+"""The council format: members answer blind and rank the answers. They discuss only if no answer has a majority."""
 
 from rooms.protocol.ballots import Ballot, abstentions, listed
 from rooms.protocol.course import Course, Format, Role
@@ -46,7 +46,7 @@ CLOSING = (
 
 
 def ballots_of(course: Course) -> list[Ballot]:
-    """On the blind answers, and on each member's answer after the discussion."""
+    """Returns the two ballots: on the blind answers, and on each member's answer after the discussion."""
     ballots = []
     answers: dict[int, Message] = {}
     for round_, phase in enumerate((Phase.ANSWER, Phase.DISCUSSION), 1):

@@ -1,4 +1,4 @@
-"""Each debater holds a side. A moderator, if there is one, keeps them to the question and wraps up."""
+"""The debate format: each debater holds a side. An optional moderator keeps them to the question and wraps up."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""One seat answers and the others review, until every reviewer agrees or the rounds run out."""
+"""The deliberation format: one seat answers and the others review, until all of them agree or the rounds run out."""
 
 from collections.abc import Sequence
 
@@ -62,7 +62,7 @@ def _script(course: Course) -> None:
     for round_ in range(1, setup.rounds + 1):
         standing = open_objections(transcript, through_round=round_ - 1)
         task = listed("Open objections", standing) + REVISION + REBUT * bool(standing) if proposal else FIRST_ANSWER
-        pinned = (_as_it_stands(course, proposal).number,) if proposal else ()
+        pinned = (_current_answer(course, proposal).number,) if proposal else ()
         answer = course.say(Turn(answerer, Phase.ANSWER, round_, task, long_form=True, pinned=pinned))
         if answer is None:
             break
@@ -88,14 +88,14 @@ def _manifesto(course: Course, seat: Seat, proposal: Message) -> Turn:
     whose = "Objections to it" if seat.id == proposal.seat else "Your objections"
     task = MANIFESTO.format(
         ending="in agreement" if _conclude(course).verdict is Verdict.AGREED else "without agreement",
-        answer=quote(one_line(_as_it_stands(course, proposal).content)[:MANIFESTO_SEES]),
+        answer=quote(one_line(_current_answer(course, proposal).content)[:MANIFESTO_SEES]),
         objections=f"{whose}:\n{quote(chr(10).join(fates[:MOST_OBJECTIONS]))}\n" if own else "",
     )
     return Turn(seat, Phase.MANIFESTO, proposal.round, task, lean=True)
 
 
 def _review(course: Course, panel: Sequence[Seat], proposal: Message, standing: Sequence[Objection]) -> list[Message]:
-    answer = _as_it_stands(course, proposal)
+    answer = _current_answer(course, proposal)
 
     def turn(seat: Seat) -> Turn:
         lead = f"Review version {proposal.round} of the answer, message #{answer.number}."
@@ -108,7 +108,7 @@ def _review(course: Course, panel: Sequence[Seat], proposal: Message, standing: 
     return course.blind(map(turn, panel))
 
 
-def _as_it_stands(course: Course, proposal: Message) -> Message:
+def _current_answer(course: Course, proposal: Message) -> Message:
     return standing_answer([each for each in course.transcript.posted_in(Phase.ANSWER) if each.round <= proposal.round])
 
 
@@ -122,10 +122,10 @@ def _conclude(course: Course) -> Conclusion:
     is_blocked = any(each.blocks for each in list_objections(transcript))
     if counted and all(review.review.accepts for review in counted) and not is_blocked:
         late = [f"The answer was written before the Boss's message #{n}." for n in transcript.unheard_by(answers)[:1]]
-        return Conclusion(answer=_as_it_stands(course, answers[0]), verdict=Verdict.AGREED, notices=tuple(late))
+        return Conclusion(answer=_current_answer(course, answers[0]), verdict=Verdict.AGREED, notices=tuple(late))
     unclear = tuple(without_a_verdict(course.setup, transcript))
     return Conclusion(
-        positions=(_as_it_stands(course, answers[0]), *last_reviews), verdict=Verdict.NO_AGREEMENT, notices=unclear
+        positions=(_current_answer(course, answers[0]), *last_reviews), verdict=Verdict.NO_AGREEMENT, notices=unclear
     )
 
 

@@ -1,4 +1,4 @@
-"""A host asks before each guest's turn, and signs off with the show notes."""
+"""The podcast format: a host asks before each guest's turn, and signs off with the show notes."""
 
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.rotation import closing_or_last_words, has_run_dry, is_done

@@ -1,4 +1,4 @@
-"""A moderator frames the question, the members look at it from their own angles, and the moderator sums up."""
+"""The roundtable format: a moderator frames the question and sums up; the members argue from their own angles."""
 
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.rotation import closing_or_last_words, rotate

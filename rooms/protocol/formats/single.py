@@ -1,4 +1,4 @@
-"""One model, and one reply."""
+"""The single format: one model gives one reply."""
 
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.steps import Conclusion, Turn
