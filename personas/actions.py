@@ -1,3 +1,5 @@
+"""Adds, tests and removes providers, with an audit entry for each change."""
+
 import os
 from collections.abc import Mapping, Sequence
 
@@ -31,7 +33,10 @@ def add_provider(
     replace: bool,
     **limits: int | None,
 ) -> Provider:
-    """Stores each variable's name, and its value now for a server that is started without it."""
+    """Adds or replaces a provider whose key and headers come from environment variables.
+
+    It stores each variable's name, and its value now for a server that is started without it.
+    """
     lock_until_commit("providers")
     provider = Provider.objects.filter(name=name).first() or Provider(name=name)
     if provider.pk and not replace:
@@ -63,7 +68,7 @@ def add_provider(
 def add_tested_provider(
     *, name: str, kind: str, base_url: str, key: str, further: Mapping[str, str], model: str, by: User
 ) -> str:
-    """It is stored, or its key is changed, only if a real call works. Returns the model that answered."""
+    """Stores a provider, or changes its key, only if a real call works. Returns the model that answered."""
     preset = presets.preset(name, {})
     limits = {"concurrency": preset.concurrency, "first_token_seconds": preset.first_token_seconds} if preset else {}
     provider = Provider.objects.filter(name=name).first() or Provider(name=name, **limits)
@@ -84,6 +89,7 @@ def add_tested_provider(
 
 
 def call_for_a_test(endpoint: Endpoint, model: str = "") -> str:
+    """Makes a short test call, and returns the model that answered. Raises `Invalid` if it fails."""
     try:
         return async_to_sync(try_provider)(endpoint, model)
     except ProviderError as error:

@@ -1,3 +1,5 @@
+"""The Django admin for personas, providers with their prices, and local models."""
+
 from typing import Any
 
 from django import forms
@@ -20,7 +22,7 @@ from personas.provider_forms import PriceForm, PriceFormSet, ProviderForm
 from personas.providers import local
 
 
-def _curating(change: str) -> Any:
+def _curation_action(change: str) -> Any:
     @admin.action(description=change.capitalize())
     def action(_: object, request: Any, personas: QuerySet[Persona]) -> None:
         curation.curate(personas, change, by=request.user)
@@ -50,7 +52,7 @@ class PersonaAdmin(FileBackedAdmin[Persona]):
     list_display = ["name", "slug", "group", "version", "standing", "public"]
     list_filter = ["proposed", "retired", "public", "group"]
     search_fields = ["name", "summary", "prompt"]
-    actions = [*map(_curating, curation.CHANGES), "download"]
+    actions = [*map(_curation_action, curation.CHANGES), "download"]
 
     def standing(self, row: Persona) -> str:
         return f"proposed by {row.author}" if row.proposed else "retired" if row.retired else "offered"

@@ -1,3 +1,5 @@
+"""The REST route that lists personas."""
+
 from django.http import HttpRequest
 from ninja import Query, Router, Schema
 

@@ -1,4 +1,4 @@
-"""Only pixels that we encoded ourselves are served, so nothing else in a file comes along."""
+"""Re-encodes and stores avatars. Only pixels that we encoded are served, so nothing else in a file comes along."""
 
 import warnings
 from hashlib import sha256
@@ -12,6 +12,7 @@ SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 
 def encoded(data: bytes) -> bytes:
+    """Converts an uploaded picture to a square WebP without metadata, or raises `Invalid`."""
     from PIL import Image, ImageOps
 
     too_large = Invalid(f"The picture has more than {MOST_PIXELS:,} pixels.")

@@ -1,4 +1,4 @@
-"""Adding personas and looking after them. `by` is None for the operator, who counts as an admin."""
+"""Imports, saves, approves, retires and exports personas. `by` is None for the operator, who counts as an admin."""
 
 from collections.abc import Iterable
 
@@ -25,17 +25,17 @@ CHANGES = {
 
 
 def twin_of(card: Card) -> Persona | None:
-    """The persona that says the same, or did before it was edited."""
+    """Returns the persona with the same name and prompt, now or in an earlier version."""
     earlier = EarlierVersion.objects.filter(name=card.name, prompt=card.prompt).values("persona")
     return Persona.objects.filter(Q(name=card.name, prompt=card.prompt) | Q(pk__in=earlier)).first()
 
 
 @transaction.atomic
 def import_persona(found: ImportedCard, *, by: User | None, group: str = "") -> tuple[Persona, bool]:
-    """Also says whether it is new."""
+    """Stores an imported card, unless it is a duplicate. Returns the persona, and whether it is new."""
     lock_until_commit("personas")
-    if twin := twin_of(found.card):
-        return twin, False
+    if duplicate := twin_of(found.card):
+        return duplicate, False
     persona = Persona(slug=found.slug, **{**found.card.model_dump(), "group": group or found.card.group})
     save_persona(persona, picture=found.picture, by=by)
     return persona, True
@@ -43,7 +43,7 @@ def import_persona(found: ImportedCard, *, by: User | None, group: str = "") -> 
 
 @transaction.atomic
 def save_persona(persona: Persona, *, picture: bytes, by: User | None) -> None:
-    """A new one of a member's is a proposal."""
+    """Saves a new or edited persona. A new one from a member who is no admin becomes a proposal."""
     lock_until_commit("personas")
     if is_new := persona.pk is None:
         persona.slug = Persona.free_slug(persona.slug or slug_of(persona.name))
@@ -58,6 +58,7 @@ def save_persona(persona: Persona, *, picture: bytes, by: User | None) -> None:
 
 @transaction.atomic
 def curate(personas: Iterable[Persona], change: str, *, by: User) -> None:
+    """Applies one of `CHANGES` to the personas, and records it in their history."""
     for persona in personas:
         Persona.objects.filter(pk=persona.pk).update(**CHANGES[change])
         add_to_history(by, persona, f"{change.capitalize().removesuffix('e')}ed.")
@@ -71,7 +72,7 @@ def drop_proposal(persona: Persona) -> None:
 
 
 def files_of(personas: Iterable[Persona]) -> dict[str, bytes]:
-    """As an import reads them."""
+    """Returns the personas' Markdown files and avatars by file name, in a form that can be imported again."""
     files = {}
     for persona in personas:
         files[f"{persona.slug}.md"] = as_markdown(persona).encode()

@@ -1,4 +1,4 @@
-"""From a `provider:model` reference to something that can be called."""
+"""Resolves a `provider:model` reference to something that can be called, and lists the models on offer."""
 
 import asyncio
 import json
@@ -28,6 +28,8 @@ _PRICES = Prepared(ModelPrice.objects.filter(provider=Argument("provider", Integ
 
 @dataclass(frozen=True)
 class Model:
+    """A resolved `provider:model` reference."""
+
     provider: str
     name: str
     endpoint: Endpoint | None  # a local model has none until it is loaded
@@ -37,7 +39,7 @@ class Model:
         return self.endpoint.concurrency if self.endpoint else local.CONCURRENCY
 
     async def describe(self) -> tuple[ModelInfo, Price | None]:
-        """As far as it is known without loading a local model."""
+        """Returns the model's capabilities and price, as far as they are known without loading a local model."""
         if self.endpoint is None:
             takes_tools, reasons = not local.is_small(self.name), reasons_unasked(self.name)
             return ModelInfo(self.name, price=FREE, takes_tools=takes_tools, reasons=reasons), FREE
@@ -45,6 +47,7 @@ class Model:
         return info, pricing.list_price(self.endpoint, info)
 
     async def reach(self, on_progress: Callable[[str, float | None], None]) -> tuple[Endpoint, ModelInfo]:
+        """Returns the endpoint to call and the model's capabilities. Starts a local model's server if need be."""
         if self.endpoint:
             return self.endpoint, await catalog.describe(self.endpoint, self.name)
         endpoint = await local.start(self.name, on_progress)
@@ -80,6 +83,7 @@ def check_model(ref: str, *, user: User | None) -> str:
 
 
 def described(ref: str) -> tuple[ModelInfo, Price | None]:
+    """Returns the capabilities and price of a model, for synchronous code."""
     return async_to_sync(find_model(ref).describe)()
 
 
@@ -91,6 +95,7 @@ def default_model() -> str:
 
 
 def is_small(ref: str) -> bool:
+    """Whether it is a local model too small for real questions."""
     provider, _, name = ref.partition(":")
     return provider == LOCAL and local.is_small(name)
 
@@ -101,7 +106,7 @@ def downloads(refs: Iterable[str]) -> list[str]:
 
 
 def local_notice(ref: str) -> str:
-    """What to tell someone before they start a session on this model."""
+    """Returns a local model's warnings: that it must be downloaded, or is very small. Empty for any other."""
     provider, _, name = ref.partition(":")
     if provider != LOCAL:
         return ""
@@ -178,6 +183,7 @@ def endpoint_named(name: str) -> Endpoint:
 
 
 def endpoint_of(provider: Provider) -> Endpoint:
+    """Builds a stored provider's `Endpoint`. Its key and headers come from their variables, or else are decrypted."""
     key = os.environ.get(provider.key_variable, "").strip()
     try:
         stored = decrypt(provider.encrypted_key) if provider.encrypted_key and not key else ""

@@ -1,3 +1,5 @@
+"""The form for creating and editing a persona."""
+
 from typing import Any
 
 from django import forms

@@ -1,4 +1,4 @@
-"""A provider's further headers, as an admin gives them. No message repeats a value, since it may be a secret."""
+"""Parses and encrypts a provider's extra HTTP headers. No error repeats a value, since it may be a secret."""
 
 import json
 import os
@@ -13,13 +13,13 @@ _SET_BY_THE_CLIENT = ("host", "content-length", "content-type", "transfer-encodi
 
 
 def typed_headers(text: str) -> dict[str, str]:
-    """One to a line, as `Name: value`."""
+    """Parses headers that were typed one to a line, as `Name: value`."""
     lines = (re.split(r"[:=]", line, maxsplit=1) for line in text.splitlines() if line.strip())
     return _checked(lines, "Write each on a line of its own, as Name: value.")
 
 
 def header_variables(pairs: Iterable[str]) -> dict[str, str]:
-    """From `NAME=VARIABLE`."""
+    """Parses `NAME=VARIABLE` pairs, and checks that each environment variable is set."""
     variables = _checked((pair.split("=", 1) for pair in pairs), "Write it as NAME=VARIABLE.")
     for name, variable in variables.items():
         if not is_a_variable(variable):
@@ -35,6 +35,7 @@ def is_a_variable(name: str) -> bool:
 
 
 def stored(headers: Mapping[str, str]) -> str:
+    """Returns the headers as encrypted JSON, or "" without any."""
     return encrypt(json.dumps(dict(headers))) if headers else ""
 
 

@@ -1,3 +1,5 @@
+"""The database models of personas, providers, prices and local models."""
+
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -56,7 +58,10 @@ class Persona(FileBacked):
 
     @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
-        """Here, so that the admin's form and an upgrade keep the versions too."""
+        """Saves the persona, and keeps its earlier version if its name, prompt or avatar has changed.
+
+        That is done here, so that the admin's form and an upgrade keep the versions too.
+        """
         before = Persona.objects.select_for_update().filter(pk=self.pk, proposed=False).first() if self.pk else None
         if before and (before.name, before.prompt, before.avatar_id) != (self.name, self.prompt, self.avatar_id):
             kept = {name: getattr(before, name) for name in ("version", "name", "prompt", "avatar_id", "changed_at")}

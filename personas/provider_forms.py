@@ -1,4 +1,4 @@
-"""What an admin enters about a provider: its secrets, and its prices."""
+"""The admin's forms for a provider: its secrets, and its prices."""
 
 from typing import Any
 
@@ -15,14 +15,14 @@ from personas.providers import catalog
 from personas.providers.types import Endpoint
 
 
-class _Unechoed(forms.Textarea):
+class _WriteOnlyArea(forms.Textarea):
     def format_value(self, value: Any) -> str:
         return ""
 
 
 class HeadersField(forms.CharField):
     def __init__(self, help_text: str) -> None:
-        widget = _Unechoed({"rows": 2, "autocomplete": "off", "spellcheck": "false", "placeholder": "Name: value"})
+        widget = _WriteOnlyArea({"rows": 2, "autocomplete": "off", "spellcheck": "false", "placeholder": "Name: value"})
         super().__init__(label="Further headers", required=False, max_length=8000, widget=widget, help_text=help_text)
 
     def clean(self, value: Any) -> dict[str, str]:
@@ -67,7 +67,7 @@ class PriceForm(forms.ModelForm[ModelPrice]):
 
 
 class PriceFormSet(forms.BaseInlineFormSet[ModelPrice, Provider, "forms.ModelForm[ModelPrice]"]):
-    """A price under a name that no seat uses, or that another price has too, would silently be no cap."""
+    """Refuses a price for a duplicate or unlisted model, under which a cap would silently not hold."""
 
     def clean(self) -> None:
         prefix, seen = f"{self.instance.name}:", set()
@@ -78,10 +78,10 @@ class PriceFormSet(forms.BaseInlineFormSet[ModelPrice, Provider, "forms.ModelFor
             if (same := model.removesuffix(":latest").casefold()) in seen:
                 form.add_error("model", f"{model} has a price already. Change that one, or delete one of them.")
             elif "model" in form.changed_data and not form.cleaned_data["unlisted"]:
-                self._question(form, model)
+                self._check_listed(form, model)
             seen.add(same)
 
-    def _question(self, form: "forms.ModelForm[ModelPrice]", model: str) -> None:
+    def _check_listed(self, form: "forms.ModelForm[ModelPrice]", model: str) -> None:
         allow_slow_transaction()
         try:
             endpoint = endpoint_of(self.instance)

@@ -36,7 +36,7 @@ PERSONA_FILES = Registry("persona", __name__, PersonaFolder.files_in, _check_fil
 
 
 def load_installed_personas() -> None:
-    """Stores ours and the plugins'. One whose plugin has gone stays, since scenarios may name it."""
+    """Stores the built-in personas and the plugins'. One whose plugin has gone stays, since scenarios may name it."""
     for slug, path in PERSONA_FILES.items():
         Persona.load_from_file(slug, **_card_in(path).model_dump())
 
@@ -59,6 +59,7 @@ HOME_FOLDER = WatchedFolder("personas", _load_from_home)
 
 
 def offered_personas() -> QuerySet[Persona]:
+    """Returns the personas that can be cast: neither retired nor only proposed."""
     HOME_FOLDER.refresh()
     return Persona.objects.filter(retired=False, proposed=False)
 
@@ -85,7 +86,10 @@ def persona_to_edit(user: User, slug: str) -> Persona:
 
 
 def persona_named(slug: str, *field: str | int, even_retired: bool = False) -> Persona:
-    """A scenario that names a retired one keeps it, so that retiring breaks nothing."""
+    """Returns the persona with that slug, or raises `Invalid` for `field`.
+
+    `even_retired` is for a scenario that names a retired one, so that retiring breaks nothing.
+    """
     offered = offered_personas()
     if persona := (Persona.objects.filter(proposed=False) if even_retired else offered).filter(slug=slug).first():
         return persona

@@ -1,3 +1,5 @@
+"""The validated persona card that every file reader produces."""
+
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +18,8 @@ class NoPersona(Invalid):
 
 
 class Card(Input):
+    """A persona's text fields, validated."""
+
     name: Line = Field(min_length=1, max_length=LONGEST_NAME)
     summary: Line = Field("", max_length=LONGEST_SUMMARY)
     group: Line = Field("", max_length=LONGEST_NAME)
@@ -35,7 +39,7 @@ class Card(Input):
 
 @dataclass
 class ImportedCard:
-    """A persona as a file had it."""
+    """A persona read from a file, with its slug, its picture and remarks on the import."""
 
     card: Card
     slug: str
@@ -44,7 +48,7 @@ class ImportedCard:
 
 
 def found(slug: str, remarks: list[str], *, name: Any, prompt: Any, summary: Any = "", **more: Any) -> ImportedCard:
-    """Other programs allow longer names and summaries, which is no reason to refuse a persona."""
+    """Validates a file's fields into an `ImportedCard`. A long name or summary is shortened, and not refused."""
     if isinstance(name, str) and len(" ".join(name.split())) > LONGEST_NAME:
         remarks = [*remarks, "Its name was shortened."]
     if isinstance(prompt, str) and not prompt.strip():

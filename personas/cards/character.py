@@ -1,4 +1,4 @@
-"""Character cards, versions 1 to 3 and Pygmalion's, as JSON or inside a PNG."""
+"""Reads character cards, versions 1 to 3 and Pygmalion's, as JSON or inside a PNG."""
 
 import json
 import re
@@ -55,7 +55,10 @@ def read_character(text: str) -> ImportedCard:
 
 
 def card_in_png(data: bytes) -> str:
-    """Read by chunks: most cards follow the pixels, and Pillow would decode all of those to get there."""
+    """Extracts a character card's JSON from a PNG's text chunks.
+
+    Most cards follow the pixels, and Pillow would decode all of those to get there.
+    """
     texts, at = {}, len(PNG)
     while at + 8 <= len(data):
         length, kind = struct.unpack_from(">I4s", data, at)
@@ -78,7 +81,7 @@ def _text(card: dict[str, Any], key: str) -> str:
 
 
 def _lore(book: Any) -> tuple[list[str], int]:
-    """The entries that always hold, and the count of the others."""
+    """Returns the lorebook entries that always apply, and the count of the others."""
     entries = book.get("entries") if isinstance(book, dict) else None
     live = (
         [each for each in entries if isinstance(each, dict) and each.get("enabled", True)]
@@ -90,7 +93,7 @@ def _lore(book: Any) -> tuple[list[str], int]:
 
 
 def _filled_in(text: str, card: dict[str, Any]) -> str:
-    """Each placeholder gets one value for good, so that a repeated import gives the same persona."""
+    """Replaces placeholders such as {{char}} with fixed values, so that a repeated import gives the same persona."""
 
     def value(match: re.Match[str]) -> str:
         macro, _, argument = (match[1] or match[2]).strip().partition(":")

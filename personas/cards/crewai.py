@@ -1,4 +1,4 @@
-"""CrewAI's agents.yaml."""
+"""Reads personas from CrewAI's agents.yaml."""
 
 import re
 from collections.abc import Iterator

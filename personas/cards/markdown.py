@@ -1,4 +1,4 @@
-"""Markdown: plain, with our own frontmatter, or with that of a Claude Code subagent."""
+"""Reads and writes personas as Markdown: plain, with our own frontmatter, or with that of a Claude Code subagent."""
 
 import re
 from pathlib import PurePosixPath
@@ -37,7 +37,10 @@ def as_markdown(persona: Persona | Card) -> str:
 
 
 def _loose_fields(text: str) -> dict[str, Any]:
-    """Many descriptions hold a bare colon, or lines such as `user: …`. So only a known key starts a field."""
+    """Parses frontmatter that is not valid YAML.
+
+    Many descriptions hold a bare colon, or lines such as `user: …`. So only a known key starts a field.
+    """
     _, *pieces = re.split(rf"^({_KEYS}):", text, flags=re.MULTILINE)
     fields: dict[str, Any] = {}
     for key, value in zip(pieces[::2], pieces[1::2], strict=True):
@@ -51,7 +54,7 @@ def _loose_fields(text: str) -> dict[str, Any]:
 
 
 def _first_words(description: Any) -> str:
-    """Without the examples that tell Claude Code when to use it."""
+    """Returns a description without the examples that tell Claude Code when to use the subagent."""
     return re.split(r"\\n|Examples?:|<example>", description)[0] if isinstance(description, str) else ""
 
 

@@ -1,4 +1,4 @@
-"""A CSV file with a persona in each row, as awesome-chatgpt-prompts has."""
+"""Reads a CSV file with a persona in each row, as awesome-chatgpt-prompts has."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""From a batch of files to personas, and to what was wrong with the rest."""
+"""Reads a batch of files into personas, and collects what was wrong with the rest."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

@@ -1,3 +1,5 @@
+"""The views that create, edit and curate a persona."""
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse

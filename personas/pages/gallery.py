@@ -1,3 +1,5 @@
+"""The views that list, show and download personas."""
+
 import re
 from collections import Counter
 
@@ -81,7 +83,10 @@ def avatar(request: UserRequest, digest: str) -> HttpResponse:
 
 
 def _matching(request: UserRequest) -> list[Persona]:
-    """In Python, since SQLite ignores the case of ASCII only, and cannot look into a list."""
+    """Returns the personas that match the request's filters and search words.
+
+    It filters in Python, since SQLite ignores the case of ASCII only, and cannot look into a list.
+    """
     wanted = request.GET
     rows = readable_personas(request.user).filter(SHELVES.get(wanted.get("shelf", ""), SHELVES[""]))
     words = wanted.get("q", "").casefold().split()
@@ -100,5 +105,5 @@ def _matching(request: UserRequest) -> list[Persona]:
 
 
 def _unwrapped(prompt: str) -> str:
-    """A file's lines are often broken at some width, which would show as ragged paragraphs."""
+    """Joins lines that a file wrapped at a fixed width, which would show as ragged paragraphs."""
     return prompt if "```" in prompt else re.sub(r"(?<=[^\n]{70})\n(?=[^\W\d])", " ", prompt)

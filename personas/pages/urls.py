@@ -1,3 +1,5 @@
+"""The URLs of the persona pages."""
+
 from django.urls import path
 
 from personas.pages import editing, gallery, importing

@@ -1,4 +1,4 @@
-"""The most that a provider may bill for a call whose counts never came."""
+"""Estimates the most that a provider may bill for a call whose token counts never came."""
 
 from personas.providers.types import FREE, Endpoint, ModelInfo
 
@@ -16,4 +16,5 @@ def unseen_pace(endpoint: Endpoint | None, model: ModelInfo) -> int | None:
 
 
 def output_after_hanging_up(limit: int, seconds: float, pace: int | None) -> int:
+    """Returns the most output tokens that may be billed for a call that we dropped after `seconds`."""
     return limit if pace is None else min(limit, round(pace * (seconds + SECONDS_TO_HANG_UP)))

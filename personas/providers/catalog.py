@@ -1,4 +1,4 @@
-"""What a provider says about its models."""
+"""Fetches and caches what a provider says about its models."""
 
 import asyncio
 import re
@@ -29,16 +29,16 @@ _answers: dict[tuple[str, ...], tuple[float, Any]] = {}
 
 async def list_models(endpoint: Endpoint, *, afresh: bool = False) -> list[ModelInfo]:
     ask = protocol_of(endpoint.kind).list_models
-    listed = await _ask(endpoint, "", lambda http: ask(http, endpoint), afresh=afresh)
+    listed = await _cached(endpoint, "", lambda http: ask(http, endpoint), afresh=afresh)
     return [each for each in listed if each.name.isprintable()]
 
 
 async def describe(endpoint: Endpoint, model: str) -> ModelInfo:
-    """As much as is known. A provider that lists nothing may still answer a call."""
+    """Returns as much as is known of a model, even if the provider lists nothing: it may still answer a call."""
     info = ModelInfo(model)
     with suppress(ProviderError):
         if ask_about := protocol_of(endpoint.kind).describe:
-            info = await _ask(endpoint, model, lambda http: ask_about(http, endpoint, model))
+            info = await _cached(endpoint, model, lambda http: ask_about(http, endpoint, model))
         else:
             info = _listed_as(model, await list_models(endpoint)) or info
     info = replace(info, name=model, window=endpoint.context or info.window)
@@ -57,7 +57,7 @@ def _with_a_window(endpoint: Endpoint, info: ModelInfo) -> ModelInfo:
 
 
 async def check_model(endpoint: Endpoint, model: str) -> None:
-    """Refuses only a model that is surely unknown."""
+    """Raises `Invalid` for a model that the provider surely does not have."""
     # Azure lists base models, not the deployments that it is called by; Ollama forwards cloud models unlisted.
     if not endpoint.check_models or endpoint.is_at("azure.com") or model.endswith(("-cloud", ":cloud")):
         return
@@ -71,6 +71,7 @@ async def check_model(endpoint: Endpoint, model: str) -> None:
 
 
 def forget() -> None:
+    """Clears the cached model lists and the learnt dialects."""
     _answers.clear()
     dialects.forget()
 
@@ -83,7 +84,7 @@ def _listed_as(model: str, listed: list[ModelInfo]) -> ModelInfo | None:
     return next((by_name[name] for name in [*names, *filter(dated.fullmatch, by_name)] if name in by_name), None)
 
 
-async def _ask(
+async def _cached(
     endpoint: Endpoint, about: str, question: Callable[[ClientSession], Awaitable[T]], *, afresh: bool = False
 ) -> T:
     key = (endpoint.name, endpoint.kind, endpoint.base_url, endpoint.api_key, *endpoint.headers.values(), about)

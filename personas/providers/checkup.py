@@ -56,6 +56,8 @@ _OTHER_MODEL = "Use another model, or a newer version of its server."
 
 @dataclass(frozen=True)
 class Row:
+    """The result of one check."""
+
     name: str
     status: Grade
     detail: str
@@ -64,6 +66,8 @@ class Row:
 
 @dataclass
 class Checkup:
+    """The results of checking one model, and the usage of the calls that were made."""
+
     model: str
     rows: list[Row] = field(default_factory=list)
     calls: list[Usage] = field(default_factory=list)
@@ -82,11 +86,12 @@ class Checkup:
         return sum(costs, Decimal(0)) if len(costs) == len(self.calls) else None
 
     def cannot_begin(self, problem: str, remedy: str) -> None:
+        """Records that no call could be made: the first check fails, and the rest are skipped."""
         self.rows = [Row("key", "fail", problem, remedy), *(Row(name, "skipped", "") for name in PARTS[1:])]
 
 
 async def check_up(checkup: Checkup, endpoint: Endpoint, info: ModelInfo) -> None:
-    """Fills the check-up in as it goes, so that what an interrupted one cost is known too."""
+    """Runs every check, and fills in `checkup` as it goes, so that what an interrupted one cost is known too."""
     if info.price is None or info.price.output:  # a model that runs here may well be slow
         endpoint = replace(endpoint, first_token_seconds=min(endpoint.first_token_seconds, SECONDS))
     async with Client() as client:
@@ -112,6 +117,8 @@ def remedy_for(error: ProviderError) -> str:
 
 
 class _Examiner:
+    """Runs the checks. It has one method for each name in `PARTS`."""
+
     def __init__(self, client: Client, endpoint: Endpoint, info: ModelInfo, calls: list[Usage]) -> None:
         self._client, self._endpoint, self._info, self._calls = client, endpoint, info, calls
         self._window = info.window or ASSUMED_WINDOW
@@ -243,7 +250,7 @@ class _Examiner:
         return await self._call(question, self._limit, **fields)
 
     async def _call(self, question: str, limit: int, **fields: Any) -> Completion:
-        """A model that reasons unasked is told not to, since that is only one of the things to try."""
+        """Makes one call and records its usage. Reasoning is turned off, unless `fields` gives an effort."""
         limit = min(limit, self._window // 2, self._info.max_output or limit)
         request = ChatRequest(self._info.name, SYSTEM, (ChatMessage("user", question),), limit, self._window, "check")
         request = replace(request, **{"effort": Effort.NONE if self._info.reasons else None, **fields})

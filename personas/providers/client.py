@@ -19,10 +19,15 @@ MOST_CORRECTIONS = 8
 
 
 class Client(Connections):
+    """Calls models, over HTTP connections of its own."""
+
     async def complete(
         self, endpoint: Endpoint, model: ModelInfo, request: ChatRequest, on_delta: Callable[[Delta], None]
     ) -> Completion:
-        """A request that is refused for its dialect costs nothing, so it is corrected and sent again at once."""
+        """Streams one reply to `on_delta`, and returns it whole.
+
+        A request that is refused for its dialect costs nothing, so it is corrected and sent again at once.
+        """
         known = dialect = dialects.dialect_of(endpoint, model, request.effort)
         if request.exchanges and request.exchanges[-1].dialect:
             known = dialect = request.exchanges[-1].dialect

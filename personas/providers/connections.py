@@ -25,13 +25,15 @@ class SocksError(aiohttp.ClientConnectionError):
 
 
 class Connections(AsyncExitStack[None]):
+    """The HTTP clients with which a wire protocol makes its requests. Each opens on first use, and closes on exit."""
+
     def __init__(self) -> None:
         super().__init__()
         self._for_sdks: dict[str | None, httpx2.AsyncClient] = {}  # by proxy
 
     @cached_property
     def http(self) -> aiohttp.ClientSession:
-        """Give each request `http_proxy_for` its address."""
+        """The aiohttp client. Pass `proxy=http_proxy_for(url)` with each request."""
         client = aiohttp.ClientSession(
             connector=_Connector(),
             timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS),
@@ -41,6 +43,7 @@ class Connections(AsyncExitStack[None]):
         return client
 
     def for_sdks(self, url: str) -> "httpx2.AsyncClient":
+        """Returns the httpx2 client to give to a vendor's SDK, set up for that URL's proxy."""
         import httpx2
 
         settings = client_settings(url)
@@ -60,7 +63,7 @@ def http_proxy_for(url: str) -> str | None:
 
 
 class _Connector(aiohttp.TCPConnector):
-    """aiohttp takes an HTTP proxy with each request, but a SOCKS proxy only as a connector of its own."""
+    """Adds SOCKS proxies, which aiohttp takes only as a connector of their own, and not with each request."""
 
     def __init__(self) -> None:
         super().__init__(ssl=ssl_context(), force_close=True)

@@ -12,6 +12,8 @@ MORE_PATIENCE = 3  # times as long, for a model that was given up on before: its
 
 
 class Deadlines:
+    """The timeout of one streamed call, which moves on as tokens arrive."""
+
     def __init__(self, endpoint: Endpoint, request: ChatRequest) -> None:
         self._provider, self._now = endpoint.name, asyncio.get_running_loop().time
         times = MORE_PATIENCE if request.patient else 1
@@ -26,6 +28,7 @@ class Deadlines:
         self.timeout = asyncio.timeout_at(min(self._due, self._end))
 
     def notice(self, part: Part) -> None:
+        """Moves the deadline for a part that has arrived."""
         if isinstance(part, Reasoning) or (isinstance(part, Text) and part.text):
             self._last, is_same = self._now(), type(part) is self._heard
             self._allowed = self._silence if isinstance(part, Text) else self._thinking
@@ -41,6 +44,7 @@ class Deadlines:
             self.timeout.reschedule(self._now() + min(USAGE_SECONDS, self._silence))
 
     def missed(self) -> ProviderError:
+        """Returns the error that says which deadline was missed."""
         if self._now() >= self._end - 0.05:
             problem = f"did not finish a reply within {self._total:g} s."
         elif self._due < self._last + self._allowed * 0.9:

@@ -1,4 +1,4 @@
-"""What a provider's error means. Status, code and message are read together: a 429 can be lasting, a 400 unpaid."""
+"""Classifies a provider's error by its status, code and message together: a 429 can be lasting, a 400 unpaid."""
 
 import json
 import re
@@ -65,7 +65,10 @@ _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 
 
 def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mapping[str, str] = {}) -> ProviderError:
-    """`body` is the error as text or as parsed JSON. Inside a stream, the status is the 200 that it began with."""
+    """Turns an error response into a `ProviderError`, with its fault and remedy.
+
+    `body` is the error as text or as parsed JSON. Inside a stream, the status is the 200 that it began with.
+    """
     if isinstance(body, str):
         with suppress(ValueError, RecursionError):
             body = json.loads(body)
@@ -74,7 +77,7 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
     words = " ".join(words.replace("\0", "").encode(errors="replace").decode().split())[:LONGEST_MESSAGE]
     said = f"{endpoint.name} said{f' (HTTP {status})' if status != 200 else ''}: {sentence(words)}"
     status = _status_within(body) if status == 200 else status
-    error = _meaning(endpoint, said, whole, status, headers)
+    error = _classify(endpoint, said, whole, status, headers)
     error.status = status
     # Only these are about what the request holds. A 402 may name a field too, and is about money.
     if status in (200, 400, 404, 422) and error.fault in (Fault.LASTING, Fault.NO_TOOLS) and not _UNPAID.search(whole):
@@ -83,7 +86,10 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
 
 
 def without_secrets(endpoint: Endpoint, words: str) -> str:
-    """A header of a few characters, such as a version, is no secret, and would blot out parts of other words."""
+    """Redacts the key and the headers' values from a text.
+
+    A header of a few characters, such as a version, is no secret, and would blot out parts of other words.
+    """
     words = words.replace(endpoint.api_key, "[the key]") if endpoint.api_key else words
     for name, value in endpoint.headers.items():
         for secret in (value, value.rpartition(" ")[2]):  # also without its scheme
@@ -91,12 +97,12 @@ def without_secrets(endpoint: Endpoint, words: str) -> str:
     return words
 
 
-def _meaning(endpoint: Endpoint, said: str, whole: str, status: int, headers: Mapping[str, str]) -> ProviderError:
+def _classify(endpoint: Endpoint, said: str, whole: str, status: int, headers: Mapping[str, str]) -> ProviderError:
     if "tool_use_failed" in whole:  # Groq's: the model wrote a bad call, which follows and may hold any words
         error = ProviderError(Fault.PASSING, said)
         error.usage = Usage(output_tokens=estimate_tokens(whole))
         return error
-    wait = _wait(headers, whole)
+    wait = _retry_after(headers, whole)
 
     # Mistral's 429 with the whole minute's tokens unspent means that this one prompt is over the budget.
     allowance = headers.get("x-ratelimit-limit-tokens-minute")
@@ -126,12 +132,13 @@ def _meaning(endpoint: Endpoint, said: str, whole: str, status: int, headers: Ma
 
 
 def refusal(endpoint: Endpoint, words: str) -> ProviderError:
-    """A model's refusal, or a filter's, is no opinion of the seat's."""
+    """Returns the lasting error for a model's or a filter's refusal, which must not be posted as a seat's opinion."""
     error = diagnose(endpoint, {"message": words})
     return ProviderError(Fault.LASTING, error.message, remedy="It refused to answer. Use another model.")
 
 
 def sentence(words: str) -> str:
+    """Adds a full stop, unless the text already ends a sentence."""
     return words if words.endswith((".", "!", "?", "。")) else f"{words}."
 
 
@@ -158,7 +165,7 @@ def _status_within(body: object) -> int:
     return 200
 
 
-def _wait(headers: Mapping[str, str], whole: str) -> float | None:
+def _retry_after(headers: Mapping[str, str], whole: str) -> float | None:
     for name, seconds_each in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"\d{1,12}(\.\d+)?", value := headers.get(name, "")):
             return float(value) * seconds_each

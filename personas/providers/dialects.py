@@ -1,4 +1,7 @@
-"""No request suits every server, and a gateway hides which one it is. So a dialect is learnt from its refusals."""
+"""Learns from a server's refusals which request options it accepts: its dialect.
+
+No request suits every server, and a gateway hides which one it is.
+"""
 
 import re
 import time
@@ -25,6 +28,7 @@ _learnt: dict[tuple[object, ...], tuple[float, Dialect]] = {}
 
 
 def dialect_of(endpoint: Endpoint, model: ModelInfo, effort: Effort | None) -> Dialect:
+    """Returns the dialect that was learnt for this model and effort, or else a first guess."""
     until, dialect = _learnt.get(_key(endpoint, model, effort), (0, None))
     if dialect and until > time.monotonic():
         return dialect
@@ -40,7 +44,7 @@ def dialect_of(endpoint: Endpoint, model: ModelInfo, effort: Effort | None) -> D
 
 
 def remember(endpoint: Endpoint, model: ModelInfo, effort: Effort | None, dialect: Dialect) -> None:
-    """Only one that the server has accepted, so that a misread refusal leaves nothing behind."""
+    """Caches a dialect. Give it only one that the server accepted, so that a misread refusal leaves nothing behind."""
     _learnt[_key(endpoint, model, effort)] = (time.monotonic() + KEEP_SECONDS, dialect)
 
 
@@ -49,7 +53,7 @@ def forget() -> None:
 
 
 def corrected(endpoint: Endpoint, request: ChatRequest, complaint: str) -> Dialect:
-    """The request's own dialect, if the complaint is about nothing that another one would change."""
+    """Returns the dialect to try after a refusal. It is the request's own if no other would meet the complaint."""
     # A name may hold a number, or the word "thinking".
     dialect, complaint = request.dialect, _HYPHENATED.sub("", complaint[:LONGEST_COMPLAINT])
     if endpoint.kind == Kind.OPENAI_COMPATIBLE and not dialect.uses_responses:
@@ -77,7 +81,7 @@ def corrected(endpoint: Endpoint, request: ChatRequest, complaint: str) -> Diale
 
 
 def _with_another_effort(endpoint: Endpoint, dialect: Dialect) -> Dialect:
-    """Another way to say the same; else the least, for a model that cannot stop reasoning; else nothing."""
+    """Returns the next way to ask for the effort: other terms, else low in place of none, else not at all."""
     if endpoint.kind == Kind.ANTHROPIC and (refused := dialect.thinking_type):
         dialect = replace(dialect, thinking_types=tuple(each for each in dialect.thinking_types if each != refused))
         if dialect.thinking_type:

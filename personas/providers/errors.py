@@ -1,9 +1,13 @@
+"""The errors of a call to a provider."""
+
 from enum import StrEnum
 
 from personas.providers.types import Usage
 
 
 class Fault(StrEnum):
+    """The kind of a provider's failure, which decides whether and how the call is tried again."""
+
     PASSING = "passing"  # worth another try
     SILENCE = "silence"  # worth one more, with more patience: each may be billed in full
     LASTING = "lasting"  # needs a person, or another model
@@ -30,11 +34,16 @@ class ProviderError(Exception):
 
     @property
     def is_costly(self) -> bool:
-        """Such a call is tried only once more. Six more would spend the budget, and hide the fault behind that."""
+        """Whether the failed call may have been billed in full, and so is tried only once more.
+
+        Six more would spend the budget, and hide the fault behind that.
+        """
         return self.fault is Fault.SILENCE or bool(self.cut_off and self.usage and self.usage.usd)
 
 
 class OutOfRoom(ProviderError):
+    """The model spent its whole output limit on reasoning."""
+
     def __init__(self, limit: int, *, cut_off: bool = False) -> None:
         problem = f"The model spent its output limit of {limit:,} tokens on reasoning."
         remedy = "Lower the effort, raise max_output_tokens, or use a model with a larger window."

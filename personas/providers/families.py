@@ -1,4 +1,4 @@
-"""What a model's name tells. Behind a gateway, or as an Azure deployment, nothing else is known of it."""
+"""Infers a model's maker, reasoning and window from its name, which behind a gateway may be all that is known."""
 
 import re
 
@@ -38,13 +38,14 @@ _WINDOWS = {
 
 
 def maker_of(ref: str) -> str:
-    """Empty if it is unknown. Models of one maker tend to share their blind spots."""
+    """Returns the model's maker, or "" if it is unknown. Models of one maker tend to share their blind spots."""
     name = ref.partition(":")[2].lower().removeprefix("models/")
     known = (maker for maker, pattern in _MAKERS.items() if re.search(pattern, name))
     return next(known, name.partition("/")[0] if "/" in name else "")
 
 
 def reasons_unasked(model: str) -> bool | None:
+    """Whether a model of that name reasons by default. None if that is unknown."""
     return next((does for pattern, does in _REASONS.items() if re.search(pattern, model.lower())), None)
 
 

@@ -12,17 +12,19 @@ ASSUMED_HIGHEST, HIGHEST = 64_000, 128_000  # a provider's refusal corrects thes
 
 @dataclass(frozen=True)
 class Limits:
+    """The token limits of one call: the context window, and the reply's share of it."""
+
     window: int
     output: int  # where the prompt leaves that much
     kept: int  # for the reply, however long the prompt would be
     risen: "Limits | None"  # for a model whose reasoning uses these up
 
     def output_after(self, prompt_tokens: int) -> int:
-        """A tenth is added to the prompt, whose size is only an estimate."""
+        """Returns the output limit for a prompt of that size, which is an estimate and so has a tenth added."""
         return min(self.output, max(self.kept, self.window - prompt_tokens * 11 // 10))
 
     def can_give_more(self, than: int, prompt_tokens: int) -> bool:
-        """Enough more to be worth paying for the call again."""
+        """Whether the raised limit is enough above `than` to be worth paying for the call again."""
         return bool(self.risen and self.risen.output_after(prompt_tokens) > than * 5 // 4)
 
 
@@ -39,8 +41,10 @@ def limits_for(
     thinks: int = 0,
     window: int | None = None,
 ) -> Limits:
-    """`chosen` is a person's limit. `raised` is for a model whose reasoning has used up the usual one, and
-    `thinks` is what it is expected to spend.
+    """Works out the token limits for a call to this model.
+
+    `chosen` is a person's limit. `raised` is for a model whose reasoning has used up the usual one, and `thinks` is
+    what it is expected to spend.
     """
     known = window or model.window
     window = known or ASSUMED_WINDOW

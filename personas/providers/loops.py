@@ -9,12 +9,14 @@ _LETTER, _SENTENCE_END = re.compile(r"[^\W\d_]"), re.compile(r"[.!?。！？\n](
 
 
 class LoopWatch:
+    """Detects a streamed reply that repeats itself, and sets `cut_at`."""
+
     def __init__(self) -> None:
         self._seen = 0
         self.cut_at: int | None = None  # where the first repeat begins
 
     def look(self, text: str) -> None:
-        """Call it as the text grows."""
+        """Checks the text for a loop. Call it with the whole text each time that it grows."""
         while self.cut_at is None and self._seen + STEP <= len(text):
             self._seen += STEP
             if self._seen >= PROSE_RUN:
@@ -39,11 +41,11 @@ def _first_repeat(text: str, end: int) -> int | None:
 
 
 def _is_a_phrase(unit: str) -> bool:
-    """Not padding, or a matrix of zeros."""
+    """Whether the repeated unit is words, and not padding or a matrix of zeros."""
     return bool(_LETTER.search(unit) and (_SENTENCE_END.search(unit) or unit.count(" ") > 1 or len(unit) > PROBE))
 
 
 def _end_of_sentence(text: str, at: int, unit: int) -> int:
-    """The run begins a little early if the sentence before it ends alike."""
+    """Moves the cut to a sentence's end, since the run begins a little early if the sentence before ends alike."""
     ending = _SENTENCE_END.search(text, at - 2, at + unit - 2)
     return ending.end() if ending else at

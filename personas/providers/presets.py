@@ -42,12 +42,12 @@ def preset(name: str, environ: Mapping[str, str]) -> Endpoint | None:
 
 
 def configured(environ: Mapping[str, str]) -> list[Endpoint]:
-    """Those whose key is set."""
+    """Returns the presets whose key is set."""
     return [endpoint for name in NAMES if (endpoint := preset(name, environ)) and endpoint.api_key]
 
 
 def _headers(maker: str, environ: Mapping[str, str]) -> dict[str, str]:
-    """From the variables that the maker's SDK reads, so that they reach the list of models too."""
+    """Reads extra headers from the variables that the maker's SDK reads, so that they reach the model list too."""
     lines = (line.partition(":") for line in environ.get(f"{maker}_CUSTOM_HEADERS", "").splitlines())
     headers = {name.strip(): value.strip() for name, colon, value in lines if colon}
     workspace = environ.get("ANTHROPIC_WORKSPACE_ID", "").strip() if maker == "ANTHROPIC" else ""

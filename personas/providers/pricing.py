@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def priced(usage: Usage, endpoint: Endpoint, model: ModelInfo) -> Usage:
+    """Returns the usage with its cost in dollars, if a price is known."""
     if price := endpoint.prices.get(model.name):
         return replace(usage, usd=_cost(usage, price))
     if usage.usd is not None:
@@ -25,7 +26,7 @@ def priced(usage: Usage, endpoint: Endpoint, model: ModelInfo) -> Usage:
 
 
 def list_price(endpoint: Endpoint, model: ModelInfo, prompt: int = 100_000) -> Price | None:
-    """Per million tokens, for a call that has not been made yet. Some prices rise with the tokens of its prompt."""
+    """Returns the price per million tokens for a call not yet made. Some prices rise with the tokens of its prompt."""
     if price := endpoint.prices.get(model.name) or model.price:
         return price
     samples = Usage(prompt), Usage(prompt, output_tokens=1000), Usage(prompt, cache_write_tokens=prompt)
@@ -37,12 +38,13 @@ def list_price(endpoint: Endpoint, model: ModelInfo, prompt: int = 100_000) -> P
 
 
 def bundled_window(endpoint: Endpoint, model: str) -> int | None:
+    """Returns the model's context window from the genai-prices data, if it is there."""
     bundled = _bundled(endpoint, model, Usage())
     return bundled.model.context_window if bundled else None
 
 
 def window_by_name(model: str) -> int | None:
-    """The maker's figure for the longest part of the name that it knows, or else the least in its family."""
+    """Guesses a window: the maker's figure for the longest known part of the name, or else its family's least."""
     if not (family := family_of(model)):
         return None
     import genai_prices
@@ -65,7 +67,7 @@ def _cost(usage: Usage, price: Price) -> Decimal:
 
 
 def _bundled(endpoint: Endpoint, model: str, usage: Usage) -> "PriceCalculation | None":
-    """By address, never by the model's name alone: a reseller's price is not the maker's."""
+    """Prices the usage from the genai-prices data, by the provider's address: a reseller's price is not the maker's."""
     if not endpoint.base_url.startswith("https://"):
         return None  # spares a local server the import
     import genai_prices

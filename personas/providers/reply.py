@@ -31,8 +31,10 @@ SECONDS_TO_REFUSE = 10
 
 
 class ReplyBuffer:
+    """Collects the parts of one streamed reply, passes its deltas on, and builds the `Completion`."""
+
     def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None], pace: int | None = 0) -> None:
-        """`pace` is that of `billing.unseen_pace`."""
+        """Starts an empty reply. `pace` is the result of `billing.unseen_pace`."""
         self._request, self._on_delta, self._pace = request, on_delta, pace
         self._began, self._silent, self._hides_reasoning = time.monotonic(), 0.0, False
         self._tags, self._loop = ThinkTags(), LoopWatch()
@@ -46,16 +48,17 @@ class ReplyBuffer:
 
     @property
     def is_full(self) -> bool:
+        """Whether to stop reading, since the reply is too long or has begun to loop."""
         too_long = len(self._text) > LONGEST_MESSAGE or len(self._reasoning) > LONGEST_REASONING
         return too_long or self._loop.cut_at is not None
 
     @property
     def may_have_thought(self) -> bool:
-        """It has said nothing for so long that a failure now is no mere refusal."""
+        """Whether it has gone without text for so long that a failure now may follow billed reasoning."""
         return self._pace != 0 and not self._text and time.monotonic() - self._began > SECONDS_TO_REFUSE
 
     def usage_after(self, error: ProviderError) -> Usage | None:
-        """None if the provider turned the request away."""
+        """Returns the usage to record for a failed call. None if the provider turned the request away."""
         self._reported = self._reported or error.usage
         begun = self._reported or self.ending or self._hides_reasoning or self._text or self._reasoning or self._calls
         return self._usage(cut_off=error.cut_off) if begun or error.cut_off else None

@@ -31,6 +31,8 @@ _LONGEST = max(map(len, _MARKS))
 
 
 class ThinkTags:
+    """Splits streamed text into reply and reasoning, at tags such as <think>."""
+
     def __init__(self) -> None:
         self._held = ""
         self._closers: tuple[str, ...] = ()  # of the block that is open
@@ -73,7 +75,7 @@ class ThinkTags:
             yield from self._pass(mark)
 
     def _is_only_mentioned(self, follows: str) -> bool:
-        """A room of engineers may well discuss these very marks."""
+        """Whether the tag is only being talked about, as in code or in the middle of a sentence."""
         line = self._line
         if (self._in_fence + line.count("```")) % 2 or line.replace("```", "").count("`") % 2:
             return True
@@ -95,7 +97,7 @@ class ThinkTags:
 
 
 def split_reasoning(text: str) -> tuple[str, str]:
-    """The reply and the reasoning, of a text that came whole."""
+    """Splits a whole text into the reply and the reasoning."""
     reply = reasoning = ""
     for delta in ThinkTags().feed(text, last=True):
         if isinstance(delta, Text):

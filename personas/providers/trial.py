@@ -1,4 +1,4 @@
-"""A real call of a few tokens. A list of models proves too little: some providers give it for any key."""
+"""Tests a provider with a real call of a few tokens. A list of models proves too little: some give it for any key."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -14,7 +14,7 @@ MOST_TRIED = 3  # a list may hold models that this key cannot call
 
 
 async def try_provider(endpoint: Endpoint, model: str = "") -> str:
-    """Returns the model that answered: the one named, or else the cheapest."""
+    """Makes a test call to the named model, or else to the cheapest that works. Returns the model that answered."""
     names = [model] if model else await _cheapest(endpoint)
     errors = []
     for name in names:

@@ -37,7 +37,7 @@ THINKING_ON, THINKING_OFF = ("adaptive", "enabled"), ("disabled", "between_tools
 
 @dataclass(frozen=True)
 class Price:
-    """US dollars per million tokens."""
+    """A model's price, in US dollars per million tokens."""
 
     input: Decimal
     output: Decimal
@@ -46,7 +46,7 @@ class Price:
 
     @property
     def dearest_input(self) -> Decimal:
-        """Any of a prompt may be written to the cache. Where that is charged for, it costs a quarter more."""
+        """The highest price of an input token: that of a cache write, taken as a quarter more where it is unknown."""
         return max(self.cache_write, self.input) if self.cache_write is not None else self.input * Decimal("1.25")
 
 
@@ -55,7 +55,7 @@ FREE = Price(Decimal(0), Decimal(0))
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A provider, ready to be called."""
+    """A provider, ready to be called: its address, key, headers, limits and timeouts."""
 
     name: str
     kind: str
@@ -63,7 +63,7 @@ class Endpoint:
     api_key: str = field(default="", repr=False)
     key_variable: str = ""  # where the key came from, for the remedy of a bad one
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # further ones, as secret as the key
-    context: int | None = None  # the admin's word on the window, which beats the provider's
+    context: int | None = None  # the window as the admin set it, which overrides the provider's
     max_output_tokens: int | None = None  # the admin's, for the seats that name none
     concurrency: int = 8
     first_token_seconds: float = 180
@@ -84,6 +84,8 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class ModelInfo:
+    """What is known of a model: its window, output limit, price and capabilities. Only the name is required."""
+
     name: str
     window: int | None = None
     max_output: int | None = None
@@ -91,8 +93,8 @@ class ModelInfo:
     for_chat: bool = True  # a list also has models for embeddings, speech and images
     takes_tools: bool = True  # unless the provider says otherwise
     writes_calls: bool = False  # its server shows it the tools, but leaves its calls in the text
-    takes_effort: bool = True  # likewise
-    thinking_types: tuple[str, ...] = (*THINKING_ON, *THINKING_OFF)  # likewise
+    takes_effort: bool = True  # unless the provider says otherwise
+    thinking_types: tuple[str, ...] = (*THINKING_ON, *THINKING_OFF)  # all but those that the provider rules out
     reasons: bool | None = None  # when it is given no effort, if that is known
     window_is_guessed: bool = False  # from its name
     server: str = ""  # the program that serves it, where that has ways of its own
@@ -116,6 +118,7 @@ class Dialect:
     takes_levels: bool = True  # or else only on and off
 
     def allows(self, limit: int) -> int:
+        """Returns the output limit, lowered to the most that the server takes."""
         return min(limit, self.most_output or limit)
 
     @property
@@ -139,12 +142,15 @@ class ToolSpec:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's request to call a tool."""
+
     id: str
     name: str
     arguments: str  # as the model wrote them, which may not be JSON
 
     @property
     def fields(self) -> dict[str, Any] | None:
+        """The parsed arguments, or None unless they are a JSON object."""
         try:
             parsed = json.loads(self.arguments.strip() or "{}")
             json.dumps(parsed, ensure_ascii=False, allow_nan=False).encode()  # or it could not be sent back
@@ -180,7 +186,7 @@ class Exchange:
 
 @dataclass(frozen=True)
 class ChatRequest:
-    """`messages` alternate strictly, and start and end with the user."""
+    """One request to a model, for any wire protocol. `messages` alternate strictly, and start and end with the user."""
 
     model: str
     system: str
@@ -194,13 +200,13 @@ class ChatRequest:
     greedy: bool = False  # temperature 0, which only Chat Completions is sent: hosted reasoning models refuse it
     opening: int = 0  # how many characters of the first message all of this seat's requests begin with
     effort: Effort | None = None  # as it was asked for. An adapter sends the dialect's
-    reasons: bool = False  # it is expected to, perhaps out of sight
+    reasons: bool = False  # the model is expected to reason, perhaps without showing it
     patient: bool = False  # the last try was given up for its silence
     dialect: Dialect = Dialect()  # set by the client
 
     @property
     def unseen_tokens(self) -> int:
-        """What is counted as input beside its `parts`."""
+        """The input tokens that `parts` does not show: carried reasoning, and the schema."""
         return sum(each.carried_tokens for each in self.exchanges) + (
             estimate_tokens(str(self.schema)) if self.schema else 0
         )
@@ -219,6 +225,8 @@ class ChatRequest:
 
 @dataclass(frozen=True)
 class Usage:
+    """The token counts of one call, and its cost. In a stream, each is a running total that replaces the last."""
+
     input_tokens: int = 0  # cached ones included
     output_tokens: int = 0  # reasoning included
     cached_tokens: int = 0
@@ -230,11 +238,15 @@ class Usage:
 
 @dataclass(slots=True)  # one is made for each token, and a frozen one takes thrice as long
 class Text:
+    """A streamed piece of the reply's text."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Reasoning:
+    """A streamed piece of the model's reasoning."""
+
     text: str  # empty where a block opens whose content is hidden, or only summed up
 
 
@@ -245,18 +257,20 @@ class Retract:
 
 @dataclass(frozen=True)
 class Ending:
-    """The provider says that the reply is over. A stream without one has broken off."""
+    """The part of a stream that says that the reply is over. A stream without one has broken off."""
 
     truncated: bool = False  # the output limit ended it
     streamed: bool = True  # or else the server sent it whole
 
 
 Delta = Text | Reasoning | Retract
-Part = Delta | Usage | Ending | ToolCall | Carried
+Part = Delta | Usage | Ending | ToolCall | Carried  # what a wire protocol's stream yields
 
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's whole reply, with its reasoning, tool calls and usage."""
+
     text: str
     reasoning: str
     usage: Usage
@@ -268,9 +282,10 @@ class Completion:
     dialect: Dialect = Dialect()  # in which it was asked
 
     def is_crowded_out(self, limit: int) -> bool:
-        """Reasoning took most of that limit, and the reply was cut for it."""
+        """Whether the reply was truncated because reasoning took most of that limit."""
         return self.truncated and self.dialect.allows(limit) == limit and self.usage.reasoning_tokens > limit / 2
 
     def exchange(self, results: Iterable[ToolResult]) -> Exchange:
+        """Pairs this reply with its tools' results, for the next request."""
         tokens = max(self.usage.reasoning_tokens, estimate_tokens(self.reasoning)) if self.carried else 0
         return Exchange(self.text, self.carried, tuple(results), tokens, self.dialect)

@@ -1,4 +1,4 @@
-"""Tool calls that a model wrote as text, since its server does not know that model's way of calling."""
+"""Parses tool calls that a model wrote as text, since its server does not know that model's way of calling."""
 
 import ast
 import json
@@ -68,7 +68,7 @@ def _call_at(text: str, at: int) -> tuple[list[tuple[str, object]], int]:
 
 
 def _python_calls(text: str) -> list[tuple[str, object]]:
-    """Llama's: `[read_file(path="a.py")]`. Nothing is run here, only parsed."""
+    """Parses Llama's Python-style calls, such as `[read_file(path="a.py")]`. Nothing is run."""
     with suppress(SyntaxError, TypeError, MemoryError):
         match ast.parse(text[:LONGEST_PYTHON], mode="eval").body:
             case ast.List(elts=calls) if all(isinstance(each, ast.Call) for each in calls):
@@ -96,7 +96,7 @@ def _calls_in(value: object) -> Iterator[tuple[str, object]]:
 
 
 def _typed(value: str) -> object:
-    """The tags do not say whether a value is text. A number is left as text, which a tool reads as either."""
+    """Parses a parameter that is a JSON list or object. A number is left as text, which a tool reads as either."""
     with suppress(ValueError, RecursionError):
         if isinstance(parsed := json.loads(value), list | dict):
             return parsed

@@ -1,4 +1,4 @@
-"""The process that fetches and serves one local model. Apart, so that its memory and its crashes are its own.
+"""The process that fetches and serves one local model, so that its memory and its crashes are its own.
 
 It reports in lines of JSON, and ends when its standard input closes: so it outlives no parent, however that ends.
 """

@@ -1,4 +1,4 @@
-"""SmolLM2's or SmolLM3's published weights as a GGUF file, a tensor at a time and without PyTorch."""
+"""Converts SmolLM2's or SmolLM3's published weights to a GGUF file, a tensor at a time and without PyTorch."""
 
 import json
 from collections.abc import Callable
@@ -87,7 +87,10 @@ def _floats(tensor: LocalTensor) -> NDArray[np.float32]:
 
 
 def _in_llama_cpp_order(name: str, values: NDArray[np.float32], config: dict[str, Any]) -> NDArray[np.float32]:
-    """Rotary embedding pairs a head's two halves in the published layout, and neighbouring rows in llama.cpp's."""
+    """Reorders the rows of a query or key projection for llama.cpp.
+
+    Rotary embedding pairs a head's two halves in the published layout, and neighbouring rows in llama.cpp's.
+    """
     if not name.endswith(("q_proj.weight", "k_proj.weight")):
         return values
     head_size = config["hidden_size"] // config["num_attention_heads"]

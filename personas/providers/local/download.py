@@ -1,4 +1,4 @@
-"""From a local model's name to a GGUF file on disk."""
+"""Finds, downloads or converts the GGUF file of a local model."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

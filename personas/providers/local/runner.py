@@ -66,7 +66,10 @@ _children: dict[str, _Child] = {}  # the one used longest ago first
 
 
 async def start(name: str, on_progress: Callable[[str, float | None], None]) -> Endpoint:
-    """A download goes on even if the turn that began it is cancelled."""
+    """Starts the model's server unless it is running, and returns its endpoint once it is ready.
+
+    A download goes on even if the turn that began it is cancelled.
+    """
     try:
         require_extra()
     except Invalid as error:

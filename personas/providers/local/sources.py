@@ -1,4 +1,4 @@
-"""What may follow `local:`, and where its weights are: a GGUF file, a folder, or a Hugging Face repository."""
+"""Resolves the name after `local:` to its weights: a GGUF file, a folder, or a Hugging Face repository."""
 
 import os
 import re
@@ -46,6 +46,7 @@ def canonical(name: str) -> str:
 
 
 def check(name: str) -> None:
+    """Raises `Invalid` if the name is of no model that can run here."""
     require_extra()
     name = canonical(name)
     if is_path(name):

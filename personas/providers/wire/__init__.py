@@ -13,6 +13,8 @@ from personas.providers.types import ChatRequest, Endpoint, ModelInfo, Part
 
 @dataclass(frozen=True)
 class Protocol:
+    """An adapter for one kind of provider API: how to stream a reply, and how to list and describe its models."""
+
     kind: str  # providers are stored with it
     stream: Callable[[Connections, Endpoint, ChatRequest], AsyncGenerator[Part, None]]
     list_models: Callable[[ClientSession, Endpoint], Awaitable[list[ModelInfo]]]
@@ -37,5 +39,5 @@ def protocol_of(kind: str) -> Protocol:
 
 
 def kinds() -> list[tuple[str, str]]:
-    """As the choices of a field."""
+    """Returns the installed protocols as the choices of a Django field."""
     return [(kind, kind) for kind in PROTOCOLS]

@@ -1,4 +1,4 @@
-"""Claude caches a prompt only up to the places that are marked, whichever protocol reaches it."""
+"""Adds cache breakpoints for Claude, which caches a prompt only up to those, whichever protocol reaches it."""
 
 from typing import Any
 
@@ -6,7 +6,11 @@ _MARK = {"cache_control": {"type": "ephemeral"}}
 
 
 def mark_for_the_cache(messages: list[dict[str, Any]], opening: int) -> None:
-    """The end, which the next request extends; and the opening, which even a ballot or a refitted prompt shares."""
+    """Marks two cache breakpoints in `messages`, in place.
+
+    One is at the end, which the next request extends. The other is after the opening, which even a ballot or a refitted
+    prompt shares.
+    """
     first, last = messages[0], messages[-1]
     for message in (first, last):
         if isinstance(message["content"], str):

@@ -15,7 +15,7 @@ from personas.providers.wire.http import count
 
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
     url = http.address(endpoint.base_url, PATH, without=(PATH,))
-    refused, gatherer = "", chat_tools.ToolCallBuffer()
+    refused, call_buffer = "", chat_tools.ToolCallBuffer()
     async with aclosing(http.stream(connections.http, endpoint, url, _body(endpoint, request))) as reads:
         async for chunks in reads:
             for chunk in _with_text_joined(chunks):
@@ -23,9 +23,9 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
                     yield chunk
                     continue
                 refused += _refusal_in(chunk)
-                for part in _parts(endpoint, chunk, gatherer):
+                for part in _parts(endpoint, chunk, call_buffer):
                     yield part
-    for part in gatherer.parts():  # calls that came after the finish reason
+    for part in call_buffer.parts():  # calls that came after the finish reason
         yield part
     if refused:
         raise refusal(endpoint, refused)
@@ -81,7 +81,7 @@ def _is_a_router(endpoint: Endpoint) -> bool:
 
 
 def _with_text_joined(chunks: Iterator[Any]) -> Iterator[Any]:
-    """What arrived together travels on as one piece, which costs no more than a token does."""
+    """Joins adjacent text-only chunks into one `Text`, which costs no more to pass on than a token does."""
     text = ""
     for chunk in chunks:
         if more := _only_text_in(chunk):
@@ -94,7 +94,7 @@ def _with_text_joined(chunks: Iterator[Any]) -> Iterator[Any]:
 
 
 def _only_text_in(chunk: Any) -> str:
-    """Nearly every chunk is just a few characters of the reply, and need not be matched against each dialect."""
+    """Returns a chunk's text if it holds nothing else, or "". This is the fast path, for nearly every chunk."""
     try:
         (choice,) = chunk["choices"]
         delta = choice["delta"]
@@ -109,7 +109,7 @@ def _only_text_in(chunk: Any) -> str:
         return ""
 
 
-def _parts(endpoint: Endpoint, chunk: object, gatherer: chat_tools.ToolCallBuffer) -> Iterator[Part]:
+def _parts(endpoint: Endpoint, chunk: object, call_buffer: chat_tools.ToolCallBuffer) -> Iterator[Part]:
     match chunk:
         case {"error": error} | {"x_groq": {"error": error}} | [{"error": error}] if error:
             raise diagnose(endpoint, {"error": error})
@@ -123,9 +123,9 @@ def _parts(endpoint: Endpoint, chunk: object, gatherer: chat_tools.ToolCallBuffe
             if isinstance(delta := choice.get("delta") or choice.get("message"), dict):
                 yield from _said(delta.get("reasoning_content") or delta.get("reasoning"), Reasoning)
                 yield from _said(delta.get("content"), Text)
-                gatherer.add(delta)
+                call_buffer.add(delta)
             if reason := choice.get("finish_reason"):
-                yield from gatherer.parts()
+                yield from call_buffer.parts()
                 yield _ending(endpoint, reason, choice)
 
 

@@ -60,8 +60,11 @@ def _model(endpoint: Endpoint, entry: dict[str, Any]) -> ModelInfo:
 
 
 async def _as_llama_cpp_runs_it(client: ClientSession, endpoint: Endpoint, model: ModelInfo) -> ModelInfo:
-    """Its list has the window that the model was trained to. And it ignores tools that its template cannot show."""
-    model, props = replace(model, window=None), await _own_page(client, endpoint, "/props")
+    """Corrects a model's window and capabilities from llama.cpp's /props.
+
+    Its list has the window that the model was trained to, and it ignores tools that its template cannot show.
+    """
+    model, props = replace(model, window=None), await _fetch_native_api(client, endpoint, "/props")
     match props:
         case {"default_generation_settings": {"n_ctx": window}}:
             model = replace(model, window=count(window) or None)
@@ -79,9 +82,9 @@ async def _as_llama_cpp_runs_it(client: ClientSession, endpoint: Endpoint, model
 
 
 async def _as_lm_studio_runs_them(client: ClientSession, endpoint: Endpoint) -> dict[str, ModelInfo]:
-    """It may cut a prompt that is past the window that the model was loaded with, and say nothing."""
+    """Returns LM Studio's models with their loaded windows, past which it may cut a prompt and say nothing."""
     windows: dict[str, int] = {}
-    match await _own_page(client, endpoint, "/api/v1/models"):
+    match await _fetch_native_api(client, endpoint, "/api/v1/models"):
         case {"models": list(entries)}:
             for entry in (each for each in entries if isinstance(each, dict)):
                 loaded = dict(_instances(entry.get("loaded_instances")))
@@ -100,7 +103,7 @@ def _instances(listed: object) -> Iterator[tuple[str, int]]:
                 yield name, count(window)
 
 
-async def _own_page(client: ClientSession, endpoint: Endpoint, path: str) -> object:
+async def _fetch_native_api(client: ClientSession, endpoint: Endpoint, path: str) -> object:
     url = http.address(endpoint.base_url, path, without=(PATH, "/responses", "/v1"))
     with suppress(ProviderError):
         return await http.fetch(client, endpoint, url)
@@ -108,7 +111,7 @@ async def _own_page(client: ClientSession, endpoint: Endpoint, path: str) -> obj
 
 
 def dollars(endpoint: Endpoint, amount: object) -> Decimal | None:
-    """Others use the same fields for other currencies: RouterAI's are roubles."""
+    """Parses an amount in dollars, from OpenRouter only: others use the same fields for other currencies."""
     if endpoint.is_at(OPENROUTER):
         with suppress(ArithmeticError):
             return usd if 0 <= (usd := Decimal(str(amount))) < 10_000 else None

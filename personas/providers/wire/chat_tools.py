@@ -20,6 +20,8 @@ class _Call:
 
 
 class ToolCallBuffer:
+    """Assembles streamed fragments into tool calls, and keeps the reasoning that must be sent back with them."""
+
     def __init__(self) -> None:
         self._calls: list[_Call] = []
         self._reasoning: dict[str, Any] = {}
@@ -34,7 +36,7 @@ class ToolCallBuffer:
             self._add_piece(piece)
 
     def parts(self) -> Iterator[Part]:
-        """What has been gathered since it was last asked."""
+        """Yields the calls gathered since it was last asked, and what must be sent back with their results."""
         calls, self._calls = self._calls, []
         yield from (ToolCall(call.id, call.name, call.arguments) for call in calls)
         if calls:
@@ -54,7 +56,7 @@ class ToolCallBuffer:
             call.extra["extra_content"] = signature
 
     def _add_detail(self, detail: dict[str, Any]) -> None:
-        """OpenRouter streams a block in pieces, and its signature holds only for the whole."""
+        """Joins the pieces of one of OpenRouter's reasoning blocks, whose signature holds only for the whole."""
         details = self._reasoning.setdefault("reasoning_details", [])
         name = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(str(detail.get("type")))
         if name and details and all(details[-1].get(key) == detail.get(key) for key in ("type", "index")):

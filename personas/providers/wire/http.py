@@ -1,4 +1,4 @@
-"""JSON over plain HTTP: whole, as server-sent events, or a line at a time."""
+"""HTTP helpers for wire protocols, which fetch JSON whole, as server-sent events, or a line at a time."""
 
 import asyncio
 import json
@@ -34,7 +34,10 @@ _streams: WeakSet["_Reader"] = WeakSet()
 
 
 def address(base_url: str, path: str, *, without: tuple[str, ...] = ()) -> str:
-    """`without` names endings that people paste with a base URL but that are no part of it."""
+    """Joins a base URL and a path.
+
+    `without` names endings that people paste with a base URL but that are no part of it.
+    """
     base = httpx.URL(base_url)
     root = base.path.rstrip("/")
     for ending in without:
@@ -43,7 +46,7 @@ def address(base_url: str, path: str, *, without: tuple[str, ...] = ()) -> str:
 
 
 def headers_for(endpoint: Endpoint, **usual: str) -> dict[str, str]:
-    """With the key, and the admin's further headers, which replace any of the same name."""
+    """Returns `usual` with the key, and the admin's further headers, which replace any of the same name."""
     if endpoint.api_key and endpoint.is_at("azure.com"):
         usual["api-key"] = endpoint.api_key
     elif endpoint.api_key:
@@ -59,6 +62,7 @@ def headers_for(endpoint: Endpoint, **usual: str) -> dict[str, str]:
 
 
 def unreachable(endpoint: Endpoint, error: BaseException, *, was_sent: bool) -> ProviderError:
+    """Turns a connection failure into a `ProviderError` with a remedy."""
     cause = sentence(without_secrets(endpoint, str(error)) or type(error).__name__)
     if isinstance(error, ClientConnectorError) and isinstance(error.os_error, ConnectionRefusedError):
         cause = "Nothing is listening there."  # the commonest, which aiohttp puts in its own terms
@@ -76,33 +80,37 @@ def unreachable(endpoint: Endpoint, error: BaseException, *, was_sent: bool) -> 
 
 
 def count(value: object) -> int:
-    """A number of tokens from a field that may hold anything."""
+    """Returns a token count from a field that may hold anything, or 0 if it holds none."""
     return int(value) if isinstance(value, int | float) and 0 < value < 2**31 else 0
 
 
 async def fetch(http: ClientSession, endpoint: Endpoint, url: str, body: object = None, **headers: str) -> Any:
-    async with _answer(http, endpoint, url, body, headers) as response:
+    """Returns the JSON of a GET, or of a POST if there is a body. Raises `ProviderError` if it fails."""
+    async with _request(http, endpoint, url, body, headers) as response:
         return _parsed(endpoint, await response.text(errors="replace"))
 
 
 async def stream(
     http: ClientSession, endpoint: Endpoint, url: str, body: object
 ) -> AsyncGenerator[Iterator[Any], None]:
-    """The JSON values of each read. A standard reader of events would drop the errors that are not sent as one."""
+    """Posts `body`, and yields an iterator of JSON values for each read of the response.
+
+    It parses events itself, since a standard reader would drop the errors that are not sent as one.
+    """
     reader = _Reader(endpoint)
-    async with _answer(http, endpoint, url, body, {}) as response:
+    async with _request(http, endpoint, url, body, {}) as response:
         _streams.add(reader)
         async for chunk in response.content.iter_any():
             yield reader.values_in(chunk)
             if reader.done:
                 return
             if len(_streams) > FEW_STREAMS:
-                await _rest(response)
+                await _pause_reading(response)
         yield reader.last_values()
 
 
-async def _rest(response: ClientResponse) -> None:
-    """Waking for a token costs more than reading it, so a busy process lets a few gather in the socket."""
+async def _pause_reading(response: ClientResponse) -> None:
+    """Lets a few tokens gather in the socket, since for a busy process waking for one costs more than reading it."""
     if transport := response.connection and response.connection.transport:
         transport.pause_reading()
         await asyncio.sleep(min(len(_streams) * REST_PER_STREAM, LONGEST_REST))
@@ -110,7 +118,7 @@ async def _rest(response: ClientResponse) -> None:
 
 
 @asynccontextmanager
-async def _answer(
+async def _request(
     http: ClientSession, endpoint: Endpoint, url: str, body: object, headers: dict[str, str]
 ) -> AsyncIterator[ClientResponse]:
     method, headers = "POST" if body else "GET", headers_for(endpoint, **headers)

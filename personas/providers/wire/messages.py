@@ -79,7 +79,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
 
 
 def _thinking(request: ChatRequest) -> dict[str, Any]:
-    """Unless it is asked for a summary, a newer model shows nothing while it thinks."""
+    """Returns the request's `thinking` parameter. Unless asked for a summary, a newer model shows none of it."""
     dialect = request.dialect
     summary = {"display": "summarized"} if dialect.asks_for_summary else {}
     match dialect.effort, dialect.thinking_type:
@@ -120,7 +120,7 @@ def _messages_of(exchange: Exchange) -> list[dict[str, Any]]:
 
 
 def _older_key_header(endpoint: Endpoint) -> dict[str, str]:
-    """Anthropic takes a bearer token too; other servers of this API may not."""
+    """Returns the x-api-key header for other servers of this API, which may not take a bearer token."""
     return {"x-api-key": endpoint.api_key} if endpoint.api_key and not endpoint.host.endswith("anthropic.com") else {}
 
 

@@ -16,12 +16,15 @@ OmitT = TypeVar("OmitT")
 
 
 async def load(module: str) -> None:
-    """An SDK takes a second or more to import, which would stall every stream on the loop."""
+    """Imports an SDK in a thread, since the second or more that it takes would stall every stream on the loop."""
     await asyncio.to_thread(import_module, module)
 
 
 def headers(endpoint: Endpoint, maker: str, omit: OmitT, **usual: str) -> dict[str, str | OmitT]:
-    """The SDKs add headers from the environment. Those go only where that environment's key goes."""
+    """Returns the headers for an SDK's request.
+
+    The SDKs add headers from the environment. Those are omitted unless that environment's key is the one in use.
+    """
     inherited = ["Authorization"]
     if endpoint.key_variable != f"{maker}_API_KEY":
         custom = os.environ.get(f"{maker}_CUSTOM_HEADERS", "").splitlines()
@@ -33,6 +36,7 @@ def headers(endpoint: Endpoint, maker: str, omit: OmitT, **usual: str) -> dict[s
 
 @contextmanager
 def errors_of(sdk: Any, endpoint: Endpoint) -> Iterator[None]:
+    """Turns the SDK's exceptions into `ProviderError`."""
     import httpx2
     from socksio import SOCKSError
 
