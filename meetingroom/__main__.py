@@ -1,3 +1,5 @@
+"""Runs the command line, as `python -m meetingroom`."""
+
 from meetingroom.cli import main
 
 main()

@@ -1,3 +1,5 @@
+"""Assembles the REST API from the apps' routers, and turns refusals into JSON errors."""
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -27,7 +29,7 @@ class _Parser(Parser):
 
 
 class _Renderer(JSONRenderer):
-    """Django's encoder rounds times, so a message would differ from the same one in an event."""
+    """Renders JSON with pydantic. Django's encoder rounds times, so a message would differ from its event's copy."""
 
     def render(self, request: HttpRequest, data: object, *, response_status: int) -> bytes:
         return to_json(data)

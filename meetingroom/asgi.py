@@ -1,3 +1,5 @@
+"""The ASGI application: streams, WebSockets and MCP, in front of static files and Django's views."""
+
 import os
 from itertools import starmap
 from typing import Any
@@ -27,7 +29,7 @@ def _routes(matched: dict[str, Any], otherwise: Any) -> URLRouter:
 
 
 def _with_static_files(views: Any) -> Any:
-    """Straight from the apps' folders, so there is no collectstatic step."""
+    """Serves static files straight from the apps' folders, so there is no collectstatic step."""
     files = ServeStaticASGI(views)
     folders = dict.fromkeys(storage.location for finder in finders.get_finders() for _, storage in finder.list([]))
     for folder in reversed(folders):  # the first to have a file wins, as in Django

@@ -44,6 +44,7 @@ _sender = ThreadPoolExecutor(1, thread_name_prefix="offers")
 
 
 def offer(session_id: UUID) -> None:
+    """Sends the task that asks a worker to advance the session, without waiting for Redis."""
     _sender.submit(_send, ADVANCE, str(session_id))
 
 
@@ -53,6 +54,7 @@ def offer_if_running(*, session: Session, **_: object) -> None:
 
 
 def offer_jobs(**_: object) -> None:
+    """Sends the task that wakes a worker's job runner."""
     _sender.submit(_send, RUN_JOBS)
 
 

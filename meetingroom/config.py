@@ -119,12 +119,13 @@ class Config(BaseSettings):
         return (noted.exists() and noted.read_text(encoding="utf-8")) or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 
     def note_address(self, url: str) -> None:
+        """Records where the server listens, for `server_url`."""
         with suppress(OSError):  # a full disk must not keep the server from starting
             (self.home / "address").write_text(url, encoding="utf-8")
 
     @contextmanager
     def home_to_itself(self) -> Iterator[None]:
-        """Creates the home, and keeps out the commands that started at the same time."""
+        """Creates the home, and holds a file lock on it against commands that started at the same time."""
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             lock = FileLock(self.home / "setup.lock").acquire()
@@ -134,7 +135,10 @@ class Config(BaseSettings):
             yield
 
     def make_home_private(self) -> list[Path]:
-        """Returns what others can still read. A folder that existed keeps its own mode, as it may have other uses."""
+        """Restricts the home's sensitive files to their owner, and returns those that others can still read.
+
+        A home folder that existed keeps its own mode, as it may have other uses.
+        """
         with self.home_to_itself():
             database = (self.home / DATABASE_FILE).resolve()
             with suppress(OSError):  # it exists; or it cannot, and whatever needs it says so
@@ -170,7 +174,7 @@ def read_config() -> Config:
 
 
 def server_at(url: str) -> Config:
-    """For a client command, whose `--url` goes before the variable."""
+    """Returns the configuration for a client command, whose `--url` overrides MEETINGROOM_URL."""
     config = read_config()
     try:
         return Config(url=url) if url else config

@@ -39,6 +39,7 @@ class Finding:
 
 
 def examine() -> Iterator[Finding]:
+    """Runs every check, and yields its findings."""
     yield (database := _database())
     installation = Installation.objects.first() if database.grade == "ok" else None
     if database.grade == "ok" and (cause := lack_of_room(ROOM_AGAIN)):

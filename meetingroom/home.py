@@ -1,4 +1,4 @@
-"""Makes a home ready for use. Every command that touches the database starts here."""
+"""Prepares the data folder (the home) and the database. Every command that touches the database starts here."""
 
 import logging
 import os
@@ -18,12 +18,13 @@ logger = logging.getLogger(__name__)
 
 
 def set_up_django() -> None:
-    """Models, and whatever reads the settings, can be imported only after this."""
+    """Sets Django up. Models, and whatever reads the settings, can be imported only after this."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "meetingroom.settings"
     django.setup()
 
 
 def prepare_home() -> None:
+    """Migrates the database if it is behind, and loads the installed personas and scenarios."""
     if read_config().mirror_only:
         raise Invalid("With it, only `serve` can be run. Unset it for this command.", "MEETINGROOM_MIRROR_ONLY")
     set_up_django()
@@ -43,7 +44,7 @@ def prepare_home() -> None:
 
 
 def prepare_node() -> None:
-    """For a web node or a worker."""
+    """Prepares a web node or a worker: readies the home, and checks the config file, Redis and the secret key."""
     prepare_home()
     from artifacts.delivery.config import read_config_file
     from meetingroom.accounts.second_factors import REMEDY, users_locked_out
@@ -69,7 +70,7 @@ def prepare_node() -> None:
 
 
 def prepare_mirror() -> None:
-    """It only reads, so it leaves the database as it finds it."""
+    """Prepares a mirror node, which only reads, and so migrates nothing. It refuses a database that is behind."""
     set_up_django()
     from meetingroom.lib.db import outages
 
@@ -85,18 +86,22 @@ def prepare_mirror() -> None:
 
 @contextmanager
 def home_locked() -> Iterator[None]:
-    """Keeps out the commands that start at the same time, on this machine and on others."""
+    """Locks the home against commands that start at the same time, on this machine and on others."""
     with read_config().home_to_itself(), lock_across_commits("home"):
         yield
 
 
 def require_the_shared_secret() -> None:
-    """A node with a secret key of its own would log everyone out, and could read no provider's key."""
+    """Refuses a node whose generated secret key is not the one that its database is in use under.
+
+    It would log everyone out, and could read no provider's key.
+    """
     if _secret_differs() and not read_config().secret_key:
         raise _other_secret("If none was ever set, it is in the file secret.key in the first node's data folder.")
 
 
 def record_the_secret() -> None:
+    """Stores the fingerprint of this node's secret key, for other nodes to compare."""
     from meetingroom.accounts.models import Installation
     from meetingroom.lib.secrets import fingerprint
 
@@ -122,7 +127,10 @@ def _other_secret(advice: str) -> Invalid:
 
 
 def _check_postgresql() -> None:
-    """With a connection of its own: the pool would wait for its time limit, and then not say why."""
+    """Checks that PostgreSQL answers and uses UTF-8.
+
+    It opens a connection of its own: the pool would wait for its time limit, and then not say why.
+    """
     if connection.vendor != "postgresql":
         return
     import psycopg

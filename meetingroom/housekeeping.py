@@ -1,4 +1,4 @@
-"""Chores. Celery beat has the daily ones done in a cluster, and the server's own loop otherwise."""
+"""Periodic maintenance. Celery beat schedules the daily part in a cluster, and the server's own loop otherwise."""
 
 import asyncio
 
@@ -13,6 +13,7 @@ DISK_SECONDS = 2
 
 
 def tidy_up() -> None:
+    """Deletes expired logins and stale attachments."""
     SessionStore.clear_expired()
     discard_stale_attachments()
 
@@ -24,7 +25,7 @@ async def tidy_up_daily() -> None:
 
 
 async def watch_the_disk() -> None:
-    """Once it is known to be full, only this and `/healthz` can tell that it has room again."""
+    """Polls a disk that is known to be full, since only this and `/healthz` can tell that it has room again."""
     while True:
         await asyncio.sleep(DISK_SECONDS)
         if outages.disk.cause:

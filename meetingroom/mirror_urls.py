@@ -1,4 +1,4 @@
-"""All that a node with MEETINGROOM_MIRROR_ONLY serves."""
+"""The URLs of a node with MEETINGROOM_MIRROR_ONLY, which serves nothing else."""
 
 from django.urls import include, path
 from django.views.generic import RedirectView

@@ -34,7 +34,7 @@ class CannotListen(Exception):
 
 class _Socket(WebSocketProtocol):  # type: ignore[misc]
     def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
-        """Autobahn would also colour a debug line that is never shown, which is a fifth of a frame's cost."""
+        """Writes directly. Autobahn would also colour a debug line that is never shown, a fifth of a frame's cost."""
         self.transport.write(data)
 
 

@@ -1,3 +1,5 @@
+"""Django's settings, derived from the MEETINGROOM_* variables."""
+
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit

@@ -56,7 +56,7 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
 
     @inspect_command()
     def describe(_state: object) -> dict[str, Any]:
-        """For `meetingroom doctor`."""
+        """Reports this worker's state to `meetingroom doctor`."""
         return {"beat": beat, "database": database, "secret": fingerprint(), "sessions": engine.load}
 
     def run_engine() -> None:

@@ -1,3 +1,5 @@
+"""Adds and changes users, and resets their passwords and second factors, with entries in the audit log."""
+
 from collections.abc import Iterator
 
 from allauth.account.forms import EmailAwarePasswordResetTokenGenerator
@@ -31,7 +33,7 @@ def user_named(name: str) -> User:
 
 
 def add_user(*, name: str, role: str, password: str | None, email: str = "", by: User | None = None) -> User:
-    """With no password the user cannot log in, but can have API tokens."""
+    """Validates and creates a user. With no password the user cannot log in, but can have API tokens."""
     user = User(username=name, role=role, email=email)
     user.set_password(password)
     with transaction.atomic():
@@ -91,7 +93,7 @@ def refuse_to_lose_the_last_admin(user: User) -> None:
 
 
 def password_reset_path(user: User, *, by: User | None) -> str:
-    """For an admin to pass on. It works once, within `PASSWORD_RESET_TIMEOUT`."""
+    """Returns the path of a reset link, for an admin to pass on. It works once, within `PASSWORD_RESET_TIMEOUT`."""
     audit(by, Topic.KEYS, f"Made a link that resets the password of {user}.")
     key = EmailAwarePasswordResetTokenGenerator().make_token(user)
     return reverse("account_reset_password_from_key", args=[user_pk_to_url_str(user), key])
@@ -104,7 +106,7 @@ def remove_second_factor(user: User, *, by: User | None) -> None:
 
 
 def _end_logins_and_tokens(user: User) -> None:
-    """Or a stolen one would work again when the user is reactivated."""
+    """Deletes the user's logins and API tokens, or a stolen one would work again on reactivation."""
     user.api_tokens.all().delete()
     logins = Login.objects.filter(expire_date__gt=timezone.now())
     Login.objects.filter(

@@ -1,4 +1,4 @@
-"""How django-allauth behaves here."""
+"""The django-allauth adapters, for logins, second factors and OpenID Connect."""
 
 from contextlib import suppress
 from itertools import count
@@ -34,7 +34,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().add_message(request, level, template, *args, **kwargs)
 
     def is_reauthentication_required(self, *, app: str, **_: object) -> bool:
-        """One who has only an identity provider's login has nothing to enter again."""
+        """Exempts a user who has only an identity provider's login, and so nothing to enter again."""
         return bool(self.get_reauthentication_methods(self.request.user)) and super().is_reauthentication_required(
             app=app
         )
@@ -63,7 +63,7 @@ class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
 
 class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def list_apps(self, request: HttpRequest, provider: str | None = None, client_id: str | None = None) -> list[Any]:
-        """From our own table, since allauth's would store the secret as it is, and show it."""
+        """Lists the identity providers from our own table. allauth's would store the secret in clear, and show it."""
         return [
             _app_of(row)
             for row in IdentityProvider.objects.all()

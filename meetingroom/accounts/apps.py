@@ -1,3 +1,5 @@
+"""Connects django-allauth's signals to the audit log, and to the revoking of API tokens."""
+
 from typing import Any
 
 from django.apps import AppConfig
@@ -16,8 +18,8 @@ class AccountsConfig(AppConfig):
         for signal in (password_changed, password_reset, password_set):
             signal.connect(_audit_password)
         password_reset.connect(_revoke_tokens)
-        password_changed.connect(_tell_of_tokens)
-        password_set.connect(_tell_of_tokens)
+        password_changed.connect(_warn_of_tokens)
+        password_set.connect(_warn_of_tokens)
         authenticator_added.connect(_audit_second_factor)
         authenticator_removed.connect(_audit_second_factor)
         social_account_added.connect(_audit_connection)
@@ -33,15 +35,15 @@ def _audit_password(*, user: Any, **_: object) -> None:
 def _revoke_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
     from meetingroom.accounts.tokens import revoke_after_a_reset
 
-    if word := revoke_after_a_reset(user, by=user):
-        messages.warning(request, word)
+    if notice := revoke_after_a_reset(user, by=user):
+        messages.warning(request, notice)
 
 
-def _tell_of_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
+def _warn_of_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
     from meetingroom.accounts.tokens import word_after_a_change
 
-    if word := word_after_a_change(user):
-        messages.warning(request, word)
+    if notice := word_after_a_change(user):
+        messages.warning(request, notice)
 
 
 def _audit_second_factor(*, user: Any, authenticator: Any, **_: object) -> None:

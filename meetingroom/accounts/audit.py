@@ -1,4 +1,4 @@
-"""Who changed who may do what. Write an entry in the transaction of its change."""
+"""The audit log of who changed who may do what. Write an entry in the transaction of its change."""
 
 from typing import Any, ClassVar
 from uuid import UUID
@@ -17,13 +17,13 @@ def audit(by: User | None, topic: AuditEntry.Topic, text: str, room: UUID | None
 
 
 def add_to_history(by: User | None, row: Model, text: str) -> None:
-    """The admin's History page, for a change that was not made through its form."""
+    """Adds an entry to a row's History page in the admin, for a change that was not made through its form."""
     if by:
         LogEntry.objects.log_actions(by.pk, [row], CHANGE, text)
 
 
 class AuditedAdmin:
-    """For a `ModelAdmin`. It names the fields that changed, and never their values."""
+    """A `ModelAdmin` mixin that audits each change. It names the fields that changed, and never their values."""
 
     audit_topic: ClassVar[AuditEntry.Topic]
 

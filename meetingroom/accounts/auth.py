@@ -1,4 +1,4 @@
-"""Who is asking: in a view, in the REST API, and on a stream, which asks again for as long as it is open."""
+"""Authentication and role checks for views, the REST API and streams. A stream checks again while it is open."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -59,6 +59,8 @@ def require_writer(user: User) -> None:
 
 @dataclass(frozen=True)
 class Credential:
+    """A bearer token, a login cookie or a user's id, kept so that a stream can check it again."""
+
     token: str = field(default="", repr=False)
     login: str = field(default="", repr=False)
     user_id: int = 0  # for whoever has proved otherwise that they act for this user
@@ -75,7 +77,10 @@ class Credential:
         return cls(login=request.COOKIES.get(settings.SESSION_COOKIE_NAME, ""))
 
     def user(self) -> User | None:
-        """Who is reading rooms with it."""
+        """Returns the active user whom it identifies, if any.
+
+        Raises `Forbidden` for a token that may not read rooms.
+        """
         if not self.token:
             return User.objects.filter(pk__in=user_ids_of([self]).values()).first()
         if found := use_token(self.token):
@@ -87,7 +92,7 @@ ANYONE = Credential()
 
 
 def user_ids_of(credentials: Collection[Credential]) -> dict[Credential, int]:
-    """Of those that are still good, in a few queries however many there are."""
+    """Maps each credential that is still valid to its user's id, in a few queries however many there are."""
     by_token = user_ids_by_token([each.token for each in credentials if each.token])
     by_login = _user_ids_by_login([each.login for each in credentials if each.login.isalnum()])
     active = User.objects.filter(is_active=True, pk__in={each.user_id for each in credentials if each.user_id})
@@ -99,7 +104,7 @@ def user_ids_of(credentials: Collection[Credential]) -> dict[Credential, int]:
 
 
 def _user_ids_by_login(keys: list[str]) -> dict[str, int]:
-    """By the rules of Django's `get_user`: a new password ends a user's other logins."""
+    """Maps each valid login to its user's id. As in Django's `get_user`, a new password ends the other logins."""
     if not keys:
         return {}
     rows = Login.objects.filter(pk__in=keys, expire_date__gt=timezone.now()).values_list("pk", "session_data")

@@ -1,4 +1,4 @@
-"""The only way in, apart from an admin making the account."""
+"""Invitation links, which are the only way to get an account, apart from an admin making it."""
 
 import secrets
 from datetime import timedelta
@@ -19,9 +19,12 @@ LIFE = timedelta(days=7)
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    """One ends with its maker's rights, or a former admin could let themselves in again."""
-    standing = Q(made_by=None) | Q(made_by__role=Role.ADMIN, made_by__is_active=True)
-    return Invitation.objects.filter(standing, expires_at__gt=timezone.now()).order_by("pk")
+    """Returns the invitations that can still be used.
+
+    One ends with its maker's rights, or a former admin could let themselves in again.
+    """
+    maker_still_admin = Q(made_by=None) | Q(made_by__role=Role.ADMIN, made_by__is_active=True)
+    return Invitation.objects.filter(maker_still_admin, expires_at__gt=timezone.now()).order_by("pk")
 
 
 def invitation_for(token: str) -> Invitation | None:
@@ -30,7 +33,7 @@ def invitation_for(token: str) -> Invitation | None:
 
 @transaction.atomic
 def invite(*, role: str, note: str, by: User | None) -> str:
-    """Returns the link's path, which cannot be shown again."""
+    """Creates an invitation, and returns its link's path, which cannot be shown again."""
     token, now = secrets.token_urlsafe(24), timezone.now()
     Invitation.objects.filter(expires_at__lte=now).delete()
     made = Invitation.objects.create(digest=digest_of(token), role=role, note=note, made_by=by, expires_at=now + LIFE)

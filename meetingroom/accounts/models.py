@@ -1,3 +1,5 @@
+"""The database models of users, API tokens, invitations, identity providers and the audit log."""
+
 from typing import ClassVar, Self
 from uuid import uuid4
 
@@ -18,7 +20,7 @@ class Role(models.TextChoices):
 
 
 class User(AbstractBaseUser):
-    """The role is the only source of rights: there are no groups or per-model permissions."""
+    """An account. Its role is the only source of rights: there are no groups or per-model permissions."""
 
     username = models.CharField("name", max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     email = models.EmailField(blank=True)
@@ -61,6 +63,8 @@ class User(AbstractBaseUser):
 
 
 class Scope(models.TextChoices):
+    """What an API token may be used for."""
+
     FULL = "full", "Full"
     READ = "read", "Read-only"
     THREADS = "threads", "Web threads only"
@@ -121,7 +125,7 @@ class IdentityProvider(models.Model):
 
 
 class AuditEntry(models.Model):
-    """It names a room only by its id, since admins read it, and may not read the room."""
+    """An entry of the audit log. It names a room only by its id, since admins read it, and may not read the room."""
 
     class Topic(models.TextChoices):
         SHARING = "sharing"

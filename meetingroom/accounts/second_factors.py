@@ -12,6 +12,7 @@ REMEDY = "Set the MEETINGROOM_SECRET_KEY that they need, or run `meetingroom use
 
 
 def with_secrets_changed(data: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+    """Returns an authenticator's data with `change` applied to each of its secrets."""
     changed: dict[str, Any] = {name: change(data[name]) for name in ("secret", "seed") if name in data}
     if codes := data.get("migrated_codes"):
         changed["migrated_codes"] = list(map(change, codes))
@@ -19,7 +20,7 @@ def with_secrets_changed(data: dict[str, Any], change: Callable[[str], str]) -> 
 
 
 def users_locked_out() -> list[str]:
-    """Those whose second factor this secret key cannot read."""
+    """Returns the names of the active users whose second factor this secret key cannot decrypt."""
     names = set()
     for name, data in Authenticator.objects.filter(user__is_active=True).values_list("user__username", "data"):
         try:

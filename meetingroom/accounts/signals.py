@@ -1,3 +1,5 @@
+"""The signals that tell higher apps of changes to users."""
+
 from django.dispatch import Signal
 
 # Sent with `user`, inside the transaction.

@@ -39,7 +39,10 @@ def revoke_token(token: ApiToken, *, by: User | None) -> None:
 
 @transaction.atomic
 def revoke_after_a_reset(user: User, *, by: User | None) -> str:
-    """Whoever had the old password could have made them. Returns what to say of it, if there were any."""
+    """Revokes all the user's API tokens, which whoever had the old password could have made.
+
+    Returns a notice that names them, or "" if none still worked.
+    """
     names = _working_tokens(user)
     for token in user.api_tokens.select_related("user"):
         revoke_token(token, by=by)
@@ -47,6 +50,7 @@ def revoke_after_a_reset(user: User, *, by: User | None) -> str:
 
 
 def word_after_a_change(user: User) -> str:
+    """Returns a warning that names the API tokens that still work after a change of password, or ""."""
     names = _working_tokens(user)
     return names and f"These API tokens still work: {names}. Revoke any that you doubt under Settings, API tokens."
 
@@ -57,7 +61,7 @@ def _working_tokens(user: User) -> str:
 
 
 def use_token(token: str) -> ApiToken | None:
-    """None unless it is good."""
+    """Returns the token's row and records the use. None if it is unknown or expired, or its user is inactive."""
     row, now = next(iter(_BY_DIGEST.instances(digest=digest_of(token))), None), timezone.now()
     if row is None or row.has_expired or not row.user.is_active:
         return None

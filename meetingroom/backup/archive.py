@@ -1,4 +1,4 @@
-"""The file: a ZIP with a manifest, a line of JSON for each row of each table, and the operator's own files."""
+"""Reads a backup file: a ZIP with a manifest, a line of JSON for each row of each table, and the operator's files."""
 
 import json
 import lzma
@@ -35,7 +35,7 @@ class Archive:
 
     @classmethod
     def checked(cls, path: Path) -> "Archive":
-        """Reads all of it, so that damage shows before anything is restored."""
+        """Opens a backup and reads all of it, so that damage shows before anything is restored."""
         try:
             stream = path.open("rb")
         except OSError as error:
@@ -79,4 +79,5 @@ def home_name(name: str) -> str:
 
 
 def from_a_later_release() -> Invalid:
+    """Returns the error for a backup that this release is too old to restore."""
     return Invalid("This backup was made by a later release. Upgrade Meeting Room, and restore it again.")

@@ -1,4 +1,4 @@
-"""Restoring takes the empty database back to the backup's schema, and fills it. The usual migrations do the rest."""
+"""Restores a backup: takes the empty database back to its schema, and fills it. The usual migrations do the rest."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -29,8 +29,8 @@ _MADE_FROM_FILES = ("personas.avatar", "personas.earlierversion")
 
 
 def restore_rows(archive: Archive, *, old_key: str, without_keys: bool) -> None:
-    """All of them or none."""
-    rekey = partial(_under_our_key, their_key=old_key or archive.manifest.secret_key, without_keys=without_keys)
+    """Loads the backup's rows in one transaction, and encrypts their secrets under this installation's key."""
+    rekey = partial(_reencrypt, their_key=old_key or archive.manifest.secret_key, without_keys=without_keys)
     executor = MigrationExecutor(connection)
     graph, latest = executor.loader.graph, archive.manifest.migrations
     if not all(node in graph.nodes for node in latest.items()):
@@ -58,7 +58,7 @@ def restore_rows(archive: Archive, *, old_key: str, without_keys: bool) -> None:
 
 
 def restore_files(archive: Archive, home: Path) -> list[str]:
-    """Returns those that the home already had in another version, which is kept."""
+    """Writes the backup's files into the home. Returns those that it already had in another version, which is kept."""
     kept = []
     for name in archive.manifest.files:
         path, content = home / name, archive.home_file(name)
@@ -104,7 +104,7 @@ def _instances(model: type[Model], archive: Archive, label: str, rekey: Callable
         yield model(**values)
 
 
-def _under_our_key(stored: str, *, their_key: str, without_keys: bool) -> str | None:
+def _reencrypt(stored: str, *, their_key: str, without_keys: bool) -> str | None:
     try:
         return encrypt(decrypt(stored, their_key or None))
     except InvalidToken:

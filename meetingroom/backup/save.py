@@ -1,3 +1,5 @@
+"""Writes a backup file, from a consistent snapshot of the database."""
+
 import json
 from base64 import b64encode
 from collections.abc import Iterator
@@ -23,7 +25,7 @@ from rooms.models import Room
 
 
 def save_backup(path: Path, config: Config) -> Manifest:
-    """An earlier backup at that path is replaced only by a complete one."""
+    """Writes a backup, and returns its manifest. An earlier backup at that path is replaced only by a complete one."""
     try:
         _refuse_to_replace_other_files(path)
         _remove_partial_copies(path)
@@ -34,7 +36,7 @@ def save_backup(path: Path, config: Config) -> Manifest:
 
 
 def _write(file: ZipFile, config: Config) -> Manifest:
-    with _one_moment():
+    with _snapshot():
         rows = {label: _write_table(file, label, model) for label, model in lasting_models(apps).items()}
     tops = [config.home / name for name in HOME_FILES]
     paths = sorted(path for top in tops for path in [top, *top.rglob("*")] if path.is_file())
@@ -52,7 +54,10 @@ def _write(file: ZipFile, config: Config) -> Manifest:
 
 
 def _write_table(file: ZipFile, label: str, model: type[Model]) -> int:
-    """Django's own serialisers would round times, and cannot read rows into an earlier release's models."""
+    """Writes a table as JSON Lines, and returns the number of rows.
+
+    Django's own serialisers would round times, and cannot read rows into an earlier release's models.
+    """
     count = 0
     with file.open(table_name(label), "w", force_zip64=True) as lines:
         for row in model._base_manager.order_by("pk").values().iterator(chunk_size=200):
@@ -62,13 +67,13 @@ def _write_table(file: ZipFile, label: str, model: type[Model]) -> int:
 
 
 def _as_text(value: object) -> str:
-    """In the form that the field's `to_python` reads."""
+    """Encodes a value that JSON has no type for, in the form that the field's `to_python` reads."""
     return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
-    """All tables as they were at one instant, while sessions go on writing."""
+def _snapshot() -> Iterator[None]:
+    """Opens a transaction that sees all tables as they were at one instant, while sessions go on writing."""
     connection.ensure_connection()
     if connection.vendor == "sqlite":
         connection.transaction_mode = "DEFERRED"  # type: ignore[attr-defined]  # takes no write lock

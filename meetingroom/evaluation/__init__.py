@@ -1,1 +1,1 @@
-"""Whether discussion helps: one model, a vote and scenarios, on questions whose answers are known."""
+"""Measures whether discussion helps, by comparing one model, a vote and scenarios on questions with known answers."""

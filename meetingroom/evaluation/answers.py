@@ -25,14 +25,17 @@ def normal_form(answer: str) -> str:
 
 
 def stated_in(reply: str) -> str | None:
-    """What follows the last `Answer:`, outside quotations."""
+    """Returns what follows the last `Answer:` outside quotations, or else the last boxed answer of TeX."""
     own = re.sub(r"(?m)^[ \t]{0,8}>.*", "", reply)
     found = [each for each in _LABEL.findall(own) if any(map(str.isalnum, each))] or _BOXED.findall(own)
     return found[-1].strip() if found else None
 
 
 def answer_in(reply: str, *, like: str) -> str | None:
-    """`like`, the known answer, gives only the kind to look for: a number, a choice or words."""
+    """Extracts a reply's answer in its normal form.
+
+    `like`, the known answer, gives only the kind to look for: a number, a choice or words.
+    """
     stated = stated_in(reply)
     if as_number(like) is not None:
         return _number_in(stated) if stated else _last_number(reply)
@@ -43,12 +46,12 @@ def answer_in(reply: str, *, like: str) -> str | None:
 
 
 def plurality(answers: Iterable[str | None]) -> str | None:
-    """A tie goes to the answer that came first."""
+    """Returns the most common answer. A tie goes to the one that came first."""
     return next((answer for answer, _ in Counter(filter(None, answers)).most_common(1)), None)
 
 
 def _number_in(stated: str) -> str | None:
-    """Two different numbers are a hedge, and so no answer."""
+    """Returns the number in a stated answer. Two different numbers are a hedge, and so no answer."""
     text = _tidy(stated).rpartition("=")[2]
     for part in (re.split(r"\(|[.;] |, (?=\D)", text)[0], text):
         if numbers := {_value(match) for match in _NUMBER.finditer(part)}:
@@ -71,13 +74,13 @@ def _written(number: Fraction) -> str:
 
 
 def _tidy(text: str) -> str:
-    """Without Markdown's and TeX's signs."""
+    """Strips Markdown's and TeX's markup, and normalises case and spacing."""
     text = _BOXED.sub(r"\1", unicodedata.normalize("NFKC", text)).replace("−", "-").replace("{,}", ",")
     text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
     return " ".join(re.sub(r"\\text|\\[()\[\]]|[*`\\{}]", "", text).casefold().split()).strip("_ ")
 
 
 def _words(text: str) -> str:
-    """Signs inside an answer stay: C, C++ and C# differ."""
+    """Normalises an answer in words. Symbols inside it stay: C, C++ and C# differ."""
     bare = _tidy(text).strip(" .!。\"'“”‘’")
     return re.sub(r"^(?:the|an?) (?=\w)", "", bare[1:-1] if re.fullmatch(r"\([^()]*\)", bare) else bare)

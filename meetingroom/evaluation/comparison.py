@@ -36,6 +36,8 @@ def voters_for(samples: Sequence[Trial], tokens: int) -> int | None:
 
 @dataclass
 class Comparison:
+    """One run of an evaluation: its questions, methods and limits, and the results so far."""
+
     questions: list[Question]
     models: list[str]
     settings: list[Setting]

@@ -1,4 +1,4 @@
-"""From what was said to each method's answer."""
+"""Extracts each method's answer to a question from its transcripts, and grades it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ class Graded:
 
 
 def vote_for(scenario: str, scenarios: Sequence[str]) -> str:
+    """Returns the name of the voting baseline whose cost matches that scenario's."""
     return VOTE if scenario == scenarios[0] else f"{VOTE} for {scenario}"
 
 
@@ -46,7 +47,7 @@ def _vote(samples: Sequence[Trial], known: str) -> Graded:
 
 
 def _last_words(trial: Trial) -> list[str]:
-    """Where there is no one result, the positions vote. A review votes only if it states an answer."""
+    """Returns the texts of a trial's answer, or else of its positions. A review counts only if it states an answer."""
     said = [each for each in trial.messages if each.number in trial.concluding]
     return [each.content for each in said if each.phase != Phase.REVIEW or stated_in(each.content)]
 

@@ -1,4 +1,4 @@
-"""What an evaluation has run, a line for each session, so that it can go on after an interruption."""
+"""Records what an evaluation has run, a line for each session, so that it can go on after an interruption."""
 
 import json
 from contextlib import suppress
@@ -12,6 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 @dataclass(frozen=True)
 class Said:
+    """One message of a trial's transcript."""
+
     number: int
     author: str
     model: str | None  # the Boss has none

@@ -1,4 +1,4 @@
-"""A report as one HTML file, with a plot of accuracy against cost."""
+"""Renders a report as one HTML file, with a plot of accuracy against cost."""
 
 from dataclasses import dataclass
 from pathlib import Path

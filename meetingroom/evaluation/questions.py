@@ -42,7 +42,7 @@ def read_questions(path: Path) -> list[Question]:
 
 
 def _objects(text: str) -> Iterator[tuple[int, object]]:
-    """One after another, so that it matters neither how they are spread over lines nor whether a list holds them."""
+    """Yields each JSON value with its line, however they are spread over lines, in a list or not."""
     decoder, line, counted = json.JSONDecoder(parse_float=str, parse_int=str), 1, 0
     text = re.sub(r"\A(\s*)\[(.*)\]\s*\Z", r"\1 \2", text, flags=re.DOTALL)
     end = 0

@@ -12,7 +12,7 @@ from rooms.protocol.steps import Verdict
 
 @dataclass(frozen=True)
 class Method:
-    """Costs are for one question, on average."""
+    """One method's accuracy and costs. Costs are for one question, on average."""
 
     name: str
     accuracy: float
@@ -32,6 +32,8 @@ class Method:
 
 @dataclass(frozen=True)
 class Finding(Difference):
+    """The comparison of two methods, with a sentence that states it."""
+
     method: str
     against: str
     sentence: str

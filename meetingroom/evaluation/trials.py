@@ -1,4 +1,4 @@
-"""One question through one scenario, as a real session. Its room is deleted once the journal has what was said."""
+"""Runs one question through one scenario, as a real session. Its room is deleted once the journal has what was said."""
 
 import asyncio
 from collections.abc import Sequence

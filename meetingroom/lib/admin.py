@@ -13,7 +13,7 @@ RowT = TypeVar("RowT", bound=FileBacked)
 
 
 class SecretField(forms.CharField):
-    """It cleans to what is stored, and never shows it."""
+    """A form field for a secret, which cleans to its encrypted value and is never shown."""
 
     def __init__(self, label: str) -> None:
         help_text = "Stored encrypted and never shown again. Leave it empty to keep the present one."
@@ -29,5 +29,5 @@ class FileBackedAdmin(admin.ModelAdmin[RowT]):
         return ["slug"] if obj else []  # scenarios and programs name it
 
     def has_delete_permission(self, request: HttpRequest, obj: RowT | None = None) -> bool:
-        """One that comes from a file would come back. Retire it instead."""
+        """Forbids deleting a row that comes from a file, since it would come back. Retire it instead."""
         return not (obj and obj.file_digest)

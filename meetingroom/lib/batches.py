@@ -1,4 +1,4 @@
-"""Files to import, from paths or uploads, with folders and ZIP files opened. A bad one does not stop the others."""
+"""Reads files to import from paths or uploads, and opens folders and ZIP files. A bad one does not stop the others."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,6 +17,8 @@ _ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing"
 
 @dataclass(frozen=True)
 class Source:
+    """One file to import: its name, and its bytes or why it has none."""
+
     name: str
     data: bytes = field(default=b"", repr=False)
     problem: str = ""  # why it has no data
@@ -28,6 +30,7 @@ class Source:
 
     @property
     def is_about_the_others(self) -> bool:
+        """Whether it is a README, a licence or the like that only came along in a folder."""
         return not self.chosen and self.path.stem.lower() in _ABOUT_THE_OTHERS
 
     def text(self) -> str:
@@ -61,7 +64,10 @@ def files_in(folder: Path) -> Iterator[Path]:
 
 
 def _is_clutter(name: str) -> bool:
-    """Claude Code keeps its agents in a hidden folder."""
+    """Whether to skip a file or folder.
+
+    Hidden ones are skipped, but for .claude, where Claude Code keeps its agents.
+    """
     return name in ("__MACOSX", "node_modules") or (name.startswith(".") and name not in (".", ".claude"))
 
 

@@ -1,4 +1,4 @@
-"""Parses Markdown at a cost that grows no faster than the text. What it gives is not yet fit for a page."""
+"""Parses Markdown at a cost that grows no faster than the text. Its HTML is not sanitised, so not fit for a page."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,10 @@ def to_html(text: str, *, with_places: bool = False) -> str:
 
 
 def has_modest_tables(text: str) -> bool:
-    """A short row is filled up with empty cells, so a wide table can have far more cells than it has characters."""
+    """Whether the text's tables are small enough to render.
+
+    A short row is filled up with empty cells, so a wide table can have far more cells than it has characters.
+    """
     cells = columns = 0
     for line in text.split("\n") if "|" in text else ():
         if not line.strip(" \t"):
@@ -60,7 +63,7 @@ def code_blocks(text: str) -> Iterator[CodeBlock]:
 
 
 def finished_blocks(draft: str) -> str:
-    """The start of a text that is still being written, up to the block that may yet grow."""
+    """Returns a text that is still being written, without its last block, which may yet grow."""
     depth, last = 0, 1
     for closing, name, line in _BLOCK_TAG.findall(to_html(draft, with_places=True)):
         last = int(line) if line and not depth else last

@@ -34,11 +34,12 @@ def changes(before: Sequence[str], after: Sequence[str]) -> Iterator[Change]:
 
 
 def likeness(one: Sequence[str], other: Sequence[str]) -> float:
-    """From 0 to 1."""
+    """Returns the similarity of two sequences, from 0 to 1."""
     return Indel.normalized_similarity(one, other)
 
 
 def nearest(word: str, choices: Sequence[str], *, most: int, least_likeness: float = 0) -> list[str]:
+    """Returns up to `most` of the choices that are most like the word, best first."""
     scorer = Indel.normalized_similarity
     return [
         each

@@ -18,12 +18,15 @@ _FULL = "The disk that holds the database is full"
 
 
 def lack_of_room(needed: int = FULL_BELOW) -> str:
-    """The cause, or nothing. It needs no connection on SQLite. On PostgreSQL it is a trial write."""
+    """Returns why the database has no room for `needed` bytes, or "".
+
+    It needs no connection on SQLite. On PostgreSQL it is a trial write.
+    """
     return _lack_on_sqlite(needed) if connection.vendor == "sqlite" else _lack_on_postgresql(needed)
 
 
 def lack_behind(error: BaseException | None) -> str:
-    """The cause, if lack of room is what raised this error."""
+    """Returns the cause in words if a lack of room raised this error, or else ""."""
     while error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):

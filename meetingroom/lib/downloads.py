@@ -1,3 +1,5 @@
+"""Builds a response that the browser saves as a file."""
+
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 

@@ -1,3 +1,5 @@
+"""A semaphore that shares its slots fairly between parties."""
+
 import asyncio
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Hashable
@@ -5,7 +7,7 @@ from contextlib import asynccontextmanager
 
 
 class FairSemaphore:
-    """A free slot goes to the party that holds the fewest; among equals, to each in turn."""
+    """A semaphore whose free slot goes to the party that holds the fewest; among equals, to each in turn."""
 
     def __init__(self, slots: int) -> None:
         self._slots, self._held = slots, Counter[Hashable]()

@@ -54,7 +54,7 @@ def check_size(size: int) -> None:
 
 
 def parse(source: str, *, otherwise: Callable[[str], dict[str, Any]] = lambda _: {}) -> Document:
-    """`otherwise` may find the fields of frontmatter that is not YAML."""
+    """Splits a file into its frontmatter's fields and its body. `otherwise` may read frontmatter that is not YAML."""
     check_size(len(source.encode()))
     source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
     if "\0" in source:
@@ -83,7 +83,7 @@ def parse(source: str, *, otherwise: Callable[[str], dict[str, Any]] = lambda _:
 
 
 def read_yaml(text: str, what: str, lines: dict[FieldPath, int]) -> Any:
-    """It adds each field's line to `lines`."""
+    """Parses YAML with every scalar as text, and adds each field's line to `lines`. `what` names it in errors."""
     try:
         _refuse_what_would_be_costly(text, what)
         root = yaml.compose(text, yaml.CBaseLoader)
@@ -104,7 +104,7 @@ def read_yaml(text: str, what: str, lines: dict[FieldPath, int]) -> Any:
 
 
 def write(fields: dict[str, Any], body: str) -> str:
-    """Without the fields that are empty."""
+    """Returns a Markdown file with the fields as its frontmatter, without those that are empty."""
     given = {name: value for name, value in fields.items() if value not in ("", None)}
     head = yaml.dump(given, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=False, width=1000)
     return f"---\n{head}---\n{body}".rstrip() + "\n"
@@ -116,7 +116,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def _refuse_what_would_be_costly(text: str, what: str) -> None:
-    """While it is being read, and before anything is built of it."""
+    """Refuses aliases, deep nesting and too many values, while reading and before anything is built."""
     depth = 0
     for count, event in enumerate(yaml.parse(text, yaml.CBaseLoader)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
@@ -130,7 +130,7 @@ def _refuse_what_would_be_costly(text: str, what: str) -> None:
 
 
 def _value(node: yaml.Node, path: FieldPath, lines: dict[FieldPath, int]) -> Any:
-    """Scalars stay text, for the field's own type to read: `side: No` is the word, not False."""
+    """Converts a node. Scalars stay text, for the field's own type to read: `side: No` is the word, not False."""
     lines.setdefault(path, node.start_mark.line + 1)
     if isinstance(node, yaml.ScalarNode):
         return None if not node.style and node.value in ("", "~", "null") else node.value

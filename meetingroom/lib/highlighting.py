@@ -29,7 +29,10 @@ _child: subprocess.Popen[str] | None = None
 
 
 def highlighted(blocks: Sequence[Code]) -> list[str | None]:
-    """HTML for each, or None where the language is unknown or colour costs too much. It blocks, so not on a loop."""
+    """Returns each block as coloured HTML, or None where the language is unknown or colour costs too much.
+
+    It blocks, so do not call it on an event loop.
+    """
     global _child
     if not blocks or sum(len(each.text) for each in blocks) > LONGEST:
         return [None] * len(blocks)
@@ -57,18 +60,18 @@ class _TimeUp(BaseException):
 
 
 def _serve() -> None:
-    """Until its standard input closes, so it outlives no parent."""
+    """Answers requests in the child process until its standard input closes, so it outlives no parent."""
     cache: dict[str, str] = {}
-    cached, in_hand, at = 0, SECONDS_IN_HAND, time.monotonic()
+    cached, cpu_budget, at = 0, SECONDS_IN_HAND, time.monotonic()
     for request in sys.stdin:
-        in_hand, at = min(in_hand + (time.monotonic() - at) * SHARE, SECONDS_IN_HAND), time.monotonic()
+        cpu_budget, at = min(cpu_budget + (time.monotonic() - at) * SHARE, SECONDS_IN_HAND), time.monotonic()
         blocks = [Code(*each) for each in json.loads(request)]
-        if request not in cache and in_hand >= MOST_SECONDS:
+        if request not in cache and cpu_budget >= MOST_SECONDS:
             if cached > MOST_CACHED:
                 cache, cached = {}, 0
             began = time.process_time()
             cache[request] = json.dumps(_in_time(blocks))
-            cached, in_hand = cached + len(request) + len(cache[request]), in_hand - (time.process_time() - began)
+            cached, cpu_budget = cached + len(request) + len(cache[request]), cpu_budget - (time.process_time() - began)
         print(cache.get(request) or json.dumps([None] * len(blocks)), flush=True)
 
 

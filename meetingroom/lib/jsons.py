@@ -1,4 +1,4 @@
-"""JSON from outside. A few megabytes of `[],` would take a gigabyte to parse, before any limit could refuse them."""
+"""Limits the values in JSON from outside, before it is parsed: a few megabytes of `[],` would take a gigabyte."""
 
 import re
 

@@ -1,3 +1,5 @@
+"""Builds links to this server that work for other people too."""
+
 import socket
 from urllib.parse import urlsplit
 
@@ -13,7 +15,7 @@ def absolute_url(request: HttpRequest, path: str = "") -> str:
 
 
 def command_for_colleagues(request: HttpRequest) -> str:
-    """How to restart the server, if the links that it gives work on this computer only."""
+    """Returns the command that restarts the server for the network, or "" if its links already work for others."""
     address = urlsplit(absolute_url(request))
     port, target = address.port or 8765, "run-cluster" if settings.REDIS_URL else "run"
     url = f"http://{socket.gethostname().lower()}:{port}"

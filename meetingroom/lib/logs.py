@@ -48,7 +48,7 @@ def logging_config(form: str | None) -> dict[str, Any]:
 
 
 def log_as_a_service(level: str) -> None:
-    """Other commands log only warnings, since they show their own progress."""
+    """Sets our packages' log level, for a server or a worker. Other commands log only warnings."""
     for package in _OUR_PACKAGES:
         logging.getLogger(package).setLevel(level.upper())
 

@@ -1,4 +1,4 @@
-"""Markdown from people and models, as HTML that can neither run nor fetch anything, nor be far longer than its text."""
+"""Renders untrusted Markdown as HTML that can neither run nor fetch anything, nor be far longer than its text."""
 
 import re
 from collections.abc import Sequence
@@ -39,7 +39,10 @@ class Chip:
 
 
 def render(text: str, chips: Sequence[Chip] = ()) -> SafeString:
-    """It may wait for the highlighter, so call it neither on an event loop nor inside a write."""
+    """Renders Markdown as safe HTML.
+
+    It may wait for the highlighter, so call it neither on a loop nor inside a write.
+    """
     html = to_html(text) if len(text) <= LONGEST_TEXT else None
     if html is None or len(html) > MOST_GROWTH * len(text) + 20_000 or _is_too_deep(html):
         return mark_safe(f'<pre class="plain" tabindex="0">{escape(text, quote=False)}</pre>')
@@ -48,7 +51,7 @@ def render(text: str, chips: Sequence[Chip] = ()) -> SafeString:
 
 
 def _is_too_deep(html: str) -> bool:
-    """Cleaning it, and showing it, cost as much as its depth for each tag."""
+    """Whether the tags nest too deeply. Cleaning and showing HTML cost as much as its depth for each tag."""
     depth = 0
     for tag in _TAG.findall(html):
         depth += -1 if tag[1] == "/" else tag[-2] != "/"

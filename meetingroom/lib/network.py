@@ -1,4 +1,4 @@
-"""The way out of a company's network: its proxy, and the certificates that its computers trust."""
+"""The proxy and the trusted certificates for outgoing HTTP, as the environment sets them."""
 
 import ssl
 from contextlib import suppress
@@ -17,7 +17,10 @@ LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def proxy_for(url: str) -> str | None:
-    """The environment's, by one rule for every HTTP client. aiohttp's own would also send credentials from .netrc."""
+    """Returns the environment's proxy for a URL, if any, by one rule for every HTTP client.
+
+    aiohttp's own would also send credentials from .netrc.
+    """
     parts, proxies = urlsplit(url), getproxies()
     variable = parts.scheme if proxies.get(parts.scheme) else "all"
     if not (proxy := proxies.get(variable, "").strip()) or parts.hostname in _THIS_COMPUTER:
@@ -36,14 +39,17 @@ def proxy_for(url: str) -> str | None:
 
 @cache
 def ssl_context() -> ssl.SSLContext:
-    """The system's store, unless SSL_CERT_FILE or SSL_CERT_DIR names another. It is slow enough to be worth sharing."""
+    """Returns a TLS context that trusts the system's store, unless SSL_CERT_FILE or SSL_CERT_DIR names another.
+
+    It is slow enough to make to be worth sharing.
+    """
     import httpx2
 
     return httpx2.create_ssl_context()
 
 
 def client_settings(url: str) -> dict[str, Any]:
-    """For a client of httpx or httpx2 that calls this address."""
+    """Returns the TLS and proxy arguments for a client of httpx or httpx2 that calls this address."""
     return {"verify": ssl_context(), "proxy": proxy_for(url), "trust_env": False}
 
 

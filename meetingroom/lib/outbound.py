@@ -9,11 +9,17 @@ _NAT64 = IPv6Network("64:ff9b::/96")
 
 
 class NotPublic(Exception):
-    """No `OSError`, or the client would take it for a failed connection and try the host's next address."""
+    """The address is not on the public internet.
+
+    It is no `OSError`, or the client would take it for a failed connection and try the host's next address.
+    """
 
 
 def public_client(seconds: float) -> aiohttp.ClientSession:
-    """The check is on each socket, so it covers redirects, and a name whose address changes. No proxy is used."""
+    """Returns an HTTP client that connects only to public addresses, and uses no proxy.
+
+    The check is on each socket, so it covers redirects, and a name whose address changes.
+    """
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(socket_factory=_checked_socket, happy_eyeballs_delay=None),
         timeout=aiohttp.ClientTimeout(total=seconds),

@@ -9,7 +9,10 @@ _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def keep_private(path: Path) -> bool:
-    """False if others can still get at it. What a link points to is managed elsewhere, so it is left as it is."""
+    """Removes others' permissions from a path. Returns False if they can still get at it.
+
+    What a link points to is managed elsewhere, so it is left as it is.
+    """
     if os.name != "posix":  # Windows has no modes: a file follows its folder's access list
         return True
     try:

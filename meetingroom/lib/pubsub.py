@@ -41,7 +41,7 @@ def check_redis() -> None:
 
 
 def publish(topic: str, text: str) -> None:
-    """Safe from any thread. A process's messages arrive in the order in which they were published."""
+    """Queues a message for Redis, from any thread. A process's messages arrive in the order of publishing."""
     with _starting:
         _start_sending()
     with suppress(Full):
@@ -70,10 +70,10 @@ def _send_for_ever() -> None:
 
 
 class Subscriber:
-    """One connection for all the topics. It passes on what other processes publish, and reconnects by itself."""
+    """Receives what other processes publish, on one connection for all the topics, and reconnects by itself."""
 
     def __init__(self, on_subscribed: Callable[[str], None], on_message: Callable[[str, str, str], None]) -> None:
-        """`on_message` is given the topic, the sender and the text."""
+        """Sets the callbacks. `on_message` is given the topic, the sender and the text."""
         self._on_subscribed, self._on_message = on_subscribed, on_message
         self._topics: set[str] = set()
         self._changed = asyncio.Event()

@@ -11,7 +11,10 @@ from typing import IO
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """For its owner alone. Where the system allows, it has no name until it is whole, so even a kill leaves nothing."""
+    """Yields a stream to a private file that atomically replaces `path` once it is whole.
+
+    Where the system allows, it has no name until then, so even a kill leaves nothing.
+    """
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     try:
         nameless = _nameless_file_in(path.parent)
@@ -28,7 +31,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def drafts_of(path: Path) -> list[Path]:
-    """What may have been left by a writer that was killed."""
+    """Returns the temporary files that a killed `replacing` of this path may have left."""
     with suppress(PermissionError):  # a folder may take files without listing them
         return [each for each in path.parent.iterdir() if each.name[:-8] == f".{path.name}." and each.is_file()]
     return []

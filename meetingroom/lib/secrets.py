@@ -16,16 +16,17 @@ def encrypt(secret: str) -> str:
 
 
 def decrypt(stored: str, secret_key: str | None = None) -> str:
-    """Raises `cryptography.fernet.InvalidToken` if it was stored under another secret key."""
+    """Decrypts a secret. Raises `cryptography.fernet.InvalidToken` if it was stored under another secret key."""
     return _fernet(secret_key).decrypt(stored).decode()
 
 
 def is_encrypted(stored: str) -> bool:
-    """Under any key. It is how Fernet's version and the time begin, which no hexadecimal or Base32 text does."""
+    """Whether the text is a Fernet token, under any key. No hexadecimal or Base32 text begins as one does."""
     return stored.startswith("gAAAAA")
 
 
 def fingerprint() -> str:
+    """Returns a hash of the secret key, by which nodes can compare theirs."""
     return salted_hmac("fingerprint", "key", algorithm="sha256").hexdigest()
 
 

@@ -1,10 +1,12 @@
+"""Sets up logging and garbage collection for a server or a worker."""
+
 import gc
 
 from meetingroom.lib.logs import log_as_a_service
 
 
 def prepare_process(log_level: str) -> None:
-    """For a process that will run for long, once it has imported what it needs."""
+    """Sets the log level and tunes garbage collection for a long-running process. Call it after its imports."""
     log_as_a_service(log_level)
     # A full collection would otherwise walk every module's objects, while each stream and watcher waits.
     gc.collect()

@@ -1,4 +1,4 @@
-"""CSV as spreadsheets save it: with any of the usual delimiters, and perhaps a title above the header."""
+"""Reads CSV as spreadsheets save it: with any of the usual delimiters, and perhaps a title above the header."""
 
 import csv
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ class Table:
     body: str
 
     def rows(self) -> Iterator[tuple[int, dict[str, str]] | Invalid]:
-        """Each with its line. Empty rows and repeats of the header are passed over."""
+        """Yields each row with its line number, or an error. Empty rows and repeats of the header are passed over."""
         rows = csv.reader(StringIO(self.body), delimiter=self.delimiter, skipinitialspace=True, strict=True)
         line, width = self.above + 1, len(self.header)
         try:

@@ -60,10 +60,11 @@ def item(mapping: Mapping[Any, Any], key: object) -> object:
 
 @register.filter
 def digest(text: str) -> int:
-    """For the id of a field, so that a page keeps what was typed only while the stored text is the same."""
+    """Returns a checksum for a field's id, so that a page keeps what was typed only until the stored text changes."""
     return crc32(text.encode())
 
 
 @register.filter
 def hue(text: str) -> int:
+    """Returns a stable index of a colour in base.css for a text."""
     return crc32(text.encode()) % HUES

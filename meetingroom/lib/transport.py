@@ -1,3 +1,5 @@
+"""A Twisted TCP transport that writes without waiting for the event loop."""
+
 from twisted.internet import tcp
 
 

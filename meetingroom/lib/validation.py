@@ -46,7 +46,7 @@ def validate(shape: type[InputT], data: object) -> InputT:
 
 
 def arguments_of(function: Callable[..., Any]) -> type[Input]:
-    """The shape of a tool's parameters. The first is left out: it is the caller's own."""
+    """Builds an `Input` model from a tool's parameters. The first is left out: it is the caller's own."""
     _, *parameters = inspect.signature(function).parameters.values()
     fields: dict[str, Any] = {
         each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
@@ -55,7 +55,7 @@ def arguments_of(function: Callable[..., Any]) -> type[Input]:
 
 
 def filled_in(shape: type[InputT], form: Mapping[str, object]) -> InputT:
-    """From a page's form, in which an empty field means its default."""
+    """Validates a page's form data, in which an empty field means its default."""
     return validate(shape, {name: form.get(name) or None for name in shape.model_fields})
 
 

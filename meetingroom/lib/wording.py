@@ -1,3 +1,5 @@
+"""Formats amounts of dollars and identifiers for people to read."""
+
 from decimal import Decimal
 
 

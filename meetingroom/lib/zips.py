@@ -25,7 +25,7 @@ class ZipMember:
 
     @property
     def size(self) -> int:
-        """As it claims, and no more is ever read."""
+        """The unpacked size that the archive claims. No more is ever read."""
         return self._info.file_size
 
     def read(self) -> bytes:
@@ -58,7 +58,7 @@ def members_of(data: bytes) -> list[ZipMember]:
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """With no times in it, so that the same files give the same bytes."""
+    """Packs files into a ZIP file with no times in it, so that the same files give the same bytes."""
     data = BytesIO()
     with ZipFile(data, "w") as archive:
         for name, content in files.items():

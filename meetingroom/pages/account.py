@@ -48,7 +48,7 @@ def account_page(request: UserRequest) -> HttpResponse:
 @login_required
 @reauthentication_required  # type: ignore[untyped-decorator]
 def email_page(request: UserRequest) -> HttpResponse:
-    """Whoever sets the address can reset the password, so it asks for that first."""
+    """Changes the user's e-mail address. Whoever sets it can reset the password, so it reauthenticates first."""
     user = request.user
     form = EmailForm(request.POST or None, initial={"email": user.email})
     if form.is_valid():

@@ -1,4 +1,4 @@
-"""The ways in that django-allauth has no page for, or none that fits."""
+"""The views for invitations, password resets and OpenID logins, where django-allauth has none that fits."""
 
 import logging
 from collections.abc import Callable
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 def invitation_page(request: HttpRequest, token: str) -> HttpResponse:
     invitation = invitations.invitation_for(token)
     if invitation is None:
-        return _trouble(
+        return _error_page(
             request,
             410,
             "This invitation is no longer open",
@@ -54,25 +54,28 @@ def reset_password(request: HttpRequest) -> HttpResponse:
 
 
 def openid_login(request: HttpRequest, provider_id: str) -> HttpResponse:
-    """It leaves by a page, not by a redirect: the Content-Security-Policy lets no form lead to another site."""
-    response = _asking_the_provider(openid.login, request, provider_id)
+    """Starts a login at an identity provider.
+
+    It leaves by a page, not by a redirect: the Content-Security-Policy lets no form lead to another site.
+    """
+    response = _call_openid_view(openid.login, request, provider_id)
     if request.method == "POST" and response.status_code == HTTPStatus.FOUND:
         return render(request, "account/leaving.html", {"to": response["Location"]})
     return response
 
 
 def openid_callback(request: HttpRequest, provider_id: str) -> HttpResponse:
-    return _asking_the_provider(openid.callback, request, provider_id)
+    return _call_openid_view(openid.callback, request, provider_id)
 
 
-def _asking_the_provider(view: Callable[..., HttpResponse], request: HttpRequest, provider_id: str) -> HttpResponse:
+def _call_openid_view(view: Callable[..., HttpResponse], request: HttpRequest, provider_id: str) -> HttpResponse:
     try:
         return view(request, provider_id)
     except (RequestException, KeyError) as error:
         logger.warning("The identity provider %s failed: %r", provider_id, error)
         remedy = "An admin can check its issuer under Admin, Identity providers. The server's log has the details."
-        return _trouble(request, 502, "The identity provider does not answer as it should", remedy)
+        return _error_page(request, 502, "The identity provider does not answer as it should", remedy)
 
 
-def _trouble(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
+def _error_page(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
     return render(request, "error.html", {"status": status, "title": title, "detail": detail}, status=status)

@@ -17,6 +17,8 @@ from meetingroom.lib.errors import Invalid, NotFound, OverQuota, Refusal, Unavai
 
 
 class RefusalMiddleware(MiddlewareMixin):
+    """Turns refusals, database outages, oversized requests and wrong methods into error responses."""
+
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         length, limit = request.headers.get("Content-Length", ""), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         if length.isdecimal() and int(length) > limit:
@@ -47,6 +49,8 @@ class RefusalMiddleware(MiddlewareMixin):
 
 
 class FullDiskMiddleware:
+    """Keeps pages readable on a full disk, and gives the full disk as the reason why a login fails."""
+
     def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
         self._respond = respond
 
@@ -61,7 +65,7 @@ class FullDiskMiddleware:
 
 
 def _updating_if_there_is_room(execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
-    """What a page updates by being read, such as which notices were seen, can wait."""
+    """Runs a query, but lets an UPDATE that reading a page causes, such as of seen notices, fail on a full disk."""
     if connection.in_atomic_block or not sql.startswith("UPDATE"):
         return execute(sql, *rest)
     with outages.if_there_is_room():

@@ -1,3 +1,5 @@
+"""The forms for a new account and for an invitation."""
+
 from typing import Any
 
 from django import forms

@@ -1,3 +1,5 @@
+"""The page on which an admin checks a provider's model with real calls."""
+
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache

@@ -1,3 +1,5 @@
+"""The URLs of logins, settings, the team and the set-up wizard."""
+
 from allauth.account import views as allauth
 from allauth.socialaccount import views as social
 from django.urls import include, path, re_path

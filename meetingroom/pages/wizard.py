@@ -1,4 +1,4 @@
-"""From the first admin to a first room. Each step can be skipped, and done again later."""
+"""The set-up wizard, from the first admin to a first room. Each step can be skipped, and done again later."""
 
 import os
 from collections import Counter, defaultdict
@@ -42,7 +42,7 @@ TITLES = {
     "example": "Run an example",
 }
 STEPS = list(TITLES)
-MOST_TO_SUGGEST_FROM = 12  # of a longer list, the first ones say nothing
+MOST_TO_SUGGEST_FROM = 12  # the first models of a longer list would be an arbitrary suggestion
 SMALL_EXAMPLE = {"scenario": "debate", "topic": "Tabs or spaces?"}
 EXAMPLE = {
     "scenario": "deliberation",
@@ -52,7 +52,7 @@ EXAMPLE = {
 
 
 def hosted_presets() -> dict[str, Endpoint]:
-    """As this server has them: a variable such as OPENAI_BASE_URL moves one to a gateway."""
+    """Returns every preset but the local Ollama. A variable such as OPENAI_BASE_URL moves one to a gateway."""
     return {name: each for name in presets.NAMES if name != "ollama" and (each := presets.preset(name, os.environ))}
 
 
@@ -101,14 +101,14 @@ class ServerForm(forms.Form):
 
 
 def go_to(step: str) -> HttpResponse:
-    """And remembers it, so that the room list can lead back there."""
+    """Redirects to a step, and remembers it so that the room list can lead back there. "" ends the wizard."""
     remember_setup_step(step)
     return redirect("wizard", step) if step else redirect("room_list")
 
 
 @admin_required
 def resume(request: UserRequest) -> HttpResponse:
-    if request.method == "POST":  # the admin has had enough of it
+    if request.method == "POST":  # the admin dismisses the wizard
         return go_to("")
     return redirect("wizard", Defaults.current().setup_step or STEPS[0])
 
@@ -159,7 +159,7 @@ def _provider(request: UserRequest) -> dict[str, Any] | HttpResponse:
 
 
 def _connect(request: UserRequest, key_form: KeyForm, server_form: ServerForm) -> str:
-    """Returns the model that answered, if one was called."""
+    """Tests the provider that was submitted, and stores a new one. Returns the model that answered, or ""."""
     if name := request.POST.get("test"):
         return f"{name}:{call_for_a_test(directory.endpoint_named(name))}"
     if request.POST.get("way") == "ollama" and (preset := presets.preset("ollama", os.environ)):
@@ -178,7 +178,10 @@ def _connect(request: UserRequest, key_form: KeyForm, server_form: ServerForm) -
 
 
 def _use_the_built_in_model(request: UserRequest) -> HttpResponse:
-    """It is the default anyway while there is no other, and then should not outlast the first real one."""
+    """Chooses the built-in model, and skips the panel's step.
+
+    With no provider it is the default anyway, and is not stored, so that it does not outlast the first real one.
+    """
     if directory.providers_in_use():
         set_panel([directory.BUILT_IN], by=request.user)
     return _go_past("panel")
@@ -192,7 +195,7 @@ def _panel(request: UserRequest) -> dict[str, Any] | HttpResponse:
             if len(set(chosen)) < min(2, len(models) or 1):
                 raise Invalid("Choose at least two different models, so that one can check the other.")
             set_panel(chosen, by=request.user)
-            _tell_of_shared_makers(request, chosen)
+            _report_panel_saved(request, chosen)
             if "check" not in request.POST:
                 return _go_past("panel")
             for ref in dict.fromkeys(chosen):
@@ -221,7 +224,7 @@ def _suggested(by_maker: dict[str, list[str]]) -> list[str]:
     return firsts if len(firsts) > 1 else [ref for refs in by_maker.values() for ref in refs[:2]]
 
 
-def _tell_of_shared_makers(request: UserRequest, panel: list[str]) -> None:
+def _report_panel_saved(request: UserRequest, panel: list[str]) -> None:
     makers = Counter(filter(None, map(maker_of, set(panel))))
     if shared := [maker for maker, count in makers.items() if count > 1]:
         advice = "Models of one maker tend to miss the same things, so add another maker's when you can."

@@ -1,4 +1,4 @@
-"""Writes the database anew, which alone rids its files of every scrap of what was deleted. Writers wait meanwhile."""
+"""Vacuums the database, which alone rids its files of every trace of what was deleted. Writers wait meanwhile."""
 
 from django.db import connection
 
@@ -17,22 +17,25 @@ def compact() -> None:
 
 
 def empty_the_wal() -> bool:
-    """SQLite's holds pages as they were. False if a reader, such as a backup, still needs it."""
+    """Truncates SQLite's write-ahead log, which holds old pages.
+
+    False if a reader, such as a backup, still needs it.
+    """
     if connection.vendor != "sqlite":
         return True
     with connection.cursor() as cursor:
-        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        (previous_timeout,) = cursor.execute("PRAGMA busy_timeout").fetchone()
         cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")  # the bulk of the work, which needs no lock
         cursor.execute("PRAGMA busy_timeout = 100")  # it holds the write lock while it waits for readers
         try:
             is_busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         finally:
-            cursor.execute(f"PRAGMA busy_timeout = {patience}")
+            cursor.execute(f"PRAGMA busy_timeout = {previous_timeout}")
     return not is_busy
 
 
 def postgresql_tables() -> str:
-    """Ours that have held a row, as a list in SQL."""
+    """Returns the names of our tables that have held a row, as a list in SQL."""
     with connection.cursor() as cursor:
         cursor.execute(_TABLES_IN_USE, [connection.introspection.django_table_names()])
         return ", ".join(name for (name,) in cursor.fetchall())

@@ -14,12 +14,14 @@ RESERVED_SLUGS = ("new", "import", "preview")  # these name pages
 
 
 class FileBacked(models.Model):
+    """An abstract model whose rows can be loaded from files, and follow their file until they are edited."""
+
     FILE_FIELDS: ClassVar[tuple[str, ...]]
 
     slug = models.SlugField(max_length=80, unique=True)
     retired = models.BooleanField(default=False, help_text="Kept for the record, but not offered for new sessions.")
     file_digest = models.CharField(max_length=64, blank=True, editable=False, db_column="shipped_digest")
-    # Its file is in the home, and goes before ours.
+    # Its file is in the home, and overrides a built-in one with the same slug.
     from_home = models.BooleanField(default=False, editable=False, db_column="dropped")
 
     class Meta:
@@ -27,6 +29,7 @@ class FileBacked(models.Model):
 
     @classmethod
     def load_from_file(cls, slug: str, *, from_home: bool = False, **fields: Any) -> Self:
+        """Creates or updates the row from a file's fields, unless it was edited, or the home's file overrides this."""
         row = cls._default_manager.filter(slug=slug).first() or cls(slug=slug)
         if (not row.pk or row.is_unedited) and from_home >= row.from_home and row.file_digest != _digest(fields):
             for name, value in fields.items():

@@ -8,7 +8,10 @@ from django.db import connection
 
 
 def lock_until_commit(name: str) -> None:
-    """For a decision that rests on rows which may not exist yet, so that no row's lock can guard it."""
+    """Takes a named lock until the transaction ends.
+
+    For a decision that rests on rows which may not exist yet, so that no row's lock can guard it.
+    """
     assert connection.in_atomic_block
     _on_postgresql("SELECT pg_advisory_xact_lock(%s)", _key(name))
 
@@ -23,7 +26,7 @@ def lock_across_commits(name: str) -> Iterator[None]:
 
 
 def allow_slow_transaction() -> None:
-    """PostgreSQL otherwise takes a transaction that pauses for seconds for a frozen process, and ends it."""
+    """Lifts this transaction's idle timeout, by which PostgreSQL takes a pause of seconds for a frozen process."""
     _on_postgresql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
 

@@ -1,4 +1,4 @@
-"""A service that does not answer, told in one line that names its variable, and once for as long as it lasts."""
+"""Tracks outages of the database, its disk and Redis. Each is logged once, in one line that names its variable."""
 
 import logging
 import threading
@@ -20,39 +20,48 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Outage:
+    """Whether one service is down. It logs the start and the end of an outage once each."""
+
     service: str
     variable: str
     lasting: bool = False
 
     def refusal(self, error: BaseException) -> Invalid:
+        """Returns the error to show for this failure, which names the service's variable."""
         cause = shorten(str(error) or type(error).__name__, 300, placeholder="…").rstrip(".")
         return Invalid(f"{self.service} cannot be used: {cause}{'' if cause.endswith('?') else '.'}", self.variable)
 
     def noticed(self, error: BaseException) -> None:
+        """Records a failure, and logs it if it begins an outage."""
         if not self.lasting:
             self.lasting = True
             logger.warning("%s Trying again.", self.refusal(error))
 
     def over(self) -> None:
+        """Records a success, and logs it if it ends an outage."""
         if self.lasting:
             self.lasting = False
             logger.warning("%s answers again.", self.service)
 
 
 class FullDisk:
-    """Reads and small writes get through meanwhile, so only a look at the disk ends it."""
+    """Tracks whether the database's disk is full.
+
+    Reads and small writes get through meanwhile, so only `look` ends it.
+    """
 
     def __init__(self) -> None:
         self.cause = ""
         self._changing = threading.Lock()
 
     def explains(self, error: BaseException | None) -> bool:
+        """Whether a full disk caused this error. If so, records that it is full."""
         if cause := lack_behind(error):
             self._note(cause)
         return bool(cause)
 
     def look(self) -> str:
-        """PostgreSQL's disk is out of sight, so it is tried only once a write has failed."""
+        """Checks the disk, and returns why it is full, or "". PostgreSQL's is checked only once a write has failed."""
         if self.cause or connection.vendor == "sqlite":
             self._note(lack_of_room(ROOM_AGAIN if self.cause else FULL_BELOW))
         return self.cause
@@ -80,7 +89,7 @@ class DatabaseOutage(Outage):
 
 @contextmanager
 def if_there_is_room() -> Iterator[None]:
-    """For a write outside any transaction that is only a side effect of reading, which a full disk must not stop."""
+    """Ignores a write that fails on a full disk. For a mere side effect of reading, outside any transaction."""
     try:
         yield
     except OperationalError as error:

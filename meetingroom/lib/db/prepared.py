@@ -22,6 +22,8 @@ class Argument(Expression):
 
 
 class Prepared(Generic[ModelT]):
+    """A queryset that is compiled to SQL once, and run with new values for its `Argument`s."""
+
     def __init__(self, query: QuerySet[ModelT, Any]) -> None:
         self._query = query
 

@@ -1,4 +1,4 @@
-"""The database from an event loop."""
+"""Runs database code from an event loop, on thread pools."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,11 +20,11 @@ FEW_CALLS, STAND_BACK_SECONDS = 2, 0.02
 # They are not the views' threads, so a slow page cannot delay a turn.
 _threads = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, thread_name_prefix="database")
 _slow_threads = ThreadPoolExecutor(2, thread_name_prefix="slow")
-_in_line: set[object] = set()
+_queued: set[object] = set()
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """The function must be safe to repeat: a commit can succeed, and its answer be lost."""
+    """Runs a function on a database thread. It must be safe to repeat: a commit can succeed, and its answer be lost."""
 
     def call() -> T:
         reused = connection.connection is not None
@@ -40,7 +40,7 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 
     try:
         result = await (
-            _taking_turns(call) if connection.vendor == "sqlite" else asyncio.wrap_future(_threads.submit(call))
+            _run_on_sqlite_thread(call) if connection.vendor == "sqlite" else asyncio.wrap_future(_threads.submit(call))
         )
     except outages.DATABASE_DOWN as error:
         outages.database.noticed(error)
@@ -50,7 +50,7 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 
 
 async def in_database_retrying(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Waits out an outage."""
+    """Runs a function as `in_database` does, and retries it until the database answers."""
     while True:
         try:
             return await in_database(function, *args, **kwargs)
@@ -59,7 +59,10 @@ async def in_database_retrying(function: Callable[P, T], *args: P.args, **kwargs
 
 
 async def in_slow_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """For long work, such as a search: no other session's post waits behind it. It too must be safe to repeat."""
+    """Runs long work, such as a search, on a separate pool, so that no other session's post waits behind it.
+
+    It retries through an outage, so the function must be safe to repeat.
+    """
 
     def call() -> T:
         try:
@@ -75,17 +78,17 @@ async def in_slow_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kw
             await asyncio.sleep(RETRY_SECONDS)
 
 
-async def _taking_turns(call: Callable[[], T]) -> T:
-    """Once calls pile up, the loop stands back for each.
+async def _run_on_sqlite_thread(call: Callable[[], T]) -> T:
+    """Runs a call on SQLite's one thread. Once calls pile up, it blocks the loop briefly for each.
 
     Side by side, the two threads pass the interpreter's lock to and fro at every step of a query, and both slow down.
     """
-    _in_line.add(call)
+    _queued.add(call)
     try:
         async with lock_for("SQLite"):
             running = _threads.submit(call)
-            if len(_in_line) > FEW_CALLS:
+            if len(_queued) > FEW_CALLS:
                 wait([running], STAND_BACK_SECONDS)
             return await asyncio.wrap_future(running)
     finally:
-        _in_line.remove(call)
+        _queued.remove(call)

@@ -17,6 +17,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class WatchedFolder:
+    """A folder in the home whose files `refresh` passes to `take` whenever any has changed."""
+
     name: str
     take: Callable[[list[Source]], list[str]]  # returns the problems; a repeat must change nothing
     problems: list[str] = field(default_factory=list)

@@ -1,4 +1,7 @@
-"""The writes of every turn. The ORM takes longer to word one than the database does to run it. They send no signals."""
+"""Raw INSERT and UPDATE for each turn's writes, which the ORM takes longer to build than the database to run.
+
+They send no signals.
+"""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -10,7 +13,7 @@ ModelT = TypeVar("ModelT", bound=Model)
 
 
 def insert(row: ModelT) -> ModelT:
-    """For a model whose key the database assigns."""
+    """Inserts a row, and sets its primary key. Only for a model whose key the database assigns."""
     database, meta = connections[DEFAULT_DB_ALIAS], row._meta
     fields = [field for field in meta.concrete_fields if not field.primary_key]
     values = [field.get_db_prep_save(field.pre_save(row, True), database) for field in fields]
