@@ -1,4 +1,4 @@
-"""An agent's turn: what has reached it, and its reply."""
+"""Tracks what an agent has been shown in its turn, and posts its reply."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -34,7 +34,7 @@ class OpenTurn(NamedTuple):
 
 
 def open_turn_of(agent: Agent, session: Session, record: Record) -> OpenTurn | None:
-    """A pause lets a turn be finished, but not begun."""
+    """Returns the turn that the agent may answer now, if any. While paused, only one it was already handed."""
     attempt = next((each for each in open_attempts(session) if each.seat_id == agent.pk and not each.model), None)
     turn = record.turn_named((attempt.key, attempt.reask)) if attempt else None
     may_speak = attempt and (session.status == Status.RUNNING or agent.handed == attempt.pk)
@@ -42,6 +42,7 @@ def open_turn_of(agent: Agent, session: Session, record: Record) -> OpenTurn | N
 
 
 def why_it_is_over(agent: Agent, session: Session, record: Record) -> str:
+    """Says why the agent will get no more turns, or returns "" if it still may."""
     if session.status == Status.FINISHED:
         return "The session has finished."
     if agent.pk in record.transcript.skipped:
@@ -50,16 +51,19 @@ def why_it_is_over(agent: Agent, session: Session, record: Record) -> str:
 
 
 def note_hand_over(agent: Agent, attempt: Attempt, shown: int) -> None:
+    """Records which attempt the agent was told to answer, and the last message posted by then."""
     if (agent.handed, agent.shown) != (attempt.pk, shown):
         Agent.objects.filter(pk=agent.pk, digest=agent.digest).update(handed=attempt.pk, shown=shown)
 
 
 def note_brief(agent: Agent, start: int, end: int) -> None:
+    """Records that the agent has read characters `start` to `end` of the brief, unless that leaves a gap."""
     unread = Agent.objects.filter(pk=agent.pk, digest=agent.digest, brief_read__gte=start, brief_read__lt=end)
     unread.update(brief_read=end)
 
 
 def note_tool_use(agent: Agent, result: ToolResult, read: Sequence[Span]) -> None:
+    """Records an agent's tool call on its open turn, and the lines under review that it read."""
     with locked(agent.seat.session_id) as session:
         agent, record = still_holds_its_seat(agent), read_record(session)
         under_review = {subject.file for subject in record.setup.subjects}
@@ -93,7 +97,7 @@ class AgentReply:
 
 
 def post_as_agent(agent: Agent, said: AgentReply, turn_id: int | None) -> ParsedReply | None:
-    """None if that turn had been answered already."""
+    """Posts an agent's reply to its open turn. Returns None if turn `turn_id` had been answered already."""
     with locked(agent.seat.session_id) as session:
         agent, record = still_holds_its_seat(agent), read_record(session)
         open_turn, digest = open_turn_of(agent, session, record), said.digest

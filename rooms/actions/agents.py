@@ -1,4 +1,4 @@
-"""Who holds an agent seat: its tokens and codes, and what its launcher reports."""
+"""Issues an agent seat's tokens and join codes, tracks its presence, and handles its launcher's reports."""
 
 import secrets
 from base64 import b32encode
@@ -28,15 +28,15 @@ PRESENCE = timedelta(seconds=90)  # well over the longest poll
 PRESENCE_RENEWED_AT = timedelta(seconds=60)
 BAD_CODE = "This code is wrong, or has been used. The room's page shows a new one."
 KEPT_EXITING = "The agent kept exiting."
-_FORGOTTEN: dict[str, object] = {
-    "handed": None,
-    "brief_read": 0,
-    "lines_read": [],
-}  # a new process knows nothing of the old one's
+# A new process knows nothing of what the old one was shown.
+_NOTHING_SHOWN: dict[str, object] = {"handed": None, "brief_read": 0, "lines_read": []}
 
 
 def with_first_tokens(session: SessionOut, *, holder: User | None) -> SessionOut:
-    """For the reply that makes a session. A repeat of that request gets none."""
+    """Issues the agent seats' first tokens, and adds them to the reply that creates the session.
+
+    A repeat of that request gets none.
+    """
     for seat in (each for each in session.seats if each.kind == AGENT):
         token, untouched = _new_token(), Agent.objects.filter(seat=seat.id, digest="", computer=None)
         if untouched.update(digest=digest_of(token), holder=holder):
@@ -45,7 +45,7 @@ def with_first_tokens(session: SessionOut, *, holder: User | None) -> SessionOut
 
 
 def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | None = None, code: str = "") -> str:
-    """The seat's old token and codes stop working."""
+    """Issues and returns a new token for an agent seat. Its old token and join codes stop working."""
     token = _new_token()
     with locked_unfinished(seat.session_id) as session:
         agent = Agent.objects.select_related("seat").filter(seat=seat, seat__kind=AGENT).first()
@@ -58,7 +58,7 @@ def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | N
         if computer and agent.computer_id != computer.pk:
             raise Conflict("Someone has taken the seat over.")
         held = {"digest": digest_of(token), "holder": by, "computer": computer, "generation": agent.generation + 1}
-        Agent.objects.filter(pk=agent.pk).update(**held, connected_until=None, **_FORGOTTEN)
+        Agent.objects.filter(pk=agent.pk).update(**held, connected_until=None, **_NOTHING_SHOWN)
         Seat.objects.filter(pk=seat.pk).update(cli=cli or agent.seat.cli, problem="")
         emit(session, events.SeatTokenReplaced(seat=seat.pk))
     if agent.seat.stuck:
@@ -67,13 +67,17 @@ def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | N
 
 
 def join_code(agent: Agent, user: User) -> str:
-    """Worked out, not stored, so that the page can show it again and again."""
+    """Returns the code that `user` can trade for the seat's token.
+
+    It is derived, not stored, so that the page can show it again and again.
+    """
     signed = f"{agent.seat.session_id} {agent.pk} {agent.generation} {user.pk}"
     signature = b32encode(salted_hmac("join code", signed, algorithm="sha256").digest()[:15]).decode().lower()
     return f"{agent.pk}-{user.pk}-{signature}"
 
 
 def redeem(code: str, cli: str, server_url: str) -> SeatGrant:
+    """Trades a join code for a new seat token."""
     code = code.lower()
     ids = [int(part) for part in code.split("-")[:2] if part.isdecimal() and len(part) < 18]
     agent = Agent.objects.filter(pk=ids[0]).first() if len(ids) == 2 else None
@@ -92,7 +96,7 @@ def seat_grant(seat: Seat, token: str, server_url: str) -> SeatGrant:
 
 
 def note_presence(agent: Agent) -> None:
-    """It writes only now and then, so that a turn's hand-over does not wait for it."""
+    """Marks the agent as connected. It writes only now and then, so that a turn's hand-over does not wait for it."""
     now, row = timezone.now(), Agent.objects.filter(pk=agent.pk, digest=agent.digest)
     if agent.seat.session.finished_at or (agent.connected_until and agent.connected_until > now + PRESENCE_RENEWED_AT):
         return
@@ -110,12 +114,13 @@ def note_absence(agent: Agent) -> None:
 
 
 def handle_report(token: str, report: AgentReport) -> SeatStatus:
+    """Applies a launcher's report on its agent (running, exited or given up), and returns the seat's status."""
     agent = agent_for(token)
     if report.state != "running" and is_wanted(agent.seat):
         with suppress(Conflict), locked_unfinished(agent.seat.session_id) as session:
             agent = agent_for(token)
             note_absence(agent)
-            Agent.objects.filter(pk=agent.pk).update(**_FORGOTTEN)
+            Agent.objects.filter(pk=agent.pk).update(**_NOTHING_SHOWN)
             if report.state == "gave_up" and is_wanted(agent.seat) and not agent.seat.stuck:
                 _give_up_on(session, agent.seat, report.output)
         agent = agent_for(token)
@@ -129,6 +134,7 @@ def handle_report(token: str, report: AgentReport) -> SeatStatus:
 
 
 def is_wanted(seat: Seat) -> bool:
+    """Whether the seat still needs an agent: it is an agent seat, not skipped, in an unfinished session."""
     skipped = seat.session.controls.filter(kind="skip", data__seat=seat.pk)
     return seat.kind == AGENT and seat.session.status != Status.FINISHED and not skipped.exists()
 

@@ -1,4 +1,4 @@
-"""An attempt's row: opened for a model's call or for anyone else's turn, and closed exactly once."""
+"""Opens and closes attempts. One is opened for a model's call or anyone else's turn, and closed exactly once."""
 
 from collections.abc import Callable
 from copy import copy
@@ -32,6 +32,7 @@ class NotDue(Exception):
 
 
 def earlier_states(turn: Turn) -> list[str]:
+    """Returns the states of the seat's attempts so far in this turn's phase and round."""
     return _STATES_IN_A_ROUND.column(seat=turn.seat.id, phase=turn.phase, round=turn.round)
 
 
@@ -59,7 +60,10 @@ def begin_attempt(
 def end_attempt(
     session: Session, attempt: Attempt, state: Attempt.State, usage: Usage | None, *, sent: bool = True
 ) -> Attempt:
-    """Whatever takes a turn away from a seat also closes its attempt, so an open attempt's turn is still due."""
+    """Closes an open attempt and charges its usage. Raises `NotDue` if it was closed already.
+
+    Whatever takes a turn away from a seat also closes its attempt, so an open attempt's turn is still due.
+    """
     ended = copy(attempt)  # the transaction may fail and be repeated
     ended.state, ended.ended_at = state, timezone.now()
     if state == Attempt.State.ABANDONED and sent:
@@ -82,7 +86,7 @@ def open_attempts(session: Session) -> list[Attempt]:
 def abandon_attempts(
     session: Session, why: str, which: Callable[[Attempt], object] = lambda each: each.model, *, sent: bool = True
 ) -> None:
-    """By default those of models, since no other turn depends on a driver."""
+    """Abandons the open attempts that `which` selects. By default the models', since no other depends on a driver."""
     for attempt in filter(which, open_attempts(session)):
         end_attempt(session, attempt, Attempt.State.ABANDONED, None, sent=sent)
         emit(session, events.TurnFailed(**turn_fields(attempt), error=why, retry_at=None))

@@ -1,4 +1,7 @@
-"""Hard caps. Each call first reserves its input and its output limit, and enough is kept back for the result."""
+"""Enforces a session's hard caps.
+
+Each call first reserves its input and its output limit, and enough is kept back for the result.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,6 +61,8 @@ NO_CALL = CallCost(0, 0, None)
 
 @dataclass(frozen=True)
 class Cap:
+    """What is left under one cap, with the rates of this call and of the one that writes the result."""
+
     name: str
     left: Decimal
     held: Decimal  # by calls in progress, and so not left
@@ -66,7 +71,10 @@ class Cap:
 
 
 def reserve_for_call(session: Session, record: Record, seat: Seat, cost: CallCost) -> Reserved | None:
-    """None if it must wait for other calls, or if the session was cut short instead. May raise a `ProviderError`."""
+    """Works out what a turn's call may reserve, lowering its output limit to fit every cap.
+
+    Returns None if it must wait for other calls, or if the session was cut short instead. May raise a `ProviderError`.
+    """
     if cost == NO_CALL:
         return Reserved()
     monthly = apply_team_caps(session)
@@ -76,8 +84,8 @@ def reserve_for_call(session: Session, record: Record, seat: Seat, cost: CallCos
         raise ProviderError(Fault.LASTING, error.problem) from None
     # A provider may count more than we estimate, so its last count is the floor.
     taken, limit = max(cost.input_tokens, session.last_input_tokens), cost.output_tokens
-    thinks, closer = reasoning.expected(session, seat), _closer(record, MODEL)
-    ample = limit if _may_stake_all(record, seat, cost) else AMPLE_OUTPUT + 2 * thinks
+    thinks, closer = reasoning.expected(session, seat), _closing_seat(record, MODEL)
+    ample = limit if _may_reserve_all(record, seat, cost) else AMPLE_OUTPUT + 2 * thinks
     if closer and not reasoning.is_known(session, closer):  # it may turn out to need as much as this call does
         ample = min(ample, CLOSING_TOKENS + 2 * thinks)
     # The result is worth a try with less, since nothing else is left to spend on.
@@ -96,8 +104,11 @@ def reserve_for_call(session: Session, record: Record, seat: Seat, cost: CallCos
 
 
 def has_room(session: Session, record: Record, seat: Seat, cost: CallCost, *, calls: int) -> bool:
-    """For that many calls, each half as long again as this one. What other calls hold now is mostly given back."""
-    closer, least = _closer(record, MODEL), SHORTEST_OUTPUT + reasoning.expected(session, seat)
+    """Whether the budget covers `calls` more calls, each with 1.5 times this one's input.
+
+    What other calls have reserved counts as available, since most of it is given back.
+    """
+    closer, least = _closing_seat(record, MODEL), SHORTEST_OUTPUT + reasoning.expected(session, seat)
     taken, closing = cost.input_tokens * 3 // 2, _closing_tokens(session, closer)
     return all(
         affordable_output(
@@ -114,8 +125,12 @@ def has_room(session: Session, record: Record, seat: Seat, cost: CallCost, *, ca
     )
 
 
-def _may_stake_all(record: Record, seat: Seat, cost: CallCost) -> bool:
-    """Otherwise half is kept back, since an interrupt would count all that is at stake, and so end the session."""
+def _may_reserve_all(record: Record, seat: Seat, cost: CallCost) -> bool:
+    """Whether the call may reserve all that it can afford.
+
+    Otherwise half is kept back, since an interrupted call is charged its whole reservation, which would end the
+    session.
+    """
     needs_it = seat.raised_limit or seat.max_output_tokens or seat.effort in (Effort.MEDIUM, Effort.HIGH)
     return bool(needs_it or record.is_ending or cost.pace is not None)
 
@@ -131,24 +146,28 @@ def _closing_tokens(session: Session, closer: Seat | None) -> int:
 
 
 def seconds_left(session: Session, record: Record) -> float | None:
-    """Until the discussion must make way for the result or, after that, until the end."""
+    """Returns the seconds until the discussion must wrap up or, after that, until the end.
+
+    None if no clock is running.
+    """
     if session.max_minutes is None or session.wake_at is None:
         return None
     allowed = session.max_minutes * 60
-    kept = min(allowed * SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT) if _closer(record, MODEL, AGENT) else 0
+    kept = min(allowed * SHARE_OF_TIME_KEPT, MOST_SECONDS_KEPT) if _closing_seat(record, MODEL, AGENT) else 0
     return allowed - kept - session.seconds_used()
 
 
 def run_out_of_time(lease: Lease) -> None:
+    """Wraps up or ends the session if its time is used up."""
     with locked_with_lease(lease) as session:
         record = lease.record_of(session)
         if (left := seconds_left(session, record)) is not None and left <= 0:
-            _run_out(
-                session, record, f"budget of {session.max_minutes:g} min", wholly=not _closer(record, MODEL, AGENT)
-            )
+            cap = f"budget of {session.max_minutes:g} min"
+            _run_out(session, record, cap, wholly=not _closing_seat(record, MODEL, AGENT))
 
 
 def caps_on(session: Session, monthly: Decimal | None, closer: Seat | None, rate: Rate) -> Iterator[Cap]:
+    """Yields the caps that apply to the session: its tokens, its dollars, and its member's monthly cap."""
     closer_rate = _rate(closer.input_price, closer.output_price) if closer else FREE
     if session.max_tokens is not None:
         left = Decimal(session.max_tokens - session.tokens - session.reserved_tokens)
@@ -171,8 +190,8 @@ def caps_on(session: Session, monthly: Decimal | None, closer: Seat | None, rate
         )
 
 
-def _closer(record: Record, *kinds: str) -> Seat | None:
-    """The seat that is yet to write the result, unless it is doing so now."""
+def _closing_seat(record: Record, *kinds: str) -> Seat | None:
+    """Returns the seat that is yet to write the result, unless it is doing so now."""
     role = format_named(record.setup.format).roles[0]
     leads = record.setup.having(role.name) if role.closes and not record.is_ending else []
     waiting = [lead for lead in leads if lead.kind in kinds and lead.id not in record.transcript.skipped]

@@ -1,4 +1,4 @@
-"""`provider check`, for the command and the page: which model is tried, and who pays."""
+"""Runs `provider check` for the command and the page: chooses the model to try, and charges the member."""
 
 from asgiref.sync import async_to_sync
 
@@ -13,7 +13,10 @@ from rooms.planning.panel import current_panel
 
 
 def check_provider(name: str, model: str, *, by: User | None) -> Checkup:
-    """By default, the model that the team's seats get from it, or else its cheapest. Use it outside any transaction."""
+    """Checks a provider with real calls to one of its models. Use it outside any transaction.
+
+    The default model is the one that the team's seats get from the provider, or else its cheapest.
+    """
     if ":" in name and not model:
         name, _, model = name.partition(":")
     usual = [directory.default_model(), *current_panel(), *[directory.BUILT_IN] * (name == LOCAL)]

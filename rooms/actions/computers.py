@@ -1,4 +1,4 @@
-"""Members' own computers, which offer their CLIs and ask for seats to start them in."""
+"""Assigns agent seats to members' own computers, which offer their CLIs through `agent serve`."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -18,9 +18,12 @@ from rooms.types.states import Status
 
 
 def handle_offer(offer: ComputerOffer, *, user: User, server_url: str) -> ComputerOrders:
-    """A seat that the computer does not say it runs is given again, so a lost reply or a restart strands none."""
+    """Records a computer's poll, and returns the seats that it should start.
+
+    A seat that the computer does not say it runs is given again, so a lost reply or a restart strands none.
+    """
     require_writer(user)
-    computer = _heard_from(offer, user)
+    computer = _register_computer(offer, user)
     waiting = Seat.objects.filter(
         agent__computer=computer, cli__in=computer.offered, problem="", session__status=Status.RUNNING
     )
@@ -34,13 +37,17 @@ def handle_offer(offer: ComputerOffer, *, user: User, server_url: str) -> Comput
 
 
 def give_to_own_computers(session: Session, user: User) -> None:
-    """For a starter who launches nothing itself: each CLI goes to a computer of theirs that offers it."""
+    """Assigns each unclaimed agent seat to a computer of the user's that offers its CLI.
+
+    It is for a starter who launches nothing itself.
+    """
     for computer in user.computers.all():
         unplaced = Agent.objects.filter(seat__session=session, computer=None, digest="")
         unplaced.filter(seat__cli__in=computer.offered).update(computer=computer)
 
 
 def tick(computer: Computer, clis: Collection[str]) -> None:
+    """Stores which of the computer's CLIs its owner has enabled."""
     computer.ticked = [cli for cli in computer.versions if cli in clis]
     computer.save(update_fields=["ticked"])
 
@@ -49,7 +56,7 @@ def forget(computer: Computer) -> None:
     computer.delete()
 
 
-def _heard_from(offer: ComputerOffer, user: User) -> Computer:
+def _register_computer(offer: ComputerOffer, user: User) -> Computer:
     now, versions = timezone.now(), {name: offer.versions[name] for name in CLIS if name in offer.versions}
     told = {"process": offer.process, "versions": versions, "folder": offer.folder, "heard_at": now}
     computer, _ = user.computers.get_or_create(name=offer.name, defaults=told)

@@ -1,4 +1,4 @@
-"""A call that is no turn, such as an extraction's. It is held against the caps on the session's own row."""
+"""Budgets a model call that is not a turn, such as an extraction's. Its reservation is kept on the session's row."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -21,7 +21,10 @@ _HELD = TypeAdapter(tuple[str, Reserved])  # with its model
 
 
 def reserve_extra_call(session_id: UUID, model: str, cost: CallCost, *, later_input: int, least: int) -> Reserved:
-    """`later_input` tokens are still to come in other calls. May raise a `Refusal`."""
+    """Reserves budget for the call, lowering its output limit as far as `least`. May raise a `Refusal`.
+
+    Room is left for `later_input` tokens, which are still to come in other calls.
+    """
     give_up_held_call(session_id)  # only a crash, or a repeat of this call, leaves one
     with locked(session_id) as session:
         if session.started_by and not session.started_by.is_active:
@@ -41,18 +44,19 @@ def reserve_extra_call(session_id: UUID, model: str, cost: CallCost, *, later_in
 
 
 def pay_extra_call(session_id: UUID, reserved: Reserved, usage: Usage | None) -> None:
+    """Releases the call's reservation, and charges what it used."""
     with locked(session_id) as session:
         _release(session, reserved.since, usage)
 
 
 def give_up_held_call(session_id: UUID) -> None:
-    """For one that was cancelled, or whose process went away."""
+    """Charges the reserved call as abandoned, after it was cancelled or its process went away."""
     with suppress(NotFound), locked(session_id) as session:
         _release(session, None, None)
 
 
 def _release(session: Session, since: datetime | None, usage: Usage | None) -> None:
-    """`since` names the call that has ended. With none, whichever is held is counted as abandoned."""
+    """Releases and charges the call that was reserved at `since`. With None, whichever is held counts as abandoned."""
     if session.held_call is None:
         return
     model, held = _HELD.validate_python(session.held_call)

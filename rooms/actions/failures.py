@@ -1,4 +1,4 @@
-"""What a failed call leads to: another try, a smaller prompt, the fallback model, or a halt."""
+"""Handles a failed call: by another try, a smaller prompt, the fallback model, or a halt."""
 
 import random
 from dataclasses import replace
@@ -26,7 +26,10 @@ LONGEST_WAIT_SECONDS = 300  # a provider that asks for more is not passing throu
 
 
 def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size: int, more_room: bool) -> None:
-    """`size` is the tokens of the prompt and the output limit together. `more_room`: a higher limit would help."""
+    """Closes a failed attempt, and then schedules a retry, switches to the fallback model or halts the session.
+
+    `size` is the tokens of the prompt and the output limit together. `more_room` says that a higher limit would help.
+    """
     with locked_with_lease(lease) as session:
         attempt = end_attempt(session, attempt, Attempt.State.FAILED, error.usage)
         seat = session.seats.get(pk=attempt.seat_id)
@@ -58,7 +61,10 @@ def record_failure(lease: Lease, attempt: Attempt, error: ProviderError, *, size
 
 
 def _go_on_without(session: Session, attempt: Attempt, error: ProviderError) -> None:
-    """The CSO's turn and a second call hold nothing up. A review whose form could not be had has not accepted."""
+    """Lets the session go on after a failed CSO turn or second call.
+
+    A review whose form could not be had counts as not accepting.
+    """
     Seat.objects.filter(pk=attempt.seat_id).update(failures=0, problem="", retry_at=None)
     if attempt.reask:
         marks = read_record(session).transcript.by_turn[attempt.key].marks

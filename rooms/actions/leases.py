@@ -51,12 +51,12 @@ class Lease:
     heard: bool = False  # a token has come since `record_heartbeat` was last told
 
     def record_of(self, session: Session) -> Record:
-        """Call it before changing anything."""
+        """Returns the session's record, from the snapshot if that is current. Call it before changing anything."""
         kept = self.snapshot
         return kept.record if kept and kept.session.revision == session.revision else read_record(session)
 
     def keep(self, session: Session, record: Record) -> None:
-        """`record` is as this transaction will leave it."""
+        """Makes these the snapshot once the transaction commits. `record` must be as the transaction will leave it."""
         transaction.on_commit(lambda: setattr(self, "snapshot", Snapshot(session, record)))
 
 
@@ -67,6 +67,7 @@ def due_sessions() -> list[UUID]:
 
 @transaction.atomic
 def claim(session_id: UUID) -> Lease | None:
+    """Takes the session's lease if it is free, and abandons the attempts that a dead driver left open."""
     holders = _LOCK_IF_FREE.column(id=session_id)
     if not holders:
         return None
@@ -78,6 +79,7 @@ def claim(session_id: UUID) -> Lease | None:
 
 
 def grant(session_id: UUID) -> Lease:
+    """Gives out a new lease on the session, without checking whether one is held."""
     lease = Lease(session_id, uuid4())
     row = Session.objects.filter(pk=session_id)
     row.update(lease_token=lease.token, lease_until=Now() + LEASE_TIME, revision=F("revision") + 1)
@@ -85,7 +87,7 @@ def grant(session_id: UUID) -> Lease:
 
 
 def read_snapshot(lease: Lease) -> Snapshot:
-    """The session as it is now."""
+    """Reads the session and its record as they are now. Raises `LeaseLost` if the lease is no longer held."""
     held = _HELD.instances(id=lease.session_id, token=lease.token)
     if not held:
         raise LeaseLost
@@ -95,7 +97,7 @@ def read_snapshot(lease: Lease) -> Snapshot:
 
 @transaction.atomic
 def renew(leases: Collection[Lease]) -> set[UUID]:
-    """Returns the tokens of those that are still held."""
+    """Extends the leases, and returns the tokens of those that are still held."""
     rows = Session.objects.filter(
         pk__in=[lease.session_id for lease in leases], lease_token__in=[lease.token for lease in leases]
     )
@@ -107,7 +109,7 @@ def renew(leases: Collection[Lease]) -> set[UUID]:
 
 @transaction.atomic
 def record_heartbeat(leases: Collection[Lease]) -> None:
-    """Tokens are no events, so this is how the watchdog learns of them."""
+    """Tells the watchdog that these sessions' models are streaming, since tokens are not stored as events."""
     rows = Session.objects.filter(pk__in=[lease.session_id for lease in leases])
     unlocked = rows.select_for_update(no_key=True, skip_locked=True).values("pk")
     Session.objects.filter(pk__in=unlocked).update(heard_at=timezone.now(), stalled=False)

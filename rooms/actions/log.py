@@ -23,12 +23,12 @@ from rooms.types import events
 _LOCKED = Session.objects.filter(pk=Argument("id", UUIDField)).select_for_update(no_key=True)
 _LOCK, _LOCK_AND_READ = Prepared(_LOCKED.values_list("revision")), Prepared(_LOCKED.defer("scenario_source"))
 _COLUMNS = [field.attname for field in Session._meta.concrete_fields]
-# Nothing that was said: whoever reads the logs may not be allowed into the room.
+# No message text is logged, since whoever reads the logs may not be allowed into the room.
 _LOGGED_FIELDS = ("seq", "seat", "model", "attempt", "error", "end_reason")
 _ROUTINE_EVENTS = events.names_of(
     events.TurnStarted, events.ToolCalled, events.TurnHeld, events.MessagePosted, events.ArtifactCreated
 )
-_BREAK_A_SILENCE = events.names_of(
+_PROGRESS_EVENTS = events.names_of(
     events.SessionStarted, events.SessionResumed, events.ToolCalled, events.TurnHeld, events.MessagePosted
 )
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
-    """A transaction with the session to itself. The fields that were assigned to are saved at its end.
+    """Opens a transaction and locks the session's row. The fields that were assigned to are saved at its end.
 
     `known` spares reading the row, if nobody has written since.
     """
@@ -60,10 +60,13 @@ def locked(session_id: UUID, known: Session | None = None) -> Iterator[Session]:
 
 
 def emit(session: Session, event: events.StoredEvent) -> None:
-    """Call it on a locked session: that is what keeps the numbers free of gaps."""
+    """Appends an event to the session, and announces it after the commit.
+
+    Call it on a locked session: that keeps the event numbers free of gaps.
+    """
     session.last_seq += 1
     row = insert(Event(session_id=session.pk, seq=session.last_seq, type=event.type, data=event.payload()))
-    if event.type in _BREAK_A_SILENCE:
+    if event.type in _PROGRESS_EVENTS:
         session.heard_at, session.stalled = row.created_at, False
     event_stored.send(Session, session=session, event=event)
     transaction.on_commit(partial(_announce, session.pk, row.as_frame()))

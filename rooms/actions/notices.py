@@ -10,7 +10,7 @@ from rooms.models import Notice, Session
 
 
 def notify(session: Session, kind: Notice.Kind, user_ids: Iterable[int | None], *, but: User | None = None) -> None:
-    """`but` did it, and so knows."""
+    """Creates a notice for each of the users except `but`, who caused it. An internal session sends none."""
     if session.internal:
         return
     recipients = {user_id for user_id in user_ids if user_id} - {but.pk if but else 0}

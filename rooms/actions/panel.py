@@ -15,7 +15,7 @@ from rooms.planning.panel import MOST_ON_THE_PANEL
 
 
 def set_panel(refs: Sequence[str], *, by: User) -> None:
-    """Each is tried with a real call first, so use it outside any transaction."""
+    """Stores the default panel. It first tests the models with real calls, so use it outside any transaction."""
     panel = list(dict.fromkeys(check_model(ref, user=by) for ref in refs))
     if len(panel) > MOST_ON_THE_PANEL:
         raise Invalid(f"A panel has at most {MOST_ON_THE_PANEL} models.")

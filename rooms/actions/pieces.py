@@ -1,4 +1,4 @@
-"""A request as a tree of pieces, each named by its digest, so that what two requests have in common is stored once.
+"""Splits a request into a tree of pieces named by digest, so that what two requests have in common is stored once.
 
 A leaf is text, and a branch is a run of digests. Both end where their content says, not at a fixed size: text that
 has only moved, as when older turns are dropped, falls into the same pieces as before. Rows are stored in this form,
@@ -29,7 +29,10 @@ class Tree:
 
 
 def cut(parts: Sequence[Part], last: Tree) -> tuple[Tree, dict[bytes, bytes]]:
-    """The request's tree, and by digest those of its pieces that `last` lacks. A part of `last` is not cut again."""
+    """Splits a request into pieces. Returns its tree and, by digest, the pieces that `last` lacks.
+
+    A part that `last` has is not split again.
+    """
     new: dict[bytes, bytes] = {}
 
     def named(piece: bytes) -> bytes:
@@ -50,7 +53,10 @@ def cut(parts: Sequence[Part], last: Tree) -> tuple[Tree, dict[bytes, bytes]]:
 
 
 def join(top: bytes, fetch: Callable[[list[bytes]], Mapping[bytes, bytes]]) -> list[Part]:
-    """`fetch` gives packed pieces by their digests. It is called once for each level."""
+    """Reassembles a request's parts from the top of its tree.
+
+    `fetch` gives packed pieces by their digests. It is called once for each level.
+    """
     pieces: dict[bytes, bytes] = {}
     wanted = set(_digests(top))
     while wanted:
@@ -73,7 +79,10 @@ def pack(piece: bytes) -> bytes:
 
 
 def _leaves(label: str, text: str) -> Iterator[bytes]:
-    """Paragraphs come first, since a quoted message is one, and so falls into the same leaves for every seat."""
+    """Splits one part into leaves.
+
+    It splits at paragraphs first, since a quoted message is one, and so falls into the same leaves for every seat.
+    """
     yield _PART + label.encode() + _TEXT
     # The last gets a gap too, which `join` takes off: a paragraph is then the same wherever it stands.
     paragraphs = (each + _GAP for each in text.encode(errors="surrogatepass").split(_GAP))
@@ -82,7 +91,10 @@ def _leaves(label: str, text: str) -> Iterator[bytes]:
 
 
 def _groups(atoms: Iterable[bytes]) -> Iterator[bytes]:
-    """An atom ends a group by a chance in proportion to its length, which its checksum settles."""
+    """Joins lines or paragraphs into content-defined chunks.
+
+    Each ends its chunk with a probability in proportion to its length, as decided by its checksum.
+    """
     group = bytearray()
     for atom in atoms:
         if group and len(atom) >= LEAF_BYTES:
@@ -98,7 +110,10 @@ def _groups(atoms: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _runs(digests: list[bytes]) -> Iterator[bytes]:
-    """The last may be empty. Every other has at least two digests, so each level is smaller than the one below."""
+    """Groups digests into content-defined runs, of which the last may be empty.
+
+    Every other has at least two digests, so each level is smaller than the one below.
+    """
     start = 0
     for end, digest in enumerate(digests, 1):
         if (digest[0] % BRANCHING == 0 and end - start > 1) or end - start == WIDEST_BRANCH:

@@ -1,4 +1,4 @@
-"""The ways to steer that need nothing but the session, by the names that pages and commands know them by."""
+"""The steering actions that take no argument but the session, by the names that pages and commands use."""
 
 from collections.abc import Callable
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""What follows from the transcript without anyone speaking: a blind round closes, a seat is called, or it ends."""
+"""Moves a session on between turns: reveals a blind round, opens people's and agents' turns, pauses or finishes."""
 
 from django.db.models import Max
 from django.utils import timezone
@@ -21,7 +21,10 @@ from rooms.types.states import Status
 
 
 def apply_next_step(session: Session, record: Record) -> Record:
-    """Call it after any change to the transcript."""
+    """Does what the transcript now calls for: reveals a blind round, opens non-model turns, or finishes.
+
+    Call it after any change to the transcript.
+    """
     if isinstance(record.step, Reveal):
         record = _reveal(session)
     _list_objections(session, record)
@@ -37,7 +40,7 @@ def apply_next_step(session: Session, record: Record) -> Record:
 
 
 def apply_steering(session: Session, why: str) -> None:
-    """Also ends the attempts at turns that are no longer due."""
+    """Abandons the attempts at turns that steering has made no longer due, and then applies the next step."""
     record = read_record(session)
     abandon_attempts(session, why, lambda attempt: not record.turn_named((attempt.key, attempt.reask)))
     apply_next_step(session, record)
@@ -60,7 +63,7 @@ def pause(session: Session, reason: str, by: User | None = None) -> None:
 
 
 def halt(session: Session, reason: str) -> None:
-    """The session cannot go on by itself."""
+    """Pauses a session that cannot go on by itself, or ends it as failed if it does not pause on failure."""
     if session.pauses_on_failure:
         pause(session, reason)
     else:

@@ -1,4 +1,4 @@
-"""Which sessions may run. Those past a limit wait, oldest first."""
+"""Admits queued sessions, oldest first, within the limits on running sessions."""
 
 from collections import Counter
 from uuid import UUID
@@ -24,12 +24,15 @@ _RUNNING = Prepared(
 
 
 def lock_queue() -> None:
-    """Whoever adds to the queue or takes from it locks it first, before any session's row, so that none deadlock."""
+    """Locks the queue until the commit.
+
+    Whoever adds to the queue or takes from it calls this before locking any session's row, so that none deadlock.
+    """
     lock_until_commit("queue")
 
 
 def admit_queued() -> dict[UUID, Session]:
-    """Returns those that it admitted."""
+    """Starts as many queued sessions as the limits allow, and returns them by id."""
     admitted: dict[UUID, Session] = {}
     if not _QUEUED.rows():  # spares an idle sweep the lock
         return admitted
@@ -49,6 +52,7 @@ def admit_queued() -> dict[UUID, Session]:
 
 
 def admit(session: Session) -> None:
+    """Starts or resumes a locked session, without checking the limits."""
     session.status = Status.RUNNING
     emit(session, events.SessionResumed() if session.started_at else events.SessionStarted())
     session.started_at = session.started_at or timezone.now()

@@ -1,4 +1,4 @@
-"""The one reader of a turn, whether a model, an agent or a person took it."""
+"""Parses a turn's reply, in the same way whether a model, an agent or a person wrote it."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -30,7 +30,10 @@ def read_turn(
     signal: Signal | None = None,
     room_files: RoomFiles | None = None,
 ) -> ParsedReply:
-    """`read` is what has reached the seat of the room's files, against which its quotes are checked."""
+    """Parses a reply, and checks its quotes against the room's files.
+
+    `read` is the lines of those files that have reached the seat. A review records them, to show what it covered.
+    """
     setup = record.setup
     reply = read_reply(text, turn, setup, record.transcript, truncated=truncated, fields=fields, signal=signal)
     if turn.seat.kind != MODEL:
@@ -52,13 +55,14 @@ def read_turn(
 
 
 class TurnReader:
-    """A person's or an agent's turn, read before the write that posts it, so that no other write waits for that."""
+    """Parses a person's or an agent's reply before the write that posts it, so that no other write waits for that."""
 
     def __init__(self, read: Callable[[Turn, Record], ParsedReply]) -> None:
         self._read = read
         self._done: tuple[object, ParsedReply | Invalid] | None = None
 
     def ahead(self, session_id: UUID, seat_id: int) -> None:
+        """Parses the reply for the seat's due turn and caches the result, without locking the session."""
         if session := Session.objects.filter(pk=session_id).first():
             record = read_record(session)
             for turn in (each for each in record.due if each.seat.id == seat_id):
@@ -66,7 +70,7 @@ class TurnReader:
                     self.of(turn, record)
 
     def of(self, turn: Turn, record: Record) -> ParsedReply:
-        """It is read again only if the session has moved on meanwhile."""
+        """Returns the parsed reply. It is parsed again only if the session has moved on meanwhile."""
         basis = turn, record.setup, len(record.transcript.posted), len(record.transcript.controls)
         if self._done is None or self._done[0] != basis:
             try:

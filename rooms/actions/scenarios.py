@@ -1,4 +1,4 @@
-"""Writing scenarios. `by` is None for the operator."""
+"""Saves, imports, retires and deletes scenarios. `by` is None for the operator."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ MOST_PER_MEMBER = 200
 
 @transaction.atomic
 def save_scenario(row: Scenario, source: str, *, private: bool, by: User | None) -> Scenario:
-    """Only its owner decides whether it is private."""
+    """Checks and stores a scenario. Only its owner can make it private."""
     scenario = check_scenario(source)
     lock_until_commit("scenarios")
     if is_new := row.pk is None:
@@ -47,7 +47,7 @@ def save_scenario(row: Scenario, source: str, *, private: bool, by: User | None)
 def import_scenarios(
     sources: Sequence[Source], *, by: User | None, private: bool
 ) -> tuple[list[tuple[Scenario, bool]], list[str]]:
-    """Each with whether it is new, and what is wrong with the other files."""
+    """Stores scenario files. Returns each scenario with whether it is new, and what is wrong with the other files."""
     good, problems = read_sources(sources, check_scenario)
     known, imported = {row.source.strip(): row for row in readable_scenarios(by)}, []
     for slug, text in good:
@@ -71,7 +71,10 @@ def delete_scenario(row: Scenario) -> None:
 
 
 def source_like(session: Session) -> str:
-    """A scenario with this session's set-up, for any topic. What came from the team's defaults keeps following them."""
+    """Writes the source of a scenario with this session's set-up, for any topic.
+
+    What came from the team's defaults keeps following them.
+    """
     personas = dict(offered_personas().values_list("slug", "name"))
     cso = next((seat for seat in session.seats.all() if seat.role == CSO), None)
     usual_models = {*current_panel(), default_model()}

@@ -1,4 +1,4 @@
-"""Exactly what each seat was sent."""
+"""Stores and reads back the exact requests that each seat was sent."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,7 +37,10 @@ def store_request(lease: Lease, attempt: Attempt, request: ChatRequest) -> None:
 
 
 def requests_for(message: Message) -> list[SentRequest]:
-    """Also those after its tools, and for its form. None for a person, or for a fork's copy whose original is gone."""
+    """Returns the requests behind a message, including those after tool calls and the second call for its form.
+
+    The list is empty for a person, or for a fork's copy whose original is gone.
+    """
     session = message.session
     while session.forked_from and message.number and message.number <= (session.forked_after or 0):
         session = session.forked_from

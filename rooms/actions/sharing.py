@@ -1,4 +1,4 @@
-"""Who owns a room, and who else may see it."""
+"""Changes who owns a room and who else may see it, and deletes rooms."""
 
 from contextlib import suppress
 
@@ -21,7 +21,7 @@ from rooms.types.states import Status, Visibility
 
 @transaction.atomic
 def set_visibility(room: Room, visibility: Visibility, *, by: User | None = None) -> None:
-    """`public` publishes every session that the room has now."""
+    """Changes a room's visibility. `public` publishes every session that it has now; any other unpublishes them."""
     if visibility == Visibility.PUBLIC:
         return publish(room, room.sessions.all(), by=by)
     _lock(room)
@@ -46,7 +46,7 @@ def publish(room: Room, sessions: QuerySet[Session], *, by: User | None) -> None
 
 @transaction.atomic
 def unpublish(session: Session, *, by: User) -> None:
-    """A public room that is left with nothing published goes back to what it was."""
+    """Unpublishes a session. A room that is left with nothing published returns to its earlier visibility."""
     _lock(room := session.room)
     if _withdraw(room.sessions.filter(pk=session.pk)):
         audit(by, Topic.PUBLISHING, f"Unpublished a session in a room of {room.owner}.", room.pk)

@@ -1,4 +1,4 @@
-"""A provider's limit of concurrent calls, over all processes: its open attempts under live leases are counted."""
+"""Enforces a provider's limit of concurrent calls across processes, by counting open attempts under live leases."""
 
 from collections import Counter
 from datetime import timedelta
@@ -25,8 +25,9 @@ _LINE = Prepared(
 
 
 def take_slot(seat_id: int, member: int | None, provider: str, concurrency: int) -> bool:
-    """If true, open the attempt in this transaction. If false, the seat is in line and should ask again soon.
+    """Tries to take one of the provider's slots for a turn.
 
+    If it returns True, open the attempt in this transaction. Otherwise the seat is in line and should ask again soon.
     Without the line, a busy worker would pass each slot straight to its own next turn, and starve the others.
     """
     is_next, is_in_line = _is_next(seat_id, member, provider, concurrency)
@@ -39,7 +40,10 @@ def take_slot(seat_id: int, member: int | None, provider: str, concurrency: int)
 
 @transaction.atomic
 def hold_slot(seat_id: int, member: int | None, provider: str, concurrency: int) -> bool:
-    """For a call that is no turn, and so has no attempt. Its place in line counts as its slot, so keep asking."""
+    """Tries to take or renew a slot for a call that is not a turn, and so has no attempt.
+
+    Its place in line counts as its slot, and lapses unless this is called again and again.
+    """
     is_next, _ = _is_next(seat_id, member, provider, concurrency)
     _keep_place(seat_id, member, provider, holds=is_next)
     return is_next
@@ -50,7 +54,10 @@ def leave_slot(seat_id: int) -> None:
 
 
 def _is_next(seat_id: int, member: int | None, provider: str, concurrency: int) -> tuple[bool, bool]:
-    """And whether it is in line. A free slot goes to whoever has the fewest, and then to whoever has waited longest."""
+    """Returns whether the seat gets a slot, and whether it is in line.
+
+    A free slot goes to the member who has the fewest, and then to whoever has waited longest.
+    """
     lock_until_commit(f"provider {provider}")
     line, slots = _LINE.rows(provider=provider), Counter[int | None](dict(_CALLS.rows(provider=provider)))
     if (seat_id, member, True) in line:

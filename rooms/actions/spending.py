@@ -1,4 +1,4 @@
-"""What calls reserve and what they cost, added up for their session and for the member who pays."""
+"""Adds up what calls reserve and what they cost, for their session and for the member who pays."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -44,7 +44,7 @@ class Reserved:
         return self.input_usd + self.output_usd
 
     def if_abandoned(self) -> Usage | None:
-        """What the provider may bill if we hang up now. Its own count will never come."""
+        """Estimates what the provider may bill if the call is cancelled now, since its own count will never come."""
         if not self.output:
             return None
         seconds = (timezone.now() - self.since).total_seconds() if self.since else 0
@@ -60,6 +60,7 @@ def reserve(session: Session, attempt: Attempt) -> None:
 
 
 def charge(session: Session, attempt: Attempt, usage: Usage | None) -> None:
+    """Releases an attempt's reservation, and charges its usage."""
     reserved = Reserved.by(attempt)
     session.reserved_tokens -= reserved.tokens
     session.reserved_usd -= reserved.usd
@@ -70,6 +71,7 @@ def charge(session: Session, attempt: Attempt, usage: Usage | None) -> None:
 
 
 def pay(session: Session, model: str, usage: Usage) -> None:
+    """Adds a call's usage to the session's totals and to its member's month."""
     add(session, usage)
     session.priced_usd += usage.usd or 0
     lock_until_commit(f"member {session.started_by_id}")  # two stops would otherwise take the models' rows in any order

@@ -1,4 +1,4 @@
-"""Starting a session. Everything is checked first, so that bad input costs no model call and leaves nothing behind."""
+"""Starts sessions. Everything is checked first, so that bad input costs no model call and leaves nothing behind."""
 
 from dataclasses import asdict
 from hashlib import sha256
@@ -53,6 +53,7 @@ def start_session(
 
 @transaction.atomic
 def start_planned(plan: Plan) -> Session:
+    """Stores a planned session in a new room, and queues it."""
     lock_queue()
     session = store(plan, plan.session.started_by, None)
     return admit_queued().get(session.pk, session)
@@ -60,7 +61,10 @@ def start_planned(plan: Plan) -> Session:
 
 @transaction.atomic
 def start_leased(plan: Plan) -> Lease:
-    """For a command that drives its own session: it passes the queue, and no server can take it first."""
+    """Starts a session and returns its lease, for a command that drives it itself.
+
+    It bypasses the queue, and no server can take it first.
+    """
     files.refuse_if_all_left_out(plan.attachments)
     lock_queue()
     session_id = store(plan, first_admin(), None).pk
@@ -71,7 +75,10 @@ def start_leased(plan: Plan) -> Lease:
 
 
 def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = False) -> Session:
-    """Lock the queue first, if there is a room: that also keeps its sessions' positions apart."""
+    """Saves a planned session with its seats and files, in `room` or in a new one.
+
+    If there is a room, lock the queue first: that keeps its sessions' positions unique.
+    """
     session = plan.session
     if room and not Room.objects.filter(pk=room.pk).exists():
         raise NotFound
@@ -97,6 +104,7 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
 
 
 def would_let_in(name: str) -> str:
+    """Words the refusal of a seat that would give `name` access to the room without the starter's consent."""
     problem = f"{name} has a seat that you did not give, and would be able to read this room."
     return f"{problem} To agree, name them in a seat of your own, or at a start in let_in or --let-in."
 

@@ -1,4 +1,4 @@
-"""Between the calls of one turn: the last is paid for and put on the record, and the next is reserved."""
+"""The writes between the calls of one turn: the last call is charged and recorded, and the next is reserved."""
 
 from personas.providers.types import ChatRequest, Exchange, ToolResult, Usage
 from rooms.actions import spending
@@ -16,6 +16,7 @@ LONGEST_ARGUMENTS = 1000
 
 
 def record_steps(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Usage, exchange: Exchange) -> Attempt:
+    """Charges a call that asked for tools, and stores its request and the tools' results. It is safe to repeat."""
     with locked_with_lease(lease) as session:
         record, row = lease.record_of(session), _still_open(attempt)
         lease.keep(session, record)
@@ -44,14 +45,17 @@ def record_step(session: Session, record: Record, attempt: Attempt, result: Tool
 
 
 def can_afford_two_more(lease: Lease, attempt: Attempt, cost: CallCost) -> bool:
-    """Or the next call had better be the last, so that what was read is not paid for in vain."""
+    """Whether the budget covers two more calls.
+
+    If not, the next call should be the last, so that what was read is not paid for in vain.
+    """
     with locked_with_lease(lease) as session:
         lease.keep(session, record := lease.record_of(session))
         return has_room(session, record, record.seats[attempt.seat_id], cost, calls=2)
 
 
 def reserve_next_call(lease: Lease, attempt: Attempt, cost: CallCost) -> Attempt | None:
-    """None while the budget has no room for it."""
+    """Reserves budget for the turn's next call. Returns None while there is no room for it."""
     with locked_with_lease(lease) as session:
         record, row = lease.record_of(session), _still_open(attempt)
         if not row.reserved_output:
