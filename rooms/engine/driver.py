@@ -1,4 +1,4 @@
-"""The one driver of a session: under its lease, it runs the turns that are due until there are none."""
+"""Drives one session: under its lease, it runs the turns that are due until there are none."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ from rooms.types import events
 from rooms.types.states import Status
 
 CRASHED = "Meeting Room itself failed during this turn. Its log has the details."
-_OF_A_TURN = events.names_of(events.TurnStarted, events.ToolCalled, events.TurnHeld, events.MessagePosted)
+_TURN_EVENTS = events.names_of(events.TurnStarted, events.ToolCalled, events.TurnHeld, events.MessagePosted)
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +53,7 @@ async def _claim(session_id: UUID) -> Lease | None:
 
 
 async def drive(lease: Lease, *, through_pauses: bool = False) -> None:
+    """Runs the session under a lease that is held already, and then releases it. A crash halts the session."""
     bind_contextvars(session=lease.session_id)
     logger.info("Driving the session.")
     try:
@@ -73,7 +74,7 @@ class _Driver:
         self._lease = lease
         self._through_pauses = through_pauses
         self._steered = asyncio.Event()
-        self._turns: dict[Hashable, asyncio.Task[bool]] = {}  # by what, if it changes, calls the turn off
+        self._turns: dict[Hashable, asyncio.Task[bool]] = {}  # a turn is cancelled when its key changes
         self._models: set[int] = set()
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -83,7 +84,7 @@ class _Driver:
             await in_database_retrying(halt_if_running, self._lease, problem)
             return
         self._models = {seat.id for seat in now.record.setup.seats if seat.kind == MODEL}
-        with hub.joined(now.session.pk, now.session.last_seq, Follower(Audience.DRIVER, self._notice)) as channel:
+        with hub.joined(now.session.pk, now.session.last_seq, Follower(Audience.DRIVER, self._on_event)) as channel:
             if channel.seq > now.session.last_seq:  # a watcher's channel has passed on events since
                 now = await in_database_retrying(read_snapshot, self._lease)
             async with Client() as client:
@@ -111,7 +112,7 @@ class _Driver:
                 now = await in_database_retrying(read_snapshot, self._lease)
 
     def _start_and_cancel_turns(self, runner: TurnRunner, now: Snapshot, *, may_start: bool) -> list[float]:
-        """Returns the seconds until each failed turn may be tried again."""
+        """Starts the turns that are due, and cancels the others. Returns the seconds until each failed turn's retry."""
         record = now.record
         due = {
             (turn.name, record.seats[turn.seat.id].model, now.session.interruptions): turn
@@ -133,7 +134,7 @@ class _Driver:
         return waits
 
     async def _wait_for_a_change(self, seconds: float | None) -> list[bool]:
-        """Returns, of each turn that has ended, whether it was posted."""
+        """Waits for a turn to end, for steering, or for `seconds`. Returns whether each ended turn was posted."""
         steered = asyncio.create_task(self._steered.wait())
         try:
             await asyncio.wait([steered, *self._tasks], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
@@ -146,7 +147,7 @@ class _Driver:
         self._tasks -= done  # only now: if one raised, the others' errors are still to be collected
         return posted
 
-    def _notice(self, event: Frame) -> None:
-        own = event.type in _OF_A_TURN and event.data["seat"] in self._models
+    def _on_event(self, event: Frame) -> None:
+        own = event.type in _TURN_EVENTS and event.data["seat"] in self._models
         if not own:
             self._steered.set()

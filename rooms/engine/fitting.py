@@ -1,4 +1,4 @@
-"""Sizes a turn's request to its model, and says what had to give."""
+"""Fits a turn's request into its model's context window, and notes what was left out."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -28,7 +28,7 @@ SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 130, 220
 MOST_KEPT_FOR_TOOLS = 24_000  # tokens; otherwise a quarter of the room
 # Of the rest, what files may take. A fixed share keeps the prompt's beginning the same from turn to turn.
 FILE_SHARES = (0.7, 0.4, 0.15, 0)
-# Or such a model tells of the calls that it would make.
+# For a model that writes its tool calls as text. Without this, it only describes the calls that it would make.
 HOW_TO_CALL = "\n\nIf you need a tool first, reply with nothing but the call, in <tool_call> tags."
 BRIEF_FILE = "the-brief.md"
 FILED_BRIEF = f"It is too long to show here. Read it first, with read_file: it is the file {BRIEF_FILE}."
@@ -36,6 +36,8 @@ FILED_BRIEF = f"It is too long to show here. Read it first, with read_file: it i
 
 @dataclass(frozen=True)
 class Fitted:
+    """A request that fits its model, with what went into it and what was left out."""
+
     request: ChatRequest
     prompt: Prompt
     small_model: bool
@@ -64,7 +66,11 @@ class Fitted:
 def fit(
     record: Record, turn: Turn, model: ModelInfo, *, limit: int | None, thinks: int, takes_schema: bool = True
 ) -> Fitted:
-    """It reads the room's files, if there are any. `limit` is the provider's, for a seat that names none."""
+    """Builds a turn's request so that it fits the model's window. It reads the room's files, if there are any.
+
+    `limit` is the provider's output limit, for a seat that names none. `thinks` is the reasoning tokens that are
+    expected.
+    """
     seat, setup = record.seats[turn.seat.id], record.setup
     turn, schema = under_a_schema(turn, record.transcript) if turn.reask and takes_schema else (turn, None)
     effort, chosen = Effort(seat.effort) if seat.effort else None, seat.max_output_tokens or limit
@@ -118,7 +124,7 @@ def fit(
 
 
 def sized(request: ChatRequest, limits: Limits) -> ChatRequest:
-    """With as high an output limit as its prompt leaves room for."""
+    """Returns the request with as high an output limit as its prompt leaves room for."""
     limit = limits.output if limits.output == limits.kept else limits.output_after(tokens_in(request))
     return replace(request, max_tokens=limit)
 
@@ -149,7 +155,7 @@ def _with_files(
 
 
 def _as_a_file(brief: str) -> RoomFile:
-    """Long lines are broken, since a file is read by whole lines."""
+    """Wraps the brief in an unsaved file. Long lines are broken, since a file is read by whole lines."""
     lines = [line[at : at + 400] for line in brief.split("\n") for at in range(0, len(line) or 1, 400)]
     return RoomFile(
         pk=0, path=BRIEF_FILE, in_folder=False, size=len(brief), line_count=len(lines), text="\n".join(lines)

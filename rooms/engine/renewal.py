@@ -1,4 +1,4 @@
-"""Keeps the leases of this process's drivers. They are renewed together, since each alone would cost a commit."""
+"""Renews the leases of this process's drivers, all together, since each alone would cost a commit."""
 
 import asyncio
 from time import monotonic
@@ -14,7 +14,7 @@ _renewed_at = _noted_at = 0.0
 
 
 async def keep_renewing(lease: Lease) -> None:
-    """Runs until it is cancelled, or raises `LeaseLost`. Whichever driver wakes first renews for all."""
+    """Renews the lease until it is cancelled, or raises `LeaseLost`. Whichever driver wakes first renews for all."""
     global _renewed_at, _noted_at
     _held[lease.token] = lease
     try:

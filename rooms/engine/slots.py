@@ -1,4 +1,4 @@
-"""A provider's limit of concurrent calls."""
+"""Waits for a slot within a provider's limit of concurrent calls."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -16,15 +16,16 @@ from rooms.actions.turns import Call, Opened, open_attempt
 POLL_SECONDS = 0.2
 
 # The database holds the limit across processes. These only make this one's turns wait fairly, without polling.
-_lines: WeakValueDictionary[tuple[str, int], FairSemaphore] = WeakValueDictionary()
+_semaphores: WeakValueDictionary[tuple[str, int], FairSemaphore] = WeakValueDictionary()
 
 
 @asynccontextmanager
 async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], None]) -> AsyncIterator[Opened]:
-    line = _line(call.model.partition(":")[0], call.concurrency)
-    if line.locked():
+    """Waits for a provider's slot and for budget, and yields the opened attempt."""
+    semaphore = _semaphore_for(call.model.partition(":")[0], call.concurrency)
+    if semaphore.locked():
         on_wait()
-    async with line.held_for(call.member):
+    async with semaphore.held_for(call.member):
         while not (opened := await in_database_retrying(open_attempt, lease, call)):
             on_wait()
             await asyncio.sleep(POLL_SECONDS)
@@ -33,12 +34,14 @@ async def attempt_in_a_slot(lease: Lease, call: Call, *, on_wait: Callable[[], N
 
 @asynccontextmanager
 async def slot_outside_a_turn(seat_id: int, member: int | None, provider: str, concurrency: int) -> AsyncIterator[None]:
+    """Waits for a provider's slot, and holds it for a call that is not a turn."""
+
     async def keep_holding() -> None:
         while True:
             await asyncio.sleep(PLACE_KEPT.total_seconds() / 3)
             await in_database_retrying(hold_slot, seat_id, member, provider, concurrency)
 
-    async with _line(provider, concurrency).held_for(member):
+    async with _semaphore_for(provider, concurrency).held_for(member):
         while not await in_database_retrying(hold_slot, seat_id, member, provider, concurrency):  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
         holding = asyncio.create_task(keep_holding())
@@ -50,5 +53,5 @@ async def slot_outside_a_turn(seat_id: int, member: int | None, provider: str, c
                 await in_database(leave_slot, seat_id)
 
 
-def _line(provider: str, concurrency: int) -> FairSemaphore:
-    return _lines.setdefault((provider, concurrency), FairSemaphore(concurrency))
+def _semaphore_for(provider: str, concurrency: int) -> FairSemaphore:
+    return _semaphores.setdefault((provider, concurrency), FairSemaphore(concurrency))

@@ -31,7 +31,7 @@ class Engine:
         return len(self._drivers)
 
     async def run(self) -> None:
-        """Runs until it is cancelled, and then hands its sessions back."""
+        """Sweeps for due sessions until it is cancelled, and then hands its sessions back."""
         loop = asyncio.get_running_loop()
 
         def wake(**_: object) -> None:
@@ -42,7 +42,7 @@ class Engine:
             while True:
                 self._woken.clear()
                 with suppress(*DATABASE_DOWN):
-                    self._place(await in_database(_sweep), loop.time())
+                    self._dispatch(await in_database(_sweep), loop.time())
                 with suppress(TimeoutError):
                     async with asyncio.timeout(SWEEP_SECONDS):
                         await self._woken.wait()
@@ -51,10 +51,11 @@ class Engine:
             await self._hand_back()
 
     def take(self, session_id: UUID) -> None:
+        """Starts driving the session in this process, unless it is doing so already or has stopped."""
         if session_id not in self._drivers and not self._stopped:
             self._drivers[session_id] = asyncio.create_task(self._drive(session_id))
 
-    def _place(self, due: list[UUID], now: float) -> None:
+    def _dispatch(self, due: list[UUID], now: float) -> None:
         offered, self._offered = self._offered, {}
         for session_id in due:
             since = self._offered[session_id] = offered.get(session_id, now)

@@ -1,4 +1,4 @@
-"""A turn's use of tools: it answers the model's calls, and keeps the growing request within the window."""
+"""Runs the tool calls of a model's turn, and keeps the growing request within the window."""
 
 from dataclasses import replace
 from uuid import UUID
@@ -32,6 +32,7 @@ class ToolUse:
         self._calls_left = MOST_CALLS
 
     async def answer(self, completion: Completion) -> Exchange:
+        """Runs the completion's tool calls, and adds their results to the next request."""
         calls = completion.calls[: self._calls_left]
         self._calls_left -= len(calls)
         made = {(each.call.name, each.call.arguments) for exchange in self.exchanges for each in exchange.results}
@@ -40,7 +41,7 @@ class ToolUse:
         written = estimate_tokens(completion.text + "".join(call.arguments for call in calls))
         written += TOKENS_PER_CALL * len(calls)
         spare = self._room - tokens_in(self.request) - written - completion.exchange(()).carried_tokens
-        most = self._room - tokens_in(self._retold(whole=0)) - written
+        most = self._room - tokens_in(self._flattened(whole=0)) - written
         if crowded := spare < (min(most // 2, LONGEST_RESULT) if self.exchanges else SHORTEST_RESULT):
             spare = most
         results, offered = [], [tool.name for tool in self._first.tools]
@@ -51,22 +52,23 @@ class ToolUse:
             spare -= estimate_tokens(result.text)
         self.exchanges.append(exchange := completion.exchange(results))
         if crowded or not self._calls_left or completion.carried is None:  # a call that came as text goes back as text
-            self._retell()
+            self._flatten()
         else:
             self.request = replace(self.request, exchanges=(*self.request.exchanges, exchange))
         self.request = sized(self.request, self._limits)
         return exchange
 
     def wind_up(self) -> None:
-        """The next call must give the turn itself."""
+        """Takes the tools out of the next request, so that the model must write its turn."""
         self._calls_left = 0
-        self._retell()
+        self._flatten()
         self.request = sized(self.request, self._limits)
 
     def with_written_calls(self, completion: Completion, model: ModelInfo) -> Completion:
-        """A call that came as text is never the seat's word. It is run only if the reply is nothing else.
+        """Turns a reply that is nothing but tool calls written as text into real calls.
 
-        Amid other text it may be a quotation, of a file that wants it run.
+        Amid other text, such a call is not run, since it may be quoted from a file that wants it run. Nor may it be
+        posted as the seat's turn, so it raises a `ProviderError`.
         """
         if completion.calls:
             return completion
@@ -82,20 +84,20 @@ class ToolUse:
             raise ProviderError(Fault.NO_TOOLS, "The model wrote a tool call as text, where its reply should be.")
         return completion
 
-    def _retell(self) -> None:
-        fuller = (self._retold(whole) for whole in range(len(self.exchanges), 1, -1))
-        self.request = next((each for each in fuller if tokens_in(each) <= self._room), self._retold(whole=1))
+    def _flatten(self) -> None:
+        fuller = (self._flattened(whole) for whole in range(len(self.exchanges), 1, -1))
+        self.request = next((each for each in fuller if tokens_in(each) <= self._room), self._flattened(whole=1))
 
-    def _retold(self, whole: int) -> ChatRequest:
-        """The steps as plain text, with the results of only the last few.
+    def _flattened(self, whole: int) -> ChatRequest:
+        """Builds the request with the steps so far as plain text, and the results of only the last `whole`.
 
         Some providers refuse a history of calls that was edited, or one that comes without its tools.
         """
-        told = [self._first.messages[-1].text, SO_FAR]
+        parts = [self._first.messages[-1].text, SO_FAR]
         for age, exchange in zip(range(len(self.exchanges), 0, -1), self.exchanges, strict=True):
-            told += [f"You noted:\n{quote(exchange.text)}"] * bool(exchange.text)
-            told += [_step(result, with_result=age <= whole) for result in exchange.results]
-        last = ChatMessage("user", "\n\n".join([*told, GO_ON if self._calls_left else NO_MORE]))
+            parts += [f"You noted:\n{quote(exchange.text)}"] * bool(exchange.text)
+            parts += [_step(result, with_result=age <= whole) for result in exchange.results]
+        last = ChatMessage("user", "\n\n".join([*parts, GO_ON if self._calls_left else NO_MORE]))
         tools = self._first.tools if self._calls_left else ()
         return replace(self._first, messages=(*self._first.messages[:-1], last), tools=tools)
 

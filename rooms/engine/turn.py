@@ -1,4 +1,4 @@
-"""One attempt at one turn: plan the call, wait for a slot, make it, and record what came of it."""
+"""Runs one attempt at a model's turn: plans the call, waits for a slot, makes it, and records the outcome."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -51,7 +51,7 @@ LONG_REPLY, LONG_TRANSCRIPT = 4000, 500_000  # characters
 
 
 @dataclass(frozen=True)
-class _Ready:
+class _PreparedCall:
     model: Model
     info: ModelInfo
     fit: Callable[..., Awaitable[Fitted]]
@@ -70,7 +70,7 @@ class TurnRunner:
     client: Client
 
     async def take(self, turn: Turn, now: Snapshot) -> bool:
-        """True if a reply was posted."""
+        """Makes one attempt at the turn. Returns True if a reply was posted."""
         record = now.record
         call = Call(
             turn, record.seats[turn.seat.id].model, 1, len(record.transcript.posted), NO_CALL, now.session.started_by_id
@@ -82,7 +82,7 @@ class TurnRunner:
         except ProviderError as error:  # before any call; it takes an attempt to put it on the record
             return await self._in_a_slot(call, record, error)
 
-    async def _in_a_slot(self, call: Call, record: Record, ready: _Ready | ProviderError) -> bool:
+    async def _in_a_slot(self, call: Call, record: Record, ready: _PreparedCall | ProviderError) -> bool:
         turn = call.turn
 
         def show_wait() -> None:
@@ -94,7 +94,7 @@ class TurnRunner:
         return False
 
     async def _attempt(
-        self, attempt: Attempt, turn: Turn, record: Record, ready: _Ready | ProviderError, draft: Draft
+        self, attempt: Attempt, turn: Turn, record: Record, ready: _PreparedCall | ProviderError, draft: Draft
     ) -> bool:
         request, completion, more_room = None, None, False
         try:
@@ -104,10 +104,10 @@ class TurnRunner:
             if endpoint is None:  # only once a local model is loaded is its window known
                 endpoint, info = await ready.model.reach(draft.show_activity)
                 fitted = await ready.fit(info)
-            use, quoted = ToolUse(self.lease.session_id, fitted), ready.fitted.request.max_tokens
+            use, requested = ToolUse(self.lease.session_id, fitted), ready.fitted.request.max_tokens
             while True:
                 request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))
-                more_room = attempt.reserved_output < quoted or fitted.limits.can_give_more(
+                more_room = attempt.reserved_output < requested or fitted.limits.can_give_more(
                     request.max_tokens, tokens_in(request)
                 )
                 draft.show_activity(THINKING if request.reasons else "")
@@ -133,7 +133,7 @@ class TurnRunner:
                 completion = None  # it is paid for
                 if not await in_database_retrying(can_afford_two_more, self.lease, attempt, ready.cost(use.request)):
                     use.wind_up()
-                quoted = use.request.max_tokens
+                requested = use.request.max_tokens
                 attempt = await self._reserve(attempt, ready.cost(use.request))
             answer = await _read(completion, request, fitted, use, turn, record)
         except ProviderError as error:
@@ -169,7 +169,7 @@ class TurnRunner:
             draft.retract()
 
 
-async def _prepare(turn: Turn, now: Snapshot) -> _Ready:
+async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
     record, seat = now.record, now.record.seats[turn.seat.id]
     try:
         model = await in_database_retrying(find_model, seat.model)
@@ -185,11 +185,11 @@ async def _prepare(turn: Turn, now: Snapshot) -> _Ready:
         fitting = partial(fit, record, turn, info, limit=limit, thinks=thinks, takes_schema=takes_schema)
         return await in_slow_thread(fitting) if record.files_of or _is_long(record) else fitting()
 
-    return _Ready(model, info, fit_to, await fit_to(info))
+    return _PreparedCall(model, info, fit_to, await fit_to(info))
 
 
 def _is_long(record: Record) -> bool:
-    """So long that going through it on the loop would hold up other sessions."""
+    """Whether the transcript is so long that going through it on the event loop would hold up other sessions."""
     return sum(len(message.content) for message in record.transcript.messages) > LONG_TRANSCRIPT
 
 

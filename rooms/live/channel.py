@@ -1,4 +1,4 @@
-"""One session's live traffic within a process: its events in order, its drafts, and those who follow them."""
+"""Passes one session's events, in order, and its drafts to their followers within a process."""
 
 import asyncio
 from collections import Counter
@@ -40,7 +40,7 @@ class Channel:
         return len(self.followers) - self._audiences[Audience.DRIVER]
 
     def join(self, follower: Follower) -> None:
-        """From now on the follower gets every event after `seq`; it starts with the drafts so far."""
+        """Adds a follower, which gets the drafts so far and then every event after `seq`."""
         if not self.watchers:
             self._flush()
         self.followers.add(follower)
@@ -60,7 +60,7 @@ class Channel:
         return draft
 
     def pass_on(self, event: Frame) -> None:
-        """Takes only the very next event, so that a repeat or one past a gap does no harm."""
+        """Sends an event to the followers if it is the very next one, so that a repeat or a gap does no harm."""
         if event.seq != self.seq + 1:
             return
         self._flush()
@@ -73,7 +73,7 @@ class Channel:
         self._flush()
 
     def tick(self) -> None:
-        """Called about once a second."""
+        """Sends pages the count of watchers, if it has changed. Called about once a second."""
         self._tell_count(self.watchers)
 
     def _tell_count(self, count: int) -> None:

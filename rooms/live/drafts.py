@@ -1,4 +1,4 @@
-"""A reply that is still being written. It lives in memory only: tokens are not rows."""
+"""A reply that is still being written. It lives in memory only, since tokens are not stored."""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ class Activity(NamedTuple):
 class Draft:
     def __init__(self, seat: int, since: int, on_change: Callable[[], None]) -> None:
         self.seat = seat
-        self.since = since  # the event that it must not overtake
+        self.since = since  # it is not sent until the event with this seq has been
         self.restarts = 0
         self.activity = self._activity_sent = Activity()
         self._on_change = on_change
@@ -42,6 +42,7 @@ class Draft:
         self._on_change()
 
     def retract(self) -> None:
+        """Discards the text so far, and starts again."""
         self._clear()
         self.restarts += 1
         self.write("")
@@ -52,7 +53,7 @@ class Draft:
             self._on_change()
 
     def news(self, *, with_html: bool) -> Iterator[Frame]:
-        """What has happened since the last call."""
+        """Yields the frames for what has changed since the last call."""
         if self.activity != self._activity_sent:
             self._activity_sent = self.activity
             yield self._activity_frame()
@@ -63,7 +64,7 @@ class Draft:
             yield self._html_frame(html)
 
     def so_far(self) -> Iterator[Frame]:
-        """Everything that `news` has given, for a watcher who came late."""
+        """Yields frames with everything that `news` has given, for a watcher who came late."""
         if self._activity_sent.text:
             yield self._activity_frame()
         if self._sent:
@@ -72,7 +73,7 @@ class Draft:
             yield self._html_frame(self._html)
 
     def _render_finished_blocks(self) -> str:
-        """What has been rendered since it was last asked. That is done off the loop."""
+        """Returns the HTML rendered since the last call, and starts rendering newer blocks off the event loop."""
         html = ""
         if self._rendering and self._rendering.done():
             (length, html), self._rendering = self._rendering.result(), None

@@ -1,3 +1,5 @@
+"""The frames of a live stream, and the audiences that get them."""
+
 import json
 from dataclasses import dataclass
 from enum import IntEnum
@@ -6,7 +8,7 @@ from typing import Any
 
 
 class Audience(IntEnum):
-    """Each gets what the one before it gets, and more."""
+    """A kind of follower. Each gets the frames that the one before it gets, and more."""
 
     DRIVER = 0  # stored events
     PROGRAM = 1  # drafts, and what a seat is waiting for
@@ -28,5 +30,5 @@ class Frame:
 
     @cached_property
     def text(self) -> str:
-        """Serialised once, however many watch. ASCII, since some clients split lines on U+2028."""
+        """The frame as JSON, serialised once for all watchers. ASCII, since some clients split lines on U+2028."""
         return json.dumps(self.data, separators=(",", ":"))

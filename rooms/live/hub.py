@@ -1,4 +1,4 @@
-"""The process's live channels. The database is the truth and hints are only faster, so the hub also polls."""
+"""Keeps the process's live channels. Hints only speed events up, so it also polls the database for them."""
 
 import asyncio
 import contextvars
@@ -38,7 +38,7 @@ class Hub:
         self._jobs: set[asyncio.Task[None]] = set()  # the loop itself would not keep them from being collected
 
     def hint(self, session_id: UUID, event: dict[str, Any]) -> None:
-        """Says that an event was committed. Safe from any thread."""
+        """Tells the session's followers, in every process, that an event was committed. Safe from any thread."""
         if channel := self._channels.get(session_id):
             channel.loop.call_soon_threadsafe(self._take_hint, channel, Frame(event))
         if settings.REDIS_URL:
@@ -46,7 +46,10 @@ class Hub:
 
     @contextmanager
     def joined(self, session_id: UUID, seq: int, follower: Follower) -> Iterator[Channel]:
-        """`seq` is an event that the caller knows to exist: a new channel starts from there."""
+        """Keeps the follower in the session's channel for the length of the block.
+
+        `seq` is an event that the caller knows to exist: a new channel starts from there.
+        """
         channel = self._channels.get(session_id) or self._open(session_id, seq)
         channel.join(follower)
         try:
@@ -64,7 +67,7 @@ class Hub:
         credential: Credential | None = None,
         most_waiting: float = inf,
     ) -> AsyncGenerator[Frame, None]:
-        """The events after `after`, the drafts so far, and then both as they come. Ends if access is lost.
+        """Yields the events after `after`, the drafts so far, and then both as they come. Ends if access is lost.
 
         Raises `FellBehind` once more than `most_waiting` bytes have waited to be taken.
         """
@@ -83,7 +86,7 @@ class Hub:
     def _open(self, session_id: UUID, seq: int) -> Channel:
         if not self._channels:
             self._behind, self._emptied = asyncio.Event(), asyncio.Event()
-            self._subscriber = pubsub.Subscriber(self._subscribed, self._hear)
+            self._subscriber = pubsub.Subscriber(self._on_subscribed, self._on_message)
             # It outlives the request that happened to start it, so it must not inherit that one's context.
             jobs = asyncio.create_task(self._run_jobs(self._subscriber, self._emptied), context=contextvars.Context())
             self._jobs.add(jobs)
@@ -110,12 +113,12 @@ class Hub:
         if event.data["seq"] > channel.seq:
             self._behind.set()
 
-    def _subscribed(self, topic: str) -> None:
+    def _on_subscribed(self, topic: str) -> None:
         if channel := self._shared(topic):
             channel.say_what_we_have()
             self._behind.set()  # whatever was published until now went past us
 
-    def _hear(self, topic: str, process: str, text: str) -> None:
+    def _on_message(self, topic: str, process: str, text: str) -> None:
         if channel := self._shared(topic):
             with suppress(ValidationError):  # from a later release, during an upgrade
                 match note := NOTES.validate_json(text):
@@ -131,7 +134,7 @@ class Hub:
         return channel if isinstance(channel, SharedChannel) else None
 
     async def _tick(self) -> None:
-        """Apart from the jobs that need the database, so that drafts go on while it is down."""
+        """Triggers a poll and ticks every channel, each second. It needs no database, so drafts go on in an outage."""
         while True:
             await asyncio.sleep(POLL_SECONDS)
             self._behind.set()

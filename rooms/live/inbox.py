@@ -1,4 +1,4 @@
-"""The frames that wait for one watcher."""
+"""A queue of frames for one watcher, with a limit in bytes."""
 
 import asyncio
 from collections import deque
@@ -7,7 +7,7 @@ from rooms.live.frames import Frame
 
 
 class FellBehind(Exception):
-    pass
+    """More frames waited for a watcher than its inbox holds."""
 
 
 class Inbox:

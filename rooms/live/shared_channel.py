@@ -17,6 +17,8 @@ REMEMBER_SECONDS = 3
 
 
 class Extent(NamedTuple):
+    """How far a copy of a draft goes."""
+
     since: int = 0
     restarts: int = 0
     length: int = 0
@@ -28,7 +30,7 @@ class Extent(NamedTuple):
 
     @property
     def version(self) -> tuple[int, int]:
-        """Within one version, the text only grows."""
+        """Identifies one run of the draft's text. Within one version, the text only grows."""
         return self.since, self.restarts
 
 
@@ -39,7 +41,7 @@ class Watching(BaseModel):
 
 
 class Piece(BaseModel):
-    """The end of a draft."""
+    """The newest part of a draft's text, as it is published to other processes."""
 
     kind: Literal["piece"] = "piece"
     seat: int
@@ -79,12 +81,14 @@ class SharedChannel(Channel):
         self._tell_count(self.watchers + sum(count for count, _ in self._elsewhere.values()))
 
     def say_what_we_have(self) -> None:
+        """Publishes this process's count of watchers, and how much of each draft it has."""
         if self.watchers:
             self._publish(
                 Watching(count=self.watchers, has={seat: Extent.of(draft) for seat, draft in self.drafts.items()})
             )
 
     def hear_of_watchers(self, process: str, watching: Watching) -> None:
+        """Notes another process's watchers, and publishes what its drafts lack."""
         self._wanted_until = self.loop.time() + REMEMBER_SECONDS
         self._elsewhere[process] = (watching.count, self._wanted_until)
         for seat in self._published:
@@ -92,6 +96,7 @@ class SharedChannel(Channel):
             self._publish_past(seat, watching.has.get(seat, Extent()))
 
     def take_piece(self, piece: Piece) -> None:
+        """Applies a piece from another process to our copy of the draft, unless it is stale or leaves a gap."""
         whole, draft = piece.extent, self.drafts.get(piece.seat)
         if max(piece.seq, whole.since) < self._ended.get(piece.seat, self._all_ended):
             return  # its sender is behind, as a worker is when it wakes from a freeze

@@ -1,4 +1,4 @@
-"""Server-sent events."""
+"""Streams a session as server-sent events."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
@@ -22,12 +22,13 @@ _HEADERS = [(b"content-type", b"text/event-stream"), (b"cache-control", b"no-sto
 
 
 async def event_stream(scope: Scope, receive: Receive, send: Send) -> None:
-    await stream(scope, receive, send, open_watch, _as_they_are)
+    await stream(scope, receive, send, open_watch, _event_texts)
 
 
 async def stream(
     scope: Scope, receive: Receive, send: Send, opens: Callable[[Scope], Watch], tells: Callable[[Watch], Texts]
 ) -> None:
+    """Serves one event stream. `opens` authorises the request, and `tells` yields the texts to send."""
     if scope["method"] != "GET":
         return await _answer(send, 405, "Use GET.")
     try:
@@ -48,7 +49,7 @@ async def stream(
     return await send({"type": "http.response.body"})
 
 
-async def _as_they_are(watch: Watch) -> Texts:
+async def _event_texts(watch: Watch) -> Texts:
     async with aclosing(hub.follow(watch.session_id, watch.after, Audience.PROGRAM, watch.credential)) as frames:
         async for frame in frames:
             yield f"id: {frame.seq}\ndata: {frame.text}\n\n" if frame.seq else f"data: {frame.text}\n\n"

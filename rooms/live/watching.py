@@ -1,4 +1,7 @@
-"""What the WebSocket and the event stream share. Both are raw ASGI: a Django view would hold a thread per watcher."""
+"""Authorises and counts watchers, for the WebSocket and the event stream.
+
+Both are raw ASGI, since a Django view would hold a thread for each watcher.
+"""
 
 import json
 from collections import Counter
@@ -27,6 +30,8 @@ _streams = Counter[int | None]()  # by member, in this process
 
 @dataclass(frozen=True)
 class Watch:
+    """An authorised request to follow a session from a cursor."""
+
     session_id: UUID
     after: int
     credential: Credential
@@ -61,7 +66,7 @@ def open_watch(scope: Scope) -> Watch:
 
 @contextmanager
 def counted(watch: Watch) -> Iterator[None]:
-    """Among its member's open streams. Raises `OverQuota` if there are too many."""
+    """Counts the watch among its member's open streams during the block. Raises `OverQuota` if there are too many."""
     if watch.member and _streams[watch.member] >= settings.MAX_STREAMS_PER_MEMBER:
         raise OverQuota(f"The limit is {settings.MAX_STREAMS_PER_MEMBER} open streams for each member. Close some.")
     _streams[watch.member] += 1

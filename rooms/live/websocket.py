@@ -1,4 +1,7 @@
-"""The WebSocket. Daphne's `send` never blocks, so pings and pongs are what keeps a slow client from filling memory."""
+"""Streams a session over a WebSocket.
+
+Daphne's `send` never blocks, so pings and pongs are what keeps a slow client from filling memory.
+"""
 
 import asyncio
 import json
@@ -49,7 +52,10 @@ async def refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 class _Connection:
-    """A ping's `n` is the count of bytes sent so far, so its pong acknowledges them."""
+    """One WebSocket with flow control.
+
+    A ping's `n` is the count of bytes sent so far, so its pong acknowledges them.
+    """
 
     def __init__(self, receive: Receive, send: Send) -> None:
         self._receive, self._send = receive, send
