@@ -1,4 +1,4 @@
-"""Standard input and output on one side, and a server's `/mcp` on the other."""
+"""Relays MCP between standard input and output and a server's `/mcp`."""
 
 from typing import Any
 

@@ -29,7 +29,7 @@ RESTARTS = 3  # without a turn taken in between
 PAUSE_SECONDS = 0.5
 REPORT_SECONDS = 2
 GRACE_SECONDS = 5  # to leave by itself, once it is no longer wanted
-PATIENT_SECONDS = 60  # one that lasted this long was not broken: it tired of waiting
+PATIENT_SECONDS = 60  # a CLI that ran this long before it exited was not broken, but gave up waiting
 VERSION_SECONDS = 20
 _NAMED_AS_A_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 _NOT_WANTED = SeatStatus(wanted=False, stuck=False, due=False, turns_taken=0)
@@ -42,11 +42,11 @@ def require_installed(cli: Cli) -> str:
 
 
 def version_of(cli: Cli) -> str:
-    """Raises `Invalid` if it is not installed, or does not start."""
+    """Returns the CLI's version. Raises `Invalid` if it is not installed, or does not start."""
     command = [require_installed(cli), "--version"]
     try:
         done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, env=_inherited(), timeout=VERSION_SECONDS
+            command, stdin=subprocess.DEVNULL, capture_output=True, env=_environment(), timeout=VERSION_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Invalid(f"{cli.title} does not start: {error}") from None
@@ -74,21 +74,21 @@ class Launcher:
     tell: Callable[[str], None]
 
     async def keep_seated(self) -> bool:
-        """True once the agent is no longer wanted; false if it was given up on."""
+        """Runs and restarts the CLI. Returns True once it is no longer wanted, or False if it was given up on."""
         failures = 0
-        standing = await self._until(lambda now: not now.stuck)
-        while standing.wanted:
-            began, taken = monotonic(), standing.turns_taken
+        status = await self._until(lambda now: not now.stuck)
+        while status.wanted:
+            began, taken = monotonic(), status.turns_taken
             output = await self._run_once()
-            if not (standing := await self._report(AgentReport(state="exited"))).wanted:
+            if not (status := await self._report(AgentReport(state="exited"))).wanted:
                 break
-            failures = 1 if standing.turns_taken > taken else failures + 1
+            failures = 1 if status.turns_taken > taken else failures + 1
             if failures > RESTARTS:
                 await self._report(AgentReport(state="gave_up", output=output))
                 return False
             self.tell(f"{self.cli.title} exited early, and is started again ({failures} of {RESTARTS}).")
             if monotonic() - began > PATIENT_SECONDS:
-                standing = await self._until(lambda now: now.due)
+                status = await self._until(lambda now: now.due)
             else:
                 await asyncio.sleep(PAUSE_SECONDS * failures)
         return True
@@ -100,16 +100,16 @@ class Launcher:
             return _NOT_WANTED
 
     async def _until(self, is_ready: Callable[[SeatStatus], bool]) -> SeatStatus:
-        while (standing := await self._report(AgentReport())).wanted and not is_ready(standing):  # noqa: ASYNC110
+        while (status := await self._report(AgentReport())).wanted and not is_ready(status):  # noqa: ASYNC110
             await asyncio.sleep(REPORT_SECONDS)
-        return standing
+        return status
 
-    async def _overstayed(self) -> None:
+    async def _wait_until_unwanted(self) -> None:
         await self._until(lambda _: False)
         await asyncio.sleep(GRACE_SECONDS)
 
     async def _run_once(self) -> str:
-        """Returns its last output."""
+        """Runs the CLI until it exits or is no longer wanted, and returns its last output."""
         with (
             TemporaryDirectory(prefix="meetingroom-seat-", ignore_cleanup_errors=True) as scratch,
             TemporaryFile() as output,  # a pipe would stay open for as long as any of its children
@@ -119,31 +119,31 @@ class Launcher:
             except (Invalid, OSError) as error:
                 return str(error)[:LONGEST_OUTPUT]
             try:
-                await until_one_ends(process.wait(), self._overstayed())
+                await until_one_ends(process.wait(), self._wait_until_unwanted())
             finally:
                 await _end(process)
             output.seek(max(output.seek(0, os.SEEK_END) - 20 * LONGEST_OUTPUT, 0))
-            return self._fit_to_show(output.read().decode(errors="replace"))
+            return self._redacted_tail(output.read().decode(errors="replace"))
 
     async def _start(self, scratch: Path, output: IO[bytes]) -> asyncio.subprocess.Process:
         folder = (sys.executable, "-m", "meetingroom", "mcp", "--folder", str(self.folder)) if self.folder else ()
-        launch, desk = self.cli.launch(Servers(self.mcp_url, folder), self.token), scratch / "desk"
-        desk.mkdir()
+        launch, work = self.cli.launch(Servers(self.mcp_url, folder), self.token), scratch / "desk"
+        work.mkdir()
         for name, text in {**launch.files, "../prompt": launch.stdin}.items():
-            (desk / name).parent.mkdir(exist_ok=True)
-            (desk / name).write_text(text, encoding="utf-8")
-        environment = _inherited() | launch.environment | {TOKEN_VARIABLE: self.token, "PWD": str(desk)}
+            (work / name).parent.mkdir(exist_ok=True)
+            (work / name).write_text(text, encoding="utf-8")
+        environment = _environment() | launch.environment | {TOKEN_VARIABLE: self.token, "PWD": str(work)}
         if (host := urlsplit(self.mcp_url).hostname) in LOOPBACK_NAMES:
             spared = environment.get("no_proxy") or environment.get("NO_PROXY")
             environment |= dict.fromkeys(("no_proxy", "NO_PROXY"), f"{spared},{host}" if spared else host)
         command = [require_installed(self.cli), *launch.arguments, *further_arguments(self.cli)]
         with (scratch / "prompt").open("rb") as prompt:
             return await asyncio.create_subprocess_exec(
-                *command, cwd=desk, env=environment, stdin=prompt, stdout=output, stderr=output, start_new_session=True
+                *command, cwd=work, env=environment, stdin=prompt, stdout=output, stderr=output, start_new_session=True
             )
 
-    def _fit_to_show(self, output: str) -> str:
-        """Everyone in the room reads it."""
+    def _redacted_tail(self, output: str) -> str:
+        """Returns the last lines of the output with secrets hidden, since everyone in the room reads them."""
         text = Text.from_ansi(output.replace("\r\n", "\n")).plain.replace("\0", "")
         secrets = [value for name, value in os.environ.items() if _NAMED_AS_A_SECRET.search(name) and len(value) >= 8]
         for secret in (self.token, *secrets):
@@ -152,13 +152,16 @@ class Launcher:
         return "\n".join(lines[-12:])[-LONGEST_OUTPUT:]
 
 
-def _inherited() -> dict[str, str]:
-    """The CLI needs its own login, but none of our secrets: a member's token would reach far past the seat."""
+def _environment() -> dict[str, str]:
+    """Returns the environment without our own variables.
+
+    The CLI needs its own login, but none of our secrets: a member's token would reach far past the seat.
+    """
     return {name: value for name, value in os.environ.items() if not name.startswith("MEETINGROOM_")}
 
 
 async def _end(process: asyncio.subprocess.Process) -> None:
-    """With its children: the command is often only a wrapper."""
+    """Ends the process and its children, since the command is often only a wrapper."""
     if sys.platform == "win32":
         if process.returncode is None:
             subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)  # noqa: ASYNC221

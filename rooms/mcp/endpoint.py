@@ -1,4 +1,4 @@
-"""`/mcp`: who is calling. The SDK takes a second to import, so that waits for the first caller."""
+"""The `/mcp` endpoint, which authenticates the caller. The SDK takes a second to import, so it is imported lazily."""
 
 import asyncio
 from collections import deque
@@ -31,7 +31,7 @@ NO_TOKEN = "Send a seat token or an API token, as Authorization: Bearer TOKEN."
 async def mcp_endpoint(scope: Scope, receive: Receive, send: Send) -> None:
     try:
         caller = await in_database(_caller, scope)
-        receive = await _with_a_modest_body(receive)
+        receive = await _with_checked_body(receive)
     except Refusal as refusal:
         return await _refuse(send, refusal)
     except DATABASE_DOWN:
@@ -41,8 +41,8 @@ async def mcp_endpoint(scope: Scope, receive: Receive, send: Send) -> None:
     return None
 
 
-async def _with_a_modest_body(receive: Receive) -> Receive:
-    """The SDK would parse it on the loop, whatever it holds."""
+async def _with_checked_body(receive: Receive) -> Receive:
+    """Reads the body and refuses one that is too large, since the SDK would parse any on the event loop."""
     messages, size = deque[dict[str, Any]](), 0
     while not messages or messages[-1].get("more_body"):
         messages.append(await receive())
@@ -74,6 +74,6 @@ def _caller(scope: Scope) -> Agent | Member:
 
 
 async def _refuse(send: Send, refusal: Refusal) -> None:
-    """Also as JSON-RPC, which is all that MCP clients show."""
+    """Sends the refusal as an HTTP error with a JSON-RPC body, which is all that MCP clients show."""
     error = {"code": INVALID_REQUEST, "message": str(refusal)}
     await answer_with_json(send, refusal.status, {"jsonrpc": "2.0", "id": None, "error": error, "detail": str(refusal)})

@@ -1,4 +1,4 @@
-"""MCP on a free loopback port, for a command that drives a session with no server."""
+"""Serves MCP on a free loopback port, for a command that drives a session with no server."""
 
 import asyncio
 import socket
@@ -14,7 +14,7 @@ from rooms.mcp.endpoint import mcp_endpoint
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # they are the command's
+        yield  # the command handles signals itself
 
 
 @asynccontextmanager

@@ -1,4 +1,4 @@
-"""What an API token can call: a second opinion, for an agent in the middle of its own work."""
+"""The MCP tools of an API token, with which an agent gets a second opinion in the middle of its own work."""
 
 from typing import Annotated
 from uuid import uuid4
@@ -100,7 +100,7 @@ async def wait_for_result(member: Member, session_id: SessionId, timeout: Timeou
 async def read_result(member: Member, session_id: SessionId, offset: Offset = 0) -> Result:
     """Reads the rest of a result that was marked truncated."""
     session = await in_database(_readable, member, session_id)
-    return piece_of(session.result, offset, lambda at: _reads_on(session.pk, at), "That is all of it.")
+    return piece_of(session.result, offset, lambda at: _rest_call(session.pk, at), "That is all of it.")
 
 
 @MEMBER_TOOLS.reading
@@ -133,7 +133,7 @@ async def get_persona(_: Member, slug: Annotated[Line, Field(max_length=100)], o
 
 
 def _readable(member: Member, session_id: str) -> Session:
-    """A wait can outlast its token."""
+    """Fetches the session after checking the token again, since a wait can outlast it."""
     if user := member.credential.user():
         return session_to_read(user, session_id)
     raise Unauthorized
@@ -168,8 +168,8 @@ def _outcome(session: SessionOut) -> Result:
         "usd": session.usage.usd,
         "next": "This is advice, not an order. Check it against what you know, and tell the user, with the url.",
     }
-    return fitted(result, ["result"], lambda _, cut: _reads_on(session.id, cut))
+    return fitted(result, ["result"], lambda _, cut: _rest_call(session.id, cut))
 
 
-def _reads_on(session_id: object, offset: int) -> str:
+def _rest_call(session_id: object, offset: int) -> str:
     return f"read_result(session_id='{session_id}', offset={offset})"

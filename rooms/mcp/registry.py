@@ -1,4 +1,4 @@
-"""The MCP tools. Each is one typed function, and the kind of token decides which ones a caller has."""
+"""The registry of MCP tools. Each is one typed function, and the kind of token decides which ones a caller has."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -43,6 +43,8 @@ class McpTool:
 
 
 class Toolbox(dict[str, McpTool]):
+    """MCP tools by name. Its decorators register a function, whose docstring becomes the tool's description."""
+
     def reading(self, function: FunctionT) -> FunctionT:
         return self._add(function, writes=False)
 

@@ -1,4 +1,4 @@
-"""A tool's result is one JSON object, small enough for the strictest client to pass it on whole."""
+"""Keeps a tool's result, one JSON object, small enough for the strictest client to pass it on whole."""
 
 import json
 from bisect import bisect_right
@@ -21,7 +21,10 @@ def size_of(result: object) -> int:
 def fitted(
     result: Result, texts: Sequence[str], reads_on: Callable[[str, int], str], *, room: int = MOST_BYTES
 ) -> Result:
-    """Shortens the longest of the fields `texts`. `reads_on` gives the call that reads one from an offset."""
+    """Truncates the longest of the fields `texts` until the result fits in `room` bytes.
+
+    `reads_on` gives the call that reads the rest of a field from an offset.
+    """
 
     def cut_at(length: int) -> Result:
         cut = {name: result[name][:length] for name in texts if len(result[name] or "") > length}
@@ -35,6 +38,7 @@ def fitted(
 def piece_of(
     text: str, offset: int, reads_on: Callable[[int], str], at_the_end: str, about: Result | None = None
 ) -> Result:
+    """Returns as much of `text` from `offset` as fits in a result, with the call that reads the rest."""
     whole = {**(about or {}), "text": text[offset:], "next": at_the_end}
     piece = fitted(whole, ["text"], lambda _, cut: reads_on(offset + cut))
     return {**piece, "next": "Read the rest."} if "truncated" in piece else piece

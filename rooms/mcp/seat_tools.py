@@ -1,4 +1,4 @@
-"""What a seat token can call."""
+"""The MCP tools of a seat token, with which an agent takes its turns."""
 
 import asyncio
 import json
@@ -122,7 +122,7 @@ async def read_more(agent: Agent, part: Annotated[Line, Field(max_length=40)], o
 
 
 async def use_room_tool(agent: Agent, name: str, arguments: Mapping[str, Any]) -> Result:
-    """One of those that a model in this seat would have."""
+    """Runs one of the tools that a model in this seat would have, and records the call."""
     session, call = agent.seat.session, ToolCall("", name, json.dumps(arguments))
     room_files = await in_slow_thread(RoomFiles, session.room_id, [Subject(**each) for each in session.subjects])
     tokens = TOOL_TOKENS

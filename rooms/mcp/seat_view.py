@@ -53,12 +53,12 @@ class SeatView:
             "rules": rules_for(self._setup, self._seat),
             "next": f"{READ_THE_REST} Then call wait_for_turn(after=0).",
         }
-        result = fitted(whole, KICKOFF_TEXTS, _reads_on)
+        result = fitted(whole, KICKOFF_TEXTS, _rest_call)
         note_brief(self.agent, 0, len(result["brief"]))
         return result if "rest" in result else {**result, "next": "Call wait_for_turn(after=0)."}
 
     def news(self, after: int) -> Result:
-        """Its status is `timeout` if there is nothing to wake the agent for."""
+        """Returns the result of `wait_for_turn`. Its status is `timeout` if there is nothing to wake the agent for."""
         if after > (posted := len(self._record.transcript.posted)):
             raise Invalid(f"The session has {posted} messages. Give the `last` of your last call, or 0.", "after")
         unseen = [self._shown(each) for number, each in self._visible.messages.items() if number > after]
@@ -77,7 +77,7 @@ class SeatView:
         note_hand_over(self.agent, attempt, posted)
         step = f"Call send_message(content, turn={attempt.pk}), and then wait_for_turn(after={last})."
         stage = {"turn": attempt.pk, "phase": attempt.phase, "round": attempt.round}
-        return fitted({"status": "your_turn", **result, **stage, **turn, "next": step}, ["instructions"], _reads_on)
+        return fitted({"status": "your_turn", **result, **stage, **turn, "next": step}, ["instructions"], _rest_call)
 
     def status(self) -> Result:
         due = [] if self._finished else [turn.seat.name for turn in self._record.due]
@@ -96,7 +96,7 @@ class SeatView:
             texts["instructions"] = self._instructions(self._open_turn.turn)
         if part not in texts:
             raise Invalid(unknown("part", part, texts), "part")
-        result = piece_of(texts[part] or "", offset, lambda at: _reads_on(part, at), "That is all of it. Go on.")
+        result = piece_of(texts[part] or "", offset, lambda at: _rest_call(part, at), "That is all of it. Go on.")
         if part == "brief":
             note_brief(self.agent, offset, offset + len(result["text"]))
         return result
@@ -120,7 +120,7 @@ class SeatView:
     def _participants(self) -> list[dict[str, Any]]:
         skipped = self._record.transcript.skipped
         return [
-            {"name": seat.name, "role": seat.role, "kind": seat.kind, "side": _brief(seat.side) or None}
+            {"name": seat.name, "role": seat.role, "kind": seat.kind, "side": _clipped(seat.side) or None}
             for seat in self._setup.seats
             if seat.id not in skipped
         ]
@@ -134,7 +134,7 @@ class SeatView:
             if places := gaps(self._setup.subjects, lines_read(self.agent)):
                 parts.append(UNREAD.format(places=named(places, self._setup.subjects)))
             if format_named(self._setup.format).has_findings and self.agent.brief_read < len(self._setup.brief):
-                parts.append(UNREAD_BRIEF.format(call=_reads_on("brief", self.agent.brief_read)))
+                parts.append(UNREAD_BRIEF.format(call=_rest_call("brief", self.agent.brief_read)))
         return "\n\n".join(parts)
 
     def _shown(self, message: Message) -> Result:
@@ -149,7 +149,7 @@ class SeatView:
             "phase": message.phase,
             "round": message.round,
             **({"to": self._setup.seat(to).name} if to else {}),
-            **({"quotes_not_found": list(map(_brief, unfound))} if unfound else {}),
+            **({"quotes_not_found": list(map(_clipped, unfound))} if unfound else {}),
             "content": message.content,
         }
 
@@ -163,12 +163,12 @@ def _more(page: list[Mapping[str, Any]]) -> Result:
 
 def _shortened(message: Result) -> Result:
     part = f"#{message['number']}"
-    return fitted(message, ["content"], lambda _, offset: _reads_on(part, offset), room=MOST_BYTES - ENVELOPE)
+    return fitted(message, ["content"], lambda _, offset: _rest_call(part, offset), room=MOST_BYTES - ENVELOPE)
 
 
-def _reads_on(part: str, offset: int) -> str:
+def _rest_call(part: str, offset: int) -> str:
     return f"read_more(part='{part}', offset={offset})"
 
 
-def _brief(text: str) -> str:
+def _clipped(text: str) -> str:
     return text if len(text) <= 60 else f"{text[:59]}…"

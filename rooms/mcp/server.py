@@ -1,4 +1,4 @@
-"""The tools, as the official SDK serves them."""
+"""Serves the MCP tools through the official SDK."""
 
 import logging
 from functools import cache
@@ -32,7 +32,10 @@ logger = logging.getLogger(__name__)
 
 
 async def answer(scope: Any, receive: Any, send: Any) -> None:
-    """With a manager for each request, since Daphne sends no lifespan events to start a lasting one."""
+    """Handles one MCP request.
+
+    Each gets its own manager, since Daphne sends no lifespan events to start a lasting one.
+    """
     manager = StreamableHTTPSessionManager(
         _SERVER, stateless=True, security_settings=_SECURITY, max_request_body_size=settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     )

@@ -1,3 +1,5 @@
+"""Long polling for the MCP tools."""
+
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -17,15 +19,18 @@ async def wait_for_news(
     wakes: Callable[[Frame], bool],
     seconds: float,
 ) -> Result:
-    """Looks again at each event that `wakes`, until `look` has news. Meanwhile it holds no thread or connection."""
+    """Calls `look` after each event that `wakes` selects, until it has news or `seconds` have passed.
+
+    Meanwhile it holds no thread or connection.
+    """
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
     deadline = loop.time() + seconds
 
-    def notice(event: Frame) -> None:
+    def on_event(event: Frame) -> None:
         if event is REVOKED or wakes(event):
             woken.set()
 
-    with hub.joined(session.pk, session.last_seq, Follower(Audience.DRIVER, notice, credential)):
+    with hub.joined(session.pk, session.last_seq, Follower(Audience.DRIVER, on_event, credential)):
         while True:
             woken.clear()
             result, is_news = await look()

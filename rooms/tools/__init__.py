@@ -1,1 +1,1 @@
-"""What a seat can do in the middle of its turn: each `@tool` in this package. A tool starts no program."""
+"""The tools that a seat can call in the middle of its turn: each `@tool` in this package. None starts a program."""

@@ -1,4 +1,4 @@
-"""Which tools a seat has, and calling one for it."""
+"""Lists a seat's tools, and calls one for it."""
 
 import inspect
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def tools_of(seat: Seat) -> list[str]:
 
 
 async def call_tool(call: ToolCall, offered: Sequence[str], desk: Desk) -> ToolResult:
-    """A bad call is answered like any other, so that the model can do better."""
+    """Validates and runs a tool call. A bad call gets an error as its result, so that the model can do better."""
     try:
         if call.name not in offered:
             raise Invalid(unknown("tool", call.name, offered))

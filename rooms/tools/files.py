@@ -1,3 +1,5 @@
+"""The tools with which a seat lists, reads and searches the room's files."""
+
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from time import monotonic
@@ -87,7 +89,10 @@ def _within(desk: Desk, path: str) -> list[RoomFile]:
 
 
 def _compiled(pattern: str) -> tuple[Any, str]:
-    """RE2 takes linear time whatever the pattern, and lets other threads run meanwhile."""
+    """Compiles the pattern, as plain text if it is invalid, and returns it with a remark for the model.
+
+    RE2 takes linear time whatever the pattern, and lets other threads run meanwhile.
+    """
     options = re2.Options()
     options.case_sensitive = options.log_errors = False
     options.never_nl = options.never_capture = True
@@ -119,7 +124,7 @@ def _matches(expression: Any, files: Sequence[RoomFile], deadline: float) -> Ite
 
 
 def _contents(files: Sequence[RoomFile]) -> Iterator[tuple[RoomFile, bytes]]:
-    """A few megabytes at a time."""
+    """Yields each file with its text, which it fetches a few megabytes at a time."""
     batch: list[RoomFile] = []
     size = 0
     for file in files:

@@ -1,4 +1,4 @@
-"""A tool is one typed function. Its docstring and its parameters are what the model is told of it."""
+"""The registry of seats' tools. Each is one typed function, whose docstring and parameters the model is shown."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # so that a plugin can be imported with no database
 
 @dataclass(frozen=True)
 class Desk:
-    """A tool's first argument."""
+    """The context that a tool gets as its first argument: the session, its files, and the limit on the result."""
 
     session: UUID
     files: "RoomFiles"
@@ -62,7 +62,7 @@ def tool(function: Callable[..., Any]) -> Tool:
 
 
 def lines_that_fit(lines: Sequence[str], desk: Desk) -> list[str]:
-    """As many of the first as there is room for, with a line to spare."""
+    """Returns as many of the first lines as fit in a tool's result, with a line to spare."""
     return list(
         lines[: sum(size <= desk.max_tokens * 3 - 150 for size in accumulate(len(line.encode()) + 1 for line in lines))]
     )

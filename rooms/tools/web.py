@@ -1,3 +1,5 @@
+"""The tool with which a seat reads a public web page."""
+
 import asyncio
 from typing import Annotated
 

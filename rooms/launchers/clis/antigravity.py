@@ -1,3 +1,5 @@
+"""Launches and configures the Antigravity CLI."""
+
 import json
 
 from rooms.launchers.clis.cli import PROMPT, Cli, Launch, Servers

@@ -1,3 +1,5 @@
+"""Launches and configures Claude Code."""
+
 import json
 
 from rooms.launchers.clis.cli import TOKEN_VARIABLE, Cli, Launch, Servers

@@ -1,3 +1,5 @@
+"""The types that describe a CLI agent and its launch, and the prompt that every CLI gets."""
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -39,4 +41,5 @@ class Cli:
 
     @property
     def standing(self) -> str:
+        """Says how well the CLI has been tested."""
         return f"tested with {self.tried}" if self.tried else "experimental, untested" if self.caution else "untested"

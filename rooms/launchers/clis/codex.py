@@ -1,3 +1,5 @@
+"""Launches and configures the Codex CLI."""
+
 import json
 import os
 import tomllib
@@ -16,7 +18,7 @@ def _launch(servers: Servers, _token: str) -> Launch:
         "approval_policy": "never",
         "web_search": "disabled",
         "agents.enabled": False,
-        **_where_the_login_is(),
+        **_credentials_store_setting(),
         **{f"features.{name}": False for name in FEATURES_OFF},  # `--disable` fails on a name that a version lacks
         # Otherwise the tools are called from cells of JavaScript, which give up on a poll after half a minute.
         "features.code_mode.direct_only_tool_namespaces": ["mcp__room", "mcp__folder"],
@@ -35,8 +37,11 @@ def _launch(servers: Servers, _token: str) -> Launch:
     )
 
 
-def _where_the_login_is() -> dict[str, object]:
-    """Ignoring the member's configuration would otherwise lose a login that is kept in the system's keyring."""
+def _credentials_store_setting() -> dict[str, object]:
+    """Returns the member's setting for where Codex stores its login.
+
+    Ignoring their configuration would otherwise lose a login that is kept in the system's keyring.
+    """
     path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     try:
         own = tomllib.loads(path.read_text(encoding="utf-8"))
