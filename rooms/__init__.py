@@ -1,0 +1,1 @@
+"""Rooms and their sessions: planning, running, steering and watching a discussion."""

@@ -1,4 +1,4 @@
-"""Fetching includes authorising, so that what is missing and what is forbidden look the same."""
+"""Fetches rows and authorises the user in one step, so that what is missing and what is forbidden look the same."""
 
 from contextlib import suppress
 from uuid import UUID
@@ -13,7 +13,7 @@ from rooms.types.states import Visibility
 
 
 def readable_rooms(user: User) -> QuerySet[Room]:
-    """Being an admin opens no room."""
+    """Returns the rooms that the user may read. Being an admin gives access to no more."""
     shared = user.memberships.values("room")
     return Room.objects.filter(~Q(visibility=Visibility.PRIVATE) | Q(owner=user) | Q(pk__in=shared))
 
@@ -23,7 +23,7 @@ def readable_sessions(user: User) -> QuerySet[Session]:
 
 
 def readable_pairs(pairs: set[tuple[int, UUID]]) -> set[tuple[int, UUID]]:
-    """Of pairs of a user's id and a session's, those that `readable_sessions` allows. One query serves them all."""
+    """Keeps the (user id, session id) pairs that `readable_sessions` allows, in one query."""
     rows = Session.objects.filter(pk__in={session for _, session in pairs}).values_list(
         "pk", "room__visibility", "room__owner", "room__memberships__user"
     )
@@ -33,11 +33,12 @@ def readable_pairs(pairs: set[tuple[int, UUID]]) -> set[tuple[int, UUID]]:
 
 
 def mirror_is_open() -> Q:
+    """Returns a filter that holds unless an admin has turned publishing off."""
     return ~Q(Exists(Defaults.objects.filter(publishing=Defaults.Publishing.NOBODY)))
 
 
 def published_sessions() -> QuerySet[Session]:
-    """What anyone may read."""
+    """Returns the sessions that anyone may read, without logging in."""
     return Session.objects.filter(mirror_is_open(), published=True, room__visibility=Visibility.PUBLIC)
 
 
@@ -48,7 +49,7 @@ def published_session(session_id: UUID | str) -> Session:
 
 
 def why_not_to_publish(user: User | None) -> str:
-    """Empty if this owner may. The operator counts as an admin."""
+    """Says why this owner may not publish, or returns "" if they may. The operator counts as an admin."""
     match Defaults.current().publishing:
         case Defaults.Publishing.NOBODY:
             return "An admin has turned publishing off."

@@ -1,4 +1,7 @@
-"""Scenarios and the team's defaults. Rooms and sessions are not here, since being an admin opens no room."""
+"""The admin pages for scenarios, the team's defaults and monthly caps.
+
+Rooms and sessions are not here, since being an admin gives access to no room.
+"""
 
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The app's configuration, which connects its signal receivers and registers its MCP tools."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""Which of a session's agreements count for less than they seem to."""
+"""Finds the accepting reviews that count for less: by a model that failed the reviewer check, or the author's own."""
 
 from collections.abc import Iterator
 
@@ -15,16 +15,16 @@ def doubts_about(conclusion: Conclusion, session: Session, record: Record) -> It
     models = dict(session.messages.values_list("number", "attempt__model"))
     failed = {each.model for each in scores(set(filter(None, models.values()))) if each.is_whole and not each.passed}
 
-    def mind_of(message: Message) -> str:
-        """The same through any provider. Empty for a person, or an agent of an unknown kind."""
+    def model_name_of(message: Message) -> str:
+        """Names the author's model without its provider, or its CLI. Empty for a person or an unknown agent."""
         name = (models[message.number] or "").partition(":")[2].rpartition("/")[2]
         return name.casefold() or record.seats[message.seat].cli
 
     # A change under review was written by none of the seats.
-    author = mind_of(answer) if (answer := conclusion.answer) and answer.phase is Phase.ANSWER else ""
+    author = model_name_of(answer) if (answer := conclusion.answer) and answer.phase is Phase.ANSWER else ""
     for review in record.transcript.last_words(Phase.REVIEW):
         if review.review.accepts and not review.small_model:  # that has a stronger warning of its own
             if models[review.number] in failed:
                 yield Doubt(review.seat, "failed_the_check")
-            if author and mind_of(review) == author:
+            if author and model_name_of(review) == author:
                 yield Doubt(review.seat, "same_model")

@@ -1,4 +1,4 @@
-"""The bridge between a session's rows and the pure protocol."""
+"""Converts between a session's rows and the values that the pure protocol works on."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -63,6 +63,8 @@ _CONTROL_ROWS = Prepared(models.Control.objects.filter(session=_SESSION).order_b
 
 @dataclass(frozen=True)
 class Record:
+    """A session's seats, set-up and transcript, with the next step that follows from them."""
+
     seats: dict[int, models.Seat]
     setup: Setup
     transcript: Transcript
@@ -78,13 +80,14 @@ class Record:
 
     @property
     def is_ending(self) -> bool:
+        """Whether the turns that are due are the session's final ones."""
         return isinstance(self.step, Speak) and self.step.final
 
     def turn_named(self, name: tuple[TurnKey, bool]) -> Turn | None:
         return next((turn for turn in self.due if turn.name == name), None)
 
     def with_message(self, row: models.Message) -> "Record":
-        """As `read_record` would give it after this row was added."""
+        """Returns the record as `read_record` would give it after this row was added."""
         added = _messages([[row.serializable_value(name) for name in _MESSAGE_FIELDS]])
         messages = sorted(
             self.transcript.messages + added,
@@ -147,7 +150,7 @@ def _messages(rows: Iterable[Sequence[object]]) -> tuple[Message, ...]:
 
 
 def _earlier(session: models.Session) -> tuple[Earlier, ...]:
-    """A finished session never changes, so its result need not be copied."""
+    """Reads the room's earlier results that the session is told of. They never change, so it keeps no copy."""
     if session.knows_until is None:
         return ()
     finished = models.Session.objects.filter(room=session.room_id, finished_at__lte=session.knows_until)

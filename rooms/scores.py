@@ -1,3 +1,5 @@
+"""Scores each model's results in the reviewer check."""
+
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -29,6 +31,7 @@ class Score:
 
     @property
     def is_whole(self) -> bool:
+        """Whether every case has been answered."""
         return self.done == len(self.cases)
 
     @property
@@ -37,7 +40,10 @@ class Score:
 
     @property
     def passed(self) -> bool:
-        """A reply with no verdict neither catches an error nor accepts a sound answer."""
+        """Whether the model missed few enough planted errors, and refused few enough sound answers.
+
+        A reply with no verdict neither catches an error nor accepts a sound answer.
+        """
         missed = self._count(True) - self._count(True, Stance.NOT_AGREED)
         refused = self._count(False) - self._count(False, Stance.AGREED)
         return missed <= MOST_MISSED and refused <= MOST_WRONGLY_REFUSED
@@ -62,5 +68,6 @@ def scores(models: Collection[str] | None = None) -> list[Score]:
 
 
 def picker_labels() -> dict[str, str]:
+    """Returns the label that a model picker shows for each model that has completed the check."""
     whole = (each for each in scores() if each.is_whole)
     return {each.model: f"{'passed' if each.passed else 'failed'} the reviewer check: {each.rates}" for each in whole}

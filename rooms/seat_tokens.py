@@ -1,4 +1,4 @@
-"""From a seat token to its agent. It happens several times for each hand-over, so its queries are prepared."""
+"""Authenticates an agent by its seat token. It runs several times for each turn, so its queries are prepared."""
 
 from django.db.models import CharField
 
@@ -22,7 +22,7 @@ def agent_for(token: str) -> Agent:
 
 
 def reauthorised(agent: Agent) -> Agent:
-    """Read afresh, and authorised again."""
+    """Reads the agent afresh, and authorises it again."""
     return _authorised(agent.digest)
 
 
@@ -34,7 +34,7 @@ def _authorised(digest: str) -> Agent:
 
 
 def still_holds_its_seat(agent: Agent) -> Agent:
-    """For a write, under the session's lock."""
+    """Reads the agent afresh, or raises `Unauthorized` if its token was replaced. Call it under the session's lock."""
     for found in _AGENT.instances(digest=agent.digest):
         return found
     raise Unauthorized(BAD_TOKEN)

@@ -1,3 +1,5 @@
+"""The signals by which sessions notify the engine and the higher layers."""
+
 from django.dispatch import Signal
 
 # Sent with `session` and `record`, inside the transaction that finishes the session.

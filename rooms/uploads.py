@@ -1,4 +1,4 @@
-"""Uploads, from a multipart request."""
+"""Reads uploaded files from a multipart request."""
 
 from django.http import HttpRequest
 from pydantic import TypeAdapter, ValidationError
@@ -11,7 +11,7 @@ _PATHS = TypeAdapter(list[str])
 
 
 def uploads_in(request: HttpRequest) -> list[Upload]:
-    """A part's name loses its folders on the way, so the field `paths` may list them again, as JSON."""
+    """Returns the request's files. A part's name loses its folders, so the field `paths` may list the paths as JSON."""
     parts = [part for field in request.FILES for part in request.FILES.getlist(field)]
     too_large = request.POST.getlist("too_large")
     if not (parts or too_large):

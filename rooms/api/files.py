@@ -1,3 +1,5 @@
+"""The routes of files and attachments, and of the requests that a seat was sent."""
+
 from typing import Any
 
 from ninja import Query, Router

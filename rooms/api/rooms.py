@@ -1,3 +1,5 @@
+"""The routes that list, read, share and delete rooms."""
+
 from ninja import Query, Router
 
 from meetingroom.accounts.auth import UserRequest

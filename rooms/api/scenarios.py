@@ -1,3 +1,5 @@
+"""The route that lists scenarios."""
+
 from ninja import Query, Router
 
 from meetingroom.accounts.auth import UserRequest

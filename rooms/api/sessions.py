@@ -1,3 +1,5 @@
+"""The routes that start, read and steer sessions."""
+
 from ninja import Header, Query, Router
 from pydantic import BaseModel, Field
 

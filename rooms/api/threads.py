@@ -1,3 +1,5 @@
+"""The routes of web threads and their drafts."""
+
 from ninja import Query, Router
 
 from meetingroom.accounts.auth import BearerAuth, UserRequest, require_writer

@@ -1,4 +1,4 @@
-"""A file's lines as a seat reads them. Each begins with a bar, so none can pass for a rule, a marker or the Boss."""
+"""Formats a file's lines for a seat. Each begins with a bar, so none can pass for a rule, a marker or the Boss."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ def on_one_line(line: str) -> str:
 
 
 def excerpt(file: RoomFile, first: int, last: int, *, room: int) -> Excerpt:
-    """As many of those lines as fit in `room` tokens, under a heading."""
+    """Returns as many of the lines `first` to `last` as fit in `room` tokens, under a heading."""
     lines: list[str] = []
     left = (room - estimate_tokens(_heading(file, first, last))) * 3
     for line in _numbered(file, first, last):

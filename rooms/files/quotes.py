@@ -33,7 +33,7 @@ class _Passage:
     starts: list[int]
 
     def find(self, quote: str) -> Iterator[int]:
-        """The index of each line on which it begins."""
+        """Yields the index of each line on which the quote begins."""
         pieces = [_plain(piece, self.file) for piece in re.split(r"\[?(?:\.\.\.|…)\]?", quote)]
         first, *rest = [piece for piece in pieces if piece] or [_plain(quote, self.file)]
         for match in islice(re.finditer(re.escape(first), self.text), 500):

@@ -1,4 +1,4 @@
-"""A room's files as its seats know them: the latest of each path. A text is fetched only when it is needed."""
+"""Looks up a room's files as its seats know them: the latest of each path. A text is fetched only when needed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 def stored_in(room_id: UUID) -> QuerySet[RoomFile]:
-    """Every version, oldest first."""
+    """Returns every version of the room's files, oldest first, without their texts."""
     return (
         RoomFile.objects.filter(attachment__room=room_id)
         .defer("text", "index")
@@ -76,11 +76,12 @@ class RoomFiles:
         return Paths(dict(by_path))
 
     def in_order(self) -> list[RoomFile]:
-        """Those under review, those that were chosen one by one, and then the folders."""
+        """Lists the files: those under review, then those that were attached one by one, then those from folders."""
         subjects = set(self.subjects)
         return sorted(self.by_path.values(), key=lambda file: (file not in subjects, file.in_folder, file.path))
 
     def named(self, path: str) -> RoomFile:
+        """Returns the one file that `path` means, or raises `Invalid` with suggestions."""
         found = self.paths.matching(path)
         if len(found) == 1:
             return found[0]

@@ -1,4 +1,4 @@
-"""The part of a seat's prompt that is about the room's files."""
+"""Builds the part of a seat's prompt that is about the room's files."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,10 @@ class Section:
 
 
 def file_section(room_files: RoomFiles, *, has_tools: bool, unread: Sequence[Span], room: int) -> Section:
-    """`unread` is what no reviewer has read: if not all that is under review fits, that comes first."""
+    """Lists the room's files and shows excerpts of them, in `room` tokens.
+
+    `unread` is what no reviewer has read: if not all that is under review fits, that comes first.
+    """
     files = room_files.in_order()
     if not files:
         return Section()
@@ -64,7 +67,7 @@ def file_section(room_files: RoomFiles, *, has_tools: bool, unread: Sequence[Spa
 
 
 def small_among(files: Iterable[RoomFile]) -> list[RoomFile]:
-    """Those that go into a prompt whole, though the seat could read them with a tool."""
+    """Returns the files small enough to go into a prompt whole, though the seat could read them with a tool."""
     chosen = (each for each in files if not each.in_folder and each.kind != Kind.DIFF and each.size <= SMALL_FILE)
     small = sorted(chosen, key=lambda each: each.size)
     return small[: sum(total <= SMALL_FILES for total in accumulate(each.size for each in small))]

@@ -1,4 +1,4 @@
-"""Which of a room's files are under review."""
+"""Chooses which of a room's files are under review."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -25,7 +25,7 @@ NO_DIFF = (
 def choose_subjects(
     room_id: UUID, new: Sequence[RoomFile], left_out: Sequence[Mapping[str, str]], *, needs_one: bool
 ) -> list[Subject]:
-    """The diffs that came with the session. A code review that brings no file takes the room's latest."""
+    """Returns the diffs that came with the session. A code review that brings no file takes the room's latest."""
     lost = [
         Subject(0, each["name"], 0, each["reason"])
         for each in left_out
@@ -44,7 +44,7 @@ def diffs_among(files: Iterable[RoomFile]) -> list[Subject]:
 
 
 def _is_a_chosen_diff(file: RoomFile) -> bool:
-    """Not one of the patches that a repository keeps."""
+    """Whether the file is a diff that was attached by itself, and not a patch that a repository's folder keeps."""
     return not file.in_folder and (file.kind == Kind.DIFF or MALFORMED in file.remark)
 
 
@@ -54,12 +54,15 @@ def _subject(file: RoomFile) -> Subject:
 
 
 def _is_unreadable(part: Part) -> bool:
-    """A picture may pass unseen, but not code that git has been told to show as binary."""
+    """Whether a diff's part hides something that needs review.
+
+    A picture may pass unseen, but not a withheld file, or code that git has been told to show as binary.
+    """
     name = part.path.rpartition("/")[2]
     return part.change == "withheld" or (part.change == "binary" and _names_of_code().match_file(name))
 
 
 @cache
 def _names_of_code() -> GitIgnoreSpec:
-    """Pygments' own look-up tries its patterns one by one, for each name."""
+    """Returns one matcher for all of Pygments' file name patterns, since its own look-up tries them one by one."""
     return spec_of([pattern for _, _, patterns, _ in get_all_lexers() for pattern in patterns])

@@ -1,3 +1,5 @@
+"""The app's Django models."""
+
 from rooms.models.agents import Agent, Computer
 from rooms.models.files import Attachment, RoomFile
 from rooms.models.pieces import Piece

@@ -1,3 +1,5 @@
+"""The models of agents, and of the members' computers that launch them."""
+
 from datetime import timedelta
 
 from django.db import models
@@ -10,7 +12,7 @@ COMPUTER_REMEMBERED = timedelta(seconds=20)
 
 
 class Computer(models.Model):
-    """A member's own, on which `agent serve` runs."""
+    """A member's own computer, on which `agent serve` runs."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="computers")
     name = models.CharField(max_length=60)
@@ -33,11 +35,12 @@ class Computer(models.Model):
 
     @property
     def offered(self) -> list[str]:
+        """The CLIs that it has and that its owner has enabled. Empty while it is not connected."""
         return [cli for cli in self.versions if cli in self.ticked] if self.connected else []
 
 
 class Agent(models.Model):
-    """Whatever holds an agent seat's token just now."""
+    """The program that holds an agent seat's token just now, and what it has been shown."""
 
     seat = models.OneToOneField(Seat, models.CASCADE, primary_key=True)
     computer = models.ForeignKey(Computer, models.SET_NULL, null=True, related_name="agents")  # which starts it

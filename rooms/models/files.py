@@ -1,3 +1,5 @@
+"""The models of a room's files."""
+
 from functools import cached_property
 
 from django.db import models
@@ -12,7 +14,7 @@ PARTS = TypeAdapter(tuple[Part, ...])
 
 
 class Attachment(models.Model):
-    """Files that were read together. They are stored first, and then join a room in one short write."""
+    """A batch of files that were uploaded together. They are stored first, and then join a room in one short write."""
 
     id = models.UUIDField(primary_key=True, default=new_id)
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -26,7 +28,10 @@ class Attachment(models.Model):
 
 
 class RoomFile(models.Model):
-    """It never changes. A later one with the same path takes its place, and old citations still lead to this one."""
+    """One version of a file's text, which never changes.
+
+    A later one with the same path takes its place, and old citations still lead to this one.
+    """
 
     attachment = models.ForeignKey(Attachment, models.CASCADE, related_name="files")
     path = models.CharField(max_length=500)
@@ -56,5 +61,6 @@ class RoomFile(models.Model):
 
     @property
     def extent(self) -> str:
+        """Its length for display, such as "3 pages" or "120 lines"."""
         count, unit = (len(self.pages), "page") if self.pages else (self.line_count, "line")
         return f"{count:,} {unit}{'s' * (count != 1)}"

@@ -1,10 +1,12 @@
+"""The model of the chunks in which requests to models are stored."""
+
 from django.db import models
 
 from rooms.models.rooms import Room
 
 
 class Piece(models.Model):
-    """A stretch of the requests to a room's seats. It never changes, and no other room shares it."""
+    """A compressed chunk of the requests to a room's seats. It never changes, and no other room shares it."""
 
     room = models.ForeignKey(Room, models.CASCADE, related_name="+", db_index=False)
     digest = models.BinaryField()

@@ -1,3 +1,5 @@
+"""The models of scenarios, rooms and their memberships."""
+
 import secrets
 import time
 from enum import StrEnum
@@ -12,7 +14,7 @@ from rooms.types.states import Visibility
 
 
 def new_id() -> UUID:
-    """Sorts by age, and cannot be guessed."""
+    """Returns a UUID that sorts by age, and cannot be guessed."""
     return UUID(int=time.time_ns() << 64 | secrets.randbits(64))
 
 

@@ -1,3 +1,5 @@
+"""The models of sessions and their seats."""
+
 import secrets
 from decimal import Decimal
 from typing import Any
@@ -138,12 +140,12 @@ class Session(Spending):
 
     @property
     def needs_a_driver(self) -> bool:
-        """To call its models, or to end an agent's turn when the minutes are used up."""
+        """Whether a driver must run: to call its models, or to end an agent's turn when the minutes are used up."""
         timed = self.awaits == AGENT and self.max_minutes is not None
         return self.status == Status.RUNNING and (timed or not self.awaits)
 
     def seconds_used(self) -> float:
-        """Without the time that it was paused, queued or waiting for a person."""
+        """Returns its running time, without the time that it was paused, queued or waiting for a person."""
         return self.seconds_run + ((timezone.now() - self.wake_at).total_seconds() if self.wake_at else 0)
 
 
@@ -173,9 +175,8 @@ class Seat(models.Model):
     window = models.PositiveIntegerField(null=True)  # learnt from an overflow
     refuses_tools = models.BooleanField(default=False)
     raised_limit = models.BooleanField(default=False)  # its reasoning has used up the usual output limit
-    fell_silent = models.BooleanField(
-        default=False
-    )  # or broke off, in this turn, so it gets one more try, and more time
+    # A call went silent or broke off in this turn, so it gets one more try, and more time.
+    fell_silent = models.BooleanField(default=False)
     failures = models.PositiveSmallIntegerField(default=0)  # in a row
     problem = models.TextField(blank=True)
     retry_at = models.DateTimeField(null=True)
@@ -188,9 +189,10 @@ class Seat(models.Model):
 
     @property
     def taken_by(self) -> str:
+        """What fills the seat: its model, `cli:NAME`, or else its kind."""
         return self.model or (f"cli:{self.cli}" if self.cli else self.kind)
 
     @property
     def stuck(self) -> bool:
-        """It has failed, and will not be tried again until someone resumes the session."""
+        """Whether it has failed, and will not be tried again until someone resumes the session."""
         return bool(self.problem) and self.retry_at is None

@@ -1,4 +1,4 @@
-"""What holds for a member, or for all of them, across rooms."""
+"""The models that span rooms: the team's defaults, monthly caps and usage, notices and the reviewer check."""
 
 from decimal import Decimal
 from typing import Any
@@ -71,7 +71,10 @@ class MonthlyCap(models.Model):
 
 
 class MonthlyUsage(models.Model):
-    """Apart from the sessions, so that deleting a room does not undo what it cost. Months are in UTC."""
+    """What a member spent on one model in one month, in UTC.
+
+    It is kept apart from the sessions, so that deleting a room does not undo what it cost.
+    """
 
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     month = models.DateField()

@@ -1,3 +1,5 @@
+"""The models of captured web threads and the drafts of replies to them."""
+
 from django.db import models
 from django.urls import reverse
 

@@ -1,3 +1,5 @@
+"""The models of what happens in a session: attempts, tool steps, requests, messages, controls and events."""
+
 from decimal import Decimal
 
 from django.db import models

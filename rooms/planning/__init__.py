@@ -1,1 +1,1 @@
-"""What is settled before a session starts: its cast, its models, its caps and its likely cost."""
+"""Plans a session before it starts: its cast, its models, its caps and its likely cost."""

@@ -1,4 +1,4 @@
-"""Which caps a session has. The team's are read at every call, so that lowering one holds every session."""
+"""Works out a session's caps. The team's are read at every call, so that lowering one affects every session."""
 
 from collections.abc import Collection, Sequence
 from datetime import date
@@ -52,7 +52,10 @@ def apply_team_caps(session: Session) -> Decimal | None:
 
 
 def cap_unpriced_models(session: Session, models: Collection[str]) -> None:
-    """A cap in money cannot hold these. The default one gives way to a cap in tokens; any other refuses them."""
+    """Adds the default cap in tokens for models of unknown price, which a cap in dollars cannot limit.
+
+    Raises `Invalid` under a cap in dollars that was given or is zero, or under a monthly cap.
+    """
     if not models:
         return
     problem, defaults = f"The price of {', '.join(sorted(models))} is unknown, so", _defaults()

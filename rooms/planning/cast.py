@@ -1,4 +1,4 @@
-"""Who sits where: the counts that a format allows, the sides of a debate, and the seats' names."""
+"""Checks and completes a cast: the counts that a format allows, the sides of a debate, and the seats' names."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -37,7 +37,7 @@ def check_roles(format_: Format, seats: Sequence[SeatSpec]) -> None:
 
 
 def grown_to_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides: Sequence[str]) -> list[SeatSpec]:
-    """The cast with a seat for each side that was given, and for each option of the topic unless all are dealt."""
+    """Grows the cast to a seat for each side given, or for each option of the topic if a seat still lacks a side."""
     role = format_.sided_role
     holders = [seat for seat in seats if role and seat.role == role.name]
     if role is None or not holders:
@@ -99,7 +99,7 @@ def with_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides:
 
 
 def name_seats(seats: Sequence[SeatSpec], defaults: Sequence[str]) -> list[str]:
-    """Names must differ, since seats address each other by them. Defaults that clash are numbered."""
+    """Returns a unique name for each seat, since seats address each other by them. Defaults that clash are numbered."""
     taken = {name.casefold() for name in RESERVED_NAMES}
     for index, seat in enumerate(seats):
         if seat.name.casefold() in taken:

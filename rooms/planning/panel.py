@@ -13,12 +13,15 @@ MOST_ON_THE_PANEL = 4
 
 
 def current_panel() -> list[str]:
-    """MEETINGROOM_MODEL goes before it."""
+    """Returns the panel's models, or none if MEETINGROOM_MODEL is set, which takes precedence."""
     return [] if settings.DEFAULT_MODEL else list(Defaults.current().panel)
 
 
 def deal_models(panel: Sequence[str], format_: Format, seats: Sequence[SeatSpec]) -> dict[int, str]:
-    """A model for each seat that needs one, by its index. One that checks another seat's work gets another model."""
+    """Assigns a panel model to each seat that needs one, by index.
+
+    A seat that checks another's work gets a different model, if the panel has one.
+    """
     models: dict[int, str] = {}
     turn = cycle(panel)
     for index, seat in sorted(enumerate(seats), key=lambda pair: bool(format_.role(pair[1].role).checks)):

@@ -1,4 +1,4 @@
-"""How many tokens a seat's model is expected to spend on reasoning in one call."""
+"""Estimates how many tokens a seat's model will spend on reasoning in one call."""
 
 from statistics import mean
 
@@ -12,12 +12,15 @@ LEAST_THAT_COUNTS = 300  # less may be only the error in our count of the reply'
 
 
 def key_of(model: str, effort: str) -> str:
-    """In `Session.reasoning`."""
+    """Returns the key of this model and effort in `Session.reasoning`."""
     return f"{model} {effort}".strip()
 
 
 def predicted(model: str, effort: str, info: ModelInfo) -> int | None:
-    """None if nothing is known. Only counts are read, so calls in private rooms serve too."""
+    """Predicts a call's reasoning tokens from recent calls, or else from the effort. None if nothing is known.
+
+    Only counts are read, so calls in private rooms serve too.
+    """
     calls = Attempt.objects.filter(model=model, seat__effort=effort, reasoning_tokens__isnull=False)
     if recorded := list(calls.order_by("-pk").values_list("reasoning_tokens", flat=True)[:CALLS_REMEMBERED]):
         return _if_it_counts(round(mean(each or 0 for each in recorded)))
@@ -36,7 +39,10 @@ def expected(session: Session, seat: Seat) -> int:
 
 
 def learn(session: Session, seat: Seat, tokens: int) -> None:
-    """It rises at once and falls slowly, since too little room wastes a whole call."""
+    """Updates the session's estimate from a call's reasoning tokens.
+
+    It rises at once and falls slowly, since too little room wastes a whole call.
+    """
     now = _if_it_counts(max(tokens, expected(session, seat) * 3 // 4))
     session.reasoning = {**session.reasoning, key_of(seat.model, seat.effort): now}
 

@@ -67,7 +67,7 @@ def read_scenario(slug: str, source: str) -> ScenarioFile:
 
 
 def slug_of(text: str) -> str:
-    """Without a dot, by which `run` knows a path."""
+    """Makes a scenario's slug. It has no dot, since `run` takes a name with one for a path."""
     return slugify(text.replace(".", " "))[:70] or "scenario"
 
 

@@ -1,4 +1,4 @@
-"""The stored scenarios: which ones there are, and who sees which."""
+"""Loads, checks and looks up the stored scenarios, and decides who may see or edit each."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ BUILT_IN = ScenarioFolder(Path(__file__).parents[1] / "scenarios")
 
 
 def check_scenario(source: str) -> ScenarioFile:
-    """Also against the personas and tools that there are now."""
+    """Reads a scenario, and also checks it against the personas, tools and CLIs that there are now."""
     scenario = read_scenario("", source)
     with scenario.document.naming_lines():
         _check_tools(scenario.spec.tools, "tools")
@@ -49,7 +49,7 @@ def _check_tools(names: list[str] | None, *field: str | int) -> None:
 
 
 def read_sources(sources: Sequence[Source], check: Callable[[str], object]) -> tuple[list[tuple[str, str]], list[str]]:
-    """The slug and the text of each good file, and what is wrong with the others."""
+    """Returns the slug and the text of each good file, and what is wrong with the others."""
     good, problems = [], []
     for source in sources:
         if not source.chosen and (source.is_about_the_others or source.path.suffix.lower() != ".md"):
@@ -81,7 +81,7 @@ HOME_FOLDER = WatchedFolder("scenarios", _load_from_home)
 
 
 def readable_scenarios(user: User | None) -> QuerySet[Scenario]:
-    """Being an admin opens no private one."""
+    """Returns the shared scenarios and the user's own. Being an admin gives access to no private one."""
     HOME_FOLDER.refresh()
     return Scenario.objects.filter(Q(private=False) | Q(owner=user))
 
@@ -98,7 +98,7 @@ def scenario_named(slug: str, user: User | None = None) -> ScenarioFile:
 
 
 def is_own(slug: str, user: User | None) -> bool:
-    """And private, so that nobody else can have changed it."""
+    """Whether the scenario is the user's own and private, so that nobody else can have changed it."""
     return Scenario.objects.filter(slug=slug, owner=user, private=True).exists()
 
 
@@ -127,6 +127,9 @@ SCENARIO_FILES = Registry("scenario", __name__, ScenarioFolder.files_in, _check_
 
 
 def load_installed_scenarios() -> None:
-    """Stores ours and the plugins'. One whose plugin has gone stays, since rooms and other scenarios may name it."""
+    """Stores the built-in scenarios and those of plugins.
+
+    One whose plugin has gone stays, since rooms and other scenarios may name it.
+    """
     for slug, path in SCENARIO_FILES.items():
         Scenario.load_from_file(slug, source=frontmatter.read_file(path))

@@ -1,4 +1,4 @@
-"""From a cast as it was asked for to seats that are ready: each persona, model and person is looked up and checked."""
+"""Builds seats from the cast that was asked for: each persona, model and person is looked up and checked."""
 
 import random
 from collections.abc import Collection, Sequence
@@ -29,7 +29,10 @@ Field = tuple[str | int, ...]
 
 
 class SeatBuilder:
-    """It may ask providers, so use it outside any transaction. `user` is None for the operator."""
+    """Builds unsaved seats from their specs. `user` is None for the operator.
+
+    It may ask providers, so use it outside any transaction.
+    """
 
     def __init__(self, user: User | None, keeps: Collection[str] = ()) -> None:
         self._keeps = {*keeps, CsoSpec().persona}  # personas that it may seat though they are retired
@@ -156,7 +159,7 @@ class SeatBuilder:
 
 
 def with_random_personas(specs: Sequence[SeatSpec]) -> list[SeatSpec]:
-    """No two seats are dealt the same one."""
+    """Draws a persona for each seat that asks for a random one of a group. No two seats get the same."""
     dealt_out, taken = list(specs), {spec.persona for spec in specs}
     for index, spec in enumerate(specs):
         if spec.persona.startswith(AT_RANDOM):

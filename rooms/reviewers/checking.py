@@ -1,4 +1,7 @@
-"""Each case is a session of its own, so the check gets the engine's retries, limits and budgets, in either mode."""
+"""Runs the reviewer check.
+
+Each case is a session of its own, so the check gets the engine's retries, limits and budgets, in either mode.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -42,7 +45,7 @@ def cases() -> dict[str, Case]:
 
 
 def start_check(ref: str, *, by: User) -> None:
-    """It replaces the model's last check."""
+    """Starts a session for each case with this model as the reviewer, and deletes the model's last check."""
     model = check_model(ref, user=by)
     fields: dict[str, object] = {"scenario": SCENARIO, "scenario_source": SOURCE, "topic": TOPIC, "model": model}
     fields["seats"] = [{"role": "assistant", "name": "Reviewer"}]
@@ -60,6 +63,7 @@ def start_check(ref: str, *, by: User) -> None:
 
 
 def note_reply(*, session: Session, record: Record, **_: object) -> None:
+    """Stores the model's stance on a case, when that case's session finishes."""
     if not (session.internal and session.scenario == SCENARIO):
         return
     row = CheckedCase.objects.filter(session=session.pk)

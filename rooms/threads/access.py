@@ -1,4 +1,4 @@
-"""Threads and drafts are their owner's alone."""
+"""Fetches threads and drafts, which only their owner may read or change."""
 
 from contextlib import suppress
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""What the writer of a reply is told. Models and agents get the same words."""
+"""Builds the briefs for writing and reviewing a reply. Models and agents get the same words."""
 
 import re
 
@@ -44,7 +44,7 @@ misreading of the comment or of the member's side.
 
 
 def brief_for(draft: Draft, earlier_text: str, notes: list[str]) -> tuple[str, str]:
-    """Also says what of the thread it leaves out."""
+    """Returns the writer's brief, and a note on what it leaves out of the thread."""
     comments = COMMENTS.validate_python(draft.thread.comments)
     shown = fitted(comments, [draft.target], most=MOST_SHOWN, characters=MOST_CHARACTERS)
     target = [each.id for _, each in nested(shown.comments)].index(draft.target) + 1
@@ -54,7 +54,10 @@ def brief_for(draft: Draft, earlier_text: str, notes: list[str]) -> tuple[str, s
 
 
 def quoted_thread(thread: Thread, shown: FittedThread, target: str = "") -> str:
-    """Even the authors' names are quoted: only what code wrote stands outside the quotes."""
+    """Formats a thread as numbered, quoted comments.
+
+    Even the authors' names are quoted: only what code wrote stands outside the quotes.
+    """
     ordered = [each for _, each in nested(shown.comments)]
     numbers = {each.id: number for number, each in enumerate(ordered, 1)}
 
@@ -73,6 +76,6 @@ def review_brief(draft: Draft, text: str) -> str:
 
 
 def reply_in(message: str) -> str:
-    """All of it, if the model ignored the tags."""
+    """Returns the text between the <reply> tags, or the whole message if the model ignored them."""
     tagged = re.search(r"<reply>(.*?)(?:</reply>|\Z)", message, re.DOTALL | re.IGNORECASE)
     return (tagged[1] if tagged else message).strip()

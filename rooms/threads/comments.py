@@ -21,7 +21,10 @@ class FittedThread:
 
 
 def merged(old: Iterable[Comment], new: Iterable[Comment]) -> list[Comment]:
-    """A page may show only part of a thread, so nothing is dropped, and a parent that was known stays known."""
+    """Merges a new capture's comments into the old ones.
+
+    A page may show only part of a thread, so nothing is dropped, and a parent that was known stays known.
+    """
     by_id = {each.id: each for each in old}
     for each in new:
         known = by_id.get(each.id)
@@ -30,7 +33,7 @@ def merged(old: Iterable[Comment], new: Iterable[Comment]) -> list[Comment]:
 
 
 def nested(comments: Sequence[Comment]) -> Iterator[tuple[int, Comment]]:
-    """Each with its depth, after its parent. One whose parent is missing, or its own reply, is at the top."""
+    """Yields each comment with its depth, after its parent. One with a missing parent, or in a cycle, is at the top."""
     ids, replies = {each.id for each in comments}, defaultdict[str, list[Comment]](list)
     for each in comments:
         replies[each.parent].append(each)
@@ -46,7 +49,10 @@ def nested(comments: Sequence[Comment]) -> Iterator[tuple[int, Comment]]:
 
 
 def fitted(comments: Sequence[Comment], targets: Collection[str], *, most: int, characters: int) -> FittedThread:
-    """The targets and their ancestors always stay, shortened if need be. Then come their neighbours, then the rest."""
+    """Trims a thread to `most` comments and `characters`.
+
+    The targets and their ancestors always stay, shortened if need be. Then come their neighbours, then the rest.
+    """
     by_id = {each.id: _shortened(each, LONGEST_COMMENT) for each in comments}
     kept = _with_ancestors(by_id, targets)
     ancestors = [each for each in kept.values() if each.id not in targets]
@@ -66,7 +72,7 @@ def fitted(comments: Sequence[Comment], targets: Collection[str], *, most: int, 
             kept[each.id] = each
             room -= _size(each)
     chosen = [kept[id_] for id_ in by_id if id_ in kept]
-    return FittedThread(chosen, _told(len(by_id), chosen, has_target=bool(chain)))
+    return FittedThread(chosen, _left_out_note(len(by_id), chosen, has_target=bool(chain)))
 
 
 def _with_ancestors(by_id: dict[str, Comment], targets: Iterable[str]) -> dict[str, Comment]:
@@ -86,7 +92,7 @@ def _size(comment: Comment, most: int = LONGEST_COMMENT) -> int:
     return min(len(comment.text), most) + len(comment.author) + HEADING
 
 
-def _told(total: int, chosen: Sequence[Comment], *, has_target: bool) -> str:
+def _left_out_note(total: int, chosen: Sequence[Comment], *, has_target: bool) -> str:
     dropped, cut = total - len(chosen), sum(each.cut for each in chosen)
     said = [
         f"{dropped:,} of the {total:,} comments {'was' if dropped == 1 else 'were'} left out." * bool(dropped),

@@ -1,4 +1,4 @@
-"""Where a draft stands. It follows from the draft's row and its session, so nothing has to keep the two in step."""
+"""Derives a draft's status from its row and its session, so that nothing has to keep the two in step."""
 
 from dataclasses import dataclass
 
