@@ -1,0 +1,1 @@
+"""What sessions leave behind: outcomes, tasks, the wiki, search, exports and deliveries."""

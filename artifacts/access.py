@@ -1,4 +1,4 @@
-"""Whatever a session leaves is read by its room's readers."""
+"""Fetches and authorises artifacts, wiki pages and deliveries. Whoever may read a room may read its artifacts."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -30,7 +30,10 @@ def artifact_to_read(user: User, kind: Artifact.Kind, artifact_id: int | str) ->
 
 
 def may_edit(user: User, room: Room, artifact: Artifact | None = None) -> bool:
-    """The team's tasks and pages are any member's to keep up. A private room's are its steerers' and the assignee's."""
+    """Whether the user may change a room's tasks and wiki pages.
+
+    Any member who can write may, except in a private room, where only its steerers and a task's assignee may.
+    """
     is_theirs = artifact is not None and artifact.assignee_id == user.pk
     return user.can_write and (room.visibility != Visibility.PRIVATE or is_theirs or may_steer(user, room))
 
@@ -48,7 +51,10 @@ def artifact_to_edit(user: User, kind: Artifact.Kind, artifact_id: int | str) ->
 
 
 def revisions_within(rooms: QuerySet[Room]) -> QuerySet[Revision]:
-    """A revision builds on those before it, so a page stops short of the first one from any other room."""
+    """Returns the revisions that the readers of `rooms` may see.
+
+    A revision builds on those before it, so a page stops short of the first one from any other room.
+    """
     foreign = Revision.objects.filter(page=OuterRef("page"), pk__lte=OuterRef("pk")).exclude(session__room__in=rooms)
     return Revision.objects.filter(~Exists(foreign))
 
@@ -60,7 +66,7 @@ def current_revisions(rooms: QuerySet[Room]) -> QuerySet[Revision]:
 
 
 def history_to_read(user: User, page_id: int | str) -> list[Revision]:
-    """Oldest first."""
+    """Returns the page's revisions that the user may read, oldest first."""
     with suppress(ValueError):
         revisions = revisions_within(readable_rooms(user)).filter(page=int(page_id))
         if found := list(revisions.select_related("page", "session__room").order_by("pk")):
@@ -87,6 +93,7 @@ def rooms_open_to_all_readers_of(room: Room) -> QuerySet[Room]:
 
 
 def rooms_with_the_readers_of(room: Room) -> QuerySet[Room]:
+    """Returns the rooms that have exactly this room's readers. Of private rooms, only those with a wiki revision."""
     if room.visibility != Visibility.PRIVATE:
         return Room.objects.exclude(_PRIVATE)
     rows = rooms_open_to_all_readers_of(room).filter(

@@ -1,4 +1,4 @@
-"""Webhooks, and how every sink fares. No room's words are shown here."""
+"""The admin pages for webhooks and deliveries. They show no text from a room that the admin cannot read."""
 
 import json
 import secrets
@@ -86,7 +86,10 @@ class WebhookAdmin(AuditedAdmin, admin.ModelAdmin[Webhook]):
         obj.save()
 
     def changeform_view(self, request: HttpRequest, *arguments: Any, **options: Any) -> HttpResponse:
-        """The test comes after the form's transaction, which would hold the database for as long as the sink takes."""
+        """Saves the form, and then sends a test if one was asked for.
+
+        The test comes after the form's transaction, which would hold the database for as long as the sink takes.
+        """
         response = super().changeform_view(request, *arguments, **options)
         if "_test" in request.POST and response.status_code == 302:
             saved = Webhook.objects.filter(name=request.POST["name"].strip())
@@ -125,7 +128,10 @@ class DeliveryAdmin(admin.ModelAdmin[Delivery]):
         return super().get_queryset(request).annotate(is_readable=Exists(rooms))
 
     def last_reply(self, row: Any) -> str:
-        """A sink may repeat what it was sent, and a folder's name has the topic."""
+        """Shows the sink's last reply, if the admin may read the room.
+
+        A sink may repeat what it was sent, and a folder's name has the topic.
+        """
         if not row.replies:
             return ""
         return str(row.replies[-1]["text"]) if row.is_readable else "Hidden, since the room is private."

@@ -1,3 +1,5 @@
+"""The routes of search, outcomes, exports, imports, deliveries, tasks and the wiki."""
+
 from typing import Any
 
 from django.http import HttpResponse

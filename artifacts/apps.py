@@ -1,3 +1,5 @@
+"""The app's configuration, which connects its signal receivers and registers its tools."""
+
 from django.apps import AppConfig
 from django.db.models.signals import post_delete, post_save, pre_delete
 

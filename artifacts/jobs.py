@@ -1,4 +1,4 @@
-"""Holding a job. Its `due_at` moves ahead while it is held, so one whose holder died comes due again."""
+"""Leases on background jobs. A held job's `due_at` keeps moving ahead, so one whose holder died comes due again."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -26,23 +26,27 @@ job_due = Signal()
 
 
 def hint() -> None:
+    """Wakes the job runner after the commit."""
     transaction.on_commit(partial(job_due.send, Job))
 
 
 def claim(due: QuerySet[JobT]) -> JobT | None:
-    """`due` selects one row, on the condition that it may be taken."""
+    """Takes a job's lease, or returns None. `due` selects the one row, on the condition that it may be taken."""
     token = uuid4()
     taken = due.update(token=token, due_at=Now() + LEASE_TIME)
     return due.model._default_manager.filter(token=token, due_at__isnull=False).first() if taken else None
 
 
 def held(job: JobT) -> QuerySet[JobT]:
-    """Its row, unless another has taken it over."""
+    """Selects the job's row, or nothing if another runner has taken it over."""
     return type(job)._default_manager.filter(pk=job.pk, token=job.token)
 
 
 async def holding(job: Job, work: Coroutine[Any, Any, None]) -> None:
-    """Runs `work`, which ends by clearing the token. It is cancelled if the job is lost or deleted."""
+    """Runs `work` while renewing the job's lease, and cancels it if the job is lost or deleted.
+
+    `work` ends by clearing the token.
+    """
 
     async def renew() -> None:
         await asyncio.sleep(LEASE_TIME.total_seconds() / 3)

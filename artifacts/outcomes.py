@@ -12,7 +12,7 @@ from rooms.types import events
 
 
 def store_outcome(*, session: Session, record: Record, **_: object) -> None:
-    """Runs in the transaction that finishes the session, so that neither exists without the other."""
+    """Stores the outcome and the manifestos in the transaction that finishes the session, so all commit together."""
     if session.internal:
         return
     if session.result:

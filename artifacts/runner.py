@@ -1,4 +1,4 @@
-"""Works off what sessions are owed, beside the engine: extractions, deliveries, erasure and the watchdog's reports."""
+"""Runs the background jobs, beside the engine: extractions, deliveries, erasure and the watchdog's reports."""
 
 import asyncio
 import logging
@@ -46,7 +46,7 @@ class JobRunner:
         self._woken.set()
 
     async def run(self) -> None:
-        """Runs until it is cancelled, and then hands its jobs back."""
+        """Sweeps for due jobs and runs them until it is cancelled, and then hands its jobs back."""
         loop = asyncio.get_running_loop()
 
         def wake(**_: object) -> None:

@@ -1,4 +1,4 @@
-"""Turns what sessions leave into the replies of the API."""
+"""Turns artifacts, deliveries, wiki revisions and search hits into the replies of the API."""
 
 from artifacts.archive.search import Hit
 from artifacts.models import Artifact, Delivery, Extraction, Revision

@@ -92,12 +92,16 @@ def as_csv(tasks: Iterable[Artifact], server_url: str) -> bytes:
     for task in tasks:
         words = (task.title, task.state, task.assignee_name, task.content, task.session.topic)
         sources = " ".join(f"#{number}" for number in task.sources)
-        rows.writerow([task.pk, *map(_inert, words), sources, server_url + task.get_absolute_url()])
+        rows.writerow([task.pk, *map(_escape_formulas, words), sources, server_url + task.get_absolute_url()])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel reads it in the system's code page
 
 
-def _inert(cell: str) -> str:
-    """Nor after a semicolon or a line break, where a spreadsheet with another list separator begins a cell."""
+def _escape_formulas(cell: str) -> str:
+    """Escapes a CSV cell, so that a spreadsheet does not run it as a formula.
+
+    It also does so after a semicolon, a tab or a line break, where a spreadsheet with another list separator begins a
+    cell.
+    """
     pieces = re.split(r"(?<=[;\t\r\n])", cell)
     return "".join("'" * _is_a_formula(piece, first=not index) + piece for index, piece in enumerate(pieces))
 

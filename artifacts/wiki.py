@@ -25,17 +25,21 @@ class Edit(Input):
 
 
 def key_of(title: str) -> str:
+    """Normalises a title into the key by which links and extraction match pages."""
     return " ".join(re.sub(r"[-_]", " ", unicodedata.normalize("NFKC", title).casefold()).split()).rstrip(".")[:200]
 
 
 def lock_wiki() -> None:
-    """After the session's row. Two sessions that end together must not each start the same page."""
+    """Locks the wiki until the commit, so that two sessions that end together do not each start the same page.
+
+    Take it after the session's row.
+    """
     lock_until_commit("wiki")
 
 
 @transaction.atomic
 def place(artifact: Artifact) -> None:
-    """Of a new wiki text."""
+    """Starts a page from a new wiki text, or proposes the text for the page that has its title."""
     lock_wiki()
     pages = current_revisions(rooms_with_the_readers_of(artifact.session.room)).filter(page__key=key_of(artifact.title))
     if current := pages.order_by("page").first():
@@ -55,7 +59,7 @@ def is_built_on(artifact: Artifact) -> bool:
 
 
 def rewrite(artifact: Artifact) -> None:
-    """Of a text that a new extraction changed, and that nothing builds on. Its page keeps its address."""
+    """Updates the wiki after a new extraction changed a text that nothing builds on. Its page keeps its address."""
     if page := _page_started_by(artifact):
         page.revisions.all().delete()
         _revise(page, artifact.session, artifact.content, artifact.sources)
@@ -64,6 +68,7 @@ def rewrite(artifact: Artifact) -> None:
 
 
 def withdraw(artifact: Artifact) -> None:
+    """Deletes the page that this text started, if any."""
     if page := _page_started_by(artifact):
         page.delete()
 
@@ -95,6 +100,7 @@ def accept(proposal: Artifact, change: Edit, *, by: User) -> None:
 
 
 def may_join(proposal: Artifact) -> bool:
+    """Whether the proposal's room still has the same readers as every room that wrote its page."""
     revisions = Revision.objects.filter(page=proposal.page_id)
     return not revisions.exclude(session__room__in=rooms_with_the_readers_of(proposal.session.room)).exists()
 
@@ -104,19 +110,25 @@ def dismiss(proposal: Artifact) -> None:
 
 
 def join_twins(*, instance: Room, created: bool, **_: object) -> None:
-    """A room that is shared may meet pages with the titles of its own. Those become proposals, unless built on."""
+    """After a room is saved, turns its pages into proposals for the same-titled pages that its readers now have.
+
+    Sharing a room can cause such duplicates. A page that has been built on stays.
+    """
     if created:
         return
     pages = current_revisions(rooms_with_the_readers_of(instance))
     for artifact in Artifact.objects.filter(session__room=instance, page__isnull=False).order_by("pk"):
-        twins = pages.filter(page__key=key_of(artifact.title)).exclude(page=artifact.page_id)
-        if _page_started_by(artifact) and not is_built_on(artifact) and twins.exists():
+        duplicates = pages.filter(page__key=key_of(artifact.title)).exclude(page=artifact.page_id)
+        if _page_started_by(artifact) and not is_built_on(artifact) and duplicates.exists():
             withdraw(artifact)
             place(artifact)
 
 
 def keep_words_from_new_readers(*, instance: Room, **_: object) -> None:
-    """Before a room is deleted. A later revision repeats its words, and only its own kept that from other readers."""
+    """Before a room is deleted, removes the later revisions that would show its text to new readers.
+
+    A later revision repeats the room's text, and only the room's own revision kept that hidden.
+    """
     lock_wiki()
     for ours in Revision.objects.filter(session__room=instance).order_by("pk"):
         later = Revision.objects.filter(page=ours.page_id, pk__gt=ours.pk)
@@ -131,7 +143,10 @@ def keep_words_from_new_readers(*, instance: Room, **_: object) -> None:
 
 @transaction.atomic
 def tidy_after_a_room(**_: object) -> None:
-    """Its revisions went with it. What others had to say on a page that is now gone starts that page again."""
+    """After a room is deleted, deletes the pages that are left with no revision.
+
+    Other rooms' texts for such a page start it again.
+    """
     lock_wiki()
     empty = Page.objects.filter(revisions=None)
     orphans = list(Artifact.objects.filter(page__in=empty).exclude(state=Artifact.State.DISMISSED).order_by("pk"))

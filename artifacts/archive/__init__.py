@@ -1,1 +1,1 @@
-"""Full-text search over all that rooms have said and left."""
+"""Full-text search over topics, messages, outcomes, tasks and wiki pages."""

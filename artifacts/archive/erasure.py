@@ -1,4 +1,4 @@
-"""Deleting a row leaves its words in the database's files. This job, which each deleted room makes due, clears them."""
+"""The job that clears deleted rooms' text from the database's files, where deleting a row leaves it."""
 
 import asyncio
 from collections.abc import Callable
@@ -17,7 +17,8 @@ from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from meetingroom.lib.disk import MB, lack_of_room
 
 T = TypeVar("T")
-REST = 10  # times as long as it took. Rooms that are deleted meanwhile share the next one, which bounds its load
+# An erasure rests this many times as long as it took. Rooms deleted meanwhile share the next, which bounds the load.
+REST = 10
 PAUSE_SECONDS = 0.1  # the longest that SQLite lets a waiting writer sleep
 COMPACTED_UP_TO = 64 * MB  # about a second's work
 
@@ -27,7 +28,7 @@ class _TakenOver(Exception):
 
 
 def queue_erasure(**_: object) -> None:
-    """In the transaction that deletes the room, so that no crash can lose it."""
+    """Queues an erasure, in the transaction that deletes the room, so that no crash can lose it."""
     Erasure.objects.get_or_create(pk=1, defaults={"due_at": Now()})
     Erasure.objects.update(rooms=models.F("rooms") + 1)
     jobs.hint()
@@ -60,12 +61,14 @@ def _while_held(job: Erasure, step: Callable[[], T]) -> T:
 
 
 def _compact_if_quick() -> None:
-    """`secure_delete` overwrites a row where it is, but not where it was before SQLite moved it between pages."""
+    """Compacts the SQLite file, if it is small and the disk has room.
+
+    `secure_delete` overwrites a row where it is, but not where it was before SQLite moved it between pages.
+    """
     with connection.cursor() as cursor:
         pages, free, each = (
             cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
         )
-    if (size := (pages - free) * each) <= COMPACTED_UP_TO and not lack_of_room(
-        3 * size
-    ):  # for its copy, and for that again in the WAL
+    # It needs disk space for the file's copy, and for that again in the WAL.
+    if (size := (pages - free) * each) <= COMPACTED_UP_TO and not lack_of_room(3 * size):
         compact()

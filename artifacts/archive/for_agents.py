@@ -1,4 +1,4 @@
-"""The archive, for an agent that has a member's API token."""
+"""The MCP tool with which an agent that has a member's API token searches the archive."""
 
 from typing import Annotated
 
@@ -19,10 +19,10 @@ async def search_archive(
     """Searches the team's earlier sessions, results, tasks and wiki. Use it before you reopen a settled question."""
     found = await in_slow_thread(lambda: hits(search(member.user, Search(q=query))[:MOST_SHOWN], query))
     step = "wait_for_result gives a session's whole result." if found else "Nothing matches. Try fewer words."
-    return {"hits": first_that_fit([_told(hit, member) for hit in found], MOST_BYTES - 200), "next": step}
+    return {"hits": first_that_fit([_hit_result(hit, member) for hit in found], MOST_BYTES - 200), "next": step}
 
 
-def _told(hit: Hit, member: Member) -> Result:
+def _hit_result(hit: Hit, member: Member) -> Result:
     return {
         "kind": hit.kind,
         "title": hit.title,

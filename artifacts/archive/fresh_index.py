@@ -22,7 +22,7 @@ _DROP_SCAFFOLD = (
 
 
 def begin() -> None:
-    """It discards one that was left half built."""
+    """Creates the empty new index and its triggers, and discards one that was left half built."""
     ((definition,),) = _rows("SELECT sql FROM sqlite_master WHERE name = %s", _LIVE)
     _execute(
         *_DROP_SCAFFOLD,
@@ -35,7 +35,7 @@ def begin() -> None:
 
 
 def advance() -> bool:
-    """One step, for one transaction. True once the fresh index is the one in use."""
+    """Copies one transaction's worth of entries to the new index. Returns True once that is the one in use."""
     ((first,),) = _rows(f"SELECT last FROM {_FRESH}_copied")
     last, size, is_all = first, 0, True
     with connection.cursor() as cursor:

@@ -1,4 +1,4 @@
-"""Keeps the search terms in step, in the transaction that stores each text."""
+"""Keeps the search index up to date, in the transaction that stores each text."""
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
@@ -19,14 +19,14 @@ def message_entry(session: Session, number: int, content: str) -> Entry:
 
 
 def index_revision(revision: Revision) -> None:
-    """Only a page's latest one is searched."""
+    """Indexes a revision in place of its page's earlier ones, since only the latest is searched."""
     Entry.objects.filter(revision__page=revision.page).delete()
     terms = stored_terms(revision.page.title, revision.content)
     Entry.objects.create(session_id=revision.session_id, kind=Entry.Kind.WIKI, revision=revision, terms=terms)
 
 
 def on_event(*, session: Session, event: events.StoredEvent, **_: object) -> None:
-    """Not before it is posted, or a search could see into a blind round."""
+    """Indexes a message when it is posted. Any earlier, a search could see into a blind round."""
     if isinstance(event, events.MessagePosted) and not session.internal:
         insert(message_entry(session, event.message.number, event.message.content))
 
@@ -37,7 +37,7 @@ def on_session_saved(*, instance: Session, created: bool, **_: object) -> None:
 
 
 def on_artifact_saved(*, instance: Artifact, created: bool, **_: object) -> None:
-    """Manifestos are found as messages, and wiki texts as pages."""
+    """Indexes an outcome or a task. Manifestos are found as messages, and wiki texts as pages."""
     if instance.kind in (Artifact.Kind.OUTCOME, Artifact.Kind.TASK):
         if not created:
             Entry.objects.filter(artifact=instance).delete()

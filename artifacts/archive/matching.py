@@ -1,4 +1,4 @@
-"""The one place where the databases differ. Both give only the newest matches, so the size matters little."""
+"""The full-text query, for SQLite and for PostgreSQL. It gives only the newest matches, so size matters little."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,10 @@ _VECTOR = "array_to_tsvector(string_to_array(artifacts_entry.terms, ' '))"  # as
 
 
 def newest_matches(entries: QuerySet[Entry], terms: Sequence[str], most: int) -> QuerySet[Entry]:
-    """Those that have every term. A term has no ASCII but letters and digits, so quoting it is enough."""
+    """Returns the newest `most` entries that have every term.
+
+    A term has no ASCII but letters and digits, so quoting it is enough.
+    """
     if not terms:
         return entries.none()
     if connection.vendor == "postgresql":

@@ -27,12 +27,12 @@ def search_archive(
         outcomes = outcomes.filter(session__published=True)
     found = hits(ranked(outcomes, query)[:MOST_RECALLED], query)
     return (
-        "\n\n".join(_told(hit.session, desk.max_tokens * 3 // len(found)) for hit in found)
+        "\n\n".join(_describe_session(hit.session, desk.max_tokens * 3 // len(found)) for hit in found)
         or "Nothing matches. Try fewer words."
     )
 
 
-def _told(session: Session, size: int) -> str:
+def _describe_session(session: Session, size: int) -> str:
     decision = session.decisions.last()
     decided = f"{decision.get_choice_display().lower()} by a person" if decision else "no person has decided on it"
     facts = filter(None, [f"{session.created_at:%Y-%m-%d}", session.verdict.replace("_", " "), decided])

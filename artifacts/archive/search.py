@@ -45,7 +45,10 @@ class Hit:
 
 
 def entries_within(rooms: QuerySet[Room]) -> QuerySet[Entry]:
-    """Each row is checked by itself, so that the cost does not grow with the number of rooms."""
+    """Returns the index entries that the readers of `rooms` may see.
+
+    Each row is checked by itself, so that the cost does not grow with the number of rooms.
+    """
     foreign = Revision.objects.filter(page__revisions=OuterRef("revision")).filter(
         ~Exists(rooms.filter(pk=OuterRef("session__room")))
     )
@@ -66,7 +69,7 @@ def search(user: User, wanted: Search) -> list[int]:
 
 
 def ranked(entries: QuerySet[Entry], query: str) -> list[int]:
-    """The ids of the newest matches, best first, by BM25 without its weights for rarity: every match has every term."""
+    """Returns the ids of the newest matches, best first. It uses BM25 without IDF, since every match has every term."""
     asked = terms_in(query, asked=True)[:MOST_TERMS]
     rows = list(newest_matches(entries, asked, MOST_RANKED).values_list("pk", "kind", "terms"))
     usual = sum(len(terms) for _, _, terms in rows) / max(len(rows), 1)
@@ -94,6 +97,7 @@ def sessions_matching(entries: QuerySet[Entry], query: str, enough: int) -> set[
 
 
 def hits(ids: Sequence[int], query: str) -> list[Hit]:
+    """Loads the entries with these ids as search hits, each with a snippet."""
     rows = Entry.objects.select_related("session", "artifact", "revision__page")
     entries = rows.defer("terms", "session__brief", "session__scenario_source").in_bulk(ids)
     cited = [Q(session=entry.session_id, number=entry.number) for entry in entries.values() if entry.number]

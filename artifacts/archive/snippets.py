@@ -1,3 +1,5 @@
+"""Cuts the snippet of a search hit, and marks the query's terms in it."""
+
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ class Snippet:
     marks: list[tuple[int, int]]  # where the query's terms are, in code points
 
     def pieces(self) -> Iterator[tuple[str, str]]:
-        """Plain text, and the marked text after it."""
+        """Yields pairs of plain text and the marked text after it."""
         position = 0
         for start, end in self.marks:
             yield self.text[position:start], self.text[start:end]
@@ -24,12 +26,12 @@ class Snippet:
 
 
 def plain(markdown: str) -> str:
-    """On one line, and without the commonest signs of Markdown."""
+    """Returns the text on one line, and without the commonest signs of Markdown."""
     return " ".join(re.sub(r"(?m)^(?:[ >]|#+ )+|\*\*|\[\[|\]\]", "", markdown).split())
 
 
 def snippet_of(text: str, asked: Collection[str]) -> Snippet:
-    """The stretch that has most of the different terms."""
+    """Returns the stretch of the text that has the most distinct terms of the query."""
     text = plain(text)
     found = sorted(
         islice(((start, end, term) for term, start, end in placed_terms(text) if term in asked), MOST_WEIGHED)

@@ -1,4 +1,4 @@
-"""From text to search terms, the same for every database. Stored terms depend on it: a change needs a migration."""
+"""Turns text into search terms, the same for every database. Stored terms depend on it: a change needs a migration."""
 
 import re
 import unicodedata
@@ -28,7 +28,10 @@ def terms_in(text: str, *, asked: bool = False) -> list[str]:
 
 
 def placed_terms(text: str, *, asked: bool = False) -> Iterator[tuple[str, int, int]]:
-    """Each with its span. Scripts without spaces give their pairs and, for a query of one character, their singles."""
+    """Yields each search term with its start and end in the text.
+
+    Scripts without spaces give pairs of characters, and also single ones, so that a query of one character matches.
+    """
     for match in _WORD.finditer(text):
         if match[1] is None:
             if term := _term(match[0][:LONGEST_TERM]):

@@ -1,4 +1,4 @@
-"""What PostgreSQL can clear of deleted rows without holding anyone up."""
+"""Clears what it can of deleted rows from PostgreSQL's files, without blocking anyone."""
 
 import asyncio
 from contextlib import suppress
@@ -16,7 +16,10 @@ _LEFT_HALF_BUILT = """
 
 
 async def clear_postgresql() -> None:
-    """On a connection of its own, since it may wait long for a backup, and must be called off when the node stops."""
+    """Rebuilds the search index, and vacuums the tables.
+
+    It has a connection of its own, since it may wait long for a backup, and must be cancelled when the node stops.
+    """
     import psycopg
 
     tables = await in_database_retrying(postgresql_tables)

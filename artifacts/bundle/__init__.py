@@ -1,1 +1,1 @@
-"""A session as files: to read, to commit, or to import on another installation."""
+"""Exports a session as files to read or commit, and imports such a bundle from another installation."""

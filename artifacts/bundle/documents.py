@@ -1,4 +1,7 @@
-"""A record as Markdown. What seats and people wrote is quoted, so that it cannot pass for the document's own parts."""
+"""Renders a record as Markdown.
+
+What seats and people wrote is quoted, so it cannot pass for the document's own parts.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -39,7 +42,7 @@ def everything(record: Record) -> str:
 
 
 def decision_record(record: Record) -> str:
-    """With the sections of Nygard's architecture decision records, and the frontmatter of MADR."""
+    """Renders an architecture decision record, with Nygard's sections and the frontmatter of MADR."""
     last = record.decisions[-1] if record.decisions else None
     facts = {
         "status": _ADR_STATUS[last.choice] if last else "proposed",
@@ -65,6 +68,7 @@ def decision_record(record: Record) -> str:
 
 
 def item(record: Record, left: ExportedArtifact) -> str:
+    """Renders a task or a wiki text, with frontmatter."""
     facts: dict[str, object] = {
         "title": left.title,
         "status": left.state and left.state.value,
@@ -83,6 +87,7 @@ def with_frontmatter(fields: dict[str, object], body: str) -> str:
 
 
 def literal(text: str) -> str:
+    """Puts text on one line, and escapes its Markdown."""
     return re.sub(r"[\\`*_\[\]<>&|~]|^[#+=-]|#$", r"\\\g<0>", " ".join(text.split()))
 
 

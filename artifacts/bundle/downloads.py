@@ -1,3 +1,5 @@
+"""Serves a session as a download: Markdown, a decision record, JSON or a ZIP bundle."""
+
 from collections.abc import Callable
 
 from django.http import HttpResponse

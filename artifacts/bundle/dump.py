@@ -1,4 +1,4 @@
-"""From a session's rows to its portable record."""
+"""Turns a session's rows into its portable record."""
 
 from dataclasses import asdict
 
@@ -17,7 +17,7 @@ def dump(session: Session) -> shape.Record:
     ids = {id_: number for number, id_ in enumerate(record.seats, 1)}
     posted = record.transcript.posted
     rows = session.messages.filter(number__lte=len(posted)).select_related("seat", "attempt").order_by("number")
-    left = session.artifacts.select_related("assignee").exclude(kind=Artifact.Kind.WIKI, state=Artifact.State.DISMISSED)
+    kept = session.artifacts.select_related("assignee").exclude(kind=Artifact.Kind.WIKI, state=Artifact.State.DISMISSED)
     return shape.Record(
         **dict(shape.SetUp.model_validate(session)),
         **{name: getattr(session, name) or None for name in ("end_reason", "verdict", "result")},
@@ -32,7 +32,7 @@ def dump(session: Session) -> shape.Record:
         usage=shape.Usage.model_validate(session),
         summary=Extraction.objects.filter(session=session).exclude(model="").first(),
         decisions=list(session.decisions.all()),
-        artifacts=[_left(each) for each in left.order_by("pk")],
+        artifacts=[_exported_artifact(each) for each in kept.order_by("pk")],
         subjects=shape.without_files([Subject(**each) for each in session.subjects]),
         seats=[
             {"id": ids[id_], **{name: getattr(seat, name) for name in SEAT_FIELDS}}
@@ -63,8 +63,11 @@ def _message(row: Message, marks: Marks, ids: dict[int, int]) -> shape.Message:
     )
 
 
-def _left(artifact: Artifact) -> shape.ExportedArtifact:
-    """Whether a wiki text is a page or a proposal depends on the wiki that it meets."""
+def _exported_artifact(artifact: Artifact) -> shape.ExportedArtifact:
+    """Exports an artifact.
+
+    A wiki text gets no state: whether it is a page or a proposal depends on the importing wiki.
+    """
     return shape.ExportedArtifact(
         **{name: getattr(artifact, name) for name in ("kind", "title", "content", "sources", "touched")},
         state=artifact.state if artifact.kind == Artifact.Kind.TASK else None,

@@ -1,4 +1,4 @@
-"""The bundle's files, in a ZIP or in a folder."""
+"""Names and writes the bundle's files, for a ZIP or a folder."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -48,7 +48,10 @@ def files_of(record: Record) -> dict[str, bytes]:
 
 
 def write_to(folder: Path, files: Mapping[str, bytes]) -> dict[str, str]:
-    """Never over a different file. Returns the names that were taken, each with the one used instead."""
+    """Writes the files into a folder, never over a different file.
+
+    Returns each taken name with the one used instead.
+    """
     renamed = {}
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".writing-") as scratch:  # so that a crash leaves no half of a file

@@ -1,4 +1,4 @@
-"""Importing a bundle into a new private room: all of it, or nothing."""
+"""Imports a bundle into a new private room: all of it, or nothing."""
 
 import json
 import time
@@ -45,7 +45,7 @@ WithContent = TypeVar("WithContent", shape.Message, shape.ExportedArtifact)
 
 
 def import_bundle(data: bytes, *, user: User) -> Session:
-    """`data` is the ZIP, or its session.json alone. The same one again gives the session that it made before."""
+    """Imports a ZIP bundle, or its session.json alone. The same one again returns the session that it made before."""
     require_writer(user)
     if len(data) > LARGEST_FILE:
         raise TooLarge(TOO_LARGE)
@@ -59,7 +59,7 @@ def import_bundle(data: bytes, *, user: User) -> Session:
         session = _store(record, room)
         view = SessionView(session, user)
         _ = view.entries, view.pending, view.answer, view.positions, view.objections  # so that its page will open
-        return _bring_out(session, record, key)
+        return _finish_import(session, record, key)
     except (LookupError, ValueError, StopIteration, OverflowError, AssertionError, IntegrityError, DataError):
         raise _damaged("Its seats, messages and outcome do not fit together.") from None
     finally:
@@ -184,7 +184,7 @@ def _store(record: shape.Record, room: Room) -> Session:
     return session
 
 
-def _bring_out(session: Session, record: shape.Record, key: str) -> Session:
+def _finish_import(session: Session, record: shape.Record, key: str) -> Session:
     for messages in _batches(record.messages):
         Entry.objects.bulk_create([message_entry(session, each.number, each.content) for each in messages])
     for batch in _batches(record.artifacts):
@@ -231,11 +231,11 @@ def _store_message(session: Session, message: shape.Message, seat: Seat | None, 
 
 
 def _store_artifacts(session: Session, artifacts: Sequence[shape.ExportedArtifact]) -> None:
-    for left in artifacts:
-        state = left.state or Artifact.State.PROPOSED if left.kind == Artifact.Kind.TASK else ""
-        fields = left.model_dump(exclude={"state", "assignee"})
+    for exported in artifacts:
+        state = exported.state or Artifact.State.PROPOSED if exported.kind == Artifact.Kind.TASK else ""
+        fields = exported.model_dump(exclude={"state", "assignee"})
         artifact = session.artifacts.create(
-            **fields, state=state, extracted_title=left.title, foreign_assignee=left.assignee
+            **fields, state=state, extracted_title=exported.title, foreign_assignee=exported.assignee
         )
-        if left.kind == Artifact.Kind.WIKI:
+        if exported.kind == Artifact.Kind.WIKI:
             wiki.place(artifact)

@@ -1,4 +1,4 @@
-"""A code review's findings as SARIF 2.1.0, which code hosts show at their lines."""
+"""Exports a code review's findings as SARIF 2.1.0, which code hosts show at their lines."""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -15,7 +15,7 @@ RULES = {
 
 
 def sarif_of(session: SessionOut | None, verdict_if_empty: str | None = None) -> dict[str, Any]:
-    """Only the findings that stand. None is the review of an empty diff."""
+    """Returns the SARIF log of the findings that are still open. `session` is None for the review of an empty diff."""
     rules = [
         {"id": name, "shortDescription": {"text": text}, "defaultConfiguration": {"level": level}}
         for name, (level, text) in RULES.items()
@@ -52,5 +52,5 @@ def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
 
 
 def _literal(text: str) -> str:
-    """In a message, braces are placeholders, and brackets before a parenthesis are links."""
+    """Escapes text for a SARIF message, where braces are placeholders, and brackets before a parenthesis are links."""
     return text.replace("{", "{{").replace("}", "}}").replace("](", "] (")

@@ -1,4 +1,4 @@
-"""session.json. It holds nothing that means something only where it was written, so seats are numbered from 1."""
+"""The schema of session.json. It holds no ids that are local to an installation, so seats are numbered from 1."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -157,11 +157,15 @@ class Record(SetUp):
     controls: Annotated[list[ControlEntry], Field(max_length=5000)]
 
     def left(self, kind: Artifact.Kind) -> list[ExportedArtifact]:
+        """Returns the artifacts of one kind."""
         return [each for each in self.artifacts if each.kind == kind]
 
 
 def reseated_marks(marks: Marks, ids: dict[int, int]) -> Marks:
-    """Files do not travel, so nothing may point to one: its id would be that of another room's file."""
+    """Maps the seat ids in a message's marks through `ids`, and drops every reference to a file.
+
+    Files are not exported, so a file's id would be that of another room's file.
+    """
     order = replace(
         marks.order, to=marks.order.to and ids[marks.order.to], waits_for=_turns(marks.order.waits_for, ids)
     )
@@ -169,6 +173,7 @@ def reseated_marks(marks: Marks, ids: dict[int, int]) -> Marks:
 
 
 def reseated_control(control: Control, ids: dict[int, int]) -> Control:
+    """Maps the seat ids in a control entry through `ids`."""
     match control:
         case Skip() | Replacement() | Doubt():
             return replace(control, seat=ids[control.seat])

@@ -1,4 +1,4 @@
-"""Which deliveries are owed, and what came of each try."""
+"""Queues deliveries, and records the outcome of each try."""
 
 import random
 from collections.abc import Collection
@@ -33,6 +33,7 @@ _EVENTS: dict[type[events.Event], tuple[str, ...]] = {
 
 
 def may_leave(session: Session) -> bool:
+    """Whether the session may be delivered: its room is not private, or its owner has opted in."""
     return session.delivers or session.room.visibility != Visibility.PRIVATE
 
 
@@ -42,7 +43,7 @@ def queue_deliveries(*, session: Session, event: events.StoredEvent, **_: object
 
 
 def deliver_now(session_id: UUID) -> list[UUID]:
-    """It opts the session in. Each sink that takes finished sessions gets this one as it is now."""
+    """Opts a finished session in, and queues it for each sink that takes those. Returns the deliveries' ids."""
     with locked(session_id) as session:
         if session.status != Status.FINISHED:
             raise Conflict("This session has not finished.")
@@ -62,7 +63,7 @@ def deliver_now(session_id: UUID) -> list[UUID]:
 
 
 def send_again(delivery: Delivery) -> None:
-    """With the same id and body."""
+    """Queues a delivery again, with the same id and body."""
     if not may_leave(delivery.session):
         raise Conflict("Its room is private now. The owner can deliver it from its outcome.")
     if delivery.sink not in current_sinks():
@@ -86,7 +87,7 @@ def keep_body(job: Delivery, body: str) -> None:
 
 @transaction.atomic
 def record_reply(job: Delivery, state: Delivery.State, text: str, *, retry_after: float = 0) -> None:
-    """`state` is pending for a failure, which is tried again while there are waits left."""
+    """Records a try's outcome. For a failure `state` is pending, and a retry is scheduled while any are left."""
     due_at, failures = None, job.failures + (state == Delivery.State.PENDING)
     if state == Delivery.State.PENDING and retry_after > LONGEST_WAIT.total_seconds():
         state, text = Delivery.State.FAILED, f"It asks for a wait of over {LONGEST_WAIT.days} days. {text}"

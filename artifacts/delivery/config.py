@@ -1,4 +1,4 @@
-"""The operator's config.toml, and with it the webhooks that admins added."""
+"""Reads the operator's config.toml, and lists its sinks together with the webhooks that admins added."""
 
 import logging
 import re
@@ -41,7 +41,7 @@ _last_good = ConfigFile()
 
 
 def read_config_file() -> ConfigFile:
-    """Raises `Invalid`. Commands call it as they start."""
+    """Reads config.toml, or raises `Invalid`. Commands call it as they start."""
     global _last_good
     path = settings.HOME / FILE
     try:
@@ -53,11 +53,11 @@ def read_config_file() -> ConfigFile:
 
 
 def current_config() -> ConfigFile:
-    """An edit takes effect at once. A faulty one must fail no session, so the last good file stays in force."""
+    """Returns config.toml as it is now. A faulty edit must fail no session, so the last good file stays in force."""
     try:
         return read_config_file()
     except Invalid as error:
-        _complain(str(error))
+        _log_once(str(error))
         return _last_good
 
 
@@ -86,12 +86,12 @@ def _parsed(text: str) -> ConfigFile:
             sink = validate(SINKS[kind], table)
         except Invalid as error:
             raise Invalid(error.problem, "sinks", index, *error.field) from None
-        if twin := sinks.get(sink.key):  # one place, named twice
-            sink = sink.model_copy(update={"events": [*twin.events, *sink.events]})
+        if duplicate := sinks.get(sink.key):  # one place, named twice
+            sink = sink.model_copy(update={"events": [*duplicate.events, *sink.events]})
         sinks[sink.key] = sink
     return config.model_copy(update={"sinks": list(sinks.values())})
 
 
 @lru_cache(maxsize=1)
-def _complain(problem: str) -> None:
+def _log_once(problem: str) -> None:
     logger.error("%s The last good version stays in force.", problem)

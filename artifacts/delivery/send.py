@@ -1,4 +1,4 @@
-"""One try at a delivery."""
+"""Makes one try at a delivery."""
 
 import json
 import logging

@@ -1,3 +1,5 @@
+"""The base class of sinks, what they are sent, and the registry of their kinds."""
+
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
@@ -16,7 +18,7 @@ LONGEST_REPLY = 500
 
 
 class NotDelivered(Exception):
-    """Its message is kept as the sink's reply."""
+    """A sink did not take a delivery. The message is kept as the sink's reply."""
 
     def __init__(self, reply: str, *, for_good: bool = False, retry_after: float = 0) -> None:
         """`retry_after` is the seconds for which the sink asks to be left alone."""
@@ -26,6 +28,8 @@ class NotDelivered(Exception):
 
 @dataclass(frozen=True)
 class Parcel:
+    """What a sink is sent: the event's JSON, and a function that builds the bundle's files."""
+
     id: str  # the same in every try
     event: str
     body: str  # JSON
@@ -34,7 +38,7 @@ class Parcel:
 
 
 class Sink(Input):
-    """Its fields are those of its table in config.toml."""
+    """A destination for deliveries. Its fields are those of its table in config.toml."""
 
     type: str
     name: Line = Field("", max_length=80)
@@ -43,12 +47,12 @@ class Sink(Input):
     @property
     @abstractmethod
     def target(self) -> str:
-        """What tells it from another of its kind. It may be a secret."""
+        """The address, path or command that tells it from another of its kind. It may be a secret."""
 
     @property
     @abstractmethod
     def description(self) -> str:
-        """For members to read, if it has no name."""
+        """What members see it called, if it has no name."""
 
     @property
     def key(self) -> str:
@@ -56,7 +60,10 @@ class Sink(Input):
 
     @abstractmethod
     async def send(self, parcel: Parcel) -> str:
-        """Returns its reply, or raises `NotDelivered` or `OSError`. It must not block the event loop."""
+        """Delivers the parcel and returns the reply, or raises `NotDelivered` or `OSError`.
+
+        It must not block the loop.
+        """
 
     def __str__(self) -> str:
         return self.name or self.description[:200]
@@ -76,4 +83,5 @@ SINKS = Registry("sink", "artifacts.delivery.sinks", _kinds, _check)
 
 
 def as_a_reply(data: bytes) -> str:
+    """Decodes a sink's output into text that can be stored."""
     return data.decode(errors="replace").replace("\0", "").strip()

@@ -1,1 +1,1 @@
-"""A model takes a summary, tasks and wiki pages from a finished session."""
+"""Has a model extract a summary, tasks and wiki pages from a finished session."""

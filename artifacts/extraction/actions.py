@@ -1,4 +1,4 @@
-"""An extraction's writes. Running it again replaces only what nobody has touched or built on."""
+"""Queues, plans and stores extractions. Running one again replaces only what nobody has touched or built on."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -42,7 +42,10 @@ class ExtractionPlan:
 
 
 def claim_extractions_first() -> None:
-    """For `run`: a server on the same data may lack the command's key, so it must not get the extraction first."""
+    """Delays the extractions that this process queues for other runners, so that its own gets them first.
+
+    `run` needs that, since a server on the same data may lack the command's key.
+    """
     global _head_start
     _head_start = jobs.LEASE_TIME
 
@@ -110,7 +113,7 @@ def store(job: Extraction, model: str, found: Merged) -> None:
 
 
 def give_up(job: Extraction, state: Extraction.State, notice: str) -> None:
-    """What an earlier run found stays."""
+    """Ends an extraction as failed or skipped. What an earlier run found stays."""
     with suppress(NotFound), locked(job.session_id) as session:
         if jobs.held(job).update(state=state, notice=notice):
             _end(session, job, state)
@@ -128,14 +131,14 @@ def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:
     for item in items:
         if any(is_the_same(item.title, title) for each in kept for title in (each.title, each.extracted_title)):
             continue
-        if twin := next((each for each in stale if is_the_same(item.title, each.title)), None):
-            stale.remove(twin)
-            if (twin.content, twin.sources) == (item.content, item.sources):
+        if previous := next((each for each in stale if is_the_same(item.title, each.title)), None):
+            stale.remove(previous)
+            if (previous.content, previous.sources) == (item.content, item.sources):
                 continue
-            twin.content, twin.sources = item.content, item.sources
-            twin.save()
+            previous.content, previous.sources = item.content, item.sources
+            previous.save()
             if kind == Artifact.Kind.WIKI:
-                wiki.rewrite(twin)
+                wiki.rewrite(previous)
             continue
         new = session.artifacts.create(
             kind=kind, state=Artifact.State.PROPOSED, extracted_title=item.title, **dict(item)
@@ -149,6 +152,6 @@ def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:
 
 
 def _lead_model(record: Record) -> str:
-    """One that was skipped has most likely failed."""
+    """Returns the model of the first seat that has one. Skipped seats come last, since they most likely failed."""
     seats = [seat for seat in record.seats.values() if seat.model]
     return min(seats, key=lambda seat: (seat.pk in record.transcript.skipped, seat.role == CSO)).model if seats else ""

@@ -1,4 +1,4 @@
-"""From the minutes of each part to one set, in which every item has a source and no twin."""
+"""Merges what was extracted from each part of a transcript, and drops duplicates and items without a source."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -34,14 +34,14 @@ def merge(parts: Sequence[Extracted], numbers: Collection[int]) -> Merged:
         headline=" ".join(filter(None, sentences))[:LONGEST_HEADLINE],
         # The last part's are nearest to the result.
         changes=list({key_of(each.text): each for each in changes}.values())[-MOST_CHANGES:],
-        tasks=_without_twins(tasks),
-        pages=_without_twins([page for page in pages if page.content]),
+        tasks=_without_duplicates(tasks),
+        pages=_without_duplicates([page for page in pages if page.content]),
         dropped=offered - len(changes) - len(tasks) - len(pages),
     )
 
 
 def is_the_same(title: str, other: str) -> bool:
-    """Nearly the same words. "Migrate shard 1" and "Migrate shard 2" are two tasks."""
+    """Whether two titles have nearly the same words. "Migrate shard 1" and "Migrate shard 2" are two tasks."""
     ours, theirs = key_of(title).split(), key_of(other).split()
     if re.findall(r"\d+", title) != re.findall(r"\d+", other):
         return False
@@ -53,12 +53,12 @@ def _cited(items: Iterable[CitedT], numbers: Collection[int]) -> list[CitedT]:
     return [each for each in checked if each.sources]
 
 
-def _without_twins(items: Iterable[Item]) -> list[Item]:
+def _without_duplicates(items: Iterable[Item]) -> list[Item]:
     kept: list[Item] = []
     for item in items:
-        if twin := next((each for each in kept if is_the_same(each.title, item.title)), None):
-            twin.sources = sorted({*twin.sources, *item.sources})
-            twin.content = twin.content if item.content in twin.content else f"{twin.content}\n\n{item.content}".strip()
+        if same := next((each for each in kept if is_the_same(each.title, item.title)), None):
+            same.sources = sorted({*same.sources, *item.sources})
+            same.content = same.content if item.content in same.content else f"{same.content}\n\n{item.content}".strip()
         else:
             kept.append(item)
     return kept

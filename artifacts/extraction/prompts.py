@@ -1,4 +1,4 @@
-"""The requests of an extraction. A long transcript is read in parts, so that none of it is left out."""
+"""Builds the prompts of an extraction. A long transcript is read in parts, so that none of it is left out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ class Material:
 def next_part(
     material: Material, unread: Sequence[Passage], found: Sequence[str], room: int
 ) -> tuple[str, list[Passage], list[Passage]]:
-    """A prompt of about `room` tokens, the passages in it, and those that are left."""
+    """Returns a prompt of about `room` tokens, the passages in it, and those that are left."""
     lists = ((PAGES, material.pages), (KEPT, (*material.kept, *found)))
     head = [f"The meeting was on {material.date}.", f"# Question\n{quote(material.topic)}"]
     head += [f"{lead}\n{quote(_start(chr(10).join(titles), room // 10))}" for lead, titles in lists if titles]

@@ -1,4 +1,4 @@
-"""One extraction: its calls, their retries and one repair, within the session's budget and the provider's slots."""
+"""Runs one extraction: its calls, their retries and one repair, within the budget and the provider's slots."""
 
 import asyncio
 import logging
@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 
 
 async def extract(job: Extraction) -> None:
-    """However it ends, the job is over, so that no delivery waits for it."""
+    """Runs an extraction job. It ends the job even after a failure, so that no delivery waits for it."""
     try:
         await in_database_retrying(give_up_held_call, job.session_id)  # of a run whose process went away
         plan = await in_database_retrying(actions.plan, job)
@@ -83,7 +83,7 @@ class _Reader:
             request = ChatRequest(self._info.name, self._system, chat, limits.kept, limits.window, self._session_id.hex)
             request = replace(request, greedy=self._small, effort=self._plan.effort, reasons=self._reasons)
             try:
-                parts.append(await self._minutes(request))
+                parts.append(await self._extract_part(request))
                 unread = rest
             except ProviderError as error:
                 asked = sized(request, limits).max_tokens
@@ -110,7 +110,7 @@ class _Reader:
             window=self._window,
         )
 
-    async def _minutes(self, request: ChatRequest) -> Extracted:
+    async def _extract_part(self, request: ChatRequest) -> Extracted:
         reply = await self._reply(request)
         try:
             return read_extracted(reply)

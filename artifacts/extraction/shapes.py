@@ -1,4 +1,4 @@
-"""What the model is asked for, and how its reply is read."""
+"""The schema that an extraction asks the model for, and the parser of its reply."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from meetingroom.lib.validation import as_invalid
 
 
 def _numbers(value: object) -> object:
-    """Models also write "#3" and "3, 4"."""
+    """Reads message numbers from any value, since models also write "#3" and "3, 4"."""
     return [int(each) for each in re.findall(r"(?<![\w.-])\d{1,6}(?![\w.])", str(value))]
 
 
@@ -54,7 +54,10 @@ class Extracted(BaseModel):
 
 
 def read_extracted(reply: str) -> Extracted:
-    """Raises `Invalid`. Where the schema was not enforced, the object may stand in a fence or between remarks."""
+    """Parses the model's reply, or raises `Invalid`.
+
+    Where the schema was not enforced, the object may stand in a code fence or between remarks.
+    """
     try:
         fields = from_json(reply[max(reply.find("{"), 0) : reply.rfind("}") + 1 or None])
     except ValueError as error:
@@ -70,7 +73,10 @@ def read_extracted(reply: str) -> Extracted:
 
 
 def schema(*, bounded: bool, numbers: Sequence[int]) -> dict[str, Any]:
-    """In the subset that every provider takes. A small model needs bounds to ever end; some others refuse them."""
+    """Returns the reply's JSON schema, in the subset that every provider takes.
+
+    `bounded` limits its lengths. A small model needs that to ever end, and some others refuse it.
+    """
     whole = Extracted.model_json_schema()
 
     def plain(node: dict[str, Any]) -> dict[str, Any]:

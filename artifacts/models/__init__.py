@@ -1,3 +1,5 @@
+"""The app's Django models."""
+
 from artifacts.models.index import Entry
 from artifacts.models.jobs import Delivery, Erasure, Extraction, Job, Webhook
 from artifacts.models.outcomes import Artifact, Decision

@@ -1,3 +1,5 @@
+"""The model of the search index."""
+
 from django.db import models
 
 from artifacts.models.outcomes import Artifact

@@ -1,4 +1,4 @@
-"""What is owed after an event. Each row is written in that event's transaction, and worked off later."""
+"""The models of background jobs and webhooks. A job is written in its event's transaction, and run later."""
 
 from django.db import models
 
@@ -82,7 +82,10 @@ class Webhook(models.Model):
 
 
 class Erasure(Job):
-    """One row. It is due when it has rested and rooms were deleted."""
+    """The one job that clears deleted text from the database's files.
+
+    It is due once rooms were deleted and its rest after the last run is over.
+    """
 
     rooms = models.PositiveIntegerField(default=0)
 

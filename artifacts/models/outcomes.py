@@ -1,3 +1,5 @@
+"""The models of a session's artifacts, and of people's decisions about its outcome."""
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""The models of wiki pages and their revisions."""
+
 from django.db import models
 from django.urls import reverse
 
@@ -5,7 +7,7 @@ from rooms.models import Session
 
 
 class Page(models.Model):
-    """Its text, and who may read that, are its revisions'."""
+    """A wiki page. Its revisions hold its text, and decide who may read it."""
 
     title = models.CharField(max_length=200)
     key = models.CharField(max_length=200, db_index=True)  # the title, as links and extraction match it

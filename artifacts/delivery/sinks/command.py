@@ -1,3 +1,5 @@
+"""The sink that runs a command."""
+
 import asyncio
 import os
 import signal
@@ -30,7 +32,10 @@ class CommandSink(Sink):
         return f"the command {Path(self.argv[0]).name}"
 
     async def send(self, parcel: Parcel) -> str:
-        """Through files, and by polling: the server's event loop cannot watch children on every system."""
+        """Runs the command with the event's JSON as its input, and the bundle in `{dir}`.
+
+        It uses files and polling, since the server's event loop cannot watch child processes on every system.
+        """
         with TemporaryDirectory(prefix="meetingroom-", ignore_cleanup_errors=True) as scratch:
             process = await asyncio.to_thread(self._start, Path(scratch), parcel, await parcel.bundle())
             try:
@@ -38,11 +43,11 @@ class CommandSink(Sink):
                     while process.poll() is None:  # noqa: ASYNC110
                         await asyncio.sleep(0.05)
             except TimeoutError:
-                said = _last_words(Path(scratch, "output"))
+                said = _output_tail(Path(scratch, "output"))
                 raise NotDelivered(f"It was ended after {self.timeout_seconds:g} s. {said}".strip()) from None
             finally:
                 _end(process)
-            reply = f"Exit status {process.returncode}. {_last_words(Path(scratch, 'output'))}".strip()
+            reply = f"Exit status {process.returncode}. {_output_tail(Path(scratch, 'output'))}".strip()
         if process.returncode:
             raise NotDelivered(reply)
         return reply
@@ -59,7 +64,7 @@ class CommandSink(Sink):
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
-    """With whatever it started."""
+    """Kills the process and whatever it started, if it is still running."""
     if process.poll() is None:
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
@@ -67,7 +72,7 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
             process.wait(0.1)
 
 
-def _last_words(path: Path) -> str:
+def _output_tail(path: Path) -> str:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - LONGEST_REPLY + 40, 0))
         return as_a_reply(file.read(LONGEST_REPLY))

@@ -1,3 +1,5 @@
+"""The sink that writes a session's bundle into a folder."""
+
 import asyncio
 from pathlib import Path
 

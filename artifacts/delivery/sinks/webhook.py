@@ -1,3 +1,5 @@
+"""The sink that posts to a webhook: signed JSON, or text for Slack or Discord."""
+
 import json
 import re
 from collections.abc import Callable
@@ -50,7 +52,7 @@ class WebhookSink(Sink):
         return f"the webhook at {urlsplit(self.url).hostname} ({self.key[:4]})"  # its path may be a secret
 
     async def send(self, parcel: Parcel) -> str:
-        """An admin named the address, so it may be a private one. No redirect is followed."""
+        """Posts the parcel, and follows no redirect. An admin named the address, so it may be a private one."""
         body, now = self._body(parcel), datetime.now(UTC)
         headers = {
             "Content-Type": "application/json",
@@ -83,7 +85,10 @@ class WebhookSink(Sink):
         return reply
 
     def _body(self, parcel: Parcel) -> str:
-        """A topic must not be able to mention everyone, or hide a link behind other words."""
+        """Builds the request's body.
+
+        Chat text is escaped, so that a topic cannot mention everyone or disguise a link.
+        """
         match self.form:
             case Webhook.Form.SLACK:
                 text = _as_text(parcel.fields, lambda words: escape(words, quote=False))
