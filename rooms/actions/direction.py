@@ -1,4 +1,4 @@
-"""Direction from outside the rotation: the Boss's messages, and calls to the CSO."""
+"""Steers a session from outside the rotation: posts the Boss's messages, and calls the CSO."""
 
 from uuid import UUID
 
@@ -20,12 +20,13 @@ from rooms.types.requests import BossMessage, CsoSpec
 
 
 def send_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:
+    """Masks the credentials in a person's Boss message, and posts it."""
     masked = said.model_copy(update={"content": screen_text("content", said.content).text})
     return post_boss_message(session_id, masked, by=by)
 
 
 def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -> Message:
-    """As it is, so only for words of our own."""
+    """Posts a Boss message without masking it, so use it only for text of our own."""
     with locked_unfinished(session_id) as session:
         record = read_record(session)
         present = {seat.id: seat.name for seat in record.setup.seats if seat.id not in record.transcript.skipped}
@@ -56,7 +57,7 @@ def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -
 
 
 def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
-    """`spec` matters only if the session has no CSO yet."""
+    """Asks the CSO to speak. If the session has none yet, one is seated from `spec`."""
     session = Session.objects.get(pk=session_id)
     builder, seats = SeatBuilder(by), list(session.seats.all())
     new = None if any(seat.role == CSO for seat in seats) else builder.cso(spec, seats)

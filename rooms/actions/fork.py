@@ -1,4 +1,4 @@
-"""A new session in the same room, which shares another's messages up to some number and goes on from there."""
+"""Forks a session: a new one in the same room copies its messages up to some number, and goes on from there."""
 
 from copy import copy
 from dataclasses import replace
@@ -51,14 +51,14 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
         store(Plan(session, seats, unasked=kept), user, origin.room)
         admit_queued()
         with locked(session.pk) as session:
-            twins = {old.pk: new for old, new in zip(old_seats, seats, strict=True)}
-            _copy_transcript(origin, session, twins, request.after)
+            new_seats = {old.pk: new for old, new in zip(old_seats, seats, strict=True)}
+            _copy_transcript(origin, session, new_seats, request.after)
             apply_steering(session, "The fork goes on from a later turn.")
     return session
 
 
 def _seats(format_: Format, old_seats: list[Seat], changes: list[SeatSpec] | None, builder: SeatBuilder) -> list[Seat]:
-    """What a seat's change leaves out stays as it was, down to the version of its persona."""
+    """Builds the fork's seats. What a seat's change leaves out stays as it was, down to its persona's version."""
     cast = [seat for seat in old_seats if seat.role != CSO]
     changes = [SeatSpec(role=seat.role) for seat in cast] if changes is None else changes
     if [change.role for change in changes] != (roles := [seat.role for seat in cast]):
@@ -97,39 +97,39 @@ def _changed(seat: Seat, change: SeatSpec) -> SeatSpec:
     return SeatSpec.model_construct(**{**kept, **given})
 
 
-def _copy_transcript(origin: Session, fork: Session, twins: dict[int, Seat], after: int) -> None:
+def _copy_transcript(origin: Session, fork: Session, new_seats: dict[int, Seat], after: int) -> None:
     transcript = read_record(origin).transcript
     for row in origin.messages.filter(number__lte=after).select_related("attempt").order_by("number"):
         marks = transcript.posted[row.number or 0].marks
-        row.marks = stored_marks(replace(marks, order=Order(twins[marks.order.to].pk if marks.order.to else None)))
-        emit_message(fork, _copy_message(row, fork, twins))
+        row.marks = stored_marks(replace(marks, order=Order(new_seats[marks.order.to].pk if marks.order.to else None)))
+        emit_message(fork, _copy_message(row, fork, new_seats))
     for entry in origin.controls.filter(after__lte=after).order_by("pk"):
         control: Control = read_control(entry.kind, entry.data)
         # What steered the very next turn is left behind: doing that turn differently is what a fork is for.
         shaped_what_is_kept = entry.after < after
         match control:
             case Skip() | Replacement() if shaped_what_is_kept:
-                add_control(fork, replace(control, seat=twins[control.seat].pk), entry.after)
+                add_control(fork, replace(control, seat=new_seats[control.seat].pk), entry.after)
             case WrapUp() if any(each.phase in FINAL_PHASES and n <= after for n, each in transcript.posted.items()):
                 add_control(fork, replace(control, waits_for=()), entry.after)
             case Overrule() | CsoPass() if shaped_what_is_kept:
                 add_control(fork, control, entry.after)
 
 
-def _copy_message(row: Message, fork: Session, twins: dict[int, Seat]) -> Message:
-    """It keeps its author and its model. Its cost stays with the session that paid it."""
-    message, paid = copy(row), row.attempt
+def _copy_message(row: Message, fork: Session, new_seats: dict[int, Seat]) -> Message:
+    """Copies a message into the fork, with its author and model. Its cost stays with the session that paid it."""
+    message, source = copy(row), row.attempt
     message.pk, message.session = None, fork
-    if row.seat_id and paid:
-        message.seat = seat = twins[row.seat_id]
+    if row.seat_id and source:
+        message.seat = seat = new_seats[row.seat_id]
         message.attempt = Attempt.objects.create(
             session=fork,
             seat=seat,
             number=seat.attempts.filter(phase=row.phase, round=row.round).count() + 1,
             state=Attempt.State.ANSWERED,
-            **{name: getattr(paid, name) for name in ("phase", "round", "take", "provider", "model", "tool_calls")},
+            **{name: getattr(source, name) for name in ("phase", "round", "take", "provider", "model", "tool_calls")},
         )
-        for step in paid.steps.all() if paid.tool_calls else ():
+        for step in source.steps.all() if source.tool_calls else ():
             step.pk, step.attempt = None, message.attempt
             step.save()
     message.save(force_insert=True)

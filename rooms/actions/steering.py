@@ -1,4 +1,4 @@
-"""What people do to a session while it runs. `by` is the user, or None for the operator at the command line."""
+"""Steers a running session: pause, resume, stop, skip and so on. `by` is the user, or None for the operator."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,7 +30,7 @@ from rooms.types.states import Status
 
 
 def pause(session_id: UUID, *, by: User | None) -> None:
-    """Turns in progress are finished and posted, since they are paid for; no other starts."""
+    """Pauses the session. Turns in progress are still finished and posted, since they are paid for."""
     with locked_unfinished(session_id) as session:
         if session.status != Status.PAUSED:
             progress.pause(session, f"Paused {by_whom(by)}.", by)
@@ -38,7 +38,7 @@ def pause(session_id: UUID, *, by: User | None) -> None:
 
 @transaction.atomic
 def resume(session_id: UUID, *, for_one_turn: bool = False) -> None:
-    """A blind round counts as one turn."""
+    """Queues a paused session again, and retries its failed seats. For `for_one_turn`, a blind round is one turn."""
     lock_queue()
     with locked_unfinished(session_id) as session:
         session.pauses_after_a_turn = for_one_turn
@@ -50,7 +50,7 @@ def resume(session_id: UUID, *, for_one_turn: bool = False) -> None:
 
 @transaction.atomic
 def resume_unless_stuck(session_id: UUID) -> None:
-    """After one failed seat was seen to: goes on, unless another still needs a decision."""
+    """Resumes a paused session after a failed seat was fixed, unless another seat is still stuck."""
     lock_queue()
     with locked(session_id) as session:
         mended = session.status == Status.PAUSED and not any(seat.stuck for seat in session.seats.all())
@@ -65,7 +65,7 @@ def stop(session_id: UUID, *, by: User | None) -> None:
 
 @transaction.atomic
 def wrap_up(session_id: UUID, *, by: User | None) -> None:
-    """The models' turns in progress are finished, and then the result is written. A paused session goes on for it."""
+    """Skips to the result once the models' turns in progress are finished. A paused session is resumed for it."""
     lock_queue()
     with locked_unfinished(session_id) as session:
         record = read_record(session)
@@ -118,6 +118,7 @@ def skip_seat(seat: Seat, *, by: User | None) -> None:
 
 
 def change_model(seat: Seat, model: str, *, by: User | None) -> None:
+    """Checks the model that a person chose, and gives it to the seat. The same model only clears its failures."""
     if seat.kind == HUMAN:
         raise Invalid(f"{seat.name} is a person, and has no model.", "model")
     try:
@@ -140,6 +141,7 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
 
 
 def replace_model(session: Session, seat: Seat, model: str, reason: str, price: Price | None = None) -> None:
+    """Switches a seat of a locked session to another model, and records that in the transcript."""
     abandon_attempts(session, "The seat's model was changed.", lambda each: each.seat_id == seat.pk)
     add_control(session, Replacement(seat.pk, seat.taken_by, model, reason))
     emit(session, events.SeatReplaced(seat=seat.pk, old=seat.taken_by, model=model, reason=reason))

@@ -1,4 +1,4 @@
-"""A turn's life: an attempt opens, and then a reply is posted. Models, agents and people post the same way."""
+"""Opens a turn's attempt, and posts its reply. Models, agents and people post the same way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -68,7 +68,7 @@ class Answer:
 
 
 def open_attempt(lease: Lease, call: Call) -> Opened | None:
-    """None while the provider has no slot for it, or the budget no room."""
+    """Opens the attempt for a model's call. Returns None while the provider has no slot, or the budget no room."""
     turn = call.turn
     with locked_with_lease(lease) as session:
         record = lease.record_of(session)
@@ -100,7 +100,10 @@ def post_answer(lease: Lease, attempt: Attempt, turn: Turn, answer: Answer) -> N
 
 
 def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
-    """With its `turn`, a repeated or late post cannot be taken for the seat's next turn."""
+    """Posts a person's reply to their open turn.
+
+    If `said.turn` is given, a repeated or late post cannot be taken for the seat's next turn.
+    """
 
     def read(turn: Turn, record: Record) -> ParsedReply:
         whole = (Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
@@ -120,7 +123,7 @@ def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
 
 
 def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer: Answer) -> Record:
-    """Call it on a locked session."""
+    """Closes the attempt, stores its reply and applies the next step. Call it on a locked session."""
     reply, seat, posted = answer.reply, record.seats[turn.seat.id], len(record.transcript.posted)
     attempt = end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
     if attempt.reasoning_tokens is not None:
@@ -150,7 +153,7 @@ def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer:
 
 
 def store_second_call(attempt: Attempt, marks: Marks, notes: Sequence[str] = ()) -> None:
-    """On the message that it was about, which is still withheld."""
+    """Stores a second call's marks and cost on the message that it was about, which is still withheld."""
     assert marks.second_call
     paid = replace(marks.second_call, tokens=attempt.tokens, usd=None if attempt.usd is None else float(attempt.usd))
     message = Message.objects.get(seat=attempt.seat_id, phase=attempt.phase, round=attempt.round, take=attempt.take)

@@ -42,7 +42,7 @@ _STATES = {
 
 @transaction.atomic
 def capture(wanted: Capture, *, user: User) -> tuple[Thread, int]:
-    """Also says how many comments are new."""
+    """Stores a captured thread, merged with earlier captures. Returns it, and how many comments are new."""
     require_writer(user)
     lock_until_commit(f"threads of {user.pk}")
     url = str(wanted.url)
@@ -84,7 +84,7 @@ def ask_for_draft(thread: Thread, wanted: DraftRequest) -> Draft:
 
 
 def submit(draft: Draft, text: str) -> None:
-    """An agent's draft. The same text again changes nothing."""
+    """Stores an agent's text for a draft, and starts its review if it has a reviewer. A repeat changes nothing."""
     if draft.writer == AGENT and text == draft.submitted:
         return
     _require_a_submission(draft)
@@ -99,6 +99,7 @@ def submit(draft: Draft, text: str) -> None:
 
 
 def may_revise(draft: Draft) -> bool:
+    """Whether the agent may submit again: its reviewer objected, it has a try left, and the member has not edited."""
     return draft.submissions < MOST_SUBMISSIONS and not draft.edited and status_of(draft).agreed is False
 
 
@@ -108,12 +109,13 @@ def edit(draft_id: UUID, text: str) -> None:
 
 
 def approve(draft_id: UUID, approval: Approval) -> None:
-    """It takes the text, so that what is approved is what the member saw."""
+    """Approves a draft. It stores the text that was sent, so that what is approved is what the member saw."""
     with _locked(draft_id, DraftState.READY, DraftState.APPROVED) as draft:
         draft.verdict, draft.edited, draft.discloses = Draft.Verdict.APPROVED, approval.text, approval.disclose
 
 
 def send_back(draft: Draft, wanted: SendingBack) -> Draft:
+    """Rejects a draft with a note, and returns the new draft that takes its place."""
     _require(draft, DraftState.READY)
     text, notes, earlier = wanted.text or status_of(draft).text, [wanted.note], draft.previous
     while earlier:
@@ -137,7 +139,10 @@ def discard(draft_id: UUID) -> None:
 
 
 def _planned(draft: Draft, earlier_text: str, notes: list[str]) -> Plan | None:
-    """Gives the draft its brief. It asks providers, so call it outside any transaction."""
+    """Gives the draft its brief, and plans the session that writes it, or returns None if an agent will.
+
+    It asks providers, so call it outside any transaction.
+    """
     draft.brief, draft.left_out = brief_for(draft, earlier_text, notes)
     if draft.writer == AGENT:
         return None
