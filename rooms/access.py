@@ -7,7 +7,7 @@ from django.db.models import Exists, Q, QuerySet
 
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Forbidden, NotFound
+from meetingroom.lib.errors import Forbidden, Invalid, NotFound
 from rooms.models import CSO, Computer, Defaults, Message, Notice, Room, RoomFile, Seat, Session
 from rooms.types.states import Visibility
 
@@ -87,6 +87,13 @@ def room_to_steer(user: User, room_id: UUID | str) -> Room:
     if not may_steer(user, room):
         raise Forbidden("Only the room's owner, and those whom the owner names, can steer it.")
     return room
+
+
+def operators_room(admin: User | None, room_id: UUID | str) -> Room:
+    """Returns a room that the operator may add a session to: one that the first admin steers, or that has no owner."""
+    with suppress(NotFound, ValueError, Room.DoesNotExist):
+        return room_to_steer(admin, room_id) if admin else Room.objects.get(pk=UUID(str(room_id)), owner=None)
+    raise Invalid("There is no such room, or it is private to another member.", "room")
 
 
 def room_to_manage(user: User, room_id: UUID | str) -> Room:

@@ -1,4 +1,4 @@
-"""Refusals: errors whose message is written for the user. Each surface maps them to a status or an exit code."""
+"""Errors whose message is written for the user. Each surface maps them to a status or an exit code."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -7,7 +7,17 @@ from typing import ClassVar
 MOST_CHOICES_SHOWN = 40
 
 
-class Refusal(Exception):
+class Error(Exception):
+    """The base of every error that the Python API raises."""
+
+
+class ServerError(Error):
+    """A server did not answer, or failed."""
+
+
+class Refusal(Error):
+    """A request that was not carried out. `status` is the one that it has over HTTP."""
+
     status: ClassVar[int]
 
 
@@ -31,8 +41,8 @@ class NotFound(Refusal):
 
     status = 404
 
-    def __init__(self) -> None:
-        super().__init__("Not found.")
+    def __init__(self, problem: str = "Not found.") -> None:
+        super().__init__(problem)
 
 
 class Conflict(Refusal):
@@ -73,6 +83,14 @@ class Unavailable(Refusal):
 
 class Unreadable(Exception):
     """One file among others cannot be read. The message says why, in a sentence about "it"."""
+
+
+def error_for(status: int, message: str) -> Error:
+    """Rebuilds an error that another process has reported."""
+    for kind in (Unauthorized, Forbidden, NotFound, Conflict, TooLarge, OverQuota):
+        if kind.status == status:
+            return kind(message)
+    return Invalid(message) if 400 <= status < 500 else ServerError(message)
 
 
 def unknown(what: str, given: str, choices: Iterable[str]) -> str:

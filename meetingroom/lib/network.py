@@ -10,10 +10,9 @@ from urllib.request import getproxies, proxy_bypass
 
 from meetingroom.lib.errors import Invalid
 
-_THIS_COMPUTER = ("localhost", "127.0.0.1", "::1")  # which a proxy cannot reach
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")  # which a proxy cannot reach
 # `socks` is how desktops write it. Either way the proxy looks the name up, since often only it can.
 _SCHEMES = {"http": "http", "https": "https", "socks": "socks5", "socks5": "socks5", "socks5h": "socks5"}
-LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def proxy_for(url: str) -> str | None:
@@ -23,7 +22,7 @@ def proxy_for(url: str) -> str | None:
     """
     parts, proxies = urlsplit(url), getproxies()
     variable = parts.scheme if proxies.get(parts.scheme) else "all"
-    if not (proxy := proxies.get(variable, "").strip()) or parts.hostname in _THIS_COMPUTER:
+    if not (proxy := proxies.get(variable, "").strip()) or parts.hostname in LOOPBACK_NAMES:
         return None
     if proxy_bypass(parts.netloc) or _is_in_a_range(parts.hostname or "", proxies.get("no", "")):
         return None

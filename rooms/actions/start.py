@@ -11,7 +11,7 @@ from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
-from rooms.access import may_manage, readable_rooms, require_right_to_deliver, room_to_steer
+from rooms.access import may_manage, operators_room, readable_rooms, require_right_to_deliver, room_to_steer
 from rooms.actions import files
 from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
@@ -37,8 +37,7 @@ def start_session(
     if repeat := _started_before(request, user, idempotency_key):
         return repeat
     plan = plan or plan_session(request, user=user)
-    if request.files:
-        plan.attachments.append(files.stage([Upload.of(each) for each in request.files], owner=user))
+    _stage_inline_files(request, plan, user)
     files.refuse_if_all_left_out(plan.attachments)
     plan.session.idempotency_key, plan.session.request_digest = idempotency_key, _digest(request)
     with transaction.atomic():
@@ -59,15 +58,29 @@ def start_planned(plan: Plan) -> Session:
     return admit_queued().get(session.pk, session)
 
 
+def start_as_operator(request: SessionRequest) -> Lease:
+    """Plans and starts a session that the calling process drives. It is the first admin's, if there is one."""
+    room = operators_room(first_admin(), request.room) if request.room else None
+    plan = plan_session(request, user=None)
+    _stage_inline_files(request, plan, None)
+    return start_leased(plan, room)
+
+
+def _stage_inline_files(request: SessionRequest, plan: Plan, user: User | None) -> None:
+    if request.files:
+        plan.attachments.append(files.stage([Upload.of(each) for each in request.files], owner=user))
+
+
 @transaction.atomic
-def start_leased(plan: Plan) -> Lease:
+def start_leased(plan: Plan, room: Room | None = None) -> Lease:
     """Starts a session and returns its lease, for a command that drives it itself.
 
     It bypasses the queue, and no server can take it first.
     """
     files.refuse_if_all_left_out(plan.attachments)
     lock_queue()
-    session_id = store(plan, first_admin(), None).pk
+    plan.session.knows_until = timezone.now() if room else None
+    session_id = store(plan, first_admin(), room).pk
     lease = grant(session_id)
     with locked(session_id) as session:
         admit(session)

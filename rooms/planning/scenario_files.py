@@ -78,6 +78,7 @@ def scenario_out(scenario: ScenarioFile) -> ScenarioOut:
         summary=scenario.spec.summary,
         goal=scenario.spec.goal,
         format=scenario.spec.format,
+        roles=[role.name for role in scenario.format.roles],
         has_verdict=scenario.format.has_verdict,
         has_findings=scenario.format.has_findings,
         rounds=scenario.rounds,

@@ -180,6 +180,7 @@ class ScenarioOut(BaseModel):
     summary: str
     goal: str
     format: str
+    roles: list[str]
     has_verdict: bool
     has_findings: bool = Field(description="It reviews a diff.")
     rounds: int

@@ -24,7 +24,7 @@ DEBATER = {"role": "debater"}
         ({"brief": "x" * 200_001}, "brief: Too long: the limit is 200,000 characters."),
         ({"rounds": 51}, "rounds: Input should be less than or equal to 50."),
         ({"rounds": 0}, "rounds: Input should be greater than or equal to 1."),
-        ({"rouds": 2}, "rouds: Unknown field 'rouds'. Choose from: attachments,"),
+        ({"rouds": 2}, "rouds: Unknown field 'rouds'. Choose from: assign, attachments,"),
         ({"model": "alpha"}, "model: Write a model as provider:model, not 'alpha'. The providers are: anthropic,"),
         ({"model": "nowhere:alpha"}, "model: Unknown provider 'nowhere'. Choose from: anthropic,"),
         ({"model": "lab:delta"}, "model: Unknown model 'lab:delta'. Choose from: lab:alpha, lab:beta, lab:gamma."),

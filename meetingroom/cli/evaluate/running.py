@@ -9,7 +9,7 @@ from django.conf import settings
 from filelock import FileLock, Timeout
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from meetingroom.cli.run.request import scenario_from
+from meetingroom.cli.run.request import scenario_file
 from meetingroom.cli.signals import until_interrupted
 from meetingroom.cli.terminal import say, stderr
 from meetingroom.evaluation.comparison import Comparison
@@ -68,7 +68,7 @@ def compare(
 def _settings(names: Sequence[str], models: Sequence[str]) -> list[Setting]:
     chosen: dict[str, Setting] = {}
     for name in dict.fromkeys(names):
-        scenario = scenario_from(name, scenario_named)
+        scenario = scenario_file(name) or scenario_named(name)
         if scenario.slug == SINGLE:
             continue  # it is always run
         if scenario.slug in (VOTE, *chosen):

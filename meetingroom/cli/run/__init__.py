@@ -1,6 +1,6 @@
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -8,7 +8,10 @@ from meetingroom.cli.agent import ReadFolder
 from meetingroom.cli.terminal import say
 from meetingroom.config import read_config
 from meetingroom.home import prepare_home
-from meetingroom.lib.errors import Invalid
+from meetingroom.lib.errors import Invalid, ServerError
+
+if TYPE_CHECKING:
+    from meetingroom.sdk.host import Host
 
 Many = list[str] | None
 NOTHING_TO_REVIEW: dict[str, Any] = {"id": None, "status": "finished", "objections": [], "messages": []}
@@ -51,18 +54,16 @@ def run(
     """Run a session, and watch it here. Type to steer it; Ctrl-C stops it."""
     prepare_home()
     from artifacts.bundle.sarif import sarif_of
-    from meetingroom.cli.client import ServerTrouble
     from meetingroom.cli.run import files, gate, results
-    from meetingroom.cli.run.here import Here
-    from meetingroom.cli.run.remote import Remote
-    from meetingroom.cli.run.request import build_request
+    from meetingroom.cli.run.request import assignments, check_seats, scenario_file
     from meetingroom.cli.run.watch import run_to_the_end
+    from meetingroom.sdk.requests import build_request
+    from rooms.planning.scenario_files import scenario_out
 
-    config = read_config()
-    host = Remote(config.server_url, config.token) if config.token else Here(config.server_url)
+    host = _host()
     fields = {
-        "topic": topic,
         "model": model,
+        "fallback": fallback,
         "sides": side,
         "tone": tone,
         "rounds": rounds,
@@ -76,19 +77,19 @@ def run(
         "extract": extract,
     }
     try:
-        request, format_ = build_request(
-            host,
-            scenario,
-            fields,
-            models=seat or [],
-            personas=persona or [],
-            fallback=fallback,
-            check=check,
-            reads=bool(read),
-        )
+        chosen = scenario_out(from_file) if (from_file := scenario_file(scenario)) else host.scenario(scenario)
+        if check and not chosen.has_verdict:
+            raise Invalid(
+                f"A {chosen.format} has no verdict to check. A deliberation or a code review does.", "--check"
+            )
+        assign = [
+            *assignments(chosen, "model", "--seat", seat or []),
+            *assignments(chosen, "persona", "--persona", persona or []),
+        ]
+        request, _ = build_request(scenario, topic, {**fields, "assign": assign})
         if out:
             results.check_folder(out)
-        is_review = format_.has_findings
+        is_review = chosen.has_findings
         if sarif and not (is_review and sarif.parent.is_dir()):
             raise Invalid(
                 f"{sarif.parent} is no folder." if is_review else "Only a code review has findings.", "--sarif"
@@ -109,21 +110,26 @@ def run(
                 return
         attachments = []
         for upload in uploads:
-            files.tell_of(upload.name, attachment := host.stage(upload))
+            files.report_attachment(upload.name, attachment := host.attach(upload))
             attachments.append(attachment)
         if is_review and check:
             gate.refuse_broken_diffs(attachments)
         request = request.model_copy(update={"attachments": [each.id for each in attachments]})
-        session, interrupted = run_to_the_end(host, request, check=check, keep_stdout_free=as_json, folder=read)
-        has_spoken = session.end_reason != "budget" or any(each["seat"] for each in host.messages())
+        estimate = host.estimate(request)
+        check_seats(estimate.seats, check=check, reads=bool(read))
+        for notice in estimate.notices:
+            say(notice, "yellow")
+        say(estimate.text, "dim")
+        session, interrupted = run_to_the_end(host, request, keep_stdout_free=as_json, folder=read)
+        has_spoken = session.end_reason != "budget" or any(each.seat for each in session.messages or ())
         pipe.refuse_a_late_diff()
         _write(sarif, sarif_of(session))
         if out:
-            results.write_bundle(host, out)
+            results.write_bundle(host, session.id, out)
         if as_json:
-            print(json.dumps({**session.model_dump(mode="json"), "messages": host.messages()}, indent=2))
-    except ServerTrouble as trouble:
-        say(f"Error: {trouble}", "red")
+            print(json.dumps(session.model_dump(mode="json"), indent=2))
+    except ServerError as error:
+        say(f"Error: {error}", "red")
         raise typer.Exit(1) from None
     if interrupted:
         raise typer.Exit(130)
@@ -132,6 +138,16 @@ def run(
     if check and session.verdict not in ("agreed", "approve"):
         raise typer.Exit(3)
     raise typer.Exit(0 if session.result and has_spoken else 1)
+
+
+def _host() -> "Host":
+    """Returns the server if there is a token for it, and otherwise this process."""
+    from meetingroom.sdk.connection import Connection
+    from meetingroom.sdk.local import LocalHost
+    from meetingroom.sdk.remote import RemoteHost
+
+    config = read_config()
+    return RemoteHost(Connection(config.server_url, config.token)) if config.token else LocalHost()
 
 
 def _write(path: Path | None, sarif: dict[str, Any]) -> None:

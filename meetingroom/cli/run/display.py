@@ -2,9 +2,7 @@
 
 import asyncio
 import time
-from datetime import datetime
 from textwrap import shorten
-from typing import Any
 
 from markdown_it import MarkdownIt
 from rich.console import Console, Group, RenderableType
@@ -15,7 +13,8 @@ from rich.text import Text
 
 from meetingroom.cli.terminal import say, stderr, without_controls
 from meetingroom.lib.commonmark import has_modest_tables
-from rooms.types.replies import SeatOut, SessionOut
+from rooms.types import events
+from rooms.types.replies import FormOut, MessageOut, SessionOut
 
 COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan", "hot_pink3", "chartreuse4")  # as the page's hues
 WIDEST = 100
@@ -48,10 +47,6 @@ class Display:
             self._live.update("")
             self._live.stop()
 
-    @property
-    def seats(self) -> list[SeatOut]:
-        return self._session.seats
-
     def show_typing(self, line: str) -> None:
         if not self._live.is_started:  # the transcript is going elsewhere, so the line is echoed by itself
             stderr.file.write(f"\r\x1b[K{without_controls(line)}" if line or self._typing else "")
@@ -59,55 +54,55 @@ class Display:
         self._typing = line
         self._redraw()
 
-    def show(self, frame: dict[str, Any]) -> None:
-        match frame:
-            case {"type": "seat.joined", "seat": seat}:
+    def show(self, event: events.Event) -> None:
+        match event:
+            case events.SeatJoined(seat=seat):
                 self.tell(f"{self._name(seat)} has joined.", "dim")
-            case {"type": "turn.started", "seat": seat, "model": None} if self._seats[seat].kind == "agent":
+            case events.TurnStarted(seat=seat, model=None) if self._seats[seat].kind == "agent":
                 self._drafts[seat], self._activities[seat] = "", "has the floor"
-            case {"type": "turn.started", "seat": seat, "model": None}:
+            case events.TurnStarted(seat=seat, model=None):
                 self.tell(f"It is {self._name(seat)}'s turn, in the room's page: {self._session.url}")
-            case {"type": "turn.started", "seat": seat, "reask": False}:
+            case events.TurnStarted(seat=seat, reask=False):
                 self._drafts[seat], self._activities[seat] = "", ""
-            case {"type": "draft", "seat": seat, "offset": offset, "text": text}:
+            case events.Draft(seat=seat, offset=offset, text=text):
                 self._drafts[seat] = self._drafts.get(seat, "")[:offset] + text
-            case {"type": "activity", "seat": seat, "text": text, "fraction": fraction}:
+            case events.Activity(seat=seat, text=text, fraction=fraction):
                 self._drafts.setdefault(seat, "")
                 self._activities[seat], self._since[seat] = text, time.monotonic()
                 self._say_activity(seat, text, fraction)
-            case {"type": "tool.called", "seat": seat, "tool": tool, "arguments": arguments, "failed": failed}:
+            case events.ToolCalled(seat=seat, tool=tool, arguments=arguments, failed=failed):
                 step = " ".join(f"{tool} {arguments or ''}".split())[:160]
                 self.tell(f"{self._name(seat)}: {step}{' (failed)' * failed}", "dim")
-            case {"type": "turn.held", "seat": seat}:
+            case events.TurnHeld(seat=seat):
                 self._activities[seat] = "written; posted when the round closes"
-            case {"type": "message.posted", "seat": seat, "message": message}:
-                self._drafts.pop(seat, None)
+            case events.MessagePosted(seat=seat, message=message):
+                self._drafts.pop(seat or 0, None)
                 self._show_message(message)
-            case {"type": "cso.passed", "seat": seat, "error": error}:
+            case events.CsoPassed(seat=seat, error=error):
                 self._drafts.pop(seat, None)
                 self.tell(f"The CSO could not be heard: {error}" if error else "The CSO has nothing to add.")
-            case {"type": "session.rounds_added", "rounds": rounds}:
+            case events.SessionRoundsAdded(rounds=rounds):
                 self.tell(f"It now has {rounds} rounds.")
-            case {"type": "objection.overruled", "objection": objection, "by": by}:
+            case events.ObjectionOverruled(objection=objection, by=by):
                 self.tell(f"{by} overruled {objection}.")
-            case {"type": "seat.skipped", "seat": seat}:
+            case events.SeatSkipped(seat=seat):
                 self._drafts.pop(seat, None)
                 self.tell(f"{self._name(seat)} takes no more turns.")
-            case {"type": "turn.failed", "seat": seat, "error": error, "retry_at": retry_at, "at": at}:
+            case events.TurnFailed(seat=seat, error=error, retry_at=retry_at, at=at):
                 self._drafts.pop(seat, None)
-                if retry_at:
-                    wait = (datetime.fromisoformat(retry_at) - datetime.fromisoformat(at)).total_seconds()
+                if retry_at and at:
+                    wait = (retry_at - at).total_seconds()
                     self.tell(f"{self._name(seat)}: {error}" + f" Trying again in {wait:.1f} s." * (wait > 0.05))
-            case {"type": "seat.replaced", "seat": seat, "model": model, "reason": reason}:
+            case events.SeatReplaced(seat=seat, model=model, reason=reason):
                 self.tell(f"{self._name(seat)} goes on with {model}. {reason}")
-            case {"type": "session.stalled", "seconds": seconds, "waiting_for": awaited}:
-                self.tell(f"Silent for {seconds} s. It waits for {', '.join(each['name'] for each in awaited)}.")
-            case {"type": "session.paused" | "session.wrapping_up", "reason": reason}:
+            case events.SessionStalled(seconds=seconds, waiting_for=awaited):
+                self.tell(f"Silent for {seconds} s. It waits for {', '.join(each.name for each in awaited)}.")
+            case events.SessionPaused(reason=reason) | events.SessionWrappingUp(reason=reason):
                 self.tell(reason)
         self._redraw()
 
     async def keep_time(self) -> None:
-        """A model that thinks sends nothing that would redraw its clock."""
+        """Redraws each second while a model thinks, since it sends nothing that would move its clock."""
         while True:
             await asyncio.sleep(1)
             if "thinking" in self._activities.values():
@@ -131,19 +126,19 @@ class Display:
         else:
             say("Stopped. What was said is kept.", "yellow")
 
-    def _show_message(self, message: dict[str, Any]) -> None:
-        part = message["phase"] if message["phase"] != "discussion" else f"round {message['round']}"
-        to = message["to"] and f"to {self._name(message['to'])}"
-        detail = " · ".join(filter(None, [f"#{message['number']}", part, to, message["model"]]))
-        self._print(self._heading(message["seat"], detail, message["author"]))
+    def _show_message(self, message: MessageOut) -> None:
+        part = message.phase if message.phase != "discussion" else f"round {message.round}"
+        to = f"to {self._name(message.to)}" if message.to else ""
+        detail = " · ".join(filter(None, [f"#{message.number}", part, to, message.model]))
+        self._print(self._heading(message.seat or 0, detail, message.author))
         checked = [
-            f"quote {'found' if each['found'] else 'NOT FOUND'} at {each['path']}"
-            + (f" p. {each['page']}" if each["page"] else f":{each['line']}")
-            + f": {shorten(each['quote'], 60, placeholder='…')}"
-            for each in message["quotes"]
-            if each["found"] is not None
+            f"quote {'found' if each.found else 'NOT FOUND'} at {each.path}"
+            + (f" p. {each.page}" if each.page else f":{each.line}")
+            + f": {shorten(each.quote, 60, placeholder='…')}"
+            for each in message.quotes
+            if each.found is not None
         ]
-        self._print_markdown(message["content"], [*checked, *_about_its_form(message.get("form")), *message["notes"]])
+        self._print_markdown(message.content, [*checked, *_about_its_form(message.form), *message.notes])
 
     def _name(self, seat_id: int) -> str:
         return self._seats[seat_id].name if seat_id in self._seats else "CSO"
@@ -156,7 +151,7 @@ class Display:
         )
 
     def _draft(self, seat: int) -> RenderableType:
-        """Only its last lines: a live region taller than the screen cannot be redrawn."""
+        """Draws a draft's last lines: a live region taller than the screen cannot be redrawn."""
         height = max((self._console.height - 3) // len(self._drafts) - 2, 1)
         width = min(self._console.width, WIDEST) - 2
         lines = Text(without_controls(self._drafts[seat][-height * width :].strip())).wrap(self._console, width)[
@@ -193,13 +188,13 @@ class Display:
             say(text, style)
 
 
-def _about_its_form(form: dict[str, Any] | None) -> list[str]:
-    """Only where its text does not show it."""
-    if not (form and form["second_call"]):
+def _about_its_form(form: FormOut | None) -> list[str]:
+    """Says what a second call found a turn to have decided, since its text does not show that."""
+    if not (form and form.second_call):
         return []
-    verdict = {True: "it accepts", False: "it does not accept", None: ""}[form["accepts"]]
-    said = verdict or form["conclusion"] or ", ".join(form["ranking"] or ()) or "nothing is counted"
-    return [f"{'No form could be had' if form['source'] == 'none' else 'Asked for its form'}: {said}."]
+    verdict = {True: "it accepts", False: "it does not accept", None: ""}[form.accepts]
+    said = verdict or form.conclusion or ", ".join(form.ranking or ()) or "nothing is counted"
+    return [f"{'No form could be had' if form.source == 'none' else 'Asked for its form'}: {said}."]
 
 
 def _markdown(text: str) -> Markdown:

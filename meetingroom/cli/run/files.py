@@ -1,19 +1,15 @@
-"""From `--file` to uploads. A folder goes as one ZIP file, without what could not be attached anyway."""
+"""Turns `--file` into uploads, and reports what became of them."""
 
-import os
 import sys
 from collections import defaultdict
-from io import BytesIO
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from meetingroom.cli.terminal import say
-from meetingroom.lib.errors import Invalid, Unreadable
-from meetingroom.lib.sizes import LARGEST_FILE, MOST_BYTES, MOST_FILES
+from meetingroom.lib.errors import Invalid
+from meetingroom.lib.sizes import LARGEST_FILE
+from meetingroom.sdk.uploads import read_path
 from rooms.documents.diffs import COLOUR, looks_like_a_diff
 from rooms.documents.document import Upload
-from rooms.documents.folders import content_of, walk
-from rooms.documents.reading import FULL
 from rooms.documents.screening import masked_in
 from rooms.documents.typed_text import name_of_secrets_in
 from rooms.types.replies import AttachmentOut, SessionOut
@@ -23,13 +19,10 @@ PIPED_DIFF = "changes.diff"
 
 
 def gather(names: list[str], *, for_review: bool) -> list[Upload]:
-    try:
-        return [_from_stdin(for_review) if name == "-" else _from_path(Path(name)) for name in dict.fromkeys(names)]
-    except OSError as error:
-        raise Invalid(f"{error.filename}: Cannot be read: {error.strerror}.", "--file") from None
+    return [_from_stdin(for_review) if name == "-" else _from_path(Path(name)) for name in dict.fromkeys(names)]
 
 
-def tell_of(name: str, attachment: AttachmentOut) -> None:
+def report_attachment(name: str, attachment: AttachmentOut) -> None:
     if count := len(attachment.files):
         say(
             f"Attached {attachment.files[0].name}."
@@ -44,13 +37,13 @@ def tell_of(name: str, attachment: AttachmentOut) -> None:
     _tell("", [(name, remark.strip()) for name, remark in remarks if remark])
 
 
-def tell_of_the_typed(session: SessionOut) -> None:
+def report_masked(session: SessionOut) -> None:
     typed = {name_of_secrets_in(field) for field in ("topic", "brief")}
     _tell("Left out ", [(each.name, each.reason) for each in session.left_out if each.name in typed])
 
 
 def _tell(prefix: str, remarks: list[tuple[str, str]]) -> None:
-    """A line for each reason, so that a hundred empty files cannot crowd out one secret."""
+    """Prints a line for each reason, so that a hundred empty files cannot crowd out one secret."""
     by_reason = defaultdict(list)
     for name, reason in remarks:
         by_reason[reason].append(name)
@@ -68,27 +61,6 @@ def _from_stdin(for_review: bool) -> Upload:
 
 
 def _from_path(path: Path) -> Upload:
-    """Within the current folder it keeps its path, which is how a diff and the seats will name it."""
-    whole = Path(os.path.abspath(path))  # noqa: PTH100 - `resolve` would rename a link
-    name = whole.relative_to(Path.cwd()).as_posix() if whole.is_relative_to(Path.cwd()) else whole.name
-    if path.is_dir():
-        return Upload(f"{whole.name}.zip", _zipped(whole, "" if name == "." else f"{name}/"))
-    with path.open("rb") as file:
-        return Upload(name, file.read(LARGEST_FILE + 1))
-
-
-def _zipped(folder: Path, prefix: str) -> bytes:
-    packed, left_out, size = BytesIO(), [], 0
-    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        for path in walk(folder):
-            name = prefix + path.relative_to(folder).as_posix().encode(errors="replace").decode()
-            try:
-                archive.writestr(name, data := content_of(path, name))
-                size += len(data)
-            except Unreadable as why:
-                left_out.append((name, str(why)))
-            if len(archive.filelist) > MOST_FILES or size > MOST_BYTES or packed.tell() > LARGEST_FILE:
-                limits = f"{FULL} Packed, a folder may have {LARGEST_FILE // 2**20} MB."
-                raise Invalid(f"{folder} is too large. {limits} Name the folders in it that matter.", "--file")
-    _tell("Left out ", left_out)
-    return packed.getvalue()
+    upload, left_out = read_path(path, "--file")
+    _tell("Left out ", [(each.name, each.reason) for each in left_out])
+    return upload

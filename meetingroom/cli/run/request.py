@@ -1,75 +1,43 @@
-"""From `run`'s arguments to the request that REST also takes."""
+"""Turns the command's arguments into a request, and checks what only this computer can."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from meetingroom.cli.agent.local import require_working
-from meetingroom.cli.run.host import Host
-from meetingroom.lib import frontmatter
 from meetingroom.lib.errors import Invalid, unknown
-from meetingroom.lib.validation import validate
+from meetingroom.sdk.requests import scenario_fields
+from personas.directory import is_small
 from rooms.launchers.clis import cli_named
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
-from rooms.protocol.course import Format
-from rooms.types.requests import SessionRequest
+from rooms.types.replies import PlannedSeat, ScenarioOut
 
 
-def build_request(
-    host: Host,
-    name_or_path: str,
-    fields: dict[str, Any],
-    *,
-    models: Sequence[str],
-    personas: Sequence[str],
-    fallback: str,
-    check: bool,
-    reads: bool,
-) -> tuple[SessionRequest, Format]:
-    scenario = scenario_from(name_or_path, host.scenario)
-    if check and not scenario.format.has_verdict:
-        raise Invalid(
-            f"A {scenario.format.name} has no verdict to check. A deliberation or a code review does.", "--check"
-        )
-    fields = {
-        **fields,
-        "scenario": scenario.slug,
-        "scenario_source": scenario.source if _is_path(name_or_path) else None,
-    }
-    assign = [
-        *_assignments(scenario.format, "model", "--seat", models),
-        *_assignments(scenario.format, "persona", "--persona", personas),
-    ]
-    request = validate(SessionRequest, {**fields, "assign": assign, "fallback": fallback})
-    seats = host.estimate(request).seats
+def scenario_file(name_or_path: str) -> ScenarioFile | None:
+    """Reads the scenario if the argument is a path."""
+    fields = scenario_fields(name_or_path)
+    try:
+        return read_scenario(fields["scenario"], fields["scenario_source"]) if "scenario_source" in fields else None
+    except Invalid as error:
+        raise Invalid(f"{name_or_path}: {error}") from None
+
+
+def assignments(scenario: ScenarioOut, field: str, option: str, pairs: Sequence[str]) -> Iterator[dict[str, str]]:
+    """Reads the values of `--seat` or `--persona`."""
+    for pair in pairs:
+        role, _, value = pair.partition("=")
+        if not value:
+            roles = ", ".join(scenario.roles)
+            raise Invalid(f"Write it as ROLE={field.upper()}, not {pair!r}. The roles are: {roles}.", option)
+        if role not in scenario.roles:
+            raise Invalid(unknown(f"{scenario.format} role", role, scenario.roles), option)
+        yield {"role": role, field: value}
+
+
+def check_seats(seats: Sequence[PlannedSeat], *, check: bool, reads: bool) -> None:
+    """Refuses a CLI that does not run here, and a gate that a toy model would keep."""
     clis = [cli_named(name) for name in dict.fromkeys(seat.cli for seat in seats if seat.cli and not seat.computer)]
     if reads and not clis:
         raise Invalid("It is for CLI agents, and no seat has one. --file gives a folder to every seat.", "--read")
     for cli in clis:
         require_working(cli)
-    return request, scenario.format
-
-
-def _is_path(name_or_path: str) -> bool:
-    return any(character in name_or_path for character in "./\\")  # no scenario's name has one
-
-
-def scenario_from(name_or_path: str, named: Callable[[str], ScenarioFile]) -> ScenarioFile:
-    if not _is_path(name_or_path):
-        return named(name_or_path)
-    path = Path(name_or_path)
-    try:
-        return read_scenario(path.stem[:80], frontmatter.read_file(path))
-    except Invalid as error:
-        raise Invalid(f"{path}: {error}") from None
-
-
-def _assignments(format_: Format, field: str, option: str, pairs: Sequence[str]) -> Iterator[dict[str, str]]:
-    roles = [role.name for role in format_.roles]
-    for pair in pairs:
-        role, _, value = pair.partition("=")
-        if not value:
-            raise Invalid(f"Write it as ROLE={field.upper()}, not {pair!r}. The roles are: {', '.join(roles)}.", option)
-        if role not in roles:
-            raise Invalid(unknown(f"{format_.name} role", role, roles), option)
-        yield {"role": role, field: value}
+    if check and any(is_small(ref) for seat in seats for ref in (seat.model, seat.fallback) if ref):
+        raise Invalid("The built-in model agrees with anything, so it cannot be a check. Name a real one.", "--check")

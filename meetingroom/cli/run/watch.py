@@ -1,4 +1,4 @@
-"""Starts a session and stays with it. However this command ends, the session does not run on unwatched."""
+"""Shows a session in the terminal, and lets it be steered. However the command ends, the session is stopped."""
 
 import asyncio
 import signal
@@ -8,117 +8,116 @@ from pathlib import Path
 
 from rich.console import Console
 
-from meetingroom.cli.run.agents import agents_seated
+from meetingroom.cli.run.commands import run_line
 from meetingroom.cli.run.display import Display
-from meetingroom.cli.run.files import tell_of_the_typed
-from meetingroom.cli.run.host import Host
+from meetingroom.cli.run.files import report_masked
 from meetingroom.cli.run.keyboard import Keyboard
-from meetingroom.cli.run.results import report_jobs, wait_for_jobs
-from meetingroom.cli.run.typed import obey
+from meetingroom.cli.run.results import report_jobs
 from meetingroom.cli.signals import until_interrupted
 from meetingroom.cli.terminal import say, stderr, stdout
-from meetingroom.lib.errors import Conflict, Refusal
+from meetingroom.lib.errors import Conflict, NotFound, Refusal, Unauthorized
 from meetingroom.lib.tasks import until_one_ends
 from meetingroom.lib.wording import usd
-from rooms.types.replies import SeatOut, SessionOut
+from meetingroom.sdk.agents import agents_seated
+from meetingroom.sdk.host import Host
+from meetingroom.sdk.running import is_extracting, wait_for_jobs, with_messages
+from meetingroom.sdk.session import Session
+from rooms.types import events
+from rooms.types.replies import SeatOut
 from rooms.types.requests import SessionRequest
 
 CHOICES = "Enter to try again, another provider:model, 'skip' to go on without this seat, or 'stop': "
 
 
 def run_to_the_end(
-    host: Host, request: SessionRequest, *, check: bool, keep_stdout_free: bool, folder: Path | None
-) -> tuple[SessionOut, bool]:
-    """Returns the finished session, and whether it was interrupted."""
+    host: Host, request: SessionRequest, *, keep_stdout_free: bool, folder: Path | None
+) -> tuple[Session, bool]:
+    """Runs a session, and returns it with whether it was interrupted."""
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
-    started = host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}), check=check)
-    tell_of_the_typed(started)
-    ending = _Ending(host, stderr if keep_stdout_free else stdout)
+    started = host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}))
+    report_masked(started)
+    watch = _Watch(host, started, stderr if keep_stdout_free else stdout, can_ask=can_ask)
     try:
-        asyncio.run(until_interrupted(_watch(host, started, ending, folder, can_ask), host.run_jobs()))
+        asyncio.run(until_interrupted(watch.run(folder), host.run_jobs(started.id)))
     except (asyncio.CancelledError, KeyboardInterrupt):
         pass
     finally:
-        with suppress(Conflict):
-            host.steer("stop")
-    interrupted = not ending.was_shown
-    if interrupted:
-        ending.show()
+        with suppress(Conflict, NotFound, Unauthorized):  # it has finished, or is no longer ours to stop
+            host.steer(started.id, "stop")
+    if interrupted := not watch.has_shown_the_ending:
+        watch.show_ending()
         with suppress(asyncio.CancelledError, KeyboardInterrupt):  # the sinks still hear of the stop
-            asyncio.run(until_interrupted(wait_for_jobs(host), host.run_jobs()))
-    report_jobs(host)
-    session = host.session()
-    say(
-        f"{session.usage.input_tokens + session.usage.output_tokens:,} tokens, {usd(session.usage.usd)}. {session.url}",
-        "dim",
-    )
+            asyncio.run(until_interrupted(wait_for_jobs(host, started.id), host.run_jobs(started.id)))
+    report_jobs(host, started.id)
+    session = with_messages(host, started.id)
+    tokens = session.usage.input_tokens + session.usage.output_tokens
+    say(f"{tokens:,} tokens, {usd(session.usage.usd)}. {session.url}", "dim")
     return session, interrupted
 
 
-class _Ending:
-    def __init__(self, host: Host, console: Console) -> None:
-        self._host, self.console, self.was_shown = host, console, False
+class _Watch:
+    def __init__(self, host: Host, started: Session, console: Console, *, can_ask: bool) -> None:
+        self._host, self._started, self._id = host, started, started.id
+        self._console, self._can_ask = console, can_ask
+        self._display = Display(started, console)
+        self._failed: list[SeatOut] = []  # the seats that await a decision
+        self.has_shown_the_ending = False
 
-    def show(self) -> None:
-        Display(self._host.session(), self.console).show_ending()
-        self.was_shown = True
+    async def run(self, folder: Path | None) -> None:
+        display = self._display
+        keyboard = Keyboard(display.show_typing, lambda: signal.raise_signal(signal.SIGINT))
+        async with agents_seated(self._host, self._started.seats, folder, display.tell):
+            with display, keyboard.listening() if self._can_ask else nullcontext():
+                typing = [self._read_lines(keyboard)] if self._can_ask else []
+                await until_one_ends(self._show_events(), display.keep_time(), *typing)
+            await asyncio.to_thread(self.show_ending)
+            if await asyncio.to_thread(is_extracting, self._host, self._id):
+                say("Extracting a summary, tasks and wiki pages. Ctrl-C skips that.", "dim")
+            await wait_for_jobs(self._host, self._id)
 
+    def show_ending(self) -> None:
+        Display(self._host.session(self._id), self._console).show_ending()
+        self.has_shown_the_ending = True
 
-async def _watch(host: Host, started: SessionOut, ending: _Ending, folder: Path | None, can_ask: bool) -> None:
-    display = Display(started, ending.console)
-    keyboard = Keyboard(display.show_typing, lambda: signal.raise_signal(signal.SIGINT))
-    async with agents_seated(host, started.seats, folder, display.tell):
-        with display, keyboard.listening() if can_ask else nullcontext():
-            failed: list[SeatOut] = []
-            typing = [_obey_lines(host, display, keyboard, failed)] if can_ask else []
-            await until_one_ends(_show_frames(host, display, failed if can_ask else None), display.keep_time(), *typing)
-        await asyncio.to_thread(ending.show)
-        await wait_for_jobs(host)
+    async def _show_events(self) -> None:
+        async with aclosing(self._host.events(self._id)) as stream:
+            async for event in stream:
+                self._display.show(event)
+                if isinstance(event, events.SessionFinished):
+                    return
+                if isinstance(event, events.SessionPaused | events.SessionResumed) and self._can_ask:
+                    session = await asyncio.to_thread(self._host.session, self._id)
+                    self._failed = [seat for seat in session.seats if seat.problem and session.status == "paused"]
+                    self._ask_about_a_failed_seat()
 
+    async def _read_lines(self, keyboard: Keyboard) -> None:
+        """Carries out each typed line. While a seat has failed, a line decides what becomes of it."""
+        self._display.show_typing("")
+        while True:
+            line = await keyboard.lines.get()
+            try:
+                if self._failed and not line.startswith("/"):
+                    await self._decide(self._failed[0], line)
+                    self._ask_about_a_failed_seat()
+                elif line and (answer := await asyncio.to_thread(run_line, self._host, self._started, line)):
+                    self._display.tell(answer)
+            except Refusal as refusal:
+                self._display.tell(f"{refusal} You had typed: {line}", "red")
 
-async def _show_frames(host: Host, display: Display, failed: list[SeatOut] | None) -> None:
-    async with aclosing(host.frames()) as frames:
-        async for frame in frames:
-            display.show(frame)
-            if frame["type"] == "session.finished":
-                return
-            if frame["type"] in ("session.paused", "session.resumed") and failed is not None:
-                session = await asyncio.to_thread(host.session)
-                failed[:] = [seat for seat in session.seats if seat.problem and session.status == "paused"]
-                _ask_about(failed, display)
+    async def _decide(self, seat: SeatOut, answer: str) -> None:
+        if answer == "stop":
+            self._failed = []
+            await asyncio.to_thread(self._host.steer, self._id, "stop")
+            return
+        if answer == "skip":
+            await asyncio.to_thread(self._host.skip_seat, self._id, seat.id)
+        elif answer:
+            await asyncio.to_thread(self._host.change_model, self._id, seat.id, answer)
+        self._failed = [each for each in self._failed if each.id != seat.id]
+        if not self._failed:
+            with suppress(Conflict):  # skipping it may have ended the session
+                await asyncio.to_thread(self._host.steer, self._id, "resume")
 
-
-async def _obey_lines(host: Host, display: Display, keyboard: Keyboard, failed: list[SeatOut]) -> None:
-    """While a seat has failed, a line decides what becomes of it."""
-    display.show_typing("")
-    while True:
-        line = await keyboard.lines.get()
-        try:
-            if failed and not line.startswith("/"):
-                await _decide(host, failed, line)
-                _ask_about(failed, display)
-            elif line and (answer := await asyncio.to_thread(obey, host, display.seats, line)):
-                display.tell(answer)
-        except Refusal as refusal:
-            display.tell(f"{refusal} You had typed: {line}", "red")
-
-
-async def _decide(host: Host, failed: list[SeatOut], answer: str) -> None:
-    seat = failed[0]
-    if answer == "stop":
-        failed.clear()
-        return await asyncio.to_thread(host.steer, "stop")
-    if answer == "skip":
-        await asyncio.to_thread(host.skip_seat, seat.id)
-    elif answer:
-        await asyncio.to_thread(host.change_model, seat.id, answer)
-    failed[:] = [each for each in failed if each.id != seat.id]
-    if not failed:
-        with suppress(Conflict):  # skipping it may have ended the session
-            await asyncio.to_thread(host.steer, "resume")
-    return None
-
-
-def _ask_about(failed: list[SeatOut], display: Display) -> None:
-    if failed:
-        display.tell(f"{failed[0].name}: {CHOICES}", "bold")
+    def _ask_about_a_failed_seat(self) -> None:
+        if self._failed:
+            self._display.tell(f"{self._failed[0].name}: {CHOICES}", "bold")

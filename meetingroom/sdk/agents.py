@@ -1,4 +1,4 @@
-"""The agents of a session that `run` started."""
+"""Starts the CLI agents of a session that `run` started, on this computer."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from meetingroom.cli.run.host import Host
 from meetingroom.lib.tasks import cancel_all
+from meetingroom.sdk.host import Host
 from rooms.launchers.clis import CLIS
 from rooms.launchers.launcher import Launcher
 from rooms.types.replies import SeatOut
@@ -17,7 +17,7 @@ from rooms.types.replies import SeatOut
 async def agents_seated(
     host: Host, seats: Iterable[SeatOut], folder: Path | None, tell: Callable[[str], None]
 ) -> AsyncIterator[None]:
-    """After a session's end they are left to go by themselves; after an interruption they are ended."""
+    """Keeps the agents in their seats. At the session's end they leave by themselves; an interruption ends them."""
     tokens = [(seat, seat.token) for seat in seats if seat.token]
     if not tokens:
         yield
@@ -26,7 +26,7 @@ async def agents_seated(
         launches = []
         for seat, token in tokens:
             if seat.cli:
-                launcher = Launcher(CLIS[seat.cli], url, token, folder, partial(host.report, token), tell)
+                launcher = Launcher(CLIS[seat.cli], url, token, folder, partial(host.report, token, tell), tell)
                 launches.append(asyncio.create_task(_keep_trying(launcher)))
             else:
                 tell(f"{seat.name} waits for an MCP client, at {url} with the header Authorization: Bearer {token}")
@@ -38,6 +38,6 @@ async def agents_seated(
 
 
 async def _keep_trying(launcher: Launcher) -> None:
-    """Once it has been given up on, the next try waits until someone resumes the session."""
+    """Launches it again after it was given up on, once someone has resumed the session."""
     while not await launcher.keep_seated():
         pass
