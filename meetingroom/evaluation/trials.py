@@ -95,7 +95,7 @@ async def run_trial(setting: Setting, question: Question, key: str, journal: Jou
 
 
 def delete_rooms(ids: Sequence[UUID]) -> None:
-    for room in Room.objects.filter(pk__in=ids, sessions__backstage=True):
+    for room in Room.objects.filter(pk__in=ids, sessions__internal=True):
         delete_room(room)
 
 

@@ -9,7 +9,8 @@ from django.db.models.functions import Now
 
 from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.db.prepared import Argument, Prepared
-from rooms.models import Attempt, Waiter
+from meetingroom.lib.errors import NotFound
+from rooms.models import Attempt, Session, Waiter
 
 PLACE_KEPT = timedelta(seconds=2)
 _PROVIDER = Argument("provider", CharField)
@@ -44,6 +45,9 @@ def hold_slot(seat_id: int, member: int | None, provider: str, concurrency: int)
 
     Its place in line counts as its slot, and lapses unless this is called again and again.
     """
+    # Under its session's lock, as a turn is, so that the room cannot be deleted beneath the new row.
+    if not Session.objects.filter(seats=seat_id).select_for_update(no_key=True, of=["self"]).values_list("pk"):
+        raise NotFound
     is_next, _ = _is_next(seat_id, member, provider, concurrency)
     _keep_place(seat_id, member, provider, holds=is_next)
     return is_next
