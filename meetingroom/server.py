@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from functools import partialmethod
+from threading import Thread
 from typing import Any
 
 from daphne.endpoints import build_endpoint_description_strings
@@ -22,9 +23,11 @@ from meetingroom.housekeeping import tidy_up_daily, watch_the_disk
 from meetingroom.lib.tasks import until_one_ends
 from meetingroom.lib.transport import EagerTransport
 from personas.providers import local
+from rooms.documents.credentials import scanner
 from rooms.engine.sweep import Engine
 from rooms.signals import work_due
 
+WARM_UP_AFTER = 2  # seconds, which leaves the CPU to the first pages
 logger = logging.getLogger(__name__)
 
 
@@ -61,6 +64,9 @@ def run_server(host: str, port: int, *, on_listening: Callable[[int], None]) -> 
 
         reactor.addSystemEventTrigger("before", "shutdown", hand_sessions_back)  # type: ignore[arg-type]
         on_listening(server.listening_addresses[0][1])
+        if not settings.MIRROR_ONLY:
+            # Or the first person to attach a file would wait for the rules. No daemon, so an exit cannot tear it.
+            twisted_loop.call_later(WARM_UP_AFTER, Thread(target=scanner, name="scanner").start)
 
     def stop_if_crashed(engine: asyncio.Task[None]) -> None:
         if not engine.cancelled():

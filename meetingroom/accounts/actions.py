@@ -60,7 +60,8 @@ def add_first_admin(*, name: str, password: str, email: str = "") -> User:
 
 
 @transaction.atomic
-def save_user(user: User, *, by: User | None) -> None:
+def save_user(user: User, *, by: User | None) -> str:
+    """Saves and audits a user. If that deactivates them, returns what it ended, in words."""
     lock_until_commit("users")
     before = User.objects.filter(pk=user.pk).first()
     if before and before.is_admin and not user.is_admin:
@@ -71,20 +72,24 @@ def save_user(user: User, *, by: User | None) -> None:
     else:
         for change in _changes(before, user):
             audit(by, Topic.USERS, change)
+    told = []
     if before and before.is_active and not user.is_active:
         _end_logins_and_tokens(user)
-        user_deactivated.send(User, user=user, by=by)
+        told = [f"Deactivated {user}, logged them out and revoked their API tokens."]
+        told += [str(said) for _, said in user_deactivated.send(User, user=user, by=by) if said]
     if user.is_admin:
         admin_saved.send(User, user=user)
+    return " ".join(told)
 
 
 @transaction.atomic
-def change_user(user: User, *, by: User, role: str | None = None, is_active: bool | None = None) -> None:
+def change_user(user: User, *, by: User, role: str | None = None, is_active: bool | None = None) -> str:
     lock_until_commit("users")
     user.refresh_from_db()
     user.role, user.is_active = role or user.role, user.is_active if is_active is None else is_active
-    save_user(user, by=by)
+    told = save_user(user, by=by)
     add_to_history(by, user, f"Now {user.role}, and {'active' if user.is_active else 'deactivated'}.")
+    return told
 
 
 def refuse_to_lose_the_last_admin(user: User) -> None:

@@ -54,7 +54,8 @@ def _changing(description: str, **changes: Any) -> Any:
     def action(_: object, request: Any, users: QuerySet[User]) -> None:
         for user in users:
             try:
-                change_user(user, by=request.user, **changes)
+                if told := change_user(user, by=request.user, **changes):
+                    messages.success(request, told)
             except Invalid as error:
                 messages.error(request, str(error))
 
@@ -79,7 +80,8 @@ class UserAdmin(BaseUserAdmin[Any]):
     ]
 
     def save_model(self, request: Any, obj: User, form: Any, change: bool) -> None:
-        save_user(obj, by=request.user)
+        if told := save_user(obj, by=request.user):
+            messages.success(request, told)
 
     def save_formset(self, request: Any, form: Any, formset: Any, change: bool) -> None:
         formset.save(commit=False)

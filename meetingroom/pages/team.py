@@ -70,16 +70,17 @@ def change_user(request: UserRequest, user_id: int) -> HttpResponse:
             "settings/reset_link.html",
             {"other": user, "link": link, "command_for_colleagues": command_for_colleagues(request)},
         )
+    told = ""
     try:
         if wanted == "second-factor":
             actions.remove_second_factor(user, by=by)
         elif wanted in ("deactivate", "reactivate"):
-            actions.change_user(user, by=by, is_active=wanted == "reactivate")
+            told = actions.change_user(user, by=by, is_active=wanted == "reactivate")
         elif (role := request.POST.get("role")) in Role.values:
             actions.change_user(user, by=by, role=role)
         else:
             raise Invalid(f"Choose a role: {', '.join(Role.values)}.")
-        messages.success(request, f"The account of {user} was changed.")
+        messages.success(request, told or f"The account of {user} was changed.")
     except Invalid as error:
         messages.error(request, str(error))
     return redirect("team" if user != by or user.is_admin else "settings")

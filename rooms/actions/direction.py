@@ -8,9 +8,10 @@ from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit
 from rooms.actions.progress import apply_steering, emit_message
 from rooms.actions.steering import locked_unfinished, name_of
-from rooms.documents.typed_text import screen_text
+from rooms.documents.typed_text import Screen, screen_text
 from rooms.models import CSO, HUMAN, Message, Seat, Session
 from rooms.planning.caps import cap_unpriced_models
+from rooms.planning.screening import mask_personas
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.interjections import cso_turn
 from rooms.protocol.transcript import CsoCall, Marks, Order, Phase, WrapUp
@@ -61,10 +62,12 @@ def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
     session = Session.objects.get(pk=session_id)
     builder, seats = SeatBuilder(by), list(session.seats.all())
     new = None if any(seat.role == CSO for seat in seats) else builder.cso(spec, seats)
+    mask_personas(screen := Screen(), [new] if new else [])
     with locked_unfinished(session_id) as session:
         if new and not session.seats.filter(role=CSO).exists():
             cap_unpriced_models(session, builder.unpriced)
             new.session, session.reasoning = session, {**builder.reasoning, **session.reasoning}
+            session.left_out = [*session.left_out, *screen.left_out]
             Seat.objects.bulk_create([new])
         record = read_record(session)
         if record.is_ending or record.transcript.entries(WrapUp):

@@ -20,7 +20,6 @@ from rooms.actions.queue import lock_queue
 from rooms.actions.steering import locked_unfinished
 from rooms.documents.document import Document, Upload
 from rooms.documents.reading import FULL, Reader, ReadResult
-from rooms.documents.screening import masked_in
 from rooms.files.room_files import stored_in
 from rooms.files.showing import describe
 from rooms.files.subjects import diffs_among
@@ -44,7 +43,7 @@ def stage(uploads: Sequence[Upload], *, owner: User | None) -> Attachment:
     for entry in Reader().read(uploads):
         if entry.document:
             batch.append(_row(attachment, entry, entry.document))
-            if places := masked_in(entry.document.remark):
+            if places := entry.document.secrets:
                 masked.append({"name": f"secrets in {entry.path}", "reason": places, "in_folder": entry.in_folder})
         else:
             left_out.append({"name": entry.path, "reason": entry.problem, "in_folder": entry.in_folder})

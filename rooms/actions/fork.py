@@ -11,9 +11,11 @@ from rooms.actions.log import locked
 from rooms.actions.progress import apply_steering, emit_message
 from rooms.actions.queue import admit_queued, lock_queue
 from rooms.actions.start import store
+from rooms.documents.typed_text import Screen
 from rooms.models import AGENT, CSO, HUMAN, MODEL, Attempt, Computer, Message, Seat, Session
 from rooms.planning.caps import set_caps
 from rooms.planning.plan import Plan
+from rooms.planning.screening import mask_personas, masked_seats
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named, why_missing
@@ -34,10 +36,12 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
         raise Invalid(f"The session has {posted} messages, so give a number from 0 to {posted}.", "after")
     old_seats = list(origin.seats.select_related("user"))
     builder = SeatBuilder(user, keeps=[seat.persona for seat in old_seats])
-    seats = _seats(format_named(origin.format), old_seats, request.seats, builder)
+    screen = Screen()
+    seats = _seats(format_named(origin.format), old_seats, masked_seats(screen, request.seats), builder)
+    mask_personas(screen, seats)
     _refuse_changes_to_skipped_seats(origin, request.after, old_seats, seats)
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
-    session.forked_from, session.forked_after = origin, request.after
+    session.forked_from, session.forked_after, session.left_out = origin, request.after, screen.left_out
     budget = BudgetSpec(
         usd=origin.max_usd if origin.max_usd_given else None,
         tokens=origin.max_tokens if origin.max_tokens_given else None,

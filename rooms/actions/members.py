@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from django.db.models import Count, F
 from django.db.models.functions import Now
+from django.template.defaultfilters import pluralize
 
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import User
@@ -54,10 +55,12 @@ def stop_sessions_of(user: User, *, by: User | None) -> int:
     return len(ids)
 
 
-def on_user_deactivated(*, user: User, by: User | None, **_: object) -> None:
-    """For a user who is deactivated. Seat tokens and their codes would otherwise work again with the account."""
-    stop_sessions_of(user, by=by)
+def on_user_deactivated(*, user: User, by: User | None, **_: object) -> str:
+    """Stops a user's sessions and revokes their seat tokens, which would otherwise work again with the account."""
+    stopped = stop_sessions_of(user, by=by)
     # No token has this digest. An empty one would mean that the seat's first token is still to be handed out.
     Agent.objects.filter(holder=user).update(digest="revoked", computer=None, connected_until=None)
     # Nothing tells which codes they have seen. The pages show new ones.
     Agent.objects.exclude(seat__session__status=Status.FINISHED).update(generation=F("generation") + 1)
+    sessions = f"Stopped {stopped} unfinished session{pluralize(stopped)} of theirs. What was said is kept. "
+    return f"{sessions if stopped else ''}Any seat tokens of theirs were revoked."

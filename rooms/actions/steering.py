@@ -15,6 +15,7 @@ from rooms.actions.attempts import abandon_attempts, open_attempts
 from rooms.actions.log import emit, locked
 from rooms.actions.progress import apply_steering, end_early
 from rooms.actions.queue import admit_queued, lock_queue
+from rooms.documents.typed_text import Screen
 from rooms.models import AGENT, HUMAN, MODEL, Seat, Session
 from rooms.planning import reasoning
 from rooms.planning.caps import cap_unpriced_models
@@ -93,6 +94,7 @@ def add_rounds(session_id: UUID, count: int, *, by: User | None) -> None:
 
 
 def overrule(session_id: UUID, objection_id: str, reason: str, *, by: User | None) -> None:
+    reason = (screen := Screen()).strings("overruling", reason)
     with locked_unfinished(session_id) as session:
         objections = {each.id: each for each in list_objections(read_record(session).transcript)}
         objection = objections.get(objection_id.upper())
@@ -100,6 +102,7 @@ def overrule(session_id: UUID, objection_id: str, reason: str, *, by: User | Non
             raise Invalid(unknown("objection", objection_id, objections))
         if objection.status != "open":
             raise Conflict(f"{objection.id} is {objection.status} already.")
+        session.left_out = [*session.left_out, *screen.left_out]
         add_control(session, Overrule(objection.number, name_of(by), reason))
         emit(session, events.ObjectionOverruled(objection=objection.id, by=name_of(by), reason=reason))
         apply_steering(session, "An objection was overruled.")

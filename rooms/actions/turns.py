@@ -24,6 +24,7 @@ from rooms.actions.progress import apply_next_step, emit_message, pause
 from rooms.actions.reading import TurnReader, read_turn
 from rooms.actions.sent import store_request
 from rooms.actions.slots import take_slot
+from rooms.documents.typed_text import Screen
 from rooms.models import Attempt, Message, Seat, Session
 from rooms.planning import reasoning
 from rooms.protocol.prompts import Prompt
@@ -104,6 +105,7 @@ def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
 
     If `said.turn` is given, a repeated or late post cannot be taken for the seat's next turn.
     """
+    said = (screen := Screen()).fields("content", said, "content", "objections", "conclusion", "ranking")
 
     def read(turn: Turn, record: Record) -> ParsedReply:
         whole = (Span(each.file, 1, each.lines) for each in record.setup.subjects)  # the page shows it all
@@ -119,7 +121,8 @@ def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
         reply = reading.of(turn, record)
         prompt = Prompt("", (), turn.task, len(record.transcript.posted))
         mark_read(by.notices.filter(session=session.pk))
-        post(session, record, attempt, turn, Answer(reply, prompt, None, "", [CUT] if reply.cut else [], False))
+        notes = [*screen.notes, *([CUT] if reply.cut else [])]
+        post(session, record, attempt, turn, Answer(reply, prompt, None, "", notes, False))
 
 
 def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer: Answer) -> Record:

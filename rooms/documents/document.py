@@ -45,6 +45,7 @@ class Document:
     pages: tuple[int, ...] = ()  # the line on which each begins
     parts: tuple[Part, ...] = ()
     remark: str = ""  # what could not be read of it, or had to be guessed
+    secrets: str = ""  # what was masked or withheld, and where
 
 
 def tidy_path(name: str) -> str:

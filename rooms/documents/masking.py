@@ -23,21 +23,27 @@ class Finding:
     line: int
 
 
-def mask(text: str) -> tuple[str, list[Finding]]:
-    """Masks credentials, and blanks a diff's changes to secret files. Raises `Unreadable` if that costs too much."""
-    text, withheld = withhold(text)
-    text, findings = mask_credentials(text)
+def mask(text: str, limit: WorkLimit | None = None) -> tuple[str, list[Finding]]:
+    """Masks credentials, and blanks a diff's changes to secret files. Raises `Unreadable` if that costs too much.
+
+    With no `limit`, each pass over the text has one of its own.
+    """
+    text, withheld = withhold(text, limit)
+    text, findings = mask_credentials(text, limit=limit)
     findings += [Finding(f"changes to {each.path}", each.first) for each in withheld]
     return text, sorted(findings, key=lambda each: each.line)
 
 
-def mask_credentials(text: str, *, is_wrapped: bool = False) -> tuple[str, list[Finding]]:
+def mask_credentials(
+    text: str, *, is_wrapped: bool = False, limit: WorkLimit | None = None
+) -> tuple[str, list[Finding]]:
     """`is_wrapped` if a page's edge may have broken a key."""
     data = text.encode(errors="surrogatepass")
     plain = _UNSEEN.sub(lambda each: b" " * len(each[0]), data) if any(each in text for each in "\x1b\0\xa0") else data
-    keys = list(filter(None, private_keys_in(plain)))
+    keys = list(filter(None, private_keys_in(plain, limit)))
     further = {line.start for key in keys for line in key[1:]}
-    found = [*(line for key in keys for line in key), *(_unwrapped(plain) if is_wrapped else ()), *_scanned(plain)]
+    found = [line for key in keys for line in key]
+    found += [*(_unwrapped(plain) if is_wrapped else ()), *_scanned(plain, limit)]
     pieces, findings, kept, line = [], [], 0, 1
     for start, end, kind in _merged(found):
         line += data.count(b"\n", kept, start)
@@ -52,11 +58,11 @@ def mask_credentials(text: str, *, is_wrapped: bool = False) -> tuple[str, list[
     return b"".join([*pieces, data[kept:]]).decode(errors="replace"), list(dict.fromkeys(findings))
 
 
-def _scanned(data: bytes) -> Iterator[CredentialMatch]:
+def _scanned(data: bytes, limit: WorkLimit | None = None) -> Iterator[CredentialMatch]:
     """In stretches, so that the cost is linear whatever a rule does, and can be watched."""
-    if is_worth_a_scan(data):
-        scanner()  # loading it is not this text's cost
-    allowance = WorkLimit()
+    needs_rules, allowance = is_worth_a_scan(data), limit or WorkLimit()
+    if needs_rules:
+        allowance.exempt(scanner)  # loading it is not this text's cost
     for start in range(0, len(data), STRETCH):
         allowance.check(start)
         for each in credentials_in(data[start : start + STRETCH + OVERLAP]):

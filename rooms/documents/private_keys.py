@@ -17,9 +17,9 @@ def is_a_key_file(text: str) -> bool:
     return bool(_KEY_FILE.match(text))
 
 
-def private_keys_in(data: bytes) -> Iterator[list[CredentialMatch]]:
+def private_keys_in(data: bytes, limit: WorkLimit | None = None) -> Iterator[list[CredentialMatch]]:
     """Each as its lines. Code that only names the format has none."""
-    allowance, marks = WorkLimit(), _MARK.finditer(data) if b"PRIVATE KEY" in data else ()
+    allowance, marks = limit or WorkLimit(), _MARK.finditer(data) if b"PRIVATE KEY" in data else ()
     for before, after in pairwise(chain([None], marks, [None])):
         start, end = before.end() if before else 0, after.start() if after else len(data)
         allowance.check(end)

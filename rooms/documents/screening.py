@@ -22,22 +22,25 @@ def screened(document: Document) -> Document:
     text, findings = mask_credentials(text, is_wrapped=document.kind is Kind.PDF)
     document = replace(document, text=text, parts=tuple(_without(withheld, document.parts)))
     remarks = [document.remark]
-    if not document.parts:
-        findings += [Finding(f"changes to {each.path}", each.first) for each in withheld]
-    elif withheld:
+    changes = list(_places(document, [Finding(f"changes to {each.path}", each.first) for each in withheld]))
+    places = list(_places(document, sorted(findings, key=lambda each: each.line)))
+    secrets = masked = _told([*changes, *places])
+    if document.parts and withheld:  # reviewers are told that what is masked counts as read, and these do not
         paths = some_of([each.path for each in withheld])
         remarks.append(f"Its changes to {paths} are likely to hold a secret, and were left out.")
-    remark = " ".join(filter(None, remarks))
-    if findings:
-        places = _places(document, sorted(findings, key=lambda each: each.line))
-        remark += f"\n{MASKED}{some_of(list(places))}."  # no path holds a line break, so none can forge this
-    return replace(document, remark=remark.strip())
+        masked = _told(places)
+    remark = " ".join(filter(None, remarks)) + f"\n{masked}"  # no path holds a line break, so none can forge this
+    return replace(document, remark=remark.strip(), secrets=secrets)
 
 
 def masked_in(remark: str) -> str:
     """The part of a file's remark that says what was masked."""
     last = remark.rpartition("\n")[2]
     return last if last.startswith(MASKED) else ""
+
+
+def _told(places: Sequence[str]) -> str:
+    return f"{MASKED}{some_of(places)}." if places else ""
 
 
 def _without(withheld: Sequence[Withheld], parts: Sequence[Part]) -> Iterator[Part]:
@@ -56,6 +59,8 @@ def _without(withheld: Sequence[Withheld], parts: Sequence[Part]) -> Iterator[Pa
 
 
 def _places(document: Document, findings: Sequence[Finding]) -> Iterator[str]:
+    if not findings:
+        return
     wanted, in_files = {each.line for each in findings}, {}
     lines, firsts = document.text.split("\n") if document.parts else [], [part.first for part in document.parts]
     for part in (document.parts[index - 1] for index in {bisect_right(firsts, line) for line in wanted} if index):

@@ -29,9 +29,9 @@ class Withheld:
     last: int
 
 
-def withhold(text: str) -> tuple[str, list[Withheld]]:
+def withhold(text: str, limit: WorkLimit | None = None) -> tuple[str, list[Withheld]]:
     """Every line keeps its number."""
-    original, text, allowance = text, COLOUR.sub("", text), WorkLimit()
+    original, text, allowance = text, COLOUR.sub("", text), limit or WorkLimit()
     pieces, found, kept, read, line = [], [], 0, 0, 1
     for opening in _OPENING.finditer(text) if any(each in text for each in ("diff -", "+++ ", "*" * 15)) else ():
         allowance.check(opening.start())

@@ -9,15 +9,16 @@ from uuid import UUID
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import validate
-from rooms.documents.typed_text import screen_text
+from rooms.documents.typed_text import Screen
 from rooms.models import HUMAN, Attachment, Seat, Session
 from rooms.planning.caps import set_caps
 from rooms.planning.cast import check_roles, grown_to_sides, with_assignments, with_sides
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.planning.scenarios import is_own, scenario_named
+from rooms.planning.screening import mask_personas, masked_request, masked_scenario
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.formats.check import CHECK
-from rooms.types.requests import LONGEST_TOPIC, BudgetSpec, SeatSpec, SessionRequest
+from rooms.types.requests import BudgetSpec, SeatSpec, SessionRequest
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,17 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         scenario = read_scenario(request.scenario, request.scenario_source)
     else:
         scenario = scenario_named(request.scenario, user)
-    spec, format_ = scenario.spec, scenario.format
-    request, masked = _without_secrets(request, is_a_review=format_.has_findings)
+    screen, format_ = Screen(), scenario.format
+    request = masked_request(screen, request, is_a_review=format_.has_findings)
+    scenario = masked_scenario(screen, scenario)
+    spec = scenario.spec
     builder = SeatBuilder(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
     is_as_written = request.seats is None and request.tools is None and not (request.assign or request.fallback)
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
         seats = builder.cast(format_, _cast(scenario, request), request.model)
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
         seats.append(builder.cso(cso, seats))
+    mask_personas(screen, seats)
     session = Session(
         started_by=user,
         scenario=scenario.slug,
@@ -64,7 +68,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         cso_each_round=bool(cso and cso.each_round),
         delivers=request.deliver,
         extracts=request.extract,
-        left_out=masked,
+        left_out=screen.left_out,
     )
     set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, builder, seats)
     is_theirs = request.seats is not None or request.scenario_source or is_own(request.scenario, user)
@@ -99,15 +103,6 @@ def _cast(scenario: ScenarioFile, request: SessionRequest) -> list[SeatSpec]:
         return seat.model_copy(update=given).with_defaults(request, scenario.spec)
 
     return with_sides(format_, list(map(filled_in, cast)), topic=request.topic, sides=request.sides)
-
-
-def _without_secrets(request: SessionRequest, *, is_a_review: bool) -> tuple[SessionRequest, list[dict[str, Any]]]:
-    topic, brief = screen_text("topic", request.topic), screen_text("brief", request.brief)
-    if len(topic.text) > LONGEST_TOPIC:
-        raise Invalid("It holds a credential, and is too long once that is masked. Take it out.", "topic")
-    if is_a_review and brief.lacks_changes:  # reviewers could approve what they never saw
-        raise Invalid("Its diff changes a file of secrets. Attach the diff as a file.", "brief")
-    return request.model_copy(update={"topic": topic.text, "brief": brief.text}), topic.left_out + brief.left_out
 
 
 def _staged(ids: Sequence[UUID], *, owner: User | None) -> list[Attachment]:

@@ -16,6 +16,7 @@ from rooms.actions.queue import lock_queue
 from rooms.actions.sharing import delete_room
 from rooms.actions.start import start_planned
 from rooms.actions.steering import stop
+from rooms.documents.typed_text import Screen, screen_text
 from rooms.models import AGENT, Draft, Room, Thread
 from rooms.planning.plan import Plan, as_a_review, plan_internal
 from rooms.planning.seating import suggested_model
@@ -123,10 +124,10 @@ def send_back(draft: Draft, wanted: SendingBack) -> Draft:
     successor = Draft(
         thread=draft.thread, previous=draft, **{name: getattr(draft, name) for name in DraftRequest.model_fields}
     )
-    plan = _planned(successor, text, notes)
+    plan, note = _planned(successor, text, notes), screen_text("note", wanted.note).text
     with _locked(draft.pk, DraftState.READY) as draft:
         _begin(successor, plan)
-        draft.verdict, draft.edited, draft.note = Draft.Verdict.SENT_BACK, text, wanted.note
+        draft.verdict, draft.edited, draft.note = Draft.Verdict.SENT_BACK, text, note
     return successor
 
 
@@ -143,7 +144,9 @@ def _planned(draft: Draft, earlier_text: str, notes: list[str]) -> Plan | None:
 
     It asks providers, so call it outside any transaction.
     """
-    draft.brief, draft.left_out = brief_for(draft, earlier_text, notes)
+    brief, left_out = brief_for(draft, earlier_text, notes)
+    draft.brief, draft.side = (screen := Screen()).strings("brief", [brief, draft.side])
+    draft.left_out = " ".join([left_out, *screen.notes]).strip()
     if draft.writer == AGENT:
         return None
     writer = {"name": "Writer", "persona": draft.persona, "model": draft.writer}

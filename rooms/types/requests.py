@@ -17,13 +17,14 @@ CLI_PREFIX = "cli:"
 MOST_SEATS = 8
 MOST_ROUNDS = 50
 LONGEST_TOPIC = 500
+LONGEST_PHRASE = 500
 LONGEST_BRIEF = 200_000
 
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 OutputLimit = Annotated[int, Field(ge=LEAST_OUTPUT_LIMIT, le=10**6)]
 Brief = Annotated[Text, Field(max_length=LONGEST_BRIEF)]
 Content = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_MESSAGE)]
-Phrase = Annotated[Line, StringConstraints(max_length=500)]
+Phrase = Annotated[Line, StringConstraints(max_length=LONGEST_PHRASE)]
 Tools = Annotated[list[Phrase], Field(max_length=20)] | None
 
 

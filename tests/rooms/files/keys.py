@@ -46,6 +46,12 @@ def keys(seed=1):
     }
 
 
+def plain_key(seed):
+    """Makes up a key with no vendor's shape, which only the words around it give away."""
+    chance = Random(seed)
+    return "".join(chance.choices(ascii_letters + digits, k=chance.randint(22, 32)))
+
+
 def private_key():
     key = ec.generate_private_key(ec.SECP521R1())
     return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()

@@ -1,16 +1,20 @@
 import json
+import re
+import time
 from textwrap import indent
 
 import pytest
-from tests.rooms.files.test_reading import read
 
 from meetingroom.lib.errors import Unreadable
 from rooms.documents import masking
 from rooms.documents import work_limit as allowance
 from rooms.documents.masking import Finding, mask
-from tests.rooms.files.keys import keys, private_key
+from rooms.models import Session
+from tests.rooms.documents.test_reading import read
+from tests.rooms.files.keys import keys, plain_key, private_key
 from tests.rooms.files.samples import DIFF, git, pdf, word, write, zipped
 from tests.rooms.files.test_attaching import upload
+from tests.waiting import eventually
 
 KEYS = keys()
 TOKEN = KEYS["github"][1]
@@ -49,6 +53,53 @@ def test_a_key_is_masked_in_its_line_and_named_by_its_kind(name):
     assert (findings[-1].line, kind in findings[-1].kind) == (2, True)
 
 
+NAMED = [
+    "<password>{}</password>",
+    '<db:apiKey type="live">\n  <![CDATA[{}]]>\n</db:apiKey>',
+    '<add key="ApiToken" value="{}"/>',
+    "<key>Password</key>\n<string>{}</string>",
+    "- name: DB_PASSWORD\n  value: {}",
+    '+  - name: "API_TOKEN"\r\n+    value: "{}"',
+    "   - name: DB_PASSWORD\n-    value: old\n+    value: {}",
+    '{{"name": "DB_PASSWORD", "value": "{}"}}',
+    "ENV API_TOKEN {}",
+    "CREATE USER app WITH PASSWORD '{}';",
+    "create user app identified by '{}';",
+    "tool --password {}",
+    "tool --auth --api-key '{}' run",
+    "mysql -u root -p{} db",
+    "mysqldump -u root \\\n  -p'{}' db",
+    "docker login -u app -p {}",
+    "redis-cli -a {} ping",
+    "machine shop.test login app password {}",
+    "The password is {}",
+    "The password is {}.",
+    "The API key for the staging server is: **{}**",
+]
+
+
+@pytest.mark.parametrize("around", NAMED)
+def test_a_key_with_no_shape_is_known_by_the_words_around_it(around):
+    for key in map(plain_key, range(20)):
+        text = read({"a.txt": around.format(key).encode()})[0]["a.txt"].text
+
+        assert text.replace("secret]", "password]") == around.format("[masked: password]").replace("\r", "")
+        assert mask(text) == (text, [])
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["mysql ", "mongo -p ", "<key ", "<key>", "key is ", "password of a ", "key\n-", "--key", "set -x ", "key "],
+)
+def test_the_words_around_a_key_are_cheap_to_repeat(piece):
+    mask(TOKEN)
+    began = time.thread_time()
+
+    mask(piece * (200_000 // len(piece)))
+
+    assert time.thread_time() - began < 1
+
+
 def test_code_about_keys_is_left_as_it_is():
     code = """\
 API_KEY = os.environ["OPENAI_API_KEY"]
@@ -59,6 +110,12 @@ token = base64.urlsafe_b64encode(data)
 DATABASE_URL=postgres://app:${DB_PASSWORD}@db/shop or postgres://user:password@host
 api_key: "your-api-key-goes-here-123"
 commit = "3e2d800c1f5a4b6d7e8f90a1b2c3d4e5f6a7b8c9"
+The password is base64-encoded, and the key is HTTP_X_FORWARDED_PROTO. Tests passed 3e2d800c1f5a4b6d7e8f90a1b2c3
+<password>${env.DB_PASSWORD}</password> <key>CFBundleShortVersionString</key>
+- name: DB_PASSWORD
+  valueFrom: {secretKeyRef: {name: postgres16-login}}
+mysql -u root -p inventory2024 && docker run --name mysql -p3306:3306 && tool --password "$DB_PASSWORD"
+tool --password-file passwords2024 --token TOKEN_GOES_HERE
 HEAD = "-----BEGIN RSA PRIVATE KEY-----"
 run(everything)
 TAIL = "-----END RSA PRIVATE KEY-----"
@@ -196,6 +253,33 @@ def test_reviewers_hear_of_a_masked_key_and_the_diff_counts_as_read(api, provide
     assert not any(key in call.prompt for call in provider.calls for key in (old, TOKEN))
     assert all(each in provider.calls[0].prompt for each in (told, '1| +HUB = "[masked: github-pat]"'))
     assert told in pages_of("mel").get(f"/rooms/{session['room']}/files/").text
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.diff"])
+@pytest.mark.parametrize("command", ["show", "diff --stat -p HEAD~"])
+def test_withheld_changes_are_listed_and_a_review_counts_them_once(api, provider, engine, tmp_path, command, name):
+    before = {".env": "A=private\n", "web/.npmrc": "private\n", "z.py": "a = 1\n"}
+    history(tmp_path, before, {path: f"{text}b = 2\n" for path, text in before.items()})
+    provider.script = lambda call: "AGREED"
+
+    staged = upload(api, "/attachments", {name: git(tmp_path, *command.split())}).json()
+    session = api.run("code-review", attachments=[staged["id"]])
+
+    (listed,) = session["left_out"]
+    assert (staged["left_out"], listed["name"]) == ([listed], f"secrets in {name}")
+    assert re.fullmatch(r"Masked: changes to .env at line \d+, changes to web/.npmrc at line \d+.", listed["reason"])
+    assert [each["path"] for each in Session.objects.get().subjects] == [name]
+    assert (session["verdict"] == "approve", "counts as read" in provider.calls[0].prompt) == (False, False)
+
+
+@pytest.mark.long
+@pytest.mark.embedded
+def test_a_server_compiles_the_rules_before_anyone_needs_them(installed):
+    cache = installed.folder / "rules"
+
+    installed.serve(env={"KF_RULE_CACHE_DIR": str(cache)})
+
+    eventually(lambda: list(cache.glob("*.vscdb")), 90)
 
 
 def test_an_upload_says_what_was_masked_and_stores_none_of_it(api):
