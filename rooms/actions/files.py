@@ -1,4 +1,4 @@
-"""Attaching files. They are read and stored outside any transaction, so that no session waits for that."""
+"""Attaches files to rooms. They are read and stored outside any transaction, so that no session waits for that."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -73,7 +73,7 @@ def refuse_if_all_left_out(attachments: Sequence[Attachment]) -> None:
 
 @transaction.atomic
 def attach(room: Room, attachments: Sequence[Attachment], *, by: User | None) -> list[RoomFile]:
-    """Returns the files, each as the room has it: one that has not changed is not stored twice."""
+    """Moves staged files into a room, and returns each as the room has it. An unchanged one is not stored twice."""
     lock_queue()
     allow_slow_transaction()
     if not Room.objects.filter(pk=room.pk).exists():
@@ -97,7 +97,7 @@ def attach(room: Room, attachments: Sequence[Attachment], *, by: User | None) ->
 
 
 def remove_file(file: RoomFile) -> None:
-    """With its earlier versions."""
+    """Deletes a file with its earlier versions."""
     RoomFile.objects.filter(attachment__room=file.attachment.room_id, path=file.path).delete()
 
 
@@ -106,7 +106,7 @@ def discard_stale_attachments() -> None:
 
 
 def _make_room_for(owner: User | None) -> None:
-    """A member's forgotten uploads take no more than a room would."""
+    """Discards a member's oldest unused uploads, so that they take no more space than a room would."""
     waiting = Attachment.objects.filter(owner=owner, room=None).annotate(size=Sum("files__size", default=0))
     total = 0
     _discard(each for each in waiting.order_by("-pk") if (total := total + each.size) > MOST_BYTES)
@@ -135,7 +135,7 @@ def _row(attachment: Attachment, entry: ReadResult, document: Document) -> RoomF
 
 
 def _announce(room: Room, files: Sequence[RoomFile], by: User | None) -> None:
-    """As a Boss message, since it too must reach every seat before the result is written."""
+    """Tells unfinished sessions of new files by a Boss message, which reaches every seat before the result."""
     more = [f"> and {len(files) - MOST_ANNOUNCED:,} more"] if files[MOST_ANNOUNCED:] else []
     said = "\n".join([ATTACHED, *map(describe, files[:MOST_ANNOUNCED]), *more])
     diffs = [asdict(each) for each in diffs_among(files)]

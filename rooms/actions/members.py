@@ -1,4 +1,4 @@
-"""What an admin may know of a member's sessions, and do to them, without reading any."""
+"""Counts and stops a member's sessions for an admin, who reads none of them."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
@@ -25,7 +25,7 @@ class MemberActivity:
 
 
 def activity() -> dict[int | None, MemberActivity]:
-    """By member."""
+    """Counts unfinished sessions and provider slots, by member."""
     members = defaultdict[int | None, MemberActivity](MemberActivity)
     unfinished = Session.objects.exclude(status=Status.FINISHED)
     for member, status, count in unfinished.values_list("started_by", "status").annotate(Count("pk")):
@@ -42,7 +42,7 @@ def activity() -> dict[int | None, MemberActivity]:
 
 @transaction.atomic
 def stop_sessions_of(user: User, *, by: User | None) -> int:
-    """What was said is kept, and nothing more is spent on them."""
+    """Stops a member's unfinished sessions, and returns how many. What was said is kept."""
     lock_queue()
     unfinished = Session.objects.filter(started_by=user).exclude(status=Status.FINISHED)
     ids = list(unfinished.select_for_update(no_key=True).values_list("pk", flat=True))  # all before the member's lock

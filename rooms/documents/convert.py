@@ -1,4 +1,4 @@
-"""The text of a PDF or a DOCX file, read in a process of its own: a damaged one can take any memory, or any time."""
+"""Extracts the text of a PDF or a DOCX file in a subprocess, since a damaged one can take any memory or time."""
 
 import json
 import subprocess
@@ -37,7 +37,10 @@ def convert(kind: Kind, data: bytes, *, seconds: float) -> Document:
 
 
 def html_as_text(html: str) -> str:
-    """Markdown, with no marks inside a sentence that a quote of it would lack. Or plain text, if that is too costly."""
+    """Converts HTML to Markdown, or to plain text if that is too costly.
+
+    Inline marks would break quotes, so they go.
+    """
     from rooms.documents.markup import as_markdown
 
     return as_markdown(html)

@@ -1,4 +1,4 @@
-"""Where a text holds credentials. Kingfisher knows the vendors' shapes; the rules here are for keys with no vendor."""
+"""Finds credentials in a text. Kingfisher knows the vendors' shapes; the rules here are for keys with no vendor."""
 
 import re
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ class CredentialMatch(NamedTuple):
 
 
 def credentials_in(data: bytes) -> Iterator[CredentialMatch]:
-    """They may overlap. Those with the more exact kind come first."""
+    """Yields the credentials in a text, those with the more exact kind first. They may overlap."""
     yield from _of_vendors(data)
     for match in _PREFIXED.finditer(data):
         if not _PLACEHOLDER.search(match[0]) and (match[1] or _is_random(match[0][-40:])):
@@ -87,7 +87,7 @@ def credentials_in(data: bytes) -> Iterator[CredentialMatch]:
 
 
 def is_worth_a_scan(data: bytes) -> bool:
-    """Loading the vendors' rules takes time, which most questions and short files need not wait for."""
+    """Checks whether any word could be a vendor's key. Most short texts then need not wait for the rules to load."""
     return any(len(_SYLLABLE.findall(word[0])) > 3 and _is_mixed(word[0]) for word in _LONG_WORD.finditer(data))
 
 
@@ -151,7 +151,7 @@ def _kind_assigned(name: bytes, suffix: bytes, value: bytes) -> str:
 
 
 def _could_be_a_password(value: bytes) -> bool:
-    """Not what a manual writes in its place, as in user:password@host."""
+    """Checks that a value is no placeholder, as in user:password@host."""
     return not _STAND_IN.fullmatch(value) or len(_SYLLABLE.findall(value)) > 3
 
 
@@ -160,7 +160,7 @@ def _is_mixed(word: bytes) -> bool:
 
 
 def _is_random(value: bytes) -> bool:
-    """Names are made of words. A key changes between capitals, small letters and digits every few characters."""
+    """Guesses whether a value is random. Unlike a name, a key changes between cases and digits every few characters."""
     syllables = _SYLLABLE.findall(value := value[:200])
     numbers = sum(map(bytes.isdigit, syllables))
     if len(set(value)) < 8 or len(syllables) < 4 or numbers == len(syllables) or not value.isascii():

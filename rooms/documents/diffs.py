@@ -1,4 +1,4 @@
-"""A unified diff is kept as its text, with an index that says which line of which file each of its lines is."""
+"""Indexes a unified diff: which line of which file each of its lines is. The diff is kept as its text."""
 
 import codecs
 import re
@@ -58,7 +58,7 @@ class Row(NamedTuple):
 
 
 def looks_like_a_diff(text: str) -> bool:
-    """Not a document that merely has one in it."""
+    """Checks whether a text is a diff, and not a document that merely has one in it."""
     return bool(_OPENING.match(text) and _START.search(text))
 
 
@@ -67,7 +67,7 @@ def holds_a_diff(text: str) -> bool:
 
 
 def index_diff(text: str) -> list[Part]:
-    """Raises `UnidiffParseError`, or `Unreadable` if it costs too much."""
+    """Parses a diff into a part for each file. Raises `UnidiffParseError`, or `Unreadable` if it costs too much."""
     if re.search(r"^@@@+ -", text, re.MULTILINE):  # the library would pass over its hunks
         raise UnidiffParseError("It is the combined diff of a merge")
     if text.count("\n") >= MOST_LINES:
@@ -102,7 +102,7 @@ def _within_allowance(text: str) -> Iterator[str]:
 
 
 def _is_outlandish(heading: str) -> bool:
-    """The library's patterns take quadratic or cubic time on these, or its numbers overflow."""
+    """Detects a heading on which unidiff takes quadratic or cubic time, or whose numbers overflow."""
     if heading.startswith("@@"):
         return bool(re.search(r"\d{10}", heading.partition(" @@")[0]))
     if heading.startswith("Binary"):
@@ -111,7 +111,7 @@ def _is_outlandish(heading: str) -> bool:
 
 
 def _without_spaces(header: re.Match[str]) -> str:
-    """The library splits the two paths at their last space. So theirs become NUL, which no text holds."""
+    """Replaces the spaces in a header's paths by NUL, since unidiff splits the two paths at their last space."""
     paths, moved = header["paths"], re.search(r"^(?:rename|copy) to (.+)", header["facts"], re.MULTILINE)
     middles = [len(paths) - len(moved[1]) - len(prefix) - 1 for prefix in ("", "b/")] if moved else [len(paths) // 2]
     middle = next((each for each in middles if paths[each : each + 1] == " "), None)
@@ -124,7 +124,7 @@ def _without_spaces(header: re.Match[str]) -> str:
 
 
 def _first_line(file: PatchedFile) -> int:
-    """Without git's header, the library counts from the second of a file's two opening lines."""
+    """Returns the line where a file's changes begin. Without git's header, unidiff counts from one line later."""
     is_gits = file.is_binary_file or any(line.startswith("diff --git ") for line in file.patch_info or ())
     return (file.diff_line_no or 1) - (not is_gits)
 
@@ -150,7 +150,7 @@ def _part(file: PatchedFile, first: int, last: int) -> Part:
 
 
 def _unquoted(path: str) -> str:
-    """Git writes an unusual path as a C string of its UTF-8 bytes."""
+    """Decodes a path, which git writes as a C string of its UTF-8 bytes if it is unusual."""
     path = path.replace("\0", " ").rstrip(" ")
     if len(path) > 1 and path[0] == path[-1] == '"':
         path = (

@@ -1,4 +1,4 @@
-"""What is attached, and what is kept of it."""
+"""Defines uploads and the documents that are read from them, and checks their paths."""
 
 import re
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ class Document:
 
 
 def tidy_path(name: str) -> str:
-    """A relative path on one line, which can be shown anywhere."""
+    """Normalises a name to a relative path on one line, which can be shown anywhere."""
     printable = name if name.isprintable() else "".join(each if each.isprintable() else "_" for each in name)
     return "/".join(part for part in re.split(r"[/\\]", printable.strip()) if part not in ("", "."))
 

@@ -1,4 +1,4 @@
-"""A folder on this computer, without what git ignores, secrets, links or binary files."""
+"""Reads a local folder, without what git ignores, secrets, links or binary files."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,7 +27,10 @@ def content_of(path: Path, name: str) -> bytes:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """The rules of the repository around it hold too, unless they ignore this very folder."""
+    """Yields the files that git would not ignore.
+
+    The enclosing repository's rules hold, unless they ignore this folder.
+    """
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
     ignores = Ignores()
 

@@ -1,4 +1,4 @@
-"""What is not attached with a folder: whatever git would ignore, and likely secrets."""
+"""Decides which files are not attached: whatever git would ignore, and likely secrets."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ _COPY = re.compile(r"(?:[~#]|\.(?:bak|backup|old|orig|save|sw[op]|tmp|txt|\d+)|[
 
 
 class Ignores:
-    """Folders are written with a slash at their end, and the top one as the empty string."""
+    """Matches paths against nested .gitignore files. A folder ends in a slash, and the top one is the empty string."""
 
     def __init__(self) -> None:
         self._specs: dict[str, list[GitIgnoreSpec]] = {}
@@ -46,7 +46,7 @@ class Ignores:
         self._patterns_left, self._characters_left = MOST_PATTERNS, MOST_CHARACTERS
 
     def add(self, folder: str, gitignore: str) -> None:
-        """Before asking about anything in that folder."""
+        """Adds a folder's .gitignore. Call it before asking about anything in that folder."""
         patterns = []
         for line in _PATTERN.finditer(gitignore):
             if not self._patterns_left or len(pattern := line[0][:500]) > self._characters_left:
@@ -84,7 +84,7 @@ def folder_ruled_by(path: str) -> str | None:
 
 
 def is_named_as_a_secret(path: str) -> bool:
-    """An editor's or a person's copy of one counts too."""
+    """Checks whether a path names a file of secrets, or a backup of one."""
     folder, slash, name = path.lower().rpartition("/")
     if _EXAMPLE.search(name):
         name = "example"  # only its folder can make it one
@@ -98,7 +98,7 @@ def refuse_a_secrets_name(path: str) -> None:
 
 
 def _last_first(patterns: list[str]) -> list[GitIgnoreSpec]:
-    """In pieces, since RE2 compiles only so much at once."""
+    """Compiles patterns into specs, the last first. There are several, since RE2 compiles only so much at once."""
     specs = []
     for piece in (patterns[start : start + 500] for start in range(0, len(patterns), 500)):
         try:
@@ -110,7 +110,7 @@ def _last_first(patterns: list[str]) -> list[GitIgnoreSpec]:
 
 
 def _valid(lines: list[str]) -> Iterator[str]:
-    """Git passes over a pattern that it cannot read."""
+    """Yields the patterns that compile. Git also passes over the others."""
     for line in lines:
         with suppress(ValueError, re.error):
             GitIgnoreSpec.from_lines([line[:500]], backend="simple")

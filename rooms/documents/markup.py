@@ -1,4 +1,4 @@
-"""HTML as text."""
+"""Converts HTML to Markdown."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ CHARACTERS_PER_TAG = 400  # what a tag may cost, in the allowance's terms
 
 
 class _Converter(MarkdownConverter):
-    """The library counts a list's items, and looks through a table, anew for each of them."""
+    """Converts within a CPU limit, since markdownify takes quadratic time on lists and tables."""
 
     def __init__(self) -> None:
         plain: dict[str, Any] = {"escape_asterisks": False, "escape_underscores": False}

@@ -1,4 +1,4 @@
-"""A text without its credentials. Every line keeps its number, and a diff's line its sign."""
+"""Masks the credentials in a text. Every line keeps its number, and a diff's line its sign."""
 
 import re
 from bisect import bisect_right
@@ -37,7 +37,7 @@ def mask(text: str, limit: WorkLimit | None = None) -> tuple[str, list[Finding]]
 def mask_credentials(
     text: str, *, is_wrapped: bool = False, limit: WorkLimit | None = None
 ) -> tuple[str, list[Finding]]:
-    """`is_wrapped` if a page's edge may have broken a key."""
+    """Replaces each credential by a mark. Set `is_wrapped` if a page's edge may have broken a key."""
     data = text.encode(errors="surrogatepass")
     plain = _UNSEEN.sub(lambda each: b" " * len(each[0]), data) if any(each in text for each in "\x1b\0\xa0") else data
     keys = list(filter(None, private_keys_in(plain, limit)))
@@ -59,7 +59,7 @@ def mask_credentials(
 
 
 def _scanned(data: bytes, limit: WorkLimit | None = None) -> Iterator[CredentialMatch]:
-    """In stretches, so that the cost is linear whatever a rule does, and can be watched."""
+    """Scans in overlapping chunks, so that the cost is linear whatever a rule does, and can be limited."""
     needs_rules, allowance = is_worth_a_scan(data), limit or WorkLimit()
     if needs_rules:
         allowance.exempt(scanner)  # loading it is not this text's cost

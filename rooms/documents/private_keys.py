@@ -1,4 +1,4 @@
-"""Where a text holds the body of a private key: as a file, in a string literal, or on either side of a diff."""
+"""Finds the bodies of private keys: as a file, in a string literal, or on either side of a diff."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ def is_a_key_file(text: str) -> bool:
 
 
 def private_keys_in(data: bytes, limit: WorkLimit | None = None) -> Iterator[list[CredentialMatch]]:
-    """Each as its lines. Code that only names the format has none."""
+    """Yields each private key as its lines. Code that only names the format has none."""
     allowance, marks = limit or WorkLimit(), _MARK.finditer(data) if b"PRIVATE KEY" in data else ()
     for before, after in pairwise(chain([None], marks, [None])):
         start, end = before.end() if before else 0, after.start() if after else len(data)
@@ -34,7 +34,7 @@ def _words(data: bytes, start: int, end: int) -> Iterator[CredentialMatch]:
 
 
 def _body(words: Iterable[CredentialMatch], edge: int) -> list[CredentialMatch]:
-    """Its full lines, and a short one that stands alone between them or before the end."""
+    """Picks a key's lines: the full ones, and a short one that stands alone between them or before the end."""
     body: list[CredentialMatch] = []
     short: list[CredentialMatch] = []
     for word in words:

@@ -1,4 +1,4 @@
-"""From uploads to documents. What cannot be read is left out by name, and the rest is kept."""
+"""Reads uploads into documents. What cannot be read is left out by name, and the rest is kept."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -22,7 +22,7 @@ _ZIP, _OFFICE_ENCRYPTED = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 @dataclass(frozen=True)
 class ReadResult:
-    """Either `document` or `problem`."""
+    """The outcome for one file: either a `document` or a `problem`."""
 
     path: str
     in_folder: bool
@@ -45,7 +45,7 @@ def converted_kind(path: str, data: bytes) -> Kind | None:
 
 
 class Reader:
-    """Yields one document at a time, so that a repository is never in memory whole."""
+    """Reads uploads within a room's limits, one document at a time, so that a repository is never in memory whole."""
 
     def __init__(self) -> None:
         self._files_left, self._bytes_left = MOST_FILES, MOST_BYTES

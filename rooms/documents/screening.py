@@ -1,4 +1,4 @@
-"""A document without its secrets, and the words that say where they were."""
+"""Removes a document's secrets, and says where they were."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -34,7 +34,7 @@ def screened(document: Document) -> Document:
 
 
 def masked_in(remark: str) -> str:
-    """The part of a file's remark that says what was masked."""
+    """Returns the part of a file's remark that says what was masked."""
     last = remark.rpartition("\n")[2]
     return last if last.startswith(MASKED) else ""
 

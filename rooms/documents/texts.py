@@ -1,4 +1,4 @@
-"""Text, code and diffs, from their bytes."""
+"""Decodes text, code and diffs into documents."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""What people type or paste for the seats to read, without its credentials."""
+"""Masks the credentials in what people type or paste for the seats to read."""
 
 from typing import Any, NamedTuple, TypeVar, cast
 

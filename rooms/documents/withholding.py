@@ -30,7 +30,7 @@ class Withheld:
 
 
 def withhold(text: str, limit: WorkLimit | None = None) -> tuple[str, list[Withheld]]:
-    """Every line keeps its number."""
+    """Blanks the changes to secret files, and lists them. Every line keeps its number."""
     original, text, allowance = text, COLOUR.sub("", text), limit or WorkLimit()
     pieces, found, kept, read, line = [], [], 0, 0, 1
     for opening in _OPENING.finditer(text) if any(each in text for each in ("diff -", "+++ ", "*" * 15)) else ():
@@ -51,7 +51,7 @@ def withhold(text: str, limit: WorkLimit | None = None) -> tuple[str, list[Withh
 
 
 def _lines(text: str, start: int, margin: int) -> Iterator[tuple[str, int]]:
-    """Each without what quotes or indents it, and where it ends."""
+    """Yields each line without what quotes or indents it, and where it ends."""
     while start < len(text):
         end = len(text) if (end := text.find("\n", start)) < 0 else end
         yield text[start + margin : end].removesuffix("\r"), end
@@ -59,7 +59,7 @@ def _lines(text: str, start: int, margin: int) -> Iterator[tuple[str, int]]:
 
 
 def _header(text: str, start: int, margin: int) -> tuple[list[str], int]:
-    """The names on both sides, and where the changes begin."""
+    """Parses a file's header into the names on both sides, and where the changes begin."""
     lines = _lines(text, start, margin)
     opening, end = next(lines)
     is_command = opening.startswith("diff ")
@@ -78,7 +78,7 @@ def _header(text: str, start: int, margin: int) -> tuple[list[str], int]:
 
 
 def _end(text: str, start: int, margin: int) -> int:
-    """As far as the hunks count, and then as far as lines look like changes, since the counts may be wrong."""
+    """Finds where a file's changes end. The hunks' counts may be wrong, so lines that look like changes count too."""
     last, owed = start, 0
     for line, end in _lines(text, start, margin):
         if _AFTER.match(line) or (owed <= 0 and line == "-- "):

@@ -1,4 +1,4 @@
-"""The CPU time that a pass over a text may take. Linear is not enough: some texts cost fifty times what code does."""
+"""Limits the CPU time of a pass over a text. Linear is not enough: some texts cost fifty times what code does."""
 
 from collections.abc import Callable
 from time import thread_time
@@ -10,7 +10,7 @@ SPARE_SECONDS, SECONDS_PER_CHARACTER = 0.5, 0.25e-6  # several times what code a
 
 
 class WorkLimit:
-    """It counts this thread's CPU, so a busy machine refuses nothing."""
+    """A budget of CPU time. It counts only this thread's, so a busy machine refuses nothing."""
 
     def __init__(self, spent: float = 0) -> None:
         self._began = thread_time() - spent

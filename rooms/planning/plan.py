@@ -77,7 +77,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
 
 
 def plan_internal(fields: dict[str, Any], *, user: User | None) -> Plan:
-    """For a session whose result another feature reads. Nobody watches it, so a failure ends it."""
+    """Plans a session whose result another feature reads. Nobody watches it, so a failure ends it."""
     plan = plan_session(validate(SessionRequest, {**fields, "extract": False, "on_failure": "fail"}), user=user)
     plan.session.internal = True
     return plan

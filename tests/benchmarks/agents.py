@@ -1,4 +1,4 @@
-"""How soon one agent hears that the other has spoken, while many more wait."""
+"""Measures how soon one agent hears that the other has spoken, while many more wait."""
 
 import random
 import secrets

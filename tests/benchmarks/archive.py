@@ -1,4 +1,4 @@
-"""What a search costs as the archive grows tenfold."""
+"""Measures what a search costs as the archive grows tenfold."""
 
 import time
 from statistics import median

@@ -61,11 +61,11 @@ class Watcher(asyncio.Protocol):
             self.send(json.dumps({"type": "pong", "n": json.loads(payload)["n"]}))
 
     def delays(self):
-        """Of each frame, from when the model sent its oldest token."""
+        """Returns each frame's delay, from when the model sent its oldest token."""
         return [came - float(start.partition(b"@")[2].partition(b";")[0]) for came, start in self.drafts]
 
     def characters(self):
-        """How much of the draft came, up to the first gap or repeat."""
+        """Counts the draft's characters that came, up to the first gap or repeat."""
         length = 0
         for frame in (json.loads(payload) for _, payload in self.drafts):
             if frame["offset"] != length:
@@ -75,7 +75,7 @@ class Watcher(asyncio.Protocol):
 
 
 def stalled(url, token, upgrade):
-    """A connection that asks for the stream, and never reads."""
+    """Opens a connection that asks for the stream, and never reads."""
     connection = socket.socket()
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     connection.connect((urlsplit(url).hostname, urlsplit(url).port))

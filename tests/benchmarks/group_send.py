@@ -1,4 +1,4 @@
-"""The usual way to reach watchers with Channels, on its faster Redis layer: a group, and a consumer for each."""
+"""Serves watchers in Channels' usual way, as a baseline: a group on its faster Redis layer, and a consumer each."""
 
 import asyncio
 import json

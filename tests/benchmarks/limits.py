@@ -1,13 +1,14 @@
-"""Each limit, reached and then passed, on a server whose memory is capped."""
+"""Reaches and then passes each limit, on a server whose memory is capped. A trial's docstring names its row."""
 
 import random
+import re
 import resource
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 
-from tests.benchmarks.rig import Row, peak_megabytes, product
+from tests.benchmarks.rig import Row, cpu_seconds, peak_megabytes, product
 from tests.installation import PASSWORD
 from tests.rooms.files.samples import zipped
 
@@ -34,7 +35,7 @@ AWKWARD = (
 
 class Trial:
     def __init__(self, ours):
-        self.ours, self.api, self.slowest_refusal = ours, ours.api, 0
+        self.ours, self.api, self.costs, self.refusals = ours, ours.api, {}, []
         headers = {"Authorization": f"Bearer {ours.api.token}"}
         self.http = httpx.Client(base_url=ours.web.url, headers=headers, timeout=SECONDS, trust_env=False)
         ours.installation.run("user", "add", "mel", "--role", "admin", "--password-stdin", stdin=PASSWORD)
@@ -42,6 +43,15 @@ class Trial:
         self.form("/accounts/login/", login="mel", password=PASSWORD)
         self.api.token = ours.installation.run("token", "create", "mel").stdout.strip()
         self.http.headers["Authorization"] = f"Bearer {self.api.token}"
+        self.http.event_hooks = {"request": [self._begin], "response": [self._end]}
+
+    def _begin(self, request):
+        request.extensions["cpu"] = cpu_seconds(*self.ours.pids)
+
+    def _end(self, response):
+        """Records the CPU time of the whole server while a request was open, which a busy machine hardly moves."""
+        response.read()
+        self.costs[response] = cpu_seconds(*self.ours.pids) - response.request.extensions["cpu"]
 
     def form(self, path, **fields):
         return self.http.post(path, data={**fields, "csrfmiddlewaretoken": self.http.cookies["meetingroom_csrf"]})
@@ -61,9 +71,9 @@ class Trial:
         return self.http.post("/api/v1/attachments", files={"files": (name, data)})
 
     def refused(self, response, naming):
-        """Of an upload, what is within the limits is kept."""
+        """Asserts that a response names the limit. An upload succeeds, and lists what it left out."""
         assert naming in str(response.json()["left_out" if response.is_success else "detail"]), response.text[-500:]
-        self.slowest_refusal = max(self.slowest_refusal, response.elapsed.total_seconds())
+        self.refusals.append(self.costs[response])
 
     def read_every_way(self, session):
         exports = (f"/api/v1/sessions/{session['id']}/export.{kind}" for kind in ("md", "json", "zip"))
@@ -147,9 +157,11 @@ def limits(url):
     for attempt in (texts, messages, turns, tool_calls, uploads, scenarios, sessions):
         with product(url) as ours:
             resource.prlimit(ours.pids[0], resource.RLIMIT_DATA, (MEMORY, MEMORY))
-            trial, slowest = Trial(ours), []
-            trial.http.event_hooks["response"] = [lambda response, seen=slowest: seen.append(response)]
-            attempt(trial)
-            seconds, memory = max(each.elapsed.total_seconds() for each in slowest), peak_megabytes(ours.pids[0])
-        refusal = f", refusal {trial.slowest_refusal:.2f} s" * bool(trial.slowest_refusal)
-        yield Row(attempt.__doc__, f"{memory:.0f} MB, request {seconds:.1f} s{refusal}", "within the caps", True)
+            attempt(trial := Trial(ours))
+            memory = peak_megabytes(ours.pids[0])
+        dearest = max(trial.costs, key=trial.costs.get)
+        request = f"{dearest.request.method} {re.sub(r'[0-9a-f-]{36}', 'ID', dearest.url.path)}"
+        seconds = max(each.elapsed.total_seconds() for each in trial.costs)
+        refusal = f", refusal {max(trial.refusals):.2f} s of CPU" if trial.refusals else ""
+        figure = f"{memory:.0f} MB, {trial.costs[dearest]:.2f} s of CPU for {request}, slowest {seconds:.1f} s{refusal}"
+        yield Row(attempt.__doc__, figure, "within the caps", True)

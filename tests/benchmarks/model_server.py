@@ -1,4 +1,4 @@
-"""An OpenAI-compatible stream that costs little to serve. A model's name is its workload. It prints its port."""
+"""Serves an OpenAI-compatible stream at little cost, and prints its port. A model's name is its workload."""
 
 import asyncio
 import json

@@ -8,7 +8,7 @@ import tempfile
 
 from tests.benchmarks.rig import Row
 
-SEED, PATTERNS = 1, 250
+SEED, PATTERNS, NAMED = 1, 250, 5
 
 
 def patterns(_url):
@@ -16,6 +16,8 @@ def patterns(_url):
         command = [sys.executable, "-m", "tests.costs.search", str(SEED), str(PATTERNS)]
         printed = subprocess.check_output(command, env={"MEETINGROOM_HOME": home, "PATH": os.defpath}, text=True)
     found = [json.loads(line) for line in printed.splitlines()]
+    for each in sorted(found, key=lambda each: -each["seconds"])[:NAMED]:
+        yield Row(f"The dearest pattern for {each['reader']}", f"{each['seconds']:.2f} s, {each['megabytes']:.0f} MB")
     slowest, largest = (max(found, key=lambda each: each[measure]) for measure in ("seconds", "megabytes"))
     what = f"The dearest of {PATTERNS} repeated patterns through each of {len(found)} readers, at their limits"
     yield Row(

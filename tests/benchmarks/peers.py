@@ -1,4 +1,4 @@
-"""The same rooms, in other programs. Each function returns one that runs a room and counts its turns."""
+"""Runs the same rooms in other frameworks. Each function returns one that runs a room and counts its turns."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""What attaching and searching a large repository costs another session's watcher."""
+"""Measures what attaching and searching a large repository costs another session's watcher."""
 
 import asyncio
 import random

@@ -1,4 +1,4 @@
-"""The real server, and the means to load it and to read what that cost."""
+"""Starts the real server, puts load on it and reads what that cost."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from tests.installation import Installation
 from tests.servers import PostgreSQL, Redis
 
 HERE = Path(__file__).parent
+LOADS_THE_RULES = "Is a1B2c3D4e5F6 a key?"  # or the server would load them in the middle of a measurement
 
 
 class Row(NamedTuple):
@@ -50,7 +51,7 @@ def model_server():
 
 
 def run_peer(patience=None, **workload):
-    """None if it takes longer than `patience`."""
+    """Runs a workload in another framework, and returns its figures, or None if it takes longer than `patience`."""
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, HERE / "peers.py", json.dumps(workload)]
         environment = {"HOME": folder, "PATH": os.defpath}  # no keys, and no tracing
@@ -82,7 +83,7 @@ class Product:
         return self.api.start(model=f"lab:{model}", sides=list("ABCD"[:seats]), rounds=turns // seats, extract=False)
 
     def wait(self, sessions=None):
-        """Until so many have completed, by default all. It reads the log, since asking would add to the load."""
+        """Waits until so many sessions have completed, by default all. It reads the log, since asking adds load."""
         while (log := [self.web, *self._workers][-1].log).count('"completed"') < (sessions or self._started):
             assert not any(trouble in log for trouble in ("turn.failed", "Traceback")), log
             time.sleep(0.02)
@@ -115,5 +116,6 @@ def product(url, cluster=False):
         installation.tokens["ada"] = installation.run("token", "create", "ada").stdout.strip()
         installation.serve()
         ours = Product(installation, [installation.start("worker").ready()] if cluster else [])
+        ours.api.ok("POST", "/estimate", {"scenario": "single", "topic": LOADS_THE_RULES, "model": "lab:brief"})
         ours.cpu_per_turn(12, 1)  # warms up
         yield ours

@@ -1,4 +1,4 @@
-"""What a turn costs, and how that changes with load, length and history."""
+"""Measures what a turn costs, and how that changes with load, length and history."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor

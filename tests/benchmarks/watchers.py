@@ -1,4 +1,4 @@
-"""What watchers cost: a thousand that read, and some that do not."""
+"""Measures what watchers cost: a thousand that read, and some that do not."""
 
 import asyncio
 import os
@@ -44,7 +44,7 @@ async def _gather(url, tokens):
 
 
 async def _watch_ours(ours, tokens):
-    """Each watcher is a user of their own, whose access is rechecked. The session waits for them in the queue."""
+    """Has a crowd watch one session. Each watcher is a user of their own, whose access is rechecked."""
     ours.restart(MEETINGROOM_MAX_RUNNING="1")
     node = ours.web
     ahead, session = ours.start("stamped", 200), ours.start("stamped", 4)
@@ -101,7 +101,7 @@ def stalls(url):
 
 
 async def _watch_beside_stalled(ours, count, transport):
-    """Each has a session of its own, so that they share no frames. A session sends 16 MB."""
+    """Watches sessions of 16 MB beside stalled watchers. Each has its own session, so that they share no frames."""
     token, readers = ours.api.token, []
     with ExitStack() as stack:
         for _ in range(count):

@@ -1,4 +1,4 @@
-"""Everything that parses, highlights or compares a text from outside, with the longest text that it can be given."""
+"""Lists everything that parses, highlights or compares a text from outside, with the longest text that it takes."""
 
 import json
 from contextlib import suppress
@@ -30,6 +30,7 @@ from personas.providers.types import Endpoint
 from personas.providers.written_calls import written_calls
 from rooms.documents.diffs import holds_a_diff
 from rooms.documents.texts import read_text
+from rooms.documents.typed_text import screen_text
 from rooms.files.room_files import Paths
 from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import gist_html, whole_html
@@ -45,7 +46,7 @@ LANGUAGES = ("c", "cpp", "python", "js", "java", "html", "yaml", "bash", "ruby",
 
 
 def _as_a_turn(format_, number, text):
-    """That turn of a session is the text; all is then played to the end."""
+    """Plays a session to its end, with the text as the turn of that number."""
     turns = iter([*["OBJECTION: [blocker] It leaks.\nIDEA: Poll.\nNOT AGREED"] * number, text])
     play = Play(set_up(format_, rounds=2), lambda turn: next(turns, None))
     return play.transcript
@@ -102,6 +103,7 @@ READERS = {
     "an export": (BRIEF, literal),
     "the publishing preview": (BRIEF, lambda text: set(_traces(text))),
     "a diff in a brief": (BRIEF, holds_a_diff),
+    "a brief's secrets": (BRIEF, partial(screen_text, "brief")),
     "a file": (BRIEF, lambda text: read_text("a.txt", text.encode())),
     "a diff": (BRIEF, lambda text: read_text("a.diff", text.encode())),
     "a scenario": (FILE, lambda text: read_scenario("a", f"---\nformat: debate\ntools: {text}\n---\n")),
@@ -114,6 +116,6 @@ READERS = {
 
 
 def read(name, text):
-    """A refusal is held to the same cost."""
+    """Passes a text to the named reader. A refusal is held to the same cost."""
     with suppress(Refusal):
         READERS[name][1](text)

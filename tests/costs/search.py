@@ -30,6 +30,7 @@ MARKS = (
     *("NOT ", "RESOLVED: ", "Fix: ", "RANKING: ", "IDEA: ", "MERGE: ", "ANSWER: ", "RESPONSES:\n", "BLOCKED: ", "DONE"),
     *("Verdict: ", "Boss: ", "Reviewer 2", "## ", "<think>", "</think>", "<tool_call>", "<tool_call>a", "<function=a>"),
     *("<parameter=a>", '{"name": "a"}', "--- a\n", "+++ b\n", "@@ -1 +1 @@\n", "diff --git a b\n", " or ", "password="),
+    *("key ", "--key ", "<key>", "</", "value: ", "mysql ", " -p", "Ab1Cd2Ef3Gh4"),
 )
 GIVE_UP_SECONDS, GROWN = 3, 6  # the dearest of a tenth of the length are grown to the whole
 
@@ -60,7 +61,7 @@ def _memory(field):
 
 
 def cost(read, name, text):
-    """Seconds of CPU, and megabytes at the peak."""
+    """Measures one reading, in seconds of CPU and megabytes at the peak."""
     Path("/proc/self/clear_refs").write_text("5")
     before, began = _memory("VmRSS"), time.process_time()
     signal.setitimer(signal.ITIMER_PROF, GIVE_UP_SECONDS)
@@ -81,7 +82,7 @@ def main(seed, count, *names):
     signal.signal(signal.SIGPROF, _give_up)
     for name in names or READERS:
         longest = READERS[name][0]
-        read(name, "Warm up.")
+        read(name, "Warm up, and load the rules for a1B2c3D4e5F6.")
         at_a_tenth = {
             each: cost(read, name, grown(each, max(longest // 10, 500)))[0]
             for each in patterns(f"{seed} {name}", int(count))

@@ -1,4 +1,4 @@
-"""Keys of the right shapes, made up as the tests run so that no scanner takes them for real."""
+"""Makes up keys of the right shapes as the tests run, so that no scanner takes them for real."""
 
 import json
 from base64 import urlsafe_b64encode
@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 
 def keys(seed=1):
-    """By name: the words around a key, the key, and part of the kind that it is reported as."""
+    """Returns, by name: the words around a key, the key, and part of the kind that it is reported as."""
     chance = Random(seed)
 
     def some(count, alphabet=ascii_letters + digits):

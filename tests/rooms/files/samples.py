@@ -1,4 +1,4 @@
-"""Files as their real programs write them."""
+"""Builds sample files as their real programs write them."""
 
 import subprocess
 from io import BytesIO
