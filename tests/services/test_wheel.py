@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 import sysconfig
 import zipfile
 from pathlib import Path
@@ -11,16 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.installation import Installation
-from tests.needs import missing
+from tests.packaging import python
 
 ROOT = Path(__file__).parents[2]
-
-
-def python(*arguments):
-    done = subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True)
-    if done.returncode and re.search("No matching distribution|NewConnectionError", done.stdout + done.stderr):
-        missing("the package index cannot be reached")
-    assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.fixture(params=["with the tests' packages", pytest.param("from its sdist, alone", marks=pytest.mark.long)])
@@ -56,6 +47,7 @@ def test_it_holds_only_its_own_packages_runs_a_first_debate_and_serves_its_pages
     """One test, since each worker that got a part of it would build and install the wheel again."""
     names = {name.partition("/")[0] for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
     assert names == {"meetingroom", "rooms", "personas", "artifacts"}
+    assert {f"{name}/py.typed" for name in names} <= set(zipfile.ZipFile(wheel).namelist())
 
     environment = {"MEETINGROOM_MODEL": f"local:{tiny}", "HF_HOME": os.fspath(shipped.folder / "empty cache")}
     done = shipped.run(

@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md, each dropped as one file into a copy of the source."""
+"""The examples of a release's docs, each dropped as one file into a copy of the source."""
 
 import json
 import re
@@ -6,18 +6,17 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
+from tests.examples import ROOT, examples_in
 from tests.installation import Installation
 from tests.scripted import use
 
-ROOT = Path(__file__).parents[1]
-EXAMPLES = dict(re.findall(r"```python\n# (\S+)\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL))
+EXAMPLES = examples_in("tests/releases/0.1.0-examples.md")
 SCENARIO = """---
 format: premortem
-seats: [{role: lead, model: "mine:any"}, {role: pessimist, tools: [days_between]}]
+seats: [{role: lead, model: "mine:any"}, {role: pessimist, tools: [days_between, count_words]}]
 ---"""
 
 
