@@ -96,11 +96,11 @@ def messages(trial):
         session = trial.start(scenario="deliberation", seats=seats, rounds=1).json()
         path = f"/api/v1/sessions/{session['id']}/seats/{session['seats'][1]['id']}/messages"
         trial.refused(trial.http.post(path, json={"content": "m" * 50_001}), "50,000")
-        while (
-            posted := trial.http.post(path, json={"content": f"{piece * 50_000}"[:49_999] + "a"})
-        ).status_code == 409:
+        # The form's lines count towards the limit too.
+        said = {"content": f"{piece * 50_000}"[:49_900] + "a", "accepts": not piece.startswith("OBJECTION")}
+        while (posted := trial.http.post(path, json=said)).status_code == 409:
             time.sleep(0.05)
-        posted.raise_for_status()
+        assert posted.is_success, (piece, posted.text)
         trial.api.call("POST", f"/sessions/{session['id']}/stop")
         trial.read_every_way(session)
 
@@ -142,7 +142,7 @@ def scenarios(trial):
     trial.run(scenario_source=f"{head}# {'a' * 63_000}\n---\n".ljust(256 * 1024, "b"))
     trial.refused(trial.start(scenario_source=f"{head}---\n".ljust(256 * 1024 + 1, "b")), "256 KB")
     trial.refused(trial.start(scenario_source=f"{head}a: &a [1]\nb: [*a, *a]\n---\n"), "aliases")
-    trial.refused(trial.start(scenario_source=f"{head}seats: [{'a,' * 130_000}]\n---\n"), "8")
+    trial.refused(trial.start(scenario_source=f"{head}seats: [{'a,' * 130_000}]\n---\n"), "20,000")
     trial.refused(trial.start(scenario_source=f"{head}a: {'[' * 260_000}\n---\n"), "nested")
 
 

@@ -116,6 +116,7 @@ def product(url, cluster=False):
         installation.tokens["ada"] = installation.run("token", "create", "ada").stdout.strip()
         installation.serve()
         ours = Product(installation, [installation.start("worker").ready()] if cluster else [])
-        ours.api.ok("POST", "/estimate", {"scenario": "single", "topic": LOADS_THE_RULES, "model": "lab:brief"})
+        keyed = {"scenario": "single", "topic": LOADS_THE_RULES, "model": "lab:brief"}
+        ours.api.ok("POST", "/sessions/estimate", keyed)
         ours.cpu_per_turn(12, 1)  # warms up
         yield ours
