@@ -112,6 +112,13 @@ class Installation:
 
         return Rest(send, self.tokens[name])
 
+    def log_in(self, name="ada"):
+        """Logs `http` in to the pages, and returns the field that a form then needs."""
+        self.http.get(login := f"{self.url}/accounts/login/")
+        csrf = {"csrfmiddlewaretoken": self.http.cookies["meetingroom_csrf"]}
+        self.http.post(login, data={"login": name, "password": PASSWORD, **csrf})
+        return {"csrfmiddlewaretoken": self.http.cookies["meetingroom_csrf"]}
+
     def close(self):
         self.http.close()
         for process in self._processes:

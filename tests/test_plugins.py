@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.examples import examples_in
-from tests.installation import PASSWORD, Installation
+from tests.installation import Installation
 from tests.packaging import python
 from tests.rest import SMALL_DIFF
 from tests.scripted import Gate, Say, use
@@ -84,10 +84,7 @@ def add_module(site, name, source):
 
 def pages_of(installation):
     http = installation.http
-    http.get(login := f"{installation.url}/accounts/login/")
-    http.post(
-        login, data={"login": "ada", "password": PASSWORD, "csrfmiddlewaretoken": http.cookies["meetingroom_csrf"]}
-    )
+    installation.log_in()
     return lambda path: http.get(installation.url + path.removeprefix(installation.url)).raise_for_status().text
 
 

@@ -11,8 +11,6 @@ from zipfile import ZipFile
 import pytest
 from django.test import Client
 
-from tests.installation import PASSWORD
-
 RELEASES = ["0.1.0"]
 
 
@@ -46,10 +44,7 @@ def test_a_home_opens_answers_as_it_did_and_goes_on(release, fresh, provider):
 
     assert "Café ☕" in http.get(f"{fresh.url}/mirror/{known['public']}/").text
 
-    http.get(login := f"{fresh.url}/accounts/login/")
-    http.post(
-        login, data={"login": "ada", "password": PASSWORD, "csrfmiddlewaretoken": http.cookies["meetingroom_csrf"]}
-    )
+    fresh.log_in()
     for room in known["answers"]["/rooms"]["items"]:
         assert http.get(fresh.url + room["url"]).status_code == 200
     assert "/avatars/" in http.get(f"{fresh.url}/personas/owl/").text

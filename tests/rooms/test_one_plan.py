@@ -5,7 +5,6 @@ import json
 import pytest
 
 from tests.agents import Mcp
-from tests.installation import PASSWORD
 
 pytestmark = pytest.mark.embedded
 TOPIC = "Tabs, spaces or both?"
@@ -16,17 +15,14 @@ def surfaces(installed):
     """Each starts a debate as ada, and returns its id or its refusal."""
     installed.serve()
     api, http, token = installed.api(), installed.http, installed.tokens["ada"]
-    http.get(login := f"{installed.url}/accounts/login/")
-    http.post(
-        login, data={"login": "ada", "password": PASSWORD, "csrfmiddlewaretoken": http.cookies["meetingroom_csrf"]}
-    )
+    csrf = installed.log_in()
 
     def rest(**fields):
         reply = api.call("POST", "/sessions", {"scenario": "debate", "topic": TOPIC, **fields}).json()
         return reply.get("id") or reply["detail"]
 
     def page(**fields):
-        form = {"scenario": "debate", "topic": TOPIC, "csrfmiddlewaretoken": http.cookies["meetingroom_csrf"], **fields}
+        form = {"scenario": "debate", "topic": TOPIC, **csrf, **fields}
         reply = http.post(f"{installed.url}/rooms/new/", data=form)
         return api.ok("GET", reply.headers["location"].rstrip("/"))["sessions"][0] if reply.is_redirect else reply.text
 

@@ -105,7 +105,7 @@ def test_a_proxy_that_refuses_is_named_without_its_password(behind_a_proxy, envi
 
 @pytest.mark.parametrize("kind", Kind)
 def test_no_proxy_is_obeyed(behind_a_proxy, environment, provider, monkeypatch, kind):
-    monkeypatch.setattr(network, "_THIS_COMPUTER", ())
+    monkeypatch.setattr(network, "LOOPBACK_NAMES", ())
     environment("ALL_PROXY", f"socks5://{behind_a_proxy.address}")
     environment("NO_PROXY", "inside.test, 127.0.0.0/8")
 
@@ -115,7 +115,7 @@ def test_no_proxy_is_obeyed(behind_a_proxy, environment, provider, monkeypatch, 
 @pytest.mark.parametrize("kind", Kind)
 @pytest.mark.parametrize("value", ["socks4://me:hidden@127.0.0.1:1", "http://me:hidden@127.0.0.1:port"])
 def test_a_proxy_that_cannot_be_used_is_a_clear_error(provider, environment, monkeypatch, kind, value):
-    monkeypatch.setattr(network, "_THIS_COMPUTER", ())
+    monkeypatch.setattr(network, "LOOPBACK_NAMES", ())
     environment("ALL_PROXY", value)
     error = failure(provider, kind=kind)
 
