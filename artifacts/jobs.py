@@ -25,7 +25,7 @@ LEASE_TIME = timedelta(seconds=10)
 job_due = Signal()
 
 
-def hint() -> None:
+def wake_runner() -> None:
     """Wakes the job runner after the commit."""
     transaction.on_commit(partial(job_due.send, Job))
 

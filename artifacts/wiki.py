@@ -109,7 +109,7 @@ def dismiss(proposal: Artifact) -> None:
     _close(proposal, Artifact.State.DISMISSED)
 
 
-def join_twins(*, instance: Room, created: bool, **_: object) -> None:
+def merge_duplicate_pages(*, instance: Room, created: bool, **_: object) -> None:
     """After a room is saved, turns its pages into proposals for the same-titled pages that its readers now have.
 
     Sharing a room can cause such duplicates. A page that has been built on stays.
@@ -124,7 +124,7 @@ def join_twins(*, instance: Room, created: bool, **_: object) -> None:
             place(artifact)
 
 
-def keep_words_from_new_readers(*, instance: Room, **_: object) -> None:
+def drop_leaking_revisions(*, instance: Room, **_: object) -> None:
     """Before a room is deleted, removes the later revisions that would show its text to new readers.
 
     A later revision repeats the room's text, and only the room's own revision kept that hidden.
@@ -142,7 +142,7 @@ def keep_words_from_new_readers(*, instance: Room, **_: object) -> None:
 
 
 @transaction.atomic
-def tidy_after_a_room(**_: object) -> None:
+def delete_empty_pages(**_: object) -> None:
     """After a room is deleted, deletes the pages that are left with no revision.
 
     Other rooms' texts for such a page start it again.

@@ -124,7 +124,7 @@ class Config(BaseSettings):
             (self.home / "address").write_text(url, encoding="utf-8")
 
     @contextmanager
-    def home_to_itself(self) -> Iterator[None]:
+    def lock_home(self) -> Iterator[None]:
         """Creates the home, and holds a file lock on it against commands that started at the same time."""
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -139,7 +139,7 @@ class Config(BaseSettings):
 
         A home folder that existed keeps its own mode, as it may have other uses.
         """
-        with self.home_to_itself():
+        with self.lock_home():
             database = (self.home / DATABASE_FILE).resolve()
             with suppress(OSError):  # it exists; or it cannot, and whatever needs it says so
                 if not self.database_url:
@@ -152,7 +152,7 @@ class Config(BaseSettings):
             return [path for path in (*paths, *(self.home / name for name in _PRIVATE)) if not keep_private(path)]
 
     def read_secret_key(self) -> str:
-        with self.home_to_itself():
+        with self.lock_home():
             if self.secret_key:
                 return self.secret_key
             path = self.home / "secret.key"

@@ -18,7 +18,7 @@ from meetingroom.celery import app
 from meetingroom.config import read_config
 from meetingroom.home import prepare_home
 from meetingroom.inventory import inventory
-from meetingroom.lib.disk import ROOM_AGAIN, lack_of_room
+from meetingroom.lib.disk import ROOM_AGAIN, disk_full_reason
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.pubsub import check_redis
 from meetingroom.lib.secrets import fingerprint
@@ -42,7 +42,7 @@ def examine() -> Iterator[Finding]:
     """Runs every check, and yields its findings."""
     yield (database := _database())
     installation = Installation.objects.first() if database.grade == "ok" else None
-    if database.grade == "ok" and (cause := lack_of_room(ROOM_AGAIN)):
+    if database.grade == "ok" and (cause := disk_full_reason(ROOM_AGAIN)):
         yield Finding("fault", "Disk", f"{cause}.", "Make room. Servers and workers then go on by themselves.")
     for path in read_config().make_home_private():
         yield Finding("note", "Files", f"Other users can read {path}.", "Have its owner run `chmod go=` on it.")

@@ -65,7 +65,7 @@ def prepare_node() -> None:
         logger.warning("MEETINGROOM_SECRET_KEY is not the one that the last node to start had. All must share one.")
     if names := ", ".join(users_locked_out()):
         logger.warning("The second factors of %s were stored under another secret key. %s", names, REMEDY)
-    with outages.if_there_is_room():
+    with outages.ignore_disk_full():
         record_the_secret()
 
 
@@ -87,7 +87,7 @@ def prepare_mirror() -> None:
 @contextmanager
 def home_locked() -> Iterator[None]:
     """Locks the home against commands that start at the same time, on this machine and on others."""
-    with read_config().home_to_itself(), lock_across_commits("home"):
+    with read_config().lock_home(), lock_across_commits("home"):
         yield
 
 

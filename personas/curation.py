@@ -24,7 +24,7 @@ CHANGES = {
 }
 
 
-def twin_of(card: Card) -> Persona | None:
+def duplicate_of(card: Card) -> Persona | None:
     """Returns the persona with the same name and prompt, now or in an earlier version."""
     earlier = EarlierVersion.objects.filter(name=card.name, prompt=card.prompt).values("persona")
     return Persona.objects.filter(Q(name=card.name, prompt=card.prompt) | Q(pk__in=earlier)).first()
@@ -34,7 +34,7 @@ def twin_of(card: Card) -> Persona | None:
 def import_persona(found: ImportedCard, *, by: User | None, group: str = "") -> tuple[Persona, bool]:
     """Stores an imported card, unless it is a duplicate. Returns the persona, and whether it is new."""
     lock_until_commit("personas")
-    if duplicate := twin_of(found.card):
+    if duplicate := duplicate_of(found.card):
         return duplicate, False
     persona = Persona(slug=found.slug, **{**found.card.model_dump(), "group": group or found.card.group})
     save_persona(persona, picture=found.picture, by=by)

@@ -14,7 +14,7 @@ from artifacts.archive import fresh_index, vacuum
 from artifacts.models import Erasure
 from meetingroom.lib.db.compacting import compact, empty_the_wal
 from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
-from meetingroom.lib.disk import MB, lack_of_room
+from meetingroom.lib.disk import MB, disk_full_reason
 
 T = TypeVar("T")
 # An erasure rests this many times as long as it took. Rooms deleted meanwhile share the next, which bounds the load.
@@ -31,7 +31,7 @@ def queue_erasure(**_: object) -> None:
     """Queues an erasure, in the transaction that deletes the room, so that no crash can lose it."""
     Erasure.objects.get_or_create(pk=1, defaults={"due_at": Now()})
     Erasure.objects.update(rooms=models.F("rooms") + 1)
-    jobs.hint()
+    jobs.wake_runner()
 
 
 async def erase(job: Erasure) -> None:
@@ -70,5 +70,5 @@ def _compact_if_quick() -> None:
             cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
         )
     # It needs disk space for the file's copy, and for that again in the WAL.
-    if (size := (pages - free) * each) <= COMPACTED_UP_TO and not lack_of_room(3 * size):
+    if (size := (pages - free) * each) <= COMPACTED_UP_TO and not disk_full_reason(3 * size):
         compact()

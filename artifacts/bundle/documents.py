@@ -25,20 +25,22 @@ _SIGNS = {"added": "Added", "dropped": "Dropped", "changed": "Changed"}
 
 
 def topic(record: Record) -> str:
-    return document(f"# {literal(record.topic)}", record.brief)
+    return document(f"# {escape_markdown(record.topic)}", record.brief)
 
 
 def transcript(record: Record) -> str:
-    return document(f"# Transcript: {literal(record.topic)}", *_turns(record, "##"))
+    return document(f"# Transcript: {escape_markdown(record.topic)}", *_turns(record, "##"))
 
 
 def outcome(record: Record) -> str:
-    return document(f"# {literal(record.topic)}", *_outcome(record))
+    return document(f"# {escape_markdown(record.topic)}", *_outcome(record))
 
 
 def everything(record: Record) -> str:
     brief = section("Brief", quote(record.brief))
-    return document(f"# {literal(record.topic)}", *_outcome(record), brief, "## Transcript", *_turns(record, "###"))
+    return document(
+        f"# {escape_markdown(record.topic)}", *_outcome(record), brief, "## Transcript", *_turns(record, "###")
+    )
 
 
 def decision_record(record: Record) -> str:
@@ -57,9 +59,9 @@ def decision_record(record: Record) -> str:
     return with_frontmatter(
         facts,
         document(
-            f"# {literal(record.topic)}",
+            f"# {escape_markdown(record.topic)}",
             section("Status", _decisions(record) or "Proposed. No person has decided yet."),
-            section("Context", document(literal(record.topic), quote(record.brief))),
+            section("Context", document(escape_markdown(record.topic), quote(record.brief))),
             section("Decision", advice),
             section("Consequences", _tasks(record) or "No tasks were recorded."),
             section("Objections", _objections(record)),
@@ -86,35 +88,35 @@ def with_frontmatter(fields: dict[str, object], body: str) -> str:
     return f"---\n{yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=1000)}---\n\n{body}"
 
 
-def literal(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Puts text on one line, and escapes its Markdown."""
     return re.sub(r"[\\`*_\[\]<>&|~]|^[#+=-]|#$", r"\\\g<0>", " ".join(text.split()))
 
 
 def _outcome(record: Record) -> Iterator[str]:
     state = words(record.verdict or record.end_reason or record.status).capitalize()
-    yield f"{state} · {literal(record.scenario)} · {record.created_at:%Y-%m-%d} · {usd(record.usage.usd)}"
+    yield f"{state} · {escape_markdown(record.scenario)} · {record.created_at:%Y-%m-%d} · {usd(record.usage.usd)}"
     if summary := record.summary:
         changes = bullets(
-            f"{_SIGNS[each.kind]}: {literal(each.text)} {_cited(each.sources)}" for each in summary.changes
+            f"{_SIGNS[each.kind]}: {escape_markdown(each.text)} {_cited(each.sources)}" for each in summary.changes
         )
-        label = f"Written by {literal(summary.model)} from the transcript. The record is what follows it."
-        yield section("Summary", document(literal(summary.headline), changes, label))
+        label = f"Written by {escape_markdown(summary.model)} from the transcript. The record is what follows it."
+        yield section("Summary", document(escape_markdown(summary.headline), changes, label))
     yield section("Result", quote(record.result or f"There is none. {record.reason}"))
     yield section("Objections", _objections(record))
     manifestos = (each for each in record.messages if each.phase is Phase.MANIFESTO)
-    yield section("Manifestos", "\n".join(list_item(literal(each.author), each.content) for each in manifestos))
+    yield section("Manifestos", "\n".join(list_item(escape_markdown(each.author), each.content) for each in manifestos))
     yield section("Decision", _decisions(record))
     yield section("Tasks", _tasks(record))
-    yield section("Seats", bullets(literal(_seat(seat)) for seat in record.seats))
+    yield section("Seats", bullets(escape_markdown(_seat(seat)) for seat in record.seats))
 
 
 def _turns(record: Record, level: str) -> Iterator[str]:
     for message in record.messages:
         facts = filter(None, [words(message.role), f"{message.phase}, round {message.round}", message.model])
-        yield f"{level} #{message.number} {literal(message.author)}\n\n{literal(' · '.join(facts))}"
+        yield f"{level} #{message.number} {escape_markdown(message.author)}\n\n{escape_markdown(' · '.join(facts))}"
         yield quote(message.content)
-        yield from (f"*{literal(note)}*" for note in message.notes)
+        yield from (f"*{escape_markdown(note)}*" for note in message.notes)
 
 
 def _objections(record: Record) -> str:
@@ -125,7 +127,9 @@ def _objections(record: Record) -> str:
         facts += (f"quote not found at {place}" for place in each.quotes_not_found)
         cited = _cited(filter(None, [each.raised_in, each.closed_in]))
         defence = f"**Defence:** {each.checked_defence}" if each.defence else ""
-        heading = f"**{each.id}** ({literal(', '.join(filter(None, facts)))}): {literal(each.text)} {cited}"
+        heading = (
+            f"**{each.id}** ({escape_markdown(', '.join(filter(None, facts)))}): {escape_markdown(each.text)} {cited}"
+        )
         return list_item(heading, "\n\n".join(filter(None, [each.beyond_title, defence])))
 
     return "\n".join(map(item, sorted(record.objections, key=lambda each: each.status != "open")))
@@ -134,7 +138,9 @@ def _objections(record: Record) -> str:
 def _decisions(record: Record) -> str:
     return document(
         *(
-            document(f"{each.choice.label} by {literal(each.by)} on {each.created_at:%Y-%m-%d}.", quote(each.note))
+            document(
+                f"{each.choice.label} by {escape_markdown(each.by)} on {each.created_at:%Y-%m-%d}.", quote(each.note)
+            )
             for each in reversed(record.decisions)
         )
     ).strip()
@@ -143,7 +149,7 @@ def _decisions(record: Record) -> str:
 def _tasks(record: Record) -> str:
     tasks = (each for each in record.left(Artifact.Kind.TASK) if each.state != Artifact.State.DISMISSED)
     return bullets(
-        f"[{'x' if each.state == Artifact.State.DONE else ' '}] {literal(each.title)} {_cited(each.sources)}"
+        f"[{'x' if each.state == Artifact.State.DONE else ' '}] {escape_markdown(each.title)} {_cited(each.sources)}"
         for each in tasks
     )
 

@@ -69,7 +69,7 @@ def send_again(delivery: Delivery) -> None:
     if delivery.sink not in current_sinks():
         raise Conflict("Its sink is no longer set up.")
     Delivery.objects.filter(pk=delivery.pk, token=None).update(state=Delivery.State.PENDING, failures=0, due_at=Now())
-    jobs.hint()
+    jobs.wake_runner()
 
 
 def release_held(*, session: Session, event: events.StoredEvent, **_: object) -> None:
@@ -77,7 +77,7 @@ def release_held(*, session: Session, event: events.StoredEvent, **_: object) ->
     if isinstance(event, events.ExtractionEnded) and session.deliveries.filter(
         state=Delivery.State.HELD, token=None
     ).update(state=Delivery.State.PENDING, due_at=Now()):
-        jobs.hint()
+        jobs.wake_runner()
 
 
 def keep_body(job: Delivery, body: str) -> None:
@@ -114,5 +114,5 @@ def _queue(session: Session, sinks: dict[str, Sink], names: Collection[str], det
     if waiting and Extraction.objects.filter(session=session.pk, state=Extraction.State.PENDING).exists():
         for each in waiting:
             each.state, each.due_at = Delivery.State.HELD, Now() + EXTRACTION_PATIENCE
-    jobs.hint()
+    jobs.wake_runner()
     return Delivery.objects.bulk_create(owed)

@@ -55,7 +55,7 @@ def queue_extraction(*, session: Session, record: Record, **_: object) -> None:
         defaults = Defaults.current()
         if defaults.extract and (defaults.extraction_model or _lead_model(record)):
             Extraction.objects.create(session=session, due_at=Now() + _head_start)
-            jobs.hint()
+            jobs.wake_runner()
 
 
 def extract_again(session_id: UUID, model: str, *, by: User) -> None:
@@ -69,7 +69,7 @@ def extract_again(session_id: UUID, model: str, *, by: User) -> None:
         if not Extraction.objects.filter(session=session, state=Extraction.State.PENDING).exists():
             again = {"state": Extraction.State.PENDING, "notice": "", "chosen_model": model, "due_at": Now()}
             Extraction.objects.update_or_create(session=session, defaults=again)
-            jobs.hint()
+            jobs.wake_runner()
 
 
 def plan(job: Extraction) -> ExtractionPlan:

@@ -15,9 +15,9 @@ from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.errors import Invalid, OverQuota, Refusal
 from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import Model, find_model, is_small
-from personas.providers.billing import unseen_pace
+from personas.providers.billing import hidden_tokens_per_second
 from personas.providers.client import Client
-from personas.providers.errors import Fault, OutOfRoom, ProviderError
+from personas.providers.errors import Fault, ProviderError, ReasoningUsedLimit
 from personas.providers.limits import Limits, limits_for, will_reason
 from personas.providers.pricing import list_price
 from personas.providers.types import ChatMessage, ChatRequest
@@ -88,7 +88,7 @@ class _Reader:
             except ProviderError as error:
                 asked = sized(request, limits).max_tokens
                 if (
-                    isinstance(error, OutOfRoom)
+                    isinstance(error, ReasoningUsedLimit)
                     and error.limit >= asked * 3 // 4
                     and limits.can_give_more(asked, tokens_in(request))
                 ):
@@ -130,20 +130,23 @@ class _Reader:
             try:
                 return await self._call(sized(replace(request, schema=self._schema), self._limits()))
             except ProviderError as error:
-                if error.fault is Fault.LASTING and self._schema and not error.usage:
+                if error.fault is Fault.PERMANENT and self._schema and not error.usage:
                     self._schema = None  # servers refuse one in too many wordings to tell; the prompt has it too
                 elif error.is_costly:
                     if request.patient:
                         raise
                     request = replace(request, patient=True)
-                elif error.fault is Fault.PASSING and waits and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS:
+                elif error.fault is Fault.TRANSIENT and waits and (error.retry_after or 0) <= LONGEST_WAIT_SECONDS:
                     await asyncio.sleep(max(waits.pop(0), error.retry_after or 0))
                 else:
                     raise
 
     async def _call(self, request: ChatRequest) -> str:
         id_, tokens, least = self._session_id, tokens_in(request), LEAST_OUTPUT + self._least_reasoning
-        price, pace = list_price(self._endpoint, self._info, tokens), unseen_pace(self._endpoint, self._info)
+        price, pace = (
+            list_price(self._endpoint, self._info, tokens),
+            hidden_tokens_per_second(self._endpoint, self._info),
+        )
         cost = CallCost(tokens, request.max_tokens, price, pace)
         async with slot_outside_a_turn(
             self._plan.seat, self._plan.member, self._model.provider, self._model.concurrency
@@ -169,5 +172,5 @@ class _Reader:
             await in_database_retrying(pay_extra_call, id_, reserved, completion.usage)
         if completion.is_crowded_out(reserved.output):
             self._least_reasoning = reserved.output * 3 // 2
-            raise OutOfRoom(reserved.output)
+            raise ReasoningUsedLimit(reserved.output)
         return completion.text

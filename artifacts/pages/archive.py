@@ -18,7 +18,7 @@ from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import Invalid, NotFound, TooLarge
 from meetingroom.lib.links import absolute_url
-from meetingroom.lib.validation import filled_in
+from meetingroom.lib.validation import validate_form
 from rooms.access import session_to_read
 from rooms.planning.scenarios import readable_scenarios
 from rooms.protocol.steps import Verdict
@@ -33,7 +33,7 @@ def search_page(request: UserRequest) -> HttpResponse:
         "verdicts": list(Verdict),
     }
     try:
-        wanted = filled_in(search.Search, request.GET)
+        wanted = validate_form(search.Search, request.GET)
     except Invalid as error:
         return render(request, "artifacts/search.html", {**context, "error": error}, status=error.status)
     ids = search.search(request.user, wanted)

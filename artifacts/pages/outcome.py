@@ -18,7 +18,7 @@ from artifacts.models import Artifact, Extraction
 from artifacts.serialisers import delivery_out
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
-from meetingroom.lib.validation import filled_in
+from meetingroom.lib.validation import validate_form
 from rooms.access import may_deliver, may_steer, require_right_to_deliver, session_to_read, session_to_steer
 from rooms.models import Session
 from rooms.types.artifacts import DecisionSpec, DeliveryOut
@@ -67,7 +67,7 @@ def outcome_details(request: UserRequest, session_id: UUID) -> HttpResponse:
 @login_required
 @require_POST
 def make_decision(request: UserRequest, session_id: UUID) -> HttpResponse:
-    decide(session_to_steer(request.user, session_id).pk, filled_in(DecisionSpec, request.POST), by=request.user)
+    decide(session_to_steer(request.user, session_id).pk, validate_form(DecisionSpec, request.POST), by=request.user)
     return HttpResponse(status=204)
 
 

@@ -15,7 +15,7 @@ from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.markdown import render as as_html
-from meetingroom.lib.validation import filled_in, validate
+from meetingroom.lib.validation import validate, validate_form
 from rooms.access import session_to_read
 
 TASKS_PER_PAGE = 50
@@ -24,7 +24,7 @@ TASKS_PER_PAGE = 50
 @login_required
 @never_cache
 def task_list(request: UserRequest) -> HttpResponse:
-    found = tasks.find_tasks(request.user, filled_in(tasks.TaskFilter, request.GET))
+    found = tasks.find_tasks(request.user, validate_form(tasks.TaskFilter, request.GET))
     page = Paginator(found, TASKS_PER_PAGE).get_page(request.GET.get("page"))
     rooms = {task.session.room for task in page}
     editable = {room.pk for room in rooms if access.may_edit(request.user, room)}
@@ -34,7 +34,7 @@ def task_list(request: UserRequest) -> HttpResponse:
 
 @login_required
 def tasks_as_csv(request: UserRequest) -> HttpResponse:
-    found = tasks.find_tasks(request.user, filled_in(tasks.TaskFilter, request.GET))
+    found = tasks.find_tasks(request.user, validate_form(tasks.TaskFilter, request.GET))
     return download(tasks.as_csv(found, absolute_url(request)), "tasks.csv", tasks.CSV)
 
 
@@ -66,7 +66,7 @@ def task_page(request: UserRequest, task_id: int) -> HttpResponse:
 @require_POST
 def add_task(request: UserRequest, session_id: UUID) -> HttpResponse:
     access.require_editor(request.user, session_to_read(request.user, session_id).room)
-    tasks.add_task(session_id, filled_in(tasks.NewTask, request.POST))
+    tasks.add_task(session_id, validate_form(tasks.NewTask, request.POST))
     return HttpResponse(status=204)
 
 

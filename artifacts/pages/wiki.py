@@ -15,7 +15,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib import markdown
 from meetingroom.lib.differences import changes
 from meetingroom.lib.errors import Conflict, Invalid, NotFound
-from meetingroom.lib.validation import filled_in
+from meetingroom.lib.validation import validate_form
 from rooms.access import readable_rooms
 
 PAGES_LISTED = 100
@@ -92,7 +92,7 @@ def _editor(
     error = None
     if request.method == "POST":
         try:
-            save(filled_in(wiki.Edit, request.POST))
+            save(validate_form(wiki.Edit, request.POST))
             return redirect(current.page)
         except (Invalid, Conflict) as refusal:
             error, text = refusal, request.POST.get("content", "")

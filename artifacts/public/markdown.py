@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from artifacts.bundle.documents import bullets, document, literal, section
+from artifacts.bundle.documents import bullets, document, escape_markdown, section
 from artifacts.public.shapes import Ending, Line, Point, Speaker
 from artifacts.public.view import PublicView
 from meetingroom.lib.wording import words
@@ -14,12 +14,12 @@ def as_markdown(view: PublicView) -> str:
     headline = view.headline
     state = words(headline.verdict or headline.end_reason or headline.status).capitalize()
     return document(
-        f"# {literal(headline.topic)}",
-        f"{state} · {literal(headline.scenario)} · {headline.created_at:%Y-%m-%d}",
+        f"# {escape_markdown(headline.topic)}",
+        f"{state} · {escape_markdown(headline.scenario)} · {headline.created_at:%Y-%m-%d}",
         section("Result", document(*_result(view.ending)) if view.ending else ""),
         section("Objections", "\n".join(map(_point, view.standing_first))),
         section("Manifestos", document(*map(_signed, view.ending.manifestos if view.ending else ()))),
-        section("Seats", bullets(literal(_seat(each)) for each in view.cast)),
+        section("Seats", bullets(escape_markdown(_seat(each)) for each in view.cast)),
         section("Brief", quote(view.brief)),
         "## Transcript",
         *map(_signed, view.lines),
@@ -27,7 +27,7 @@ def as_markdown(view: PublicView) -> str:
 
 
 def _result(ending: Ending) -> Iterator[str]:
-    yield from (f"*{literal(notice)}*" for notice in ending.notices)
+    yield from (f"*{escape_markdown(notice)}*" for notice in ending.notices)
     if ending.answer:
         yield quote(ending.answer.text)
     yield from map(_signed, ending.positions)
@@ -35,15 +35,16 @@ def _result(ending: Ending) -> Iterator[str]:
 
 
 def _signed(line: Line) -> str:
-    to = f", to {literal(line.to)}" if line.to else ""
-    return f"### #{line.number} {literal(line.speaker.name)}{to}\n\n{quote(line.text)}"
+    to = f", to {escape_markdown(line.to)}" if line.to else ""
+    return f"### #{line.number} {escape_markdown(line.speaker.name)}{to}\n\n{quote(line.text)}"
 
 
 def _point(point: Point) -> str:
     facts = [point.by.name, point.severity, "stands" if point.status == "open" else point.fate]
     facts += (f"quote not found at {place}" for place in point.unfound)
     return list_item(
-        f"**{point.id}** ({literal(', '.join(facts))}): {literal(point.text)} (#{point.raised})", point.more
+        f"**{point.id}** ({escape_markdown(', '.join(facts))}): {escape_markdown(point.text)} (#{point.raised})",
+        point.more,
     )
 
 

@@ -40,9 +40,9 @@ def _revoke_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
 
 
 def _warn_of_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
-    from meetingroom.accounts.tokens import word_after_a_change
+    from meetingroom.accounts.tokens import password_change_warning
 
-    if notice := word_after_a_change(user):
+    if notice := password_change_warning(user):
         messages.warning(request, notice)
 
 

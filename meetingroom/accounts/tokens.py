@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import ApiToken, Scope, User
-from meetingroom.lib.db.outages import if_there_is_room
+from meetingroom.lib.db.outages import ignore_disk_full
 from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.errors import Forbidden, OverQuota
 
@@ -49,7 +49,7 @@ def revoke_after_a_reset(user: User, *, by: User | None) -> str:
     return names and f"The reset revoked the API tokens of {user}: {names}. Make new ones under Settings, API tokens."
 
 
-def word_after_a_change(user: User) -> str:
+def password_change_warning(user: User) -> str:
     """Returns a warning that names the API tokens that still work after a change of password, or ""."""
     names = _working_tokens(user)
     return names and f"These API tokens still work: {names}. Revoke any that you doubt under Settings, API tokens."
@@ -66,7 +66,7 @@ def use_token(token: str) -> ApiToken | None:
     if row is None or row.has_expired or not row.user.is_active:
         return None
     if row.last_used_at is None or row.last_used_at < now - USE_NOTED_EVERY:
-        with if_there_is_room():
+        with ignore_disk_full():
             ApiToken.objects.filter(pk=row.pk).update(last_used_at=now)
     return row
 

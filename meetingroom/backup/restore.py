@@ -17,7 +17,7 @@ from django.db.models import DateField, Model
 from meetingroom.accounts.models import Installation
 from meetingroom.accounts.second_factors import with_secrets_changed
 from meetingroom.backup.archive import Archive, from_a_later_release
-from meetingroom.backup.tables import lasting_models
+from meetingroom.backup.tables import backed_up_models
 from meetingroom.lib.db.file_backed import FileBacked
 from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Invalid
@@ -41,7 +41,7 @@ def restore_rows(archive: Archive, *, old_key: str, without_keys: bool) -> None:
             _refuse_if_in_use()
             Installation.objects.update_or_create(pk=1, defaults={"secret_fingerprint": fingerprint()})
             executor.migrate([(app, latest.get(app)) for app, _ in graph.leaf_nodes()])
-            models = lasting_models(executor.loader.project_state(list(latest.items())).apps)
+            models = backed_up_models(executor.loader.project_state(list(latest.items())).apps)
             if models.keys() != archive.manifest.rows.keys():
                 raise ValidationError("its tables are not those of its release")
             tables = [model._meta.db_table for model in models.values()]
@@ -72,7 +72,7 @@ def restore_files(archive: Archive, home: Path) -> list[str]:
 
 
 def _refuse_if_in_use() -> None:
-    for label, model in lasting_models(apps).items():
+    for label, model in backed_up_models(apps).items():
         if issubclass(model, FileBacked):
             in_use = any(not row.is_unedited for row in model._default_manager.all())
         else:

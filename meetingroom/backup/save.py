@@ -16,11 +16,11 @@ from django.utils import timezone
 
 from meetingroom.accounts.models import User
 from meetingroom.backup.archive import HOME_FILES, MANIFEST, Manifest, home_name, table_name
-from meetingroom.backup.tables import lasting_models
+from meetingroom.backup.tables import backed_up_models
 from meetingroom.config import Config
 from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.errors import Invalid
-from meetingroom.lib.replacing import drafts_of, replacing
+from meetingroom.lib.replacing import atomic_write, drafts_of
 from rooms.models import Room
 
 
@@ -29,7 +29,7 @@ def save_backup(path: Path, config: Config) -> Manifest:
     try:
         _refuse_to_replace_other_files(path)
         _remove_partial_copies(path)
-        with replacing(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, strict_timestamps=False) as file:
+        with atomic_write(path) as stream, ZipFile(stream, "w", ZIP_DEFLATED, strict_timestamps=False) as file:
             return _write(file, config)
     except OSError as error:
         raise Invalid(f"Cannot back up to {path}: {error.strerror}.") from None
@@ -37,7 +37,7 @@ def save_backup(path: Path, config: Config) -> Manifest:
 
 def _write(file: ZipFile, config: Config) -> Manifest:
     with _snapshot():
-        rows = {label: _write_table(file, label, model) for label, model in lasting_models(apps).items()}
+        rows = {label: _write_table(file, label, model) for label, model in backed_up_models(apps).items()}
     tops = [config.home / name for name in HOME_FILES]
     paths = sorted(path for top in tops for path in [top, *top.rglob("*")] if path.is_file())
     manifest = Manifest(

@@ -7,7 +7,7 @@ from django.db.models import Model
 _TRANSIENT = ("accounts.installation", "artifacts.erasure", "rooms.waiter", "sessions.session")
 
 
-def lasting_models(apps: Apps) -> dict[str, type[Model]]:
+def backed_up_models(apps: Apps) -> dict[str, type[Model]]:
     """Returns the models that are backed up, by label."""
     models = apps.get_models(include_auto_created=True)
     return {

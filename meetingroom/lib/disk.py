@@ -17,7 +17,7 @@ _POSTGRESQL_DISK_FULL = "53100"
 _FULL = "The disk that holds the database is full"
 
 
-def lack_of_room(needed: int = FULL_BELOW) -> str:
+def disk_full_reason(needed: int = FULL_BELOW) -> str:
     """Returns why the database has no room for `needed` bytes, or "".
 
     It needs no connection on SQLite. On PostgreSQL it is a trial write.
@@ -25,7 +25,7 @@ def lack_of_room(needed: int = FULL_BELOW) -> str:
     return _lack_on_sqlite(needed) if connection.vendor == "sqlite" else _lack_on_postgresql(needed)
 
 
-def lack_behind(error: BaseException | None) -> str:
+def disk_full_cause_of(error: BaseException | None) -> str:
     """Returns the cause in words if a lack of room raised this error, or else ""."""
     while error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
@@ -63,5 +63,5 @@ def _lack_on_postgresql(needed: int) -> str:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(f"CREATE TEMPORARY TABLE trial ON COMMIT DROP AS SELECT generate_series(1, {rows})")
     except Error as error:
-        return lack_behind(error)
+        return disk_full_cause_of(error)
     return ""

@@ -10,7 +10,7 @@ from typing import IO
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """Yields a stream to a private file that atomically replaces `path` once it is whole.
 
     Where the system allows, it has no name until then, so even a kill leaves nothing.
@@ -31,7 +31,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def drafts_of(path: Path) -> list[Path]:
-    """Returns the temporary files that a killed `replacing` of this path may have left."""
+    """Returns the temporary files that a killed `atomic_write` of this path may have left."""
     with suppress(PermissionError):  # a folder may take files without listing them
         return [each for each in path.parent.iterdir() if each.name[:-8] == f".{path.name}." and each.is_file()]
     return []

@@ -54,7 +54,7 @@ def arguments_of(function: Callable[..., Any]) -> type[Input]:
     return create_model(function.__name__, __base__=Input, **fields)
 
 
-def filled_in(shape: type[InputT], form: Mapping[str, object]) -> InputT:
+def validate_form(shape: type[InputT], form: Mapping[str, object]) -> InputT:
     """Validates a page's form data, in which an empty field means its default."""
     return validate(shape, {name: form.get(name) or None for name in shape.model_fields})
 

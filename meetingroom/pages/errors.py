@@ -68,7 +68,7 @@ def _updating_if_there_is_room(execute: Callable[..., Any], sql: str, *rest: Any
     """Runs a query, but lets an UPDATE that reading a page causes, such as of seen notices, fail on a full disk."""
     if connection.in_atomic_block or not sql.startswith("UPDATE"):
         return execute(sql, *rest)
-    with outages.if_there_is_room():
+    with outages.ignore_disk_full():
         return execute(sql, *rest)
 
 

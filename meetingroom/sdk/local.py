@@ -20,7 +20,7 @@ from rooms import models
 from rooms.actions import direction, files, steering
 from rooms.actions.agents import handle_report, with_first_tokens
 from rooms.actions.leases import Lease
-from rooms.actions.plain import PLAIN_ACTIONS
+from rooms.actions.plain import STEERING_ACTIONS
 from rooms.actions.start import start_as_operator
 from rooms.documents.document import Upload
 from rooms.engine.driver import advance, drive
@@ -100,7 +100,7 @@ class LocalHost:
         return as_json(dump(_row(session))).encode()
 
     def steer(self, session: UUID, action: Action) -> None:
-        PLAIN_ACTIONS[action](session, None)
+        STEERING_ACTIONS[action](session, None)
 
     def say(self, session: UUID, message: BossMessage) -> None:
         direction.send_boss_message(session, message, by=None)

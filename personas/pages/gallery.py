@@ -21,7 +21,7 @@ from personas.models import Avatar, Persona
 from personas.registry import HOME_FOLDER, may_edit, persona_to_read, readable_personas
 
 PER_PAGE, MOST_TAGS_OFFERED = 48, 40
-SHELVES = {
+STATUS_FILTERS = {
     "": Q(retired=False, proposed=False),
     "proposed": Q(proposed=True),
     "retired": Q(retired=True, proposed=False),
@@ -31,14 +31,14 @@ SHELVES = {
 @login_required
 def gallery(request: UserRequest) -> HttpResponse:
     readable = readable_personas(request.user)
-    offered = list(readable.filter(SHELVES[""]).values_list("group", "tags"))
+    offered = list(readable.filter(STATUS_FILTERS[""]).values_list("group", "tags"))
     context = {
         "page": Paginator(_matching(request), PER_PAGE).get_page(request.GET.get("page")),
         "groups": sorted(Counter(group for group, _ in offered if group).items()),
         "tags": sorted(
             tag for tag, _ in Counter(tag for _, tags in offered for tag in tags).most_common(MOST_TAGS_OFFERED)
         ),
-        "shelves": {name: readable.filter(condition).count() for name, condition in SHELVES.items() if name},
+        "shelves": {name: readable.filter(condition).count() for name, condition in STATUS_FILTERS.items() if name},
         "problems": HOME_FOLDER.problems if request.user.is_admin else [],
     }
     return render(request, "personas/gallery.html", context)
@@ -88,7 +88,7 @@ def _matching(request: UserRequest) -> list[Persona]:
     It filters in Python, since SQLite ignores the case of ASCII only, and cannot look into a list.
     """
     wanted = request.GET
-    rows = readable_personas(request.user).filter(SHELVES.get(wanted.get("shelf", ""), SHELVES[""]))
+    rows = readable_personas(request.user).filter(STATUS_FILTERS.get(wanted.get("shelf", ""), STATUS_FILTERS[""]))
     words = wanted.get("q", "").casefold().split()
 
     def says(persona: Persona, *more: str) -> bool:

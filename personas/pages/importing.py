@@ -14,10 +14,10 @@ from pydantic import Field
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.batches import from_uploads
 from meetingroom.lib.errors import Invalid, OverQuota, TooLarge
-from meetingroom.lib.validation import Input, Line, filled_in
+from meetingroom.lib.validation import Input, Line, validate_form
 from personas.cards.card import LONGEST_NAME
 from personas.cards.reading import KINDS, Batch, read_batch
-from personas.curation import import_persona, twin_of
+from personas.curation import duplicate_of, import_persona
 
 KEPT_SECONDS = 60 * 60
 
@@ -32,7 +32,7 @@ def import_page(request: UserRequest) -> HttpResponse:
     require_writer(request.user)
     try:
         if "batch" in request.POST:
-            return _store(request, filled_in(Choice, request.POST))
+            return _store(request, validate_form(Choice, request.POST))
         if uploads := request.FILES.getlist("files"):
             return _preview(request, read_batch(from_uploads(uploads)))
     except (Invalid, OverQuota, TooLarge) as error:
@@ -47,7 +47,7 @@ def _preview(request: UserRequest, batch: Batch) -> HttpResponse:
         {
             "file": file,
             "found": found,
-            "is_new": twin_of(found.card) is None,
+            "is_new": duplicate_of(found.card) is None,
             "picture": b64encode(found.picture).decode(),
         }
         for file, found in batch.personas

@@ -8,7 +8,7 @@ FASTEST = 500  # tokens a second, which none of their models reaches
 SECONDS_TO_HANG_UP = 5
 
 
-def unseen_pace(endpoint: Endpoint | None, model: ModelInfo) -> int | None:
+def hidden_tokens_per_second(endpoint: Endpoint | None, model: ModelInfo) -> int | None:
     """The tokens a second that a call may run up unseen until we hang up. None if it may go on even then."""
     if endpoint is None or endpoint.prices.get(model.name, model.price) == FREE:
         return 0

@@ -107,6 +107,6 @@ async def _answer_to(question: Callable[[ClientSession], Awaitable[T]]) -> T | P
     except ProviderError as error:
         return error
     except Invalid as error:  # the proxy's variable
-        return ProviderError(Fault.LASTING, str(error), remedy="Correct it where Meeting Room runs.")
+        return ProviderError(Fault.PERMANENT, str(error), remedy="Correct it where Meeting Room runs.")
     except TimeoutError:
-        return ProviderError(Fault.PASSING, f"It gave no answer within {PATIENCE_SECONDS} s.")
+        return ProviderError(Fault.TRANSIENT, f"It gave no answer within {PATIENCE_SECONDS} s.")

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.client import Client
-from personas.providers.errors import Fault, OutOfRoom, ProviderError
+from personas.providers.errors import Fault, ProviderError, ReasoningUsedLimit
 from personas.providers.limits import ASSUMED_WINDOW
 from personas.providers.pricing import list_price
 from personas.providers.types import (
@@ -112,7 +112,7 @@ async def check_up(checkup: Checkup, endpoint: Endpoint, info: ModelInfo) -> Non
 
 
 def remedy_for(error: ProviderError) -> str:
-    usual = "Try again in a while." if error.fault is Fault.PASSING else _OTHER_MODEL
+    usual = "Try again in a while." if error.fault is Fault.TRANSIENT else _OTHER_MODEL
     return error.remedy.replace(", or skip this seat", "") or usual
 
 
@@ -146,7 +146,7 @@ class _Examiner:
         if self._first.usage.estimated and not self._first.looped:
             remedy = "Have the server or gateway report usage in streams. Until then, costs are estimates."
             return "fail", "It reports no token counts, or only some.", remedy
-        with suppress(OutOfRoom):
+        with suppress(ReasoningUsedLimit):
             await self._call("Count from 1 to 200, with commas between the numbers.", SHORT_LIMIT)
         if (last := self._calls[-1]).output_tokens > 4 * SHORT_LIMIT and not last.estimated:
             problem = f"It counted {last.output_tokens:,} tokens under an output limit of {SHORT_LIMIT}."
@@ -208,7 +208,7 @@ class _Examiner:
             self._limit = REASONING_LIMIT
         try:
             reply = await self._ask("What is 17 times 23? Give only the number.", effort=Effort.LOW)
-        except OutOfRoom:
+        except ReasoningUsedLimit:
             return "note", "It reasoned past this check's output limit.", "Sessions allow more. Try the effort none."
         if reply.dialect.effort is None:
             return "note", "It takes no effort.", "A seat's effort changes nothing on this model."
@@ -242,7 +242,7 @@ class _Examiner:
 
     async def _ask(self, question: str, **fields: Any) -> Completion:
         if self._limit < REASONING_LIMIT:
-            with suppress(OutOfRoom):
+            with suppress(ReasoningUsedLimit):
                 reply = await self._call(question, self._limit, **fields)
                 if not reply.is_crowded_out(self._limit):
                     return reply

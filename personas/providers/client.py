@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from meetingroom.lib.errors import Invalid
 from personas.providers import dialects
-from personas.providers.billing import unseen_pace
+from personas.providers.billing import hidden_tokens_per_second
 from personas.providers.connections import Connections
 from personas.providers.deadlines import Deadlines
 from personas.providers.errors import Fault, ProviderError
@@ -53,16 +53,16 @@ class Client(Connections):
     async def _call(
         self, endpoint: Endpoint, model: ModelInfo, request: ChatRequest, on_delta: Callable[[Delta], None]
     ) -> Completion:
-        reply = ReplyBuffer(request, on_delta, unseen_pace(endpoint, model))
+        reply = ReplyBuffer(request, on_delta, hidden_tokens_per_second(endpoint, model))
         try:
             try:
                 await self._read(endpoint, request, reply)
             except ProviderError as error:
-                if not (reply.ending and error.fault in (Fault.PASSING, Fault.SILENCE)):  # only the counts were lost
+                if not (reply.ending and error.fault in (Fault.TRANSIENT, Fault.SILENCE)):  # only the counts were lost
                     raise
             completion = reply.complete(endpoint.name)
         except ProviderError as error:
-            if error.fault is Fault.PASSING and error.status != 429 and reply.may_have_thought:
+            if error.fault is Fault.TRANSIENT and error.status != 429 and reply.may_have_thought:
                 error.fault, error.cut_off = Fault.SILENCE, True  # something on the way has given up on it
             usage = reply.usage_after(error)
             error.usage = usage and priced(usage, endpoint, model)
@@ -82,9 +82,9 @@ class Client(Connections):
         except TimeoutError:
             raise deadlines.missed() from None
         except Invalid as error:  # the proxy's variable
-            raise ProviderError(Fault.LASTING, str(error), remedy="Correct it where Meeting Room runs.") from None
+            raise ProviderError(Fault.PERMANENT, str(error), remedy="Correct it where Meeting Room runs.") from None
 
 
 def _lacks_responses(refusal: ProviderError, request: ChatRequest) -> ProviderError:
     remedy = "This address has no Responses API. Add the provider at one that has, with the kind openai-responses."
-    return ProviderError(Fault.NO_TOOLS if request.tools else Fault.LASTING, refusal.message, remedy=remedy)
+    return ProviderError(Fault.NO_TOOLS if request.tools else Fault.PERMANENT, refusal.message, remedy=remedy)

@@ -80,7 +80,11 @@ def diagnose(endpoint: Endpoint, body: object, status: int = 200, headers: Mappi
     error = _classify(endpoint, said, whole, status, headers)
     error.status = status
     # Only these are about what the request holds. A 402 may name a field too, and is about money.
-    if status in (200, 400, 404, 422) and error.fault in (Fault.LASTING, Fault.NO_TOOLS) and not _UNPAID.search(whole):
+    if (
+        status in (200, 400, 404, 422)
+        and error.fault in (Fault.PERMANENT, Fault.NO_TOOLS)
+        and not _UNPAID.search(whole)
+    ):
         error.complaint = whole
     return error
 
@@ -99,7 +103,7 @@ def without_secrets(endpoint: Endpoint, words: str) -> str:
 
 def _classify(endpoint: Endpoint, said: str, whole: str, status: int, headers: Mapping[str, str]) -> ProviderError:
     if "tool_use_failed" in whole:  # Groq's: the model wrote a bad call, which follows and may hold any words
-        error = ProviderError(Fault.PASSING, said)
+        error = ProviderError(Fault.TRANSIENT, said)
         error.usage = Usage(output_tokens=estimate_tokens(whole))
         return error
     wait = _retry_after(headers, whole)
@@ -112,29 +116,29 @@ def _classify(endpoint: Endpoint, said: str, whole: str, status: int, headers: M
     if _NO_TOOLS.search(whole):
         return ProviderError(Fault.NO_TOOLS, said)
     if _UNPAID.search(whole) or (status == 402 and wait is None):
-        return ProviderError(Fault.LASTING, said, remedy="Add credit or raise the limit there, or use another model.")
+        return ProviderError(Fault.PERMANENT, said, remedy="Add credit or raise the limit there, or use another model.")
     if "anthropic-workspace-id" in whole:
-        return ProviderError(Fault.LASTING, said, remedy=_NO_WORKSPACE)
+        return ProviderError(Fault.PERMANENT, said, remedy=_NO_WORKSPACE)
     if status == 407:
-        return ProviderError(Fault.LASTING, said, remedy=PROXY_REFUSED)
+        return ProviderError(Fault.PERMANENT, said, remedy=PROXY_REFUSED)
     if status == 401 or _BAD_KEY.search(whole):
         where = f"in {endpoint.key_variable}" if endpoint.key_variable else f"that was entered for {endpoint.name}"
-        return ProviderError(Fault.LASTING, said, remedy=f"Check the key {where}.")
+        return ProviderError(Fault.PERMANENT, said, remedy=f"Check the key {where}.")
     if status == 404 or 300 <= status < 400:
         return ProviderError(
-            Fault.LASTING, said, remedy="Check the model's name and the provider's base URL, which often ends in /v1."
+            Fault.PERMANENT, said, remedy="Check the model's name and the provider's base URL, which often ends in /v1."
         )
     if status in (504, 524):  # a gateway has stopped waiting for the model
         return ProviderError(Fault.SILENCE, said, remedy="Lower the effort, or have the gateway wait longer.")
     if status in (402, 408, 409, 425, 429, 498) or status >= 500 or (status == 200 and not _REJECTED.search(whole)):
-        return ProviderError(Fault.PASSING, said, retry_after=wait)
-    return ProviderError(Fault.LASTING, said, remedy="Use another model, or skip this seat.")
+        return ProviderError(Fault.TRANSIENT, said, retry_after=wait)
+    return ProviderError(Fault.PERMANENT, said, remedy="Use another model, or skip this seat.")
 
 
 def refusal(endpoint: Endpoint, words: str) -> ProviderError:
     """Returns the lasting error for a model's or a filter's refusal, which must not be posted as a seat's opinion."""
     error = diagnose(endpoint, {"message": words})
-    return ProviderError(Fault.LASTING, error.message, remedy="It refused to answer. Use another model.")
+    return ProviderError(Fault.PERMANENT, error.message, remedy="It refused to answer. Use another model.")
 
 
 def sentence(words: str) -> str:

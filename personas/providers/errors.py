@@ -8,9 +8,9 @@ from personas.providers.types import Usage
 class Fault(StrEnum):
     """The kind of a provider's failure, which decides whether and how the call is tried again."""
 
-    PASSING = "passing"  # worth another try
+    TRANSIENT = "transient"  # worth another try
     SILENCE = "silence"  # worth one more, with more patience: each may be billed in full
-    LASTING = "lasting"  # needs a person, or another model
+    PERMANENT = "permanent"  # needs a person, or another model
     OVERFLOW = "overflow"  # needs a smaller prompt
     NO_TOOLS = "no tools"  # needs a request without any
     NO_ROOM = "no room"  # reasoning used up the output limit, so it needs a higher one
@@ -41,7 +41,7 @@ class ProviderError(Exception):
         return self.fault is Fault.SILENCE or bool(self.cut_off and self.usage and self.usage.usd)
 
 
-class OutOfRoom(ProviderError):
+class ReasoningUsedLimit(ProviderError):
     """The model spent its whole output limit on reasoning."""
 
     def __init__(self, limit: int, *, cut_off: bool = False) -> None:

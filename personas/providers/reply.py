@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.billing import FASTEST, output_after_hanging_up
-from personas.providers.errors import Fault, OutOfRoom, ProviderError
+from personas.providers.errors import Fault, ProviderError, ReasoningUsedLimit
 from personas.providers.loops import LoopWatch
 from personas.providers.thinking import ThinkTags
 from personas.providers.types import (
@@ -34,7 +34,7 @@ class ReplyBuffer:
     """Collects the parts of one streamed reply, passes its deltas on, and builds the `Completion`."""
 
     def __init__(self, request: ChatRequest, on_delta: Callable[[Delta], None], pace: int | None = 0) -> None:
-        """Starts an empty reply. `pace` is the result of `billing.unseen_pace`."""
+        """Starts an empty reply. `pace` is the result of `billing.hidden_tokens_per_second`."""
         self._request, self._on_delta, self._pace = request, on_delta, pace
         self._began, self._silent, self._hides_reasoning = time.monotonic(), 0.0, False
         self._tags, self._loop = ThinkTags(), LoopWatch()
@@ -109,15 +109,15 @@ class ReplyBuffer:
         ending = Ending(truncated=True) if self.is_full else self.ending
         if ending is None:
             problem = f"The stream from {provider} broke off before the reply was finished."
-            raise ProviderError(Fault.PASSING, problem, cut_off=True)
+            raise ProviderError(Fault.TRANSIENT, problem, cut_off=True)
         text, looped = self._text[: self._loop.cut_at][:LONGEST_MESSAGE].strip(), self._loop.cut_at is not None
         calls = tuple(self._calls) if self._request.tools else ()
         if text or calls:
             usage, reasoning = self._usage(cut_off=self.is_full), self._reasoning.strip()
             return Completion(text, reasoning, usage, ending.truncated, calls, self._carried, looped, ending.streamed)
         if ending.truncated:
-            raise OutOfRoom(self._request.max_tokens, cut_off=self.is_full)
-        raise ProviderError(Fault.PASSING, f"{provider} sent a reply with no text.")
+            raise ReasoningUsedLimit(self._request.max_tokens, cut_off=self.is_full)
+        raise ProviderError(Fault.TRANSIENT, f"{provider} sent a reply with no text.")
 
     def _storable(self, text: str) -> str:
         return self._characters.decode(text.encode("utf-16-le", "surrogatepass")).replace("\0", "")

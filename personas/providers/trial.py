@@ -23,7 +23,7 @@ async def try_provider(endpoint: Endpoint, model: str = "") -> str:
             return name
         except ProviderError as error:
             errors.append(error)
-            if error.fault in (Fault.PASSING, Fault.SILENCE):
+            if error.fault in (Fault.TRANSIENT, Fault.SILENCE):
                 break
     raise errors[0]
 
@@ -49,5 +49,7 @@ async def _cheapest(endpoint: Endpoint) -> list[str]:
 
     listed = [each for each in await catalog.list_models(endpoint, afresh=True) if each.for_chat]
     if not listed:
-        raise ProviderError(Fault.LASTING, f"{endpoint.name} lists no models.", remedy="Pull or load one, or name one.")
+        raise ProviderError(
+            Fault.PERMANENT, f"{endpoint.name} lists no models.", remedy="Pull or load one, or name one."
+        )
     return [each.name for each in sorted(listed, key=cost)[:MOST_TRIED]]

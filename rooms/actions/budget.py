@@ -45,7 +45,7 @@ class CallCost:
     input_tokens: int
     output_tokens: int
     price: Price | None
-    pace: int | None = None  # as in `billing.unseen_pace`
+    pace: int | None = None  # as in `billing.hidden_tokens_per_second`
 
     @property
     def rate(self) -> Rate:
@@ -81,7 +81,7 @@ def reserve_for_call(session: Session, record: Record, seat: Seat, cost: CallCos
     try:
         cap_unpriced_models(session, [] if cost.price else [seat.model])
     except Invalid as error:  # the cap, or the model, has come since the start
-        raise ProviderError(Fault.LASTING, error.problem) from None
+        raise ProviderError(Fault.PERMANENT, error.problem) from None
     # A provider may count more than we estimate, so its last count is the floor.
     taken, limit = max(cost.input_tokens, session.last_input_tokens), cost.output_tokens
     thinks, closer = reasoning.expected(session, seat), _closing_seat(record, MODEL)
@@ -103,7 +103,7 @@ def reserve_for_call(session: Session, record: Record, seat: Seat, cost: CallCos
     return cost.reserved(taken, limit, timezone.now())
 
 
-def has_room(session: Session, record: Record, seat: Seat, cost: CallCost, *, calls: int) -> bool:
+def can_afford(session: Session, record: Record, seat: Seat, cost: CallCost, *, calls: int) -> bool:
     """Whether the budget covers `calls` more calls, each with 1.5 times this one's input.
 
     What other calls have reserved counts as available, since most of it is given back.

@@ -46,7 +46,7 @@ def give_to_own_computers(session: Session, user: User) -> None:
         unplaced.filter(seat__cli__in=computer.offered).update(computer=computer)
 
 
-def tick(computer: Computer, clis: Collection[str]) -> None:
+def set_enabled_clis(computer: Computer, clis: Collection[str]) -> None:
     """Stores which of the computer's CLIs its owner has enabled."""
     computer.ticked = [cli for cli in computer.versions if cli in clis]
     computer.save(update_fields=["ticked"])

@@ -14,7 +14,7 @@ from rooms.planning.caps import cap_unpriced_models
 from rooms.planning.screening import mask_personas
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.interjections import cso_turn
-from rooms.protocol.transcript import CsoCall, Marks, Order, Phase, WrapUp
+from rooms.protocol.transcript import BossRouting, CsoCall, Marks, Phase, WrapUp
 from rooms.record import add_control, read_record, stored_marks
 from rooms.types import events
 from rooms.types.requests import BossMessage, CsoSpec
@@ -48,7 +48,7 @@ def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -
             round=record.transcript.last_round,
             take=number,
             content=said.content,
-            marks=stored_marks(Marks(order=Order(said.to, in_progress))),
+            marks=stored_marks(Marks(order=BossRouting(said.to, in_progress))),
             seen=0,
             small_model=False,
         )

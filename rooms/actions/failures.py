@@ -89,7 +89,7 @@ def _wait_before_retry(seat: Seat, error: ProviderError) -> float | None:
         return 0
     if error.fault is Fault.NO_TOOLS:
         return None if seat.refuses_tools else 0
-    if error.fault in (Fault.LASTING, Fault.NO_ROOM) or (error.is_costly and seat.fell_silent):
+    if error.fault in (Fault.PERMANENT, Fault.NO_ROOM) or (error.is_costly and seat.fell_silent):
         return None
     asked = error.retry_after or 0
     if seat.failures >= len(BACKOFF_SECONDS) or asked > LONGEST_WAIT_SECONDS:

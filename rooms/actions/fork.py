@@ -19,7 +19,7 @@ from rooms.planning.screening import mask_personas, masked_seats
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named, why_missing
-from rooms.protocol.transcript import Control, CsoPass, Order, Overrule, Replacement, Skip, WrapUp
+from rooms.protocol.transcript import BossRouting, Control, CsoPass, Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
 from rooms.types.requests import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
 
@@ -105,7 +105,9 @@ def _copy_transcript(origin: Session, fork: Session, new_seats: dict[int, Seat],
     transcript = read_record(origin).transcript
     for row in origin.messages.filter(number__lte=after).select_related("attempt").order_by("number"):
         marks = transcript.posted[row.number or 0].marks
-        row.marks = stored_marks(replace(marks, order=Order(new_seats[marks.order.to].pk if marks.order.to else None)))
+        row.marks = stored_marks(
+            replace(marks, order=BossRouting(new_seats[marks.order.to].pk if marks.order.to else None))
+        )
         emit_message(fork, _copy_message(row, fork, new_seats))
     for entry in origin.controls.filter(after__lte=after).order_by("pk"):
         control: Control = read_control(entry.kind, entry.data)

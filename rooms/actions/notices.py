@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from meetingroom.accounts.models import User
-from meetingroom.lib.db.outages import if_there_is_room
+from meetingroom.lib.db.outages import ignore_disk_full
 from rooms.models import Notice, Session
 
 
@@ -19,5 +19,5 @@ def notify(session: Session, kind: Notice.Kind, user_ids: Iterable[int | None], 
 
 def mark_read(notices: QuerySet[Notice]) -> None:
     if (unread := notices.filter(read=False)).exists():  # spares a page that has none the write lock
-        with if_there_is_room():
+        with ignore_disk_full():
             unread.update(read=True)

@@ -7,7 +7,7 @@ from meetingroom.accounts.models import User
 from rooms.actions import direction, steering
 from rooms.types.requests import CsoSpec
 
-PLAIN_ACTIONS: dict[str, Callable[[UUID, User | None], None]] = {
+STEERING_ACTIONS: dict[str, Callable[[UUID, User | None], None]] = {
     "pause": lambda session, by: steering.pause(session, by=by),
     "resume": lambda session, _: steering.resume(session),
     "step": lambda session, _: steering.resume(session, for_one_turn=True),

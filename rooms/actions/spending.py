@@ -24,7 +24,7 @@ class Reserved:
     input_usd: Decimal = Decimal(0)
     output_usd: Decimal = Decimal(0)
     priced: bool = True
-    pace: int | None = None  # as in `billing.unseen_pace`
+    pace: int | None = None  # as in `billing.hidden_tokens_per_second`
     since: datetime | None = None
 
     @classmethod

@@ -3,7 +3,7 @@
 from personas.providers.types import ChatRequest, Exchange, ToolResult, Usage
 from rooms.actions import spending
 from rooms.actions.attempts import NotDue, turn_fields
-from rooms.actions.budget import CallCost, has_room, reserve_for_call
+from rooms.actions.budget import CallCost, can_afford, reserve_for_call
 from rooms.actions.leases import Lease, locked_with_lease
 from rooms.actions.log import emit
 from rooms.actions.sent import store_request
@@ -51,7 +51,7 @@ def can_afford_two_more(lease: Lease, attempt: Attempt, cost: CallCost) -> bool:
     """
     with locked_with_lease(lease) as session:
         lease.keep(session, record := lease.record_of(session))
-        return has_room(session, record, record.seats[attempt.seat_id], cost, calls=2)
+        return can_afford(session, record, record.seats[attempt.seat_id], cost, calls=2)
 
 
 def reserve_next_call(lease: Lease, attempt: Attempt, cost: CallCost) -> Attempt | None:

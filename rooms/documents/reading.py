@@ -126,7 +126,7 @@ def _is_archive(upload: Upload) -> bool:
 
 
 def _members(upload: Upload) -> list[_Source]:
-    if upload.size > LARGEST_FILE:
+    if upload.is_too_large:
         raise Unreadable(TOO_LARGE)
     if not (members := members_of(upload.data)):
         raise Unreadable(EMPTY)

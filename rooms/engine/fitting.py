@@ -103,7 +103,7 @@ def fit(
     except DoesNotFit as error:
         overflow = f" The provider had said: {seat.problem}" if seat.window and seat.problem else ""
         raise ProviderError(
-            Fault.LASTING,
+            Fault.PERMANENT,
             f"The persona, the brief and any proposal under review need about {error.needed:,} tokens, and this "
             f"model's window has room for {error.room:,}.{overflow}",
             remedy="Choose a model with a larger window, or start again with a shorter brief.",

@@ -58,7 +58,7 @@ class ToolUse:
         self.request = sized(self.request, self._limits)
         return exchange
 
-    def wind_up(self) -> None:
+    def withdraw_tools(self) -> None:
         """Takes the tools out of the next request, so that the model must write its turn."""
         self._calls_left = 0
         self._flatten()

@@ -9,9 +9,9 @@ from functools import partial
 from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from meetingroom.lib.errors import Invalid
 from personas.directory import Model, find_model
-from personas.providers.billing import unseen_pace
+from personas.providers.billing import hidden_tokens_per_second
 from personas.providers.client import Client
-from personas.providers.errors import Fault, OutOfRoom, ProviderError
+from personas.providers.errors import Fault, ProviderError, ReasoningUsedLimit
 from personas.providers.pricing import list_price
 from personas.providers.types import (
     LONGEST_MESSAGE,
@@ -60,7 +60,7 @@ class _PreparedCall:
     def cost(self, request: ChatRequest) -> CallCost:
         endpoint, tokens = self.model.endpoint, tokens_in(request)
         price = list_price(endpoint, self.info, tokens) if endpoint else self.info.price
-        return CallCost(tokens, request.max_tokens, price, unseen_pace(endpoint, self.info))
+        return CallCost(tokens, request.max_tokens, price, hidden_tokens_per_second(endpoint, self.info))
 
 
 @dataclass(frozen=True)
@@ -115,12 +115,12 @@ class TurnRunner:
                     completion = await self.client.complete(endpoint, info, request, partial(self._show, draft))
                 except ProviderError as error:
                     # Servers refuse a schema in too many wordings to tell it from another refusal.
-                    if not request.schema or error.fault is not Fault.LASTING or error.usage:
+                    if not request.schema or error.fault is not Fault.PERMANENT or error.usage:
                         raise
                     use = ToolUse(self.lease.session_id, fitted := await ready.fit(info, takes_schema=False))
                     continue
                 if more_room and completion.is_crowded_out(request.max_tokens):
-                    raise OutOfRoom(request.max_tokens)
+                    raise ReasoningUsedLimit(request.max_tokens)
                 completion = completion if turn.reask else use.with_written_calls(completion, info)
                 if not completion.calls:
                     break
@@ -132,7 +132,7 @@ class TurnRunner:
                 )
                 completion = None  # it is paid for
                 if not await in_database_retrying(can_afford_two_more, self.lease, attempt, ready.cost(use.request)):
-                    use.wind_up()
+                    use.withdraw_tools()
                 requested = use.request.max_tokens
                 attempt = await self._reserve(attempt, ready.cost(use.request))
             answer = await _read(completion, request, fitted, use, turn, record)
@@ -140,7 +140,9 @@ class TurnRunner:
             size = tokens_in(request) + request.max_tokens if request else 0
             # A limit that the provider has lowered cannot be raised.
             more_room = (
-                isinstance(error, OutOfRoom) and more_room and bool(request and error.limit == request.max_tokens)
+                isinstance(error, ReasoningUsedLimit)
+                and more_room
+                and bool(request and error.limit == request.max_tokens)
             )
             error.usage = completion.usage if completion else error.usage
             await in_database_retrying(record_failure, self.lease, attempt, error, size=size, more_room=more_room)
@@ -174,7 +176,7 @@ async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
     try:
         model = await in_database_retrying(find_model, seat.model)
     except Invalid as error:  # the provider or its key has gone since the start
-        raise ProviderError(Fault.LASTING, str(error)) from None
+        raise ProviderError(Fault.PERMANENT, str(error)) from None
     info, price = await model.describe()
     if price is None and seat.input_price is not None and seat.output_price is not None:
         info = replace(info, price=Price(seat.input_price, seat.output_price))  # its price list may only be down
@@ -213,7 +215,7 @@ async def _read(
     is_long = len(completion.text) > LONG_REPLY or _is_long(record)
     reply = await in_slow_thread(read) if turn.form or fitted.room_files.by_path or is_long else read()
     if not reply.content and not turn.reask:
-        raise ProviderError(Fault.PASSING, "The model wrote nothing in its own name.")
+        raise ProviderError(Fault.TRANSIENT, "The model wrote nothing in its own name.")
     notes = fitted.notes
     if (effort := completion.dialect.effort) != request.effort and (effort or request.effort is not Effort.NONE):
         instead = f"ran with {effort}" if effort else "ran as it does by itself"

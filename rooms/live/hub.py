@@ -115,7 +115,7 @@ class Hub:
 
     def _on_subscribed(self, topic: str) -> None:
         if channel := self._shared(topic):
-            channel.say_what_we_have()
+            channel.publish_extents()
             self._behind.set()  # whatever was published until now went past us
 
     def _on_message(self, topic: str, process: str, text: str) -> None:
@@ -127,7 +127,7 @@ class Hub:
                     case Piece():
                         channel.take_piece(note)
                     case Watching():
-                        channel.hear_of_watchers(process, note)
+                        channel.on_watching(process, note)
 
     def _shared(self, topic: str) -> SharedChannel | None:
         channel = self._channels.get(UUID(topic.removeprefix(TOPIC)))

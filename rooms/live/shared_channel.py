@@ -75,19 +75,19 @@ class SharedChannel(Channel):
         return super().new_draft(seat, since)
 
     def tick(self) -> None:
-        self.say_what_we_have()
+        self.publish_extents()
         now = self.loop.time()
         self._elsewhere = {name: (count, until) for name, (count, until) in self._elsewhere.items() if until > now}
         self._tell_count(self.watchers + sum(count for count, _ in self._elsewhere.values()))
 
-    def say_what_we_have(self) -> None:
+    def publish_extents(self) -> None:
         """Publishes this process's count of watchers, and how much of each draft it has."""
         if self.watchers:
             self._publish(
                 Watching(count=self.watchers, has={seat: Extent.of(draft) for seat, draft in self.drafts.items()})
             )
 
-    def hear_of_watchers(self, process: str, watching: Watching) -> None:
+    def on_watching(self, process: str, watching: Watching) -> None:
         """Notes another process's watchers, and publishes what its drafts lack."""
         self._wanted_until = self.loop.time() + REMEMBER_SECONDS
         self._elsewhere[process] = (watching.count, self._wanted_until)

@@ -16,7 +16,7 @@ from rooms.actions.agents import with_first_tokens
 from rooms.actions.computers import give_to_own_computers
 from rooms.documents.diffs import looks_like_a_diff
 from rooms.mcp.registry import MEMBER_TOOLS, Member, Offset, Timeout
-from rooms.mcp.results import Result, first_that_fit, fitted, page_of, piece_of
+from rooms.mcp.results import Result, first_that_fit, page_of, piece_of, truncated_to_fit
 from rooms.mcp.waiting import wait_for_news
 from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.planning.scenario_files import parse_scenario
@@ -129,7 +129,9 @@ async def get_persona(_: Member, slug: Annotated[Line, Field(max_length=100)], o
     persona = await in_slow_thread(persona_named, slug, "slug")
     card = {"slug": persona.slug, "name": persona.name, "summary": persona.summary, "version": persona.version}
     result = {**card, "prompt": persona.prompt[offset:], "next": "Give its slug as a seat's persona."}
-    return fitted(result, ["prompt"], lambda _, cut: f"get_persona(slug='{persona.slug}', offset={offset + cut})")
+    return truncated_to_fit(
+        result, ["prompt"], lambda _, cut: f"get_persona(slug='{persona.slug}', offset={offset + cut})"
+    )
 
 
 def _readable(member: Member, session_id: str) -> Session:
@@ -168,7 +170,7 @@ def _outcome(session: SessionOut) -> Result:
         "usd": session.usage.usd,
         "next": "This is advice, not an order. Check it against what you know, and tell the user, with the url.",
     }
-    return fitted(result, ["result"], lambda _, cut: _rest_call(session.id, cut))
+    return truncated_to_fit(result, ["result"], lambda _, cut: _rest_call(session.id, cut))
 
 
 def _rest_call(session_id: object, offset: int) -> str:

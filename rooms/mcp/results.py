@@ -18,7 +18,7 @@ def size_of(result: object) -> int:
     return len(as_text(result).encode())
 
 
-def fitted(
+def truncated_to_fit(
     result: Result, texts: Sequence[str], reads_on: Callable[[str, int], str], *, room: int = MOST_BYTES
 ) -> Result:
     """Truncates the longest of the fields `texts` until the result fits in `room` bytes.
@@ -40,7 +40,7 @@ def piece_of(
 ) -> Result:
     """Returns as much of `text` from `offset` as fits in a result, with the call that reads the rest."""
     whole = {**(about or {}), "text": text[offset:], "next": at_the_end}
-    piece = fitted(whole, ["text"], lambda _, cut: reads_on(offset + cut))
+    piece = truncated_to_fit(whole, ["text"], lambda _, cut: reads_on(offset + cut))
     return {**piece, "next": "Read the rest."} if "truncated" in piece else piece
 
 

@@ -8,10 +8,10 @@ from meetingroom.lib.errors import Invalid, unknown
 from rooms.actions.agent_turns import lines_read, note_brief, note_hand_over, open_turn_of, why_it_is_over
 from rooms.files.room_files import RoomFiles
 from rooms.files.showing import file_section
-from rooms.mcp.results import Result, first_that_fit, fitted, piece_of, size_of
+from rooms.mcp.results import Result, first_that_fit, piece_of, size_of, truncated_to_fit
 from rooms.models import Agent
 from rooms.protocol.agents import instructions_for, rules_for, visible_to
-from rooms.protocol.briefing import recalled
+from rooms.protocol.briefing import format_earlier
 from rooms.protocol.coverage import gaps, named
 from rooms.protocol.formats import format_named
 from rooms.protocol.steps import Turn
@@ -53,7 +53,7 @@ class SeatView:
             "rules": rules_for(self._setup, self._seat),
             "next": f"{READ_THE_REST} Then call wait_for_turn(after=0).",
         }
-        result = fitted(whole, KICKOFF_TEXTS, _rest_call)
+        result = truncated_to_fit(whole, KICKOFF_TEXTS, _rest_call)
         note_brief(self.agent, 0, len(result["brief"]))
         return result if "rest" in result else {**result, "next": "Call wait_for_turn(after=0)."}
 
@@ -77,7 +77,9 @@ class SeatView:
         note_hand_over(self.agent, attempt, posted)
         step = f"Call send_message(content, turn={attempt.pk}), and then wait_for_turn(after={last})."
         stage = {"turn": attempt.pk, "phase": attempt.phase, "round": attempt.round}
-        return fitted({"status": "your_turn", **result, **stage, **turn, "next": step}, ["instructions"], _rest_call)
+        return truncated_to_fit(
+            {"status": "your_turn", **result, **stage, **turn, "next": step}, ["instructions"], _rest_call
+        )
 
     def status(self) -> Result:
         due = [] if self._finished else [turn.seat.name for turn in self._record.due]
@@ -114,7 +116,7 @@ class SeatView:
             "files": file_section(room_files, has_tools=True, unread=(), room=FILE_LIST_TOKENS).text
             if has_tools
             else "",
-            "earlier": "\n\n".join(map(recalled, setup.earlier)),
+            "earlier": "\n\n".join(map(format_earlier, setup.earlier)),
         }
 
     def _participants(self) -> list[dict[str, Any]]:
@@ -163,7 +165,9 @@ def _more(page: list[Mapping[str, Any]]) -> Result:
 
 def _shortened(message: Result) -> Result:
     part = f"#{message['number']}"
-    return fitted(message, ["content"], lambda _, offset: _rest_call(part, offset), room=MOST_BYTES - ENVELOPE)
+    return truncated_to_fit(
+        message, ["content"], lambda _, offset: _rest_call(part, offset), room=MOST_BYTES - ENVELOPE
+    )
 
 
 def _rest_call(part: str, offset: int) -> str:

@@ -12,7 +12,7 @@ from meetingroom.lib.errors import Unauthorized
 from meetingroom.lib.validation import Line
 from personas.models import Persona
 from rooms.mcp.registry import THREAD_TOOLS, Member, Offset, Timeout
-from rooms.mcp.results import Result, fitted, page_of, piece_of
+from rooms.mcp.results import Result, page_of, piece_of, truncated_to_fit
 from rooms.models import AGENT, Draft
 from rooms.threads import actions, comments
 from rooms.threads.access import draft_to_change, draft_to_read, thread_to_read
@@ -53,7 +53,7 @@ async def get_thread(member: Member, thread_id: Id, offset: Offset = 0) -> Resul
             step = f"Write the reply, and call submit_draft(draft_id='{draft.pk}', content=…)."
         else:
             stored = comments.COMMENTS.validate_python(thread.comments)
-            text = quoted_thread(thread, comments.fitted(stored, [], most=MOST_SHOWN, characters=MOST_CHARACTERS))
+            text = quoted_thread(thread, comments.trimmed(stored, [], most=MOST_SHOWN, characters=MOST_CHARACTERS))
             step = "No draft is wanted here. The user asks for one in the extension, or on the thread's page."
         about = {"thread_id": str(thread.pk), "draft_id": str(draft.pk) if draft else None, "caution": DATA}
         return piece_of(text, offset, lambda at: f"get_thread(thread_id='{thread.pk}', offset={at})", step, about)
@@ -103,5 +103,5 @@ def _verdict_on(draft: Draft) -> Result:
             step = f"Mend what is right in it, and call submit_draft(draft_id='{draft.pk}', content=…) once more."
             step += " If none of it is, stop: the user sees your draft and the review."
             result = {"status": "objected", "review": standing.review, "next": step}
-            return fitted(result, ["review"], lambda *_: "The user can read the rest.")
+            return truncated_to_fit(result, ["review"], lambda *_: "The user can read the rest.")
     return {"status": "timeout", "next": f"Call wait_for_verdict(draft_id='{draft.pk}') again."}

@@ -43,7 +43,7 @@ def cli_tools(request: UserRequest) -> HttpResponse:
         if "forget" in request.POST:
             computers.forget(computer)
         else:
-            computers.tick(computer, request.POST.getlist("cli"))
+            computers.set_enabled_clis(computer, request.POST.getlist("cli"))
             messages.success(request, "Saved. They are offered under Taken by, when you choose a room's cast.")
         return redirect("cli_tools")
     found = [

@@ -9,7 +9,7 @@ from django.utils.text import Truncator
 from meetingroom.lib.markdown import render
 from rooms.models import Seat
 from rooms.pages.message_html import citation_chip, with_citations
-from rooms.protocol.forms import Raised
+from rooms.protocol.forms import RaisedObjection
 from rooms.protocol.objections import Objection, beyond_title, fix_in_words
 
 LONGEST_GIST = 240
@@ -39,7 +39,7 @@ class ObjectionCard:
         return with_citations(defence.text, defence.citations) if defence else render("")
 
 
-def gist_html(raised: Raised) -> SafeString:
+def gist_html(raised: RaisedObjection) -> SafeString:
     """Its title, after its place and every place whose quote was not found."""
     places = {each.label: each for each in raised.citations if each is raised.place or each.found is False}
     labels = (raised.detail[each.start : each.end] for each in places.values())
@@ -48,5 +48,5 @@ def gist_html(raised: Raised) -> SafeString:
     return chips + render(Truncator(title).chars(LONGEST_GIST))
 
 
-def whole_html(raised: Raised) -> SafeString:
+def whole_html(raised: RaisedObjection) -> SafeString:
     return with_citations(raised.detail, raised.citations) + render(fix_in_words(raised.fix))

@@ -84,7 +84,7 @@ class Panels:
         ideas = {idea.id: idea for idea in list_ideas(self._transcript)}
         tally = next((each for each in self.tallies.values() if each.counted), None) if ideas else None
         shortlist = self._format.shortlist
-        standings, kept = (tally.standings, len(shortlist(tally))) if tally and shortlist else ((), len(ideas))
+        standings, kept = (tally.placings, len(shortlist(tally))) if tally and shortlist else ((), len(ideas))
         ordered = [ideas[each.candidate.label] for each in standings] or list(ideas.values())
         return [
             IdeaCard(idea, [self._record.seats[author] for author in idea.authors], standing, index >= kept)
@@ -95,7 +95,7 @@ class Panels:
     def ranking(self) -> list[tuple[Seat, list[Placing | None]]]:
         """The seats, best first, with where each one's answer stood in each ballot."""
         tallies = list(self.tallies.values()) if self.has_ranking else []
-        by_seat = [{each.candidate.source.seat: each for each in tally.standings} for tally in tallies]
+        by_seat = [{each.candidate.source.seat: each for each in tally.placings} for tally in tallies]
         return [
             (self._record.seats[seat], [each.get(seat) for each in by_seat]) for last in by_seat[-1:] for seat in last
         ]

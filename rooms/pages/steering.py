@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.errors import Conflict, Invalid, NotFound
-from meetingroom.lib.validation import filled_in, validate
+from meetingroom.lib.validation import validate, validate_form
 from rooms.access import seat_to_speak, seat_to_steer, session_to_steer
 from rooms.actions import direction, steering
-from rooms.actions.plain import PLAIN_ACTIONS
+from rooms.actions.plain import STEERING_ACTIONS
 from rooms.actions.turns import post_as_person
 from rooms.protocol.fields import ObjectionFields
 from rooms.types.requests import BossMessage, Overruling, SeatChange, SeatMessage
@@ -23,11 +23,11 @@ from rooms.types.requests import BossMessage, Overruling, SeatChange, SeatMessag
 def steer(request: UserRequest, session_id: UUID, action: str) -> HttpResponse:
     by, id_ = request.user, session_to_steer(request.user, session_id).pk
     if action == "boss":
-        direction.send_boss_message(id_, filled_in(BossMessage, request.POST), by=by)
+        direction.send_boss_message(id_, validate_form(BossMessage, request.POST), by=by)
     elif action == "overrule":
-        steering.overrule(id_, request.POST.get("objection", ""), filled_in(Overruling, request.POST).reason, by=by)
-    elif action in PLAIN_ACTIONS:
-        PLAIN_ACTIONS[action](id_, by)
+        steering.overrule(id_, request.POST.get("objection", ""), validate_form(Overruling, request.POST).reason, by=by)
+    elif action in STEERING_ACTIONS:
+        STEERING_ACTIONS[action](id_, by)
     else:
         raise NotFound
     return HttpResponse(status=204)
@@ -37,7 +37,7 @@ def steer(request: UserRequest, session_id: UUID, action: str) -> HttpResponse:
 @require_POST
 def change_model(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
     seat = seat_to_steer(request.user, session_id, seat_id)
-    model, was_stuck = filled_in(SeatChange, request.POST).model, seat.stuck
+    model, was_stuck = validate_form(SeatChange, request.POST).model, seat.stuck
     others = list(seat.session.seats.filter(model=seat.model).exclude(pk=seat.pk)) if "all" in request.POST else []
     steering.change_model(seat, model, by=request.user)
     for each in others:

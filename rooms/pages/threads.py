@@ -18,7 +18,7 @@ from meetingroom.lib.batches import files_in
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.links import absolute_url
-from meetingroom.lib.validation import filled_in, validate
+from meetingroom.lib.validation import validate, validate_form
 from meetingroom.lib.zips import zipped
 from personas.registry import offered_personas
 from rooms.models import AGENT, Thread
@@ -58,7 +58,9 @@ def drafts(request: UserRequest, thread_id: UUID) -> HttpResponse:
     if request.method != "POST":
         return render(request, "threads/parts.html", _drafts(request, thread_to_read(request.user, thread_id)))
     thread, fields = thread_to_change(request.user, thread_id), request.POST.dict()
-    actions.ask_for_draft(thread, filled_in(DraftRequest, fields | ({"writer": AGENT} if "by_agent" in fields else {})))
+    actions.ask_for_draft(
+        thread, validate_form(DraftRequest, fields | ({"writer": AGENT} if "by_agent" in fields else {}))
+    )
     return HttpResponse(status=204)
 
 
@@ -68,13 +70,13 @@ def decide(request: UserRequest, draft_id: UUID) -> HttpResponse:
     draft, data = draft_to_change(request.user, draft_id), request.POST
     match choice := data.get("do", ""):
         case "save":
-            actions.edit(draft.pk, filled_in(DraftEdit, data).text)
+            actions.edit(draft.pk, validate_form(DraftEdit, data).text)
         case "approve":
             actions.approve(draft.pk, validate(Approval, {"text": data.get("text"), "disclose": "disclose" in data}))
         case "send-back":
-            actions.send_back(draft, filled_in(SendingBack, data))
+            actions.send_back(draft, validate_form(SendingBack, data))
         case "again":
-            actions.ask_for_draft(draft.thread, filled_in(DraftRequest, vars(draft)))
+            actions.ask_for_draft(draft.thread, validate_form(DraftRequest, vars(draft)))
             actions.discard(draft.pk)
         case "discard":
             actions.discard(draft.pk)

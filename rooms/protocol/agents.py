@@ -5,7 +5,7 @@ An agent remembers, and fetches the transcript piece by piece, so it needs no pr
 
 from dataclasses import dataclass
 
-from rooms.protocol.briefing import BOSS, OWN_TURN, conduct, duty, shown, today
+from rooms.protocol.briefing import BOSS, OWN_TURN, conduct, duty, format_message, today
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import FormKind
 from rooms.protocol.prompts import task_of
@@ -56,7 +56,7 @@ def visible_to(setup: Setup, transcript: Transcript, step: Step | None, seat: Se
 def instructions_for(setup: Setup, turn: Turn, visible: VisibleTranscript) -> str:
     """Returns an agent's task for a turn, preceded by any Boss messages beyond its cursor."""
     typed = [f"In place of marker lines, you can give send_message {TYPED[turn.form]}."] if turn.form else []
-    return "\n\n".join([*(shown(setup, message) for message in visible.early), task_of(setup, turn), *typed])
+    return "\n\n".join([*(format_message(setup, message) for message in visible.early), task_of(setup, turn), *typed])
 
 
 def _withheld(setup: Setup, transcript: Transcript, step: Step | None, seat: Seat) -> tuple[int, ...]:

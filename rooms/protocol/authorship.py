@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rooms.protocol.form_reader import WrittenTurn
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import FormKind
-from rooms.protocol.lines import Line, joined, narrowed, split_lines
+from rooms.protocol.lines import Line, ascii_width, joined, split_lines
 from rooms.protocol.markers import is_marker
 from rooms.protocol.review_markers import is_review_marker
 from rooms.protocol.steps import Turn
@@ -19,7 +19,7 @@ RESERVED_NAMES = ("Boss", "CSO")
 def own_words(text: str, turn: Turn, setup: Setup, truncated: bool) -> WrittenTurn:
     """Splits a reply into the seat's own lines, without its name label, and the rest written as someone else."""
     own_names, text = _names([turn.seat]), text.strip()
-    if label := _speaker_label(own_names).match(narrowed(text)):
+    if label := _speaker_label(own_names).match(ascii_width(text)):
         text = text[label.end() :].strip()
     topics = {role.name for role in format_named(setup.format).roles if role.is_a_topic}
     others = (_names(setup.seats) | {name.casefold() for name in RESERVED_NAMES}) - own_names
@@ -50,7 +50,7 @@ def _names(seats: Iterable[Seat]) -> set[str]:
 
 def _speaker_label(names: set[str]) -> re.Pattern[str]:
     """Matches `Analyst:`, `**Analyst (analyst):**` or `[#3] Analyst:`. A list item only reports on a seat."""
-    choices = "|".join(re.escape(narrowed(name)) for name in sorted(names))
+    choices = "|".join(re.escape(ascii_width(name)) for name in sorted(names))
     return re.compile(
         rf"\s*+(?:#{{1,6}}\s+)?[*_]*+(?:\[#\d+\]\s*)?\[?(?P<name>{choices})\]?[*_]*+"
         r"(?:\s*\([^()\n]*\))?[*_]*+\s?:[*_]*",

@@ -97,17 +97,17 @@ def duty(setup: Setup, seat: Seat) -> str:
 def question(setup: Setup) -> str:
     """Returns the prompt's opening: earlier results, the topic, the brief and the files."""
     brief = f"\n\n# The team's brief\n{setup.brief}" if setup.brief else ""
-    earlier = "\n\n".join(["# Earlier in this room", *map(recalled, setup.earlier), ""]) if setup.earlier else ""
+    earlier = "\n\n".join(["# Earlier in this room", *map(format_earlier, setup.earlier), ""]) if setup.earlier else ""
     return f"{earlier}# The question\n{quote(setup.topic)}{brief}\n\n{setup.files}".strip()
 
 
-def recalled(earlier: Earlier) -> str:
+def format_earlier(earlier: Earlier) -> str:
     """Formats an earlier session's question and result for a prompt."""
     asked = f"{earlier.topic}\n\n{earlier.brief}".strip()
     return f"The team asked:\n{quote(asked)}\n\nThe result was:\n{quote(earlier.result)}"
 
 
-def shown(setup: Setup, message: Message) -> str:
+def format_message(setup: Setup, message: Message) -> str:
     """Formats a message for a prompt.
 
     All but the Boss are quoted, so that nobody else's words can pass for the Boss's.

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rooms.protocol.lines import narrowed, split_lines
+from rooms.protocol.lines import ascii_width, split_lines
 
 FARTHEST_AFTER, FARTHEST_BEFORE = 60, 25  # characters between a place and its quote
 SHORTEST_QUOTE = 2
@@ -60,7 +60,7 @@ def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Cita
 
     A name that is no file's counts only with a quote, which is then not found.
     """
-    offset, narrow, allowance = 0, narrowed(reply), iter(range(MOST_PLACES))
+    offset, narrow, allowance = 0, ascii_width(reply), iter(range(MOST_PLACES))
     for line in split_lines(reply):
         end = offset + len(line.text)
         places = list(_places(reply, narrow, offset, end, is_known, allowance)) if line.own else []

@@ -58,14 +58,14 @@ def read_rebuttals(
     return _defences(lines, parts, known), tuple((offsets[start], offsets[end]) for start, end in spans)
 
 
-def standing_answer(answers: Sequence[Message]) -> Message:
+def current_answer(answers: Sequence[Message]) -> Message:
     """Returns the latest answer, without its responses to objections. A revision with only responses is skipped."""
     return next((each for each in map(_without_rebuttals, reversed(answers)) if each.content), answers[-1])
 
 
 def deliverable(answer: Message) -> Message:
     """Returns the answer without its responses to objections, unless that would leave nothing."""
-    return standing_answer([answer])
+    return current_answer([answer])
 
 
 def _without_rebuttals(answer: Message) -> Message:

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from meetingroom.lib.validation import Input, Line, Text
 from rooms.protocol import lines
-from rooms.protocol.forms import FormKind, Raised, Resolution, Severity
+from rooms.protocol.forms import FormKind, RaisedObjection, Resolution, Severity
 from rooms.protocol.markers import letters_in, says_nothing
 from rooms.protocol.review_markers import SEVERITIES, objection_marker
 
@@ -26,8 +26,8 @@ class ObjectionFields(Input):
     quote: Text = Field("", description="The exact words at that place, which code checks.")
     fix: Text = ""
 
-    def as_raised(self) -> Raised:
-        """Converts the fields to a `Raised`.
+    def as_raised(self) -> RaisedObjection:
+        """Converts the fields to a `RaisedObjection`.
 
         The place and the quote are written as a seat would cite them, so that they are checked in the same way.
         """
@@ -38,7 +38,7 @@ class ObjectionFields(Input):
         if self.quote and not re.search(r"\d", place):
             place = f"{place} (a quote with no place in a file, so not checked):"
         parts = dict.fromkeys([self.title, f"{place}{quoted}".strip(), self.detail])
-        return Raised(self.title, "\n\n".join(filter(None, parts)), Severity(self.severity), self.fix)
+        return RaisedObjection(self.title, "\n\n".join(filter(None, parts)), Severity(self.severity), self.fix)
 
 
 class ClosingFields(Input):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from meetingroom.lib.errors import Invalid, unknown
 from rooms.protocol.fields import FormFields, fields_in
-from rooms.protocol.forms import AnswerForm, BallotForm, Form, FormKind, Raised, ReviewForm, SecondCall, Source
+from rooms.protocol.forms import AnswerForm, BallotForm, Form, FormKind, RaisedObjection, ReviewForm, SecondCall, Source
 from rooms.protocol.lines import Line, joined, one_line, split_lines
 from rooms.protocol.markers import RANKING, find_answers, find_rankings
 from rooms.protocol.objections import list_objections
@@ -30,7 +30,7 @@ class WrittenTurn:
     truncated: bool = False
 
     @cached_property
-    def buried(self) -> list[Raised]:
+    def buried(self) -> list[RaisedObjection]:
         """The objections in lines that are code only by accident: indented, or in a fence that was never closed."""
         marked = read_markers([replace(line, own=True) for line in self.lines if line.stray])
         return [replace(each, line=None) for each in marked.objections]

@@ -34,7 +34,7 @@ class Resolution(StrEnum):
 
 
 @dataclass(frozen=True)
-class Raised:
+class RaisedObjection:
     """An objection, as its review put it."""
 
     title: str
@@ -70,7 +70,7 @@ class Closing:
 @dataclass(frozen=True)
 class ReviewForm:
     accepts: bool
-    objections: tuple[Raised, ...] = ()
+    objections: tuple[RaisedObjection, ...] = ()
     closes: tuple[Closing, ...] = ()
     source: Source = Source.MARKERS
 

@@ -20,10 +20,10 @@ class Line:
     @property
     def narrow(self) -> str:
         """The text with full-width characters replaced by ASCII ones."""
-        return narrowed(self.text)
+        return ascii_width(self.text)
 
 
-def narrowed(text: str) -> str:
+def ascii_width(text: str) -> str:
     """Replaces full-width characters with their ASCII equivalents. Every character keeps its index."""
     return text if text.isascii() else text.translate(_NARROW)
 
@@ -51,7 +51,7 @@ def quote(text: str) -> str:
 
 def after_label(text: str, end: int) -> str:
     """Returns the text after a label that ends at `end`, without the other half of any emphasis that it opened."""
-    label, rest = re.sub(r"(?<!\S)\*\s", "", narrowed(text[:end])), text[end:]
+    label, rest = re.sub(r"(?<!\S)\*\s", "", ascii_width(text[:end])), text[end:]
     for sign in ("**", "__", "*", "_"):
         if label.count(sign) % 2:
             rest = rest.replace(sign, "", 1)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rooms.protocol.lines import BULLET, Line, after_label, narrowed, one_line
+from rooms.protocol.lines import BULLET, Line, after_label, ascii_width, one_line
 from rooms.protocol.transcript import Signal
 
 EMPHASIS = r"[*_\s]*+"
@@ -34,7 +34,9 @@ _FILLERS = {
 
 def says_nothing(text: str) -> bool:
     """Whether the text only says that there is nothing to report, as "no blockers" does."""
-    words = set(re.findall(r"[^\W_]+|`", narrowed(text).casefold().replace("n/a", "na").replace("all clear", "none")))
+    words = set(
+        re.findall(r"[^\W_]+|`", ascii_width(text).casefold().replace("n/a", "na").replace("all clear", "none"))
+    )
     faults, no = {word for word in words if word.removesuffix("s") in _FAULTS}, words & {"no", "zero", "0"}
     return bool(words & _NONE or (no and faults)) and not words - _NONE - _FILLERS - faults - no
 

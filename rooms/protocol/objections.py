@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from rooms.protocol.forms import Defence, Raised, Resolution
+from rooms.protocol.forms import Defence, RaisedObjection, Resolution
 from rooms.protocol.lines import one_line, quote
 from rooms.protocol.transcript import Message, Overrule, Phase, Setup, Transcript
 
@@ -14,7 +14,7 @@ class Objection:
     """A numbered objection and its state: open, closed by its reviewer, or overruled."""
 
     number: int
-    raised: Raised
+    raised: RaisedObjection
     review: Message  # that raised it
     closed: Message | None = None
     resolution: Resolution | None = None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from meetingroom.lib.tokens import estimate_tokens
-from rooms.protocol.briefing import LEAN, question, recalled, shown, system_prompt, today
+from rooms.protocol.briefing import LEAN, format_earlier, format_message, question, system_prompt, today
 from rooms.protocol.lines import quote
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup, Transcript
@@ -44,8 +44,8 @@ class Prompt:
 def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int) -> Prompt:
     """The fullest prompt of at most `room` tokens."""
     if turn.lean:
-        return within(lean_prompt(setup, transcript, turn), room)
-    remembered = remembering(setup, room // 2)
+        return require_fit(lean_prompt(setup, transcript, turn), room)
+    remembered = with_fitting_history(setup, room // 2)
     if turn.sealed:
         return sealed_prompt(remembered, transcript, turn, system_prompt(setup, turn.seat), room)
     for condense_through, drop_through in _cuts(transcript, room):
@@ -55,11 +55,11 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
     raise DoesNotFit(prompt.tokens, room)
 
 
-def remembering(setup: Setup, room: int) -> Setup:
+def with_fitting_history(setup: Setup, room: int) -> Setup:
     """Returns the set-up with only as many of the latest earlier results as fit in `room` tokens beside the brief."""
     if not setup.earlier:
         return setup
-    sizes = accumulate(estimate_tokens(recalled(each)) for each in reversed(setup.earlier))
+    sizes = accumulate(estimate_tokens(format_earlier(each)) for each in reversed(setup.earlier))
     count = sum(size <= room - estimate_tokens(setup.brief) for size in sizes)
     return replace(setup, earlier=setup.earlier[len(setup.earlier) - count :])
 
@@ -68,19 +68,19 @@ def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str,
     """Builds a prompt without the transcript, as for a ballot: the question, the Boss's messages and the task."""
     task, earlier = task_of(setup, turn), transcript.by_turn.get(turn.key)
     first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
-    opening = [question(setup), *(shown(setup, message) for message in transcript.from_boss.values()), first]
+    opening = [question(setup), *(format_message(setup, message) for message in transcript.from_boss.values()), first]
     chat = ("\n\n".join(opening), *rest)
-    return within(Prompt(system, chat, task, len(transcript.posted), opening=len(opening[0])), room)
+    return require_fit(Prompt(system, chat, task, len(transcript.posted), opening=len(opening[0])), room)
 
 
 def lean_prompt(setup: Setup, transcript: Transcript, turn: Turn) -> Prompt:
     """Builds a minimal prompt: a one-line system prompt, the topic, the Boss's messages and the task."""
-    task, orders = task_of(setup, turn), (shown(setup, message) for message in transcript.from_boss.values())
+    task, orders = task_of(setup, turn), (format_message(setup, message) for message in transcript.from_boss.values())
     system = LEAN.format(name=turn.seat.name, role=turn.seat.title, today=today(setup)).strip()
     return Prompt(system, ("\n\n".join([quote(setup.topic), *orders, task]),), task, len(transcript.posted))
 
 
-def within(prompt: Prompt, room: int) -> Prompt:
+def require_fit(prompt: Prompt, room: int) -> Prompt:
     """Returns the prompt if it fits in `room` tokens, or raises `DoesNotFit`."""
     if prompt.tokens > room:
         raise DoesNotFit(prompt.tokens, room)
@@ -122,13 +122,13 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
 
     def others(after: int, through: int) -> list[str]:
         numbers = range(max(after, condense_through) + 1, through + 1)
-        return [shown(setup, posted[n]) for n in numbers if posted[n].seat != seat.id and n not in unseen]
+        return [format_message(setup, posted[n]) for n in numbers if posted[n].seat != seat.id and n not in unseen]
 
     pending = [opening := question(setup)]
     if old:
         heading = f"To save space, most messages up to #{condense_through} are shortened or left out."
         pending.append("\n".join([heading, *map(gist, condensed)]))
-    pending += [shown(setup, posted[number]) for number in sorted(pinned) if number <= condense_through]
+    pending += [format_message(setup, posted[number]) for number in sorted(pinned) if number <= condense_through]
 
     chat: list[str] = []
     seen = 0

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from rooms.protocol.defences import standing_answer
+from rooms.protocol.defences import current_answer
 from rooms.protocol.fields import FormFields
-from rooms.protocol.forms import Closing, Raised, Resolution, ReviewForm, Severity, Source
+from rooms.protocol.forms import Closing, RaisedObjection, Resolution, ReviewForm, Severity, Source
 from rooms.protocol.objections import Objection
 from rooms.protocol.review_markers import MarkedReview, title_of
 from rooms.protocol.transcript import Phase, Transcript
@@ -29,7 +29,7 @@ class Filled:
     """The form values that a seat gave apart from its review's text: as typed fields, or in a second call."""
 
     accepts: bool | None = None
-    objections: Sequence[Raised] = ()
+    objections: Sequence[RaisedObjection] = ()
     closes: Mapping[int, Resolution | None] = field(default_factory=dict)
     is_json: bool = False
 
@@ -54,7 +54,7 @@ class Review:
         return [each for each in self.own if each.stands]
 
     @cached_property
-    def raised(self) -> list[Raised]:
+    def raised(self) -> list[RaisedObjection]:
         """The marked objections, without those that only restate an open one."""
         return [each for each in self.marked.objections if not self._restates(each)]
 
@@ -95,7 +95,7 @@ class Review:
         if not (accepts or any(blockers)) and (self.marked.prose or source is Source.NONE):
             opening = re.sub(r"(?m)^#.*", "", self.marked.prose).strip()
             opening = opening or next((each.title for each in objections), self.content)
-            objections.append(Raised(title_of(opening), self.content))
+            objections.append(RaisedObjection(title_of(opening), self.content))
         overruled = (each.raised for each in self.own if each.overruled)
         return ReviewForm(
             accepts,
@@ -104,7 +104,7 @@ class Review:
             source,
         )
 
-    def _merged(self, added: Iterable[Raised], source: Source, accepted_twice: bool) -> list[Raised]:
+    def _merged(self, added: Iterable[RaisedObjection], source: Source, accepted_twice: bool) -> list[RaisedObjection]:
         """Merges the filled-in objections into the marked ones.
 
         A marked objection keeps its own words. A model that lists it again can give it a severity, or a fix.
@@ -125,13 +125,13 @@ class Review:
                 objections.append(new)
         return objections
 
-    def _restates(self, objection: Raised) -> bool:
+    def _restates(self, objection: RaisedObjection) -> bool:
         opening = _OPENS_WITH_AN_ID.match(objection.title)
         return opening is not None and any(
             opening[1] == each.id and each.raised.blocks >= objection.blocks for each in self.standing
         )
 
-    def _repeats(self, new: Raised) -> bool:
+    def _repeats(self, new: RaisedObjection) -> bool:
         earlier = (each.raised for each in self.standing[:MOST_COMPARED] if each.raised.blocks >= new.blocks)
         return self._restates(new) or any(_is_the_same(each, new) for each in earlier)
 
@@ -139,17 +139,19 @@ class Review:
         """Infers a resolution that the seat left out: fixed if the answer has changed since, or else withdrawn."""
         versions = self.transcript.posted_in(Phase.ANSWER)
         then = [each for each in versions if each.round <= objection.review.round]
-        changed = then and standing_answer(then).content != standing_answer(versions).content
+        changed = then and current_answer(then).content != current_answer(versions).content
         return Resolution.FIXED if changed else Resolution.WITHDRAWN
 
 
-def _is_the_same(old: Raised, new: Raised) -> bool:
+def _is_the_same(old: RaisedObjection, new: RaisedObjection) -> bool:
     """Whether the new one says little that the old one did not."""
     ours, theirs = (set(re.findall(r"\w{3,}", _PLACES.sub("", each.detail).casefold())) for each in (new, old))
     return new.title == old.title or len(ours & theirs) > SAME_POINT * len(ours)
 
 
-def _without_repeats(objections: Iterable[Raised], earlier: Iterable[Raised]) -> Iterable[Raised]:
+def _without_repeats(
+    objections: Iterable[RaisedObjection], earlier: Iterable[RaisedObjection]
+) -> Iterable[RaisedObjection]:
     known = {(each.severity, each.detail) for each in earlier}
     for each in objections:
         if (each.severity, each.detail) not in known:

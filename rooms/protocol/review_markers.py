@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rooms.protocol.forms import Raised, Resolution, Severity
-from rooms.protocol.lines import BULLET, Line, after_label, joined, narrowed, one_line, split_lines
+from rooms.protocol.forms import RaisedObjection, Resolution, Severity
+from rooms.protocol.lines import BULLET, Line, after_label, ascii_width, joined, one_line, split_lines
 from rooms.protocol.markers import EMPHASIS, START, is_marker, says_nothing
 from rooms.protocol.verdict_markers import (
     has_misgivings,
@@ -60,8 +60,8 @@ class MarkedReview:
     agrees: bool = False
     rejects: bool = False
     qualified: bool = False  # something beside its AGREED could change what that means
-    objections: list[Raised] = field(default_factory=list)
-    ungraded: set[Raised] = field(default_factory=set)  # those that block, though no severity plainly says so
+    objections: list[RaisedObjection] = field(default_factory=list)
+    ungraded: set[RaisedObjection] = field(default_factory=set)  # those that block, though no severity plainly says so
     closes: dict[int, Resolution | None] = field(default_factory=dict)
     prose: str = ""  # what belongs to no marker
 
@@ -173,19 +173,21 @@ def _severity(label: str, lines: Sequence[Line]) -> Severity | None:
     return next(iter(named), None)
 
 
-def _objection(lines: Sequence[Line], marker: int, severity: Severity | None, at: int) -> Raised:
+def _objection(lines: Sequence[Line], marker: int, severity: Severity | None, at: int) -> RaisedObjection:
     bullet = _INDENT.match(lines[0].text)
     indent = re.compile(rf"^ {{0,{bullet.end() if bullet else 0}}}")
     texts = [after_label(lines[0].text, marker), *(indent.sub("", line.text) for line in lines[1:])]
     detail, fix = texts, []
     for index, text in enumerate(texts):
-        label = _FIX.search(narrowed(text)) if lines[index].own else None
+        label = _FIX.search(ascii_width(text)) if lines[index].own else None
         if label and not text.count("`", 0, label.start()) % 2 and "".join([*texts[:index], text[: label.start()]]):
             detail = [*texts[:index], text[: label.start()]]
             fix = [after_label(text[label.start() :], len(label[0])), *texts[index + 1 :]]
             break
     whole, fix_text = (_TRAILING_VERDICT.sub("", "\n".join(part).strip()).strip() for part in (detail, fix))
-    return Raised(title_of(whole) or NO_REASON, whole or NO_REASON, severity or Severity.BLOCKER, fix_text, line=at)
+    return RaisedObjection(
+        title_of(whole) or NO_REASON, whole or NO_REASON, severity or Severity.BLOCKER, fix_text, line=at
+    )
 
 
 def _after_marker(line: Line) -> Line:

@@ -31,7 +31,7 @@ class Tally:
     """The result of a ballot: each candidate's placing, and each voter's ranking."""
 
     round: int
-    standings: tuple[Placing, ...]  # best first
+    placings: tuple[Placing, ...]  # best first
     rankings: dict[int, tuple[Candidate, ...]]  # by voter, as counted; empty for an abstention
 
     @property
@@ -42,4 +42,4 @@ class Tally:
     @property
     def has_majority(self) -> bool:
         """Whether one candidate was the first choice of more than half of the counted voters."""
-        return any(2 * each.firsts > self.counted for each in self.standings)
+        return any(2 * each.firsts > self.counted for each in self.placings)

@@ -1,7 +1,7 @@
 """The prompt of a very small model, which recites rules, imitates labels, and joins whichever side it has read most."""
 
-from rooms.protocol.briefing import duty, recalled, today
-from rooms.protocol.prompts import Prompt, remembering, sealed_prompt, within
+from rooms.protocol.briefing import duty, format_earlier, today
+from rooms.protocol.prompts import Prompt, require_fit, sealed_prompt, with_fitting_history
 from rooms.protocol.sides import FOR_AND_AGAINST
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup, Transcript
@@ -9,7 +9,7 @@ from rooms.protocol.transcript import Phase, Setup, Transcript
 
 def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int) -> Prompt:
     """Builds a very small model's prompt as one message: the question, each other seat's last words, and the task."""
-    seat, posted, remembered = turn.seat, transcript.posted, remembering(setup, room // 2)
+    seat, posted, remembered = turn.seat, transcript.posted, with_fitting_history(setup, room // 2)
     system = f"You are the {seat.title} in a discussion. {duty(setup, seat).partition('. ')[0]}. {setup.tone}".strip()
     system = f"{system} {today(setup)}".strip()
     if turn.sealed:
@@ -21,7 +21,14 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
     said = [f'{_speaker(setup, turn, posted[n].seat)} said: "{" ".join(posted[n].content.split())}"' for n in shown]
     task, earlier = turn.task if turn.reask else f"{turn.task} {_manner(turn)}", transcript.by_turn.get(turn.key)
     first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
-    parts = [*map(recalled, remembered.earlier), f"The question: {setup.topic}", setup.brief, setup.files, *said, first]
+    parts = [
+        *map(format_earlier, remembered.earlier),
+        f"The question: {setup.topic}",
+        setup.brief,
+        setup.files,
+        *said,
+        first,
+    ]
     prompt = Prompt(
         system,
         ("\n\n".join(filter(None, parts)), *rest),
@@ -30,7 +37,7 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
         dropped=tuple(number for number, _ in talk if number not in shown),
         forgotten=len(setup.earlier) - len(remembered.earlier),
     )
-    return within(prompt, room)
+    return require_fit(prompt, room)
 
 
 def _speaker(setup: Setup, turn: Turn, seat_id: int) -> str:

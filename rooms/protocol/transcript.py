@@ -116,7 +116,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Order:
+class BossRouting:
     """Whom a Boss message addresses, and which turns may finish before the reply to it."""
 
     to: int | None = None  # the seat that is to speak next
@@ -136,7 +136,7 @@ class Marks:
     echo: bool = False  # a near copy of an earlier message
     ideas: tuple[str, ...] = ()
     merges: tuple[tuple[int, ...], ...] = ()  # the numbers of ideas that are the same
-    order: Order = Order()
+    order: BossRouting = BossRouting()
     citations: tuple[Citation, ...] = ()
     read: tuple[Span, ...] = ()  # what reached the seat in this turn, of the files under review
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was

@@ -21,7 +21,7 @@ from rooms.models import AGENT, Draft, Room, Thread
 from rooms.planning.plan import Plan, as_a_review, plan_internal
 from rooms.planning.seating import suggested_model
 from rooms.threads.briefs import IN_TAGS, brief_for, review_brief
-from rooms.threads.comments import COMMENTS, fitted, merged
+from rooms.threads.comments import COMMENTS, merged, trimmed
 from rooms.threads.status import status_of
 from rooms.types.threads import Approval, Capture, DraftRequest, DraftState, SendingBack
 
@@ -53,7 +53,7 @@ def capture(wanted: Capture, *, user: User) -> tuple[Thread, int]:
     thread = thread or Thread(owner=user, url=url, title=url[:300])
     old = COMMENTS.validate_python(thread.comments)
     targets = {wanted.target, *thread.drafts.values_list("target", flat=True)} - {""}
-    kept = fitted(merged(old, wanted.comments), targets, most=MOST_COMMENTS, characters=MOST_CHARACTERS)
+    kept = trimmed(merged(old, wanted.comments), targets, most=MOST_COMMENTS, characters=MOST_CHARACTERS)
     thread.title, thread.left_out = wanted.title or thread.title, kept.left_out
     thread.comments = COMMENTS.dump_python(kept.comments, mode="json")
     thread.save()

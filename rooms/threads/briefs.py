@@ -4,7 +4,7 @@ import re
 
 from rooms.models import Draft, Thread
 from rooms.protocol.lines import quote
-from rooms.threads.comments import COMMENTS, FittedThread, fitted, nested
+from rooms.threads.comments import COMMENTS, FittedThread, nested, trimmed
 from rooms.types.threads import Comment
 
 # About 5,000 tokens, which leaves a window of 8,192 room for a persona, a review and the reply.
@@ -46,7 +46,7 @@ misreading of the comment or of the member's side.
 def brief_for(draft: Draft, earlier_text: str, notes: list[str]) -> tuple[str, str]:
     """Returns the writer's brief, and a note on what it leaves out of the thread."""
     comments = COMMENTS.validate_python(draft.thread.comments)
-    shown = fitted(comments, [draft.target], most=MOST_SHOWN, characters=MOST_CHARACTERS)
+    shown = trimmed(comments, [draft.target], most=MOST_SHOWN, characters=MOST_CHARACTERS)
     target = [each.id for _, each in nested(shown.comments)].index(draft.target) + 1
     earlier = EARLIER.format(text=quote(earlier_text), notes="\n".join(f"- {note}" for note in notes)) if notes else ""
     thread = quoted_thread(draft.thread, shown, draft.target)

@@ -48,7 +48,7 @@ def nested(comments: Sequence[Comment]) -> Iterator[tuple[int, Comment]]:
                 waiting += [(depth + 1, reply) for reply in reversed(replies[comment.id])]
 
 
-def fitted(comments: Sequence[Comment], targets: Collection[str], *, most: int, characters: int) -> FittedThread:
+def trimmed(comments: Sequence[Comment], targets: Collection[str], *, most: int, characters: int) -> FittedThread:
     """Trims a thread to `most` comments and `characters`.
 
     The targets and their ancestors always stay, shortened if need be. Then come their neighbours, then the rest.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rooms.models import AGENT, Draft
-from rooms.protocol.defences import standing_answer
+from rooms.protocol.defences import current_answer
 from rooms.protocol.transcript import Phase
 from rooms.record import read_record
 from rooms.threads.briefs import reply_in
@@ -41,7 +41,7 @@ def status_of(draft: Draft) -> DraftStatus:
     answer = next(iter(transcript.last_words(Phase.ANSWER)), None)
     reviews = (each for each in transcript.posted.values() if each.marks.form)
     review = next((each for each in reviews if each.round == (answer or each).round), None)
-    text = own or (reply_in(standing_answer(transcript.posted_in(Phase.ANSWER)).content) if answer else "")
+    text = own or (reply_in(current_answer(transcript.posted_in(Phase.ANSWER)).content) if answer else "")
     notes = session.messages.get(number=last.number).notes if (last := answer or review) else []
     problem = " ".join([session.reason, *session.outcome["notices"], *notes]).strip()
     if not text:

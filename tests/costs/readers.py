@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from artifacts import wiki
 from artifacts.archive.snippets import plain, snippet_of
 from artifacts.archive.terms import terms_in
-from artifacts.bundle.documents import literal
+from artifacts.bundle.documents import escape_markdown
 from artifacts.extraction.merging import merge
 from artifacts.extraction.shapes import read_extracted
 from artifacts.public.flags import _traces
@@ -100,7 +100,7 @@ READERS = {
     "minutes": (MESSAGE, _as_minutes),
     "a topic": (500, sides_in),
     "search": (BRIEF, lambda text: (terms_in(text), snippet_of(plain(text), {"a"}))),
-    "an export": (BRIEF, literal),
+    "an export": (BRIEF, escape_markdown),
     "the publishing preview": (BRIEF, lambda text: set(_traces(text))),
     "a diff in a brief": (BRIEF, holds_a_diff),
     "a brief's secrets": (BRIEF, partial(screen_text, "brief")),

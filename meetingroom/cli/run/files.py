@@ -11,7 +11,6 @@ from meetingroom.sdk.uploads import read_path
 from rooms.documents.diffs import COLOUR, looks_like_a_diff
 from rooms.documents.document import Upload
 from rooms.documents.screening import masked_in
-from rooms.documents.typed_text import name_of_secrets_in
 from rooms.types.replies import AttachmentOut, SessionOut
 
 MOST_TOLD = 20
@@ -37,9 +36,10 @@ def report_attachment(name: str, attachment: AttachmentOut) -> None:
     _tell("", [(name, remark.strip()) for name, remark in remarks if remark])
 
 
-def report_masked(session: SessionOut) -> None:
-    typed = {name_of_secrets_in(field) for field in ("topic", "brief")}
-    _tell("Left out ", [(each.name, each.reason) for each in session.left_out if each.name in typed])
+def report_masked(session: SessionOut, attachments: list[AttachmentOut]) -> None:
+    """Reports what was masked in the request's own text. What became of its files has been reported already."""
+    reported = [each for attachment in attachments for each in attachment.left_out]
+    _tell("Left out ", [(each.name, each.reason) for each in session.left_out if each not in reported])
 
 
 def _tell(prefix: str, remarks: list[tuple[str, str]]) -> None:

@@ -23,19 +23,24 @@ from meetingroom.sdk.host import Host
 from meetingroom.sdk.running import is_extracting, wait_for_jobs, with_messages
 from meetingroom.sdk.session import Session
 from rooms.types import events
-from rooms.types.replies import SeatOut
+from rooms.types.replies import AttachmentOut, SeatOut
 from rooms.types.requests import SessionRequest
 
 CHOICES = "Enter to try again, another provider:model, 'skip' to go on without this seat, or 'stop': "
 
 
 def run_to_the_end(
-    host: Host, request: SessionRequest, *, keep_stdout_free: bool, folder: Path | None
+    host: Host,
+    request: SessionRequest,
+    attachments: list[AttachmentOut],
+    *,
+    keep_stdout_free: bool,
+    folder: Path | None,
 ) -> tuple[Session, bool]:
     """Runs a session, and returns it with whether it was interrupted."""
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
     started = host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}))
-    report_masked(started)
+    report_masked(started, attachments)
     watch = _Watch(host, started, stderr if keep_stdout_free else stdout, can_ask=can_ask)
     try:
         asyncio.run(until_interrupted(watch.run(folder), host.run_jobs(started.id)))

@@ -10,7 +10,7 @@ from textwrap import shorten
 from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError, connection
 
-from meetingroom.lib.disk import FULL_BELOW, ROOM_AGAIN, lack_behind, lack_of_room
+from meetingroom.lib.disk import FULL_BELOW, ROOM_AGAIN, disk_full_cause_of, disk_full_reason
 from meetingroom.lib.errors import Invalid, Unavailable
 
 # InternalError is how PostgreSQL ends the transaction of a process that froze, and how a demoted primary refuses one.
@@ -56,14 +56,14 @@ class FullDisk:
 
     def explains(self, error: BaseException | None) -> bool:
         """Whether a full disk caused this error. If so, records that it is full."""
-        if cause := lack_behind(error):
+        if cause := disk_full_cause_of(error):
             self._note(cause)
         return bool(cause)
 
     def look(self) -> str:
         """Checks the disk, and returns why it is full, or "". PostgreSQL's is checked only once a write has failed."""
         if self.cause or connection.vendor == "sqlite":
-            self._note(lack_of_room(ROOM_AGAIN if self.cause else FULL_BELOW))
+            self._note(disk_full_reason(ROOM_AGAIN if self.cause else FULL_BELOW))
         return self.cause
 
     def _note(self, cause: str) -> None:
@@ -78,7 +78,7 @@ class FullDisk:
 
 class DatabaseOutage(Outage):
     def refusal(self, error: BaseException) -> Invalid:
-        if cause := lack_behind(error):
+        if cause := disk_full_cause_of(error):
             return Invalid(f"{cause}. Make room, and try again.", self.variable)
         return super().refusal(error)
 
@@ -88,7 +88,7 @@ class DatabaseOutage(Outage):
 
 
 @contextmanager
-def if_there_is_room() -> Iterator[None]:
+def ignore_disk_full() -> Iterator[None]:
     """Ignores a write that fails on a full disk. For a mere side effect of reading, outside any transaction."""
     try:
         yield

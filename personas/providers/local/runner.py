@@ -73,7 +73,7 @@ async def start(name: str, on_progress: Callable[[str, float | None], None]) -> 
     try:
         require_extra()
     except Invalid as error:
-        raise ProviderError(Fault.LASTING, str(error)) from None
+        raise ProviderError(Fault.PERMANENT, str(error)) from None
     child = _children.pop(name, None)
     if child is None or child.failure:
         while len(_children) >= MOST_LOADED:
@@ -83,7 +83,7 @@ async def start(name: str, on_progress: Callable[[str, float | None], None]) -> 
     while not child.endpoint:
         if child.failure:
             remedy = "Check the network, the free disk space and the memory, and try again."
-            raise ProviderError(Fault.LASTING, f"{name} could not be started. {child.failure}", remedy=remedy)
+            raise ProviderError(Fault.PERMANENT, f"{name} could not be started. {child.failure}", remedy=remedy)
         on_progress(*child.progress)
         await asyncio.sleep(POLL_SECONDS)
     return child.endpoint

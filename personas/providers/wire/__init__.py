@@ -34,7 +34,7 @@ PROTOCOLS = Registry("protocol", __name__, _protocols)
 def protocol_of(kind: str) -> Protocol:
     if kind not in PROTOCOLS:
         remedy = "`meetingroom plugins` lists what is."
-        raise ProviderError(Fault.LASTING, f"The wire protocol {kind} is not installed.", remedy=remedy)
+        raise ProviderError(Fault.PERMANENT, f"The wire protocol {kind} is not installed.", remedy=remedy)
     return PROTOCOLS[kind]
 
 

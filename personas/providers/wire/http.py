@@ -57,7 +57,7 @@ def headers_for(endpoint: Endpoint, **usual: str) -> dict[str, str]:
         if not (value.isascii() and value.isprintable()):
             what = f"header {name}" if name in endpoint.headers else "key"
             problem = f"The {what} of {endpoint.name} holds a character that cannot be sent."
-            raise ProviderError(Fault.LASTING, problem, remedy="Copy it again.")
+            raise ProviderError(Fault.PERMANENT, problem, remedy="Copy it again.")
     return headers
 
 
@@ -68,13 +68,16 @@ def unreachable(endpoint: Endpoint, error: BaseException, *, was_sent: bool) -> 
         cause = "Nothing is listening there."  # the commonest, which aiohttp puts in its own terms
     elif isinstance(error, ClientHttpProxyError):
         cause = f"{error.status} {error.message}."  # the rest is the proxy's address, with its password
-    fault, way = Fault.PASSING, ""
+    fault, way = Fault.TRANSIENT, ""
     remedy = f"Check that it answers at {endpoint.base_url.partition('?')[0]}."
     if not was_sent and (proxy := proxy_for(endpoint.base_url)):
         way, remedy = f" through the proxy {urlsplit(proxy).hostname}", f"{remedy} {PROXY_REFUSED}"
-        fault = Fault.LASTING if re.search(r"\b40[37]\b|authenticat|password", cause, re.IGNORECASE) else fault
+        fault = Fault.PERMANENT if re.search(r"\b40[37]\b|authenticat|password", cause, re.IGNORECASE) else fault
     if re.search(r"certificate.verify.failed|CertVerif", cause, re.IGNORECASE):
-        fault, remedy = Fault.LASTING, "Add its authority to this computer's certificates, or name it in SSL_CERT_FILE."
+        fault, remedy = (
+            Fault.PERMANENT,
+            "Add its authority to this computer's certificates, or name it in SSL_CERT_FILE.",
+        )
     problem = f"The connection to {endpoint.name}{way} failed: {cause}"
     return ProviderError(fault, problem, remedy=remedy, cut_off=was_sent)
 
@@ -162,7 +165,7 @@ class _Reader:
                 yield value
         if len(self._rest) + len(self._pending) > LONGEST_VALUE:
             raise ProviderError(
-                Fault.LASTING, f"{self._endpoint.name} sent megabytes without a whole JSON value.", cut_off=True
+                Fault.PERMANENT, f"{self._endpoint.name} sent megabytes without a whole JSON value.", cut_off=True
             )
 
     def last_values(self) -> Iterator[Any]:
@@ -177,4 +180,4 @@ def _parsed(endpoint: Endpoint, text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         said = diagnose(endpoint, text).message
-        raise ProviderError(Fault.LASTING, said, remedy="That is not JSON. Check the provider's base URL.") from None
+        raise ProviderError(Fault.PERMANENT, said, remedy="That is not JSON. Check the provider's base URL.") from None

@@ -143,7 +143,7 @@ def _parts(endpoint: Endpoint, event: dict[str, Any], counts: dict[str, int]) ->
         case {"delta": {"stop_reason": "refusal"}}:
             raise refusal(endpoint, "The reply ended with 'refusal'")
         case {"delta": {"stop_reason": "schema_enforcement_failed"}}:
-            raise ProviderError(Fault.PASSING, f"{endpoint.name} could not hold the reply to its schema.")
+            raise ProviderError(Fault.TRANSIENT, f"{endpoint.name} could not hold the reply to its schema.")
         case {"delta": {"stop_reason": str(reason)}}:
             yield Ending(truncated=reason in ("max_tokens", "model_context_window_exceeded"))
 

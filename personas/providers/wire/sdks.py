@@ -52,4 +52,4 @@ def errors_of(sdk: Any, endpoint: Endpoint) -> Iterator[None]:
         raise diagnose(endpoint, error.body or error.message) from None
     except (ValueError, RecursionError, TypeError, AttributeError) as error:  # the SDKs trust an event's shape
         problem = f"{endpoint.name} sent an event that its protocol does not have."
-        raise ProviderError(Fault.PASSING, problem, cut_off=True) from error
+        raise ProviderError(Fault.TRANSIENT, problem, cut_off=True) from error

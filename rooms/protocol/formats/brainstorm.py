@@ -64,7 +64,7 @@ def _tallies(course: Course) -> list[Tally]:
 
 
 def shortlist(tally: Tally) -> list[Placing]:
-    return [each for each in tally.standings if each.place <= SHORTLIST and each.points]
+    return [each for each in tally.placings if each.place <= SHORTLIST and each.points]
 
 
 def _script(course: Course) -> None:
@@ -115,7 +115,7 @@ def _appendix(ideas: Sequence[Idea], tally: Tally | None) -> str:
     if not (tally and tally.counted):
         return "## The ideas, not ranked\n\n" + "\n".join(f"- {line}" for line in lines.values()) if ideas else ""
     kept = shortlist(tally)
-    dropped = tally.standings[len(kept) :]
+    dropped = tally.placings[len(kept) :]
     return f"## Shortlist\n\n{listed(kept, lines)}" + (f"\n\n## Dropped\n\n{listed(dropped, lines)}" if dropped else "")
 
 

@@ -104,9 +104,9 @@ def _described(course: Course, candidate: Candidate) -> str:
 def _appendix(course: Course, tallies: list[Tally]) -> str:
     parts = []
     for heading, tally in zip(("Tally of the blind answers", "Tally after the discussion"), tallies, strict=False):
-        candidates = [each.candidate for each in tally.standings]
+        candidates = [each.candidate for each in tally.placings]
         names = {each.label: _described(course, each) for each in candidates}
-        parts.append(f"## {heading}\n\n{listed(tally.standings, names) if tally.counted else 'No ballot was valid.'}")
+        parts.append(f"## {heading}\n\n{listed(tally.placings, names) if tally.counted else 'No ballot was valid.'}")
     return "\n\n".join(parts)
 
 

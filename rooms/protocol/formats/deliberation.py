@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rooms.protocol.course import Course, Format, Role
-from rooms.protocol.defences import RESPONSES, standing_answer
+from rooms.protocol.defences import RESPONSES, current_answer
 from rooms.protocol.forms import FormKind
 from rooms.protocol.lines import one_line, quote
 from rooms.protocol.objections import Objection, gravest_first, list_objections, open_objections
@@ -109,7 +109,7 @@ def _review(course: Course, panel: Sequence[Seat], proposal: Message, standing: 
 
 
 def _current_answer(course: Course, proposal: Message) -> Message:
-    return standing_answer([each for each in course.transcript.posted_in(Phase.ANSWER) if each.round <= proposal.round])
+    return current_answer([each for each in course.transcript.posted_in(Phase.ANSWER) if each.round <= proposal.round])
 
 
 def _conclude(course: Course) -> Conclusion:

@@ -41,7 +41,7 @@ def signed_by():
 @pytest.mark.parametrize("kind", Kind)
 def test_tls_is_verified(authority, signed_by, kind):
     assert call(signed_by(authority), "Secure.", kind=kind).text == "Secure."
-    assert failure(signed_by(trustme.CA()), kind=kind).fault is Fault.LASTING
+    assert failure(signed_by(trustme.CA()), kind=kind).fault is Fault.PERMANENT
 
 
 @pytest.mark.parametrize("over_tls", [False, True])
@@ -60,7 +60,7 @@ def test_a_stream_that_rests_loses_nothing_even_if_the_server_hangs_up(
 def test_a_redirect_is_not_followed(provider):
     error = failure(provider, Fail(307, "", {"Location": f"{provider.url}/chat/completions"}))
 
-    assert (error.fault, len(provider.calls)) == (Fault.LASTING, 1)
+    assert (error.fault, len(provider.calls)) == (Fault.PERMANENT, 1)
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_a_proxy_that_refuses_is_named_without_its_password(behind_a_proxy, envi
     environment("ALL_PROXY", f"{scheme}://me:mistyped@{behind_a_proxy.address}")
     error = failure(behind_a_proxy.provider, kind=kind, base_url="https://models.test/v1")
 
-    assert (error.fault, error.usage) == (Fault.LASTING, None)
+    assert (error.fault, error.usage) == (Fault.PERMANENT, None)
     assert "through the proxy 127.0.0.1" in error.message
     assert "mistyped" not in str(error)
 
@@ -119,7 +119,7 @@ def test_a_proxy_that_cannot_be_used_is_a_clear_error(provider, environment, mon
     environment("ALL_PROXY", value)
     error = failure(provider, kind=kind)
 
-    assert (error.fault, provider.calls) == (Fault.LASTING, [])
+    assert (error.fault, provider.calls) == (Fault.PERMANENT, [])
     assert str(error).startswith("ALL_PROXY is not an address")
     assert "hidden" not in str(error)
 

@@ -32,7 +32,7 @@ def gemini(quota):
 def test_no_credit_is_lasting_whatever_its_status(provider, reply):
     found = failure(provider, reply)
 
-    assert found.fault is Fault.LASTING
+    assert found.fault is Fault.PERMANENT
     assert found.remedy.startswith("Add credit")
 
 
@@ -80,7 +80,7 @@ def test_an_overflow_is_known_in_each_providers_words(provider, reply):
 def test_a_passing_fault_carries_the_wait_that_was_asked_for(provider, reply, seconds):
     found = failure(provider, reply)
 
-    assert (found.fault, found.retry_after) == (Fault.PASSING, seconds)
+    assert (found.fault, found.retry_after) == (Fault.TRANSIENT, seconds)
 
 
 def test_retry_after_may_be_a_date(provider):
@@ -102,7 +102,7 @@ def test_retry_after_may_be_a_date(provider):
 def test_a_lasting_fault_has_the_providers_words_and_a_remedy(provider, reply, words, remedy):
     found = failure(provider, reply)
 
-    assert (found.fault, found.message) == (Fault.LASTING, f"lab said (HTTP {reply.status}): {words}.")
+    assert (found.fault, found.message) == (Fault.PERMANENT, f"lab said (HTTP {reply.status}): {words}.")
     assert remedy in found.remedy
 
 
@@ -110,7 +110,7 @@ def test_a_bad_tool_call_at_groq_is_passing_whatever_the_model_wrote(provider):
     wrote = "<function=read_file>The prompt is too long, and tools are not supported"
     found = failure(provider, Fail(400, error("Failed to call", code="tool_use_failed", failed_generation=wrote)))
 
-    assert (found.fault, found.usage.output_tokens > 20) == (Fault.PASSING, True)
+    assert (found.fault, found.usage.output_tokens > 20) == (Fault.TRANSIENT, True)
 
 
 def test_a_key_that_needs_a_workspace_is_told_how_to_name_one(provider):

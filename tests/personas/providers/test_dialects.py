@@ -92,19 +92,19 @@ def test_cached_tokens_are_part_of_the_input(provider, kind):
 @pytest.mark.parametrize(
     ("ending", "words", "fault"),
     [
-        (events({"error": "model crashed"}), "model crashed", Fault.PASSING),
-        (events({"error": {"code": 402, "message": "Pay up"}, **delta("error")}), "Pay up", Fault.LASTING),
-        (events({"x_groq": {"error": "over capacity"}}), "over capacity", Fault.PASSING),
-        (events(delta("error")), "'error'", Fault.PASSING),
-        (events(delta("insufficient_system_resource")), "insufficient_system_resource", Fault.PASSING),
-        (events(delta(refusal="I can't "), delta(refusal="help"), delta("stop")), "I can't help", Fault.LASTING),
+        (events({"error": "model crashed"}), "model crashed", Fault.TRANSIENT),
+        (events({"error": {"code": 402, "message": "Pay up"}, **delta("error")}), "Pay up", Fault.PERMANENT),
+        (events({"x_groq": {"error": "over capacity"}}), "over capacity", Fault.TRANSIENT),
+        (events(delta("error")), "'error'", Fault.TRANSIENT),
+        (events(delta("insufficient_system_resource")), "insufficient_system_resource", Fault.TRANSIENT),
+        (events(delta(refusal="I can't "), delta(refusal="help"), delta("stop")), "I can't help", Fault.PERMANENT),
         (
             'error: {"code":400,"message":"exceeds the available context size"}\n\ndata: [DONE]\n\n',
             "exceeds",
             "overflow",
         ),
-        ('[{\n "error": {\n  "code": 503,\n  "message": "High demand"\n }\n}\n]', "High demand", Fault.PASSING),
-        ('data: {"choices": [{"del', "broke off", Fault.PASSING),
+        ('[{\n "error": {\n  "code": 503,\n  "message": "High demand"\n }\n}\n]', "High demand", Fault.TRANSIENT),
+        ('data: {"choices": [{"del', "broke off", Fault.TRANSIENT),
     ],
 )
 def test_an_error_inside_a_200_is_never_a_reply(provider, ending, words, fault):
@@ -116,13 +116,13 @@ def test_an_error_inside_a_200_is_never_a_reply(provider, ending, words, fault):
 
 @pytest.mark.parametrize("kind", [Kind.OPENAI_COMPATIBLE, Kind.OPENAI_RESPONSES, Kind.ANTHROPIC])
 def test_a_refusal_is_no_opinion(provider, kind):
-    assert failure(provider, Say("Half a", end="refusal"), kind=kind).fault is Fault.LASTING
+    assert failure(provider, Say("Half a", end="refusal"), kind=kind).fault is Fault.PERMANENT
 
 
 def test_a_web_page_at_the_base_url_is_reported_as_such(provider):
     error = failure(provider, Raw("<!doctype html><title>Open WebUI</title>", content_type="text/html"))
 
-    assert (error.fault, error.message) == (Fault.LASTING, "lab said: Open WebUI.")
+    assert (error.fault, error.message) == (Fault.PERMANENT, "lab said: Open WebUI.")
     assert "base URL" in error.remedy
 
 
@@ -145,7 +145,7 @@ def test_a_refused_field_is_mended_and_remembered(provider, complaint, gone, ins
 def test_a_complaint_that_no_mending_cures_ends_and_teaches_nothing(provider):
     provider.script = lambda sent: Fail(400, "stream_options, max_tokens and max_completion_tokens are all wrong")
 
-    assert failure(provider, model="incurable").fault is Fault.LASTING
+    assert failure(provider, model="incurable").fault is Fault.PERMANENT
     call(provider, "Yes", model="incurable")
     assert (len(provider.calls), provider.calls[-1].body) == (4, provider.calls[0].body)
 
@@ -234,7 +234,7 @@ def test_commentary_before_a_final_answer_is_reasoning(provider):
 def test_a_reply_that_the_provider_disowns_is_tried_again(provider):
     aborted = Raw(events(delta(content="Ye"), delta("aborted")))
     disowned = {"type": "message_delta", "delta": {"stop_reason": "schema_enforcement_failed"}}
-    assert failure(provider, aborted).fault is Fault.PASSING
+    assert failure(provider, aborted).fault is Fault.TRANSIENT
     assert "schema" in str(failure(provider, Raw(f"event: message_delta\n{events(disowned)}"), kind=Kind.ANTHROPIC))
 
 

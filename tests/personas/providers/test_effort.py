@@ -113,7 +113,7 @@ def test_a_models_name_in_a_complaint_teaches_nothing(provider):
     ]
 
 
-@pytest.mark.parametrize(("seconds", "fault", "counted"), [(0.1, Fault.SILENCE, 500), (60, Fault.PASSING, None)])
+@pytest.mark.parametrize(("seconds", "fault", "counted"), [(0.1, Fault.SILENCE, 500), (60, Fault.TRANSIENT, None)])
 def test_a_late_error_may_have_cut_hidden_reasoning_off(provider, monkeypatch, seconds, fault, counted):
     monkeypatch.setattr("personas.providers.reply.SECONDS_TO_REFUSE", seconds)
     error = failure(provider, Raw(Pause(0.2), events({"error": {"code": 502, "message": "Upstream idle timeout"}})))

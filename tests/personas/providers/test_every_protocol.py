@@ -93,7 +93,7 @@ def test_stops_reading_at_the_longest_message(provider, kind):
 def test_a_broken_reply_is_a_passing_fault_after_one_try(provider, kind, reply, words):
     error = failure(provider, reply, kind=kind)
 
-    assert (error.fault, len(provider.calls)) == (Fault.PASSING, 1)
+    assert (error.fault, len(provider.calls)) == (Fault.TRANSIENT, 1)
     assert words in error.message
 
 
@@ -107,14 +107,14 @@ def test_a_bad_key_gets_the_providers_words_without_the_key(provider, kind):
     refused = Fail(401, {"error": {"message": f"Incorrect API key provided: {KEY}"}})
     error = failure(provider, refused, kind=kind, key_variable="LAB_KEY")
 
-    assert error.fault is Fault.LASTING
+    assert error.fault is Fault.PERMANENT
     assert str(error) == "lab said (HTTP 401): Incorrect API key provided: [the key]. Check the key in LAB_KEY."
 
 
 def test_a_key_that_no_header_can_carry_is_not_repeated(provider, kind):
     error = failure(provider, kind=kind, api_key="sk-secret\u200b")
 
-    assert (error.fault, provider.calls) == (Fault.LASTING, [])
+    assert (error.fault, provider.calls) == (Fault.PERMANENT, [])
     assert "secret" not in str(error)
 
 
@@ -140,7 +140,7 @@ def test_a_server_that_is_down_is_named(provider, kind):
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
         error = failure(provider, kind=kind, base_url=url)
 
-    assert error.fault is Fault.PASSING
+    assert error.fault is Fault.TRANSIENT
     assert url in error.remedy
 
 
@@ -213,7 +213,7 @@ def test_a_complaint_about_money_teaches_nothing_though_it_names_the_limit(provi
     error = failure(provider, Fail(status, {"error": {"message": words}}), kind=kind)
     call(provider, kind=kind)
 
-    assert (error.fault, words in error.message) == (Fault.LASTING, True)
+    assert (error.fault, words in error.message) == (Fault.PERMANENT, True)
     assert [sent.limit for sent in provider.calls] == [500, 500]
 
 

@@ -60,4 +60,4 @@ def test_a_damaged_model_is_a_lasting_fault_and_not_a_crash(tmp_path):
 
     with pytest.raises(ProviderError, match="could not be started") as raised:
         asyncio.run(local.start(str(path), lambda *progress: None))
-    assert raised.value.fault is Fault.LASTING
+    assert raised.value.fault is Fault.PERMANENT

@@ -52,10 +52,10 @@ class Pair:
             self.web.pass_on(event)
 
     def ask(self):
-        self.web.say_what_we_have()
+        self.web.publish_extents()
 
     def rejoin(self):
-        self.web = SharedChannel(uuid4(), len(self.events), lambda note: self.driver.hear_of_watchers("web", note))
+        self.web = SharedChannel(uuid4(), len(self.events), lambda note: self.driver.on_watching("web", note))
         self.shown, self.activity = "", ""
         self.web.join(Follower(Audience.PROGRAM, self._show))
 

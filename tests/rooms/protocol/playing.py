@@ -7,7 +7,7 @@ from rooms.protocol.outcome import write_outcome
 from rooms.protocol.prompts import build_prompt
 from rooms.protocol.replies import is_pass, read_reply
 from rooms.protocol.steps import Finish, Reveal
-from rooms.protocol.transcript import CsoPass, Marks, Message, Order, Phase, Seat, Setup, Skip, Transcript
+from rooms.protocol.transcript import BossRouting, CsoPass, Marks, Message, Phase, Seat, Setup, Skip, Transcript
 
 SKIP = object()
 CSO = Seat(99, "CSO", "cso")
@@ -65,7 +65,7 @@ class Play:
         return self.finish.conclusion.verdict
 
     def boss(self, text, to=None, waits_for=()):
-        number, marks = len(self.transcript.posted) + 1, Marks(order=Order(to, waits_for))
+        number, marks = len(self.transcript.posted) + 1, Marks(order=BossRouting(to, waits_for))
         self._add(Message(number, 0, Phase.BOSS, self.transcript.last_round, text, marks, take=number, author="ada"))
         return True
 

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rooms.threads.briefs import reply_in
-from rooms.threads.comments import fitted, merged, nested
+from rooms.threads.comments import merged, nested, trimmed
 from rooms.types.threads import Comment
 
 
@@ -20,7 +20,7 @@ def test_any_thread_keeps_its_target_and_ancestors_within_the_limits(shape, data
     while id_ < len(shape) and id_ not in chain:
         chain, id_ = chain | {id_}, shape[id_][0]
 
-    kept = fitted(comments, [target.id], most=8, characters=3000)
+    kept = trimmed(comments, [target.id], most=8, characters=3000)
 
     assert target in kept.comments
     assert chain <= {int(each.id) for each in kept.comments}
@@ -37,7 +37,7 @@ def test_the_neighbours_of_the_target_come_before_the_rest():
         comment("target", 49),
         comment("reply", "target"),
     ]
-    kept = fitted(comments, ["target"], most=5, characters=10_000)
+    kept = trimmed(comments, ["target"], most=5, characters=10_000)
     assert [each.id for each in kept.comments] == ["top", "0", "49", "target", "reply"]
     assert kept.left_out == "48 of the 53 comments were left out. The comment to answer and its ancestors were kept."
 
