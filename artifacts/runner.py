@@ -13,7 +13,6 @@ from django.db.models.functions import Now
 
 from artifacts import jobs
 from artifacts.archive.erasure import erase
-from artifacts.delivery.config import current_config
 from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
 from artifacts.models import Delivery, Erasure, Extraction
@@ -68,7 +67,7 @@ class JobRunner:
             await cancel_all(list(self._lanes.values()))
 
     def _sweep(self, busy: set[str]) -> list[_Due]:
-        report_stalls(current_config().watchdog.quiet_seconds)
+        report_stalls()
         is_due = Q(due_at__lte=Now())
         extractions, deliveries = Extraction.objects.filter(is_due), Delivery.objects.filter(is_due)
         if self._only:  # it need not wait out its own head start

@@ -10,7 +10,7 @@ from django.db import connection
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from artifacts.delivery.config import current_sinks, read_config_file
+from artifacts.delivery.config import current_sinks
 from artifacts.models import Delivery
 from meetingroom.accounts.models import Installation
 from meetingroom.accounts.second_factors import REMEDY, users_locked_out
@@ -18,6 +18,7 @@ from meetingroom.celery import app
 from meetingroom.config import read_config
 from meetingroom.home import prepare_home
 from meetingroom.inventory import inventory
+from meetingroom.lib.config_file import read_config_file
 from meetingroom.lib.disk import ROOM_AGAIN, disk_full_reason
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.pubsub import check_redis

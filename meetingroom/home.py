@@ -46,8 +46,8 @@ def prepare_home() -> None:
 def prepare_node() -> None:
     """Prepares a web node or a worker: readies the home, and checks the config file, Redis and the secret key."""
     prepare_home()
-    from artifacts.delivery.config import read_config_file
     from meetingroom.accounts.second_factors import REMEDY, users_locked_out
+    from meetingroom.lib.config_file import read_config_file
     from meetingroom.lib.db import outages
     from meetingroom.lib.pubsub import check_redis
     from personas.directory import providers_with_unreadable_keys

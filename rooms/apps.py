@@ -8,6 +8,7 @@ class RoomsConfig(AppConfig):
 
     def ready(self) -> None:
         from meetingroom.accounts.signals import admin_saved, user_deactivated
+        from rooms.actions import watchdog  # noqa: F401 - it declares its section of config.toml
         from rooms.actions.members import on_user_deactivated
         from rooms.actions.sharing import adopt_ownerless_rooms
         from rooms.mcp import member_tools, seat_tools, thread_tools  # noqa: F401 - they register themselves

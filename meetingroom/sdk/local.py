@@ -7,11 +7,12 @@ from uuid import UUID
 
 from artifacts.bundle.dump import dump
 from artifacts.bundle.files import as_json
-from artifacts.delivery.config import current_sinks, read_config_file
+from artifacts.delivery.config import current_sinks
 from artifacts.extraction.actions import claim_extractions_first
 from artifacts.runner import JobRunner
 from artifacts.serialisers import artifact_out, delivery_out, outcome_out
 from meetingroom.config import read_config
+from meetingroom.lib.config_file import read_config_file
 from meetingroom.lib.db.threads import in_database_retrying
 from meetingroom.sdk.host import Action
 from meetingroom.sdk.session import Message, Session

@@ -6,8 +6,11 @@ from itertools import pairwise
 from statistics import median
 
 from django.utils import timezone
+from pydantic import Field
 
+from meetingroom.lib.config_file import Section
 from meetingroom.lib.errors import NotFound
+from meetingroom.lib.validation import Input, validate
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import notify
 from rooms.models import Notice, Session
@@ -18,8 +21,15 @@ from rooms.types.states import Status
 USUAL_GAPS = 3  # a room of slow seats is not stalled by being slow
 
 
-def report_stalls(quiet_seconds: float) -> None:
-    since = timezone.now() - timedelta(seconds=quiet_seconds)
+class Watchdog(Input):
+    quiet_seconds: float = Field(600, gt=0, lt=10**8)
+
+
+_WATCHDOG = Section("watchdog", lambda table: validate(Watchdog, {} if table is None else table))
+
+
+def report_stalls() -> None:
+    since = timezone.now() - timedelta(seconds=_WATCHDOG.current().quiet_seconds)
     quiet = Session.objects.filter(status=Status.RUNNING, stalled=False, heard_at__lt=since)
     for seen in quiet.only("heard_at", "started_at"):
         assert seen.heard_at

@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 from standardwebhooks import Webhook
 
-from artifacts.delivery.config import current_config, read_config_file
+from artifacts.delivery.config import current_config
+from meetingroom.lib.config_file import read_config_file
 from meetingroom.lib.errors import Invalid
 from rooms.actions.sharing import add_member
 from rooms.actions.watchdog import report_stalls
