@@ -10,13 +10,13 @@ from artifacts.models import Entry
 from meetingroom.lib.validation import Line
 from rooms.models import Room, Session
 from rooms.protocol.lines import quote
-from rooms.tools.registry import Desk, tool
+from rooms.tools.registry import Desk, tool_with
 from rooms.types.states import Visibility
 
 MOST_RECALLED = 5
 
 
-@tool
+@tool_with(reach="The results of earlier sessions that all of this room's readers may read.")
 def search_archive(
     desk: Desk, query: Annotated[Line, Field(min_length=1, max_length=300, description="Two or three key words.")]
 ) -> str:

@@ -12,7 +12,7 @@ from meetingroom.lib.sizes import MB
 from rooms.files.room_files import stored_in
 from rooms.models import RoomFile, Session, ToolStep
 from rooms.record import Record, read_record
-from rooms.tools.calling import FETCH_URL, SEARCH_ARCHIVE
+from rooms.tools.choosing import FETCH_URL, SEARCH_ARCHIVE
 
 WORDS_IN_A_ROW = 6
 LETTERS_IN_A_ROW = 10  # in a script without spaces

@@ -20,7 +20,7 @@ from rooms.protocol.steps import Turn
 from rooms.protocol.terse import build_terse_prompt
 from rooms.protocol.transcript import Phase, Setup, WrapUp
 from rooms.record import Record
-from rooms.tools.calling import FILE_TOOLS, tools_of
+from rooms.tools.choosing import FILE_TOOLS, tools_of
 from rooms.tools.registry import TOOLS
 
 # A very small model ignores a word count, so only the limit keeps its turns short.

@@ -25,7 +25,8 @@ from rooms.mcp.waiting import wait_for_news
 from rooms.models import Agent
 from rooms.protocol.fields import Accepts, Closes, Conclusion, FormFields, Objections, Ranking
 from rooms.protocol.transcript import Signal, Subject
-from rooms.tools.calling import call_tool, tools_of
+from rooms.tools.calling import call_tool
+from rooms.tools.choosing import tools_of
 from rooms.tools.registry import Desk
 from rooms.types import events
 from rooms.types.agents import MOST_BYTES

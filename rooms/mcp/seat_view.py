@@ -18,7 +18,7 @@ from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Message, Phase
 from rooms.record import read_record
 from rooms.seat_tokens import reauthorised
-from rooms.tools.calling import tools_of
+from rooms.tools.choosing import tools_of
 from rooms.types.agents import MOST_BYTES
 from rooms.types.states import Status
 

@@ -20,7 +20,7 @@ from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, 
 from rooms.mcp.results import Result, as_text
 from rooms.mcp.seat_tools import use_room_tool
 from rooms.models import Agent
-from rooms.tools.calling import tools_of
+from rooms.tools.choosing import tools_of
 from rooms.tools.registry import TOOLS
 
 LONGEST_ERROR = 2000

@@ -31,7 +31,7 @@ from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
-from rooms.tools.calling import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
+from rooms.tools.choosing import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
 from rooms.types.replies import AttachmentOut
 from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
 

@@ -13,14 +13,12 @@ from personas.models import LOCAL, Persona
 from personas.providers.types import ModelInfo, Price
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.launchers.clis import cli_named
-from rooms.models import AGENT, CSO, HUMAN, MODEL, Agent, Attempt, Computer, Defaults, Seat
+from rooms.models import AGENT, CSO, HUMAN, MODEL, Agent, Attempt, Computer, Seat
 from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, deal_models
 from rooms.planning.reasoning import key_of, predicted
 from rooms.protocol.course import Format
-from rooms.tools.calling import FETCH_URL
-from rooms.tools.registry import TOOLS
-from rooms.tools.web import TURNED_OFF
+from rooms.tools.choosing import checked_tools
 from rooms.types.requests import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 
 MODELS_SUGGESTED = 12
@@ -90,7 +88,7 @@ class SeatBuilder:
             role=spec.role,
             kind=spec.kind,
             side=spec.side,
-            tools=_checked_tools(spec.tools, (*here, "tools")),
+            tools=checked_tools(spec.tools, self.user, *here, "tools"),
             effort=spec.effort or "",
             max_output_tokens=spec.max_output_tokens,
         )
@@ -189,15 +187,6 @@ def suggested_model(user: User) -> str:
             find_model(last)
             return last
     return ""
-
-
-def _checked_tools(names: list[str] | None, field: Field) -> list[str] | None:
-    for name in names or ():
-        if name not in TOOLS:
-            raise Invalid(unknown("tool", name, TOOLS), *field)
-        if name == FETCH_URL and not Defaults.current().allow_fetch_url:
-            raise Invalid(TURNED_OFF, *field)
-    return names and list(dict.fromkeys(names))
 
 
 def _apply_persona(seat: Seat, persona: Persona) -> None:

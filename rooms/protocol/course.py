@@ -154,6 +154,7 @@ class Format:
     blind_first: bool
     has_verdict: bool = False  # it ends agreed or not, so `run --check` can gate on it
     has_findings: bool = False  # it reviews a diff, and its objections are shown at their lines and exported as SARIF
+    computes: bool = False  # its seats have run_python, unless they name their tools
     has_sections: bool = False  # a scenario may name the sections of its document
     tallies: Callable[[Course], Sequence[Tally]] | None = None  # of the ballots that have closed
     shortlist: Callable[[Tally], Sequence[Placing]] | None = None  # its ballot is on ideas, and keeps these

@@ -16,7 +16,7 @@ from rooms.documents.ignoring import spec_of
 from rooms.files.excerpts import excerpt, on_one_line
 from rooms.files.showing import describe
 from rooms.models import RoomFile
-from rooms.tools.registry import Desk, lines_that_fit, tool
+from rooms.tools.registry import Desk, lines_that_fit, tool_with
 
 SEARCH_SECONDS = 10
 MOST_MATCHES, LONGEST_MATCH = 100, 240
@@ -27,7 +27,10 @@ Within = Annotated[
 ]
 
 
-@tool
+_file_tool = tool_with(reach="The room's files.", is_check=False, reads_room=True)
+
+
+@_file_tool
 def list_files(desk: Desk, path: Within = "") -> str:
     """Lists the room's files, each with its length."""
     files = _within(desk, path)
@@ -36,7 +39,7 @@ def list_files(desk: Desk, path: Within = "") -> str:
     return "\n".join(shown + [f"And {more:,} more. Name a folder or a pattern to see those."] * bool(more))
 
 
-@tool
+@_file_tool
 def read_file(
     desk: Desk,
     path: Annotated[Text, Field(max_length=500)],
@@ -60,7 +63,7 @@ def read_file(
     return preface + shown.text + rest
 
 
-@tool
+@_file_tool
 def search_files(
     desk: Desk,
     pattern: Annotated[Text, Field(min_length=1, max_length=300, description="A regular expression. Case is ignored.")],

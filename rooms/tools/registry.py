@@ -1,7 +1,7 @@
 """The registry of seats' tools. Each is one typed function, whose docstring and parameters the model is shown."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
@@ -12,6 +12,7 @@ from personas.providers.types import ToolSpec
 from rooms.protocol.transcript import Span
 
 if TYPE_CHECKING:  # so that a plugin can be imported with no database
+    from meetingroom.accounts.models import User
     from rooms.files.room_files import RoomFiles
 
 
@@ -26,10 +27,23 @@ class Desk:
 
 
 @dataclass(frozen=True)
+class Output:
+    """What a tool gives, where plain text does not say enough."""
+
+    text: str
+    failed: bool = False
+    source: str = ""  # what ran it, or where it was fetched from; the record shows that
+
+
+@dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
-    arguments: type[Input]
+    arguments: type[Input] | None  # None if the function checks them itself
     function: Callable[..., Any]
+    reach: str = ""  # what it can get at, in plain words, for whoever starts a session
+    is_check: bool = True  # a turn that must begin with a check may begin with it
+    reads_room: bool = False  # it only reads the room's files, and marks their lines as quoted itself
+    why_not: Callable[["User | None"], str] = lambda _: ""  # why that member, or the operator, cannot give it to seats
 
     @property
     def name(self) -> str:
@@ -58,7 +72,12 @@ def tool(function: Callable[..., Any]) -> Tool:
     }
     described = {"type": "object", "properties": properties, "required": schema.get("required", [])}
     spec = ToolSpec(function.__name__, " ".join((function.__doc__ or "").split()), described)
-    return Tool(spec, arguments, function)
+    return Tool(spec, arguments, function, reach=spec.description)
+
+
+def tool_with(**traits: Any) -> Callable[[Callable[..., Any]], Tool]:
+    """Is `tool`, for one that sets further fields of `Tool`."""
+    return lambda function: replace(tool(function), **traits)
 
 
 def lines_that_fit(lines: Sequence[str], desk: Desk) -> list[str]:

@@ -6,20 +6,25 @@ from typing import Annotated
 import aiohttp
 from pydantic import Field, HttpUrl
 
+from meetingroom.accounts.models import User
 from meetingroom.lib.db.threads import in_database_retrying
 from meetingroom.lib.errors import Forbidden, Invalid
 from meetingroom.lib.outbound import NotPublic, public_client
 from meetingroom.lib.text import decode
 from rooms.documents.convert import html_as_text
 from rooms.models import Defaults
-from rooms.tools.registry import Desk, lines_that_fit, tool
+from rooms.tools.registry import Desk, lines_that_fit, tool_with
 
 SECONDS, MOST_BYTES, MOST_REDIRECTS = 20, 1024 * 1024, 5
 LONGEST_LINE = 1000
 TURNED_OFF = "fetch_url is turned off. An admin can allow it under Admin, Defaults."
 
 
-@tool
+def _why_not(_: User | None) -> str:
+    return "" if Defaults.current().allow_fetch_url else TURNED_OFF
+
+
+@tool_with(reach="Public web pages.", why_not=_why_not)
 async def fetch_url(
     desk: Desk, url: HttpUrl, start: Annotated[int, Field(ge=1, description="The first line.")] = 1
 ) -> str:
