@@ -4,6 +4,7 @@ from rooms.models.agents import Agent, Computer
 from rooms.models.files import Attachment, RoomFile
 from rooms.models.pieces import Piece
 from rooms.models.rooms import Membership, Room, Scenario, new_id
+from rooms.models.search import SearchEngine
 from rooms.models.sessions import AGENT, CSO, HUMAN, MODEL, Seat, Session, Spending
 from rooms.models.team import AskChoice, CheckedCase, Defaults, MonthlyCap, MonthlyUsage, Notice
 from rooms.models.threads import Draft, Thread
@@ -33,6 +34,7 @@ __all__ = [
     "Room",
     "RoomFile",
     "Scenario",
+    "SearchEngine",
     "Seat",
     "Sent",
     "Session",

@@ -37,7 +37,7 @@ class Defaults(models.Model):
     allow_fetch_url = models.BooleanField(
         "allow fetch_url",
         default=False,
-        help_text="Lets a seat that is given this tool read public web pages. An address can carry a room's text out.",
+        help_text="Lets a seat that is given this tool read public web pages.",
     )
     publishing = models.CharField("who may publish", max_length=10, choices=Publishing, default=Publishing.OWNERS)
     extract = models.BooleanField(default=True, help_text="Takes a summary, tasks and wiki pages from each session.")
