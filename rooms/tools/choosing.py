@@ -8,6 +8,7 @@ from rooms.models import Seat
 from rooms.protocol.formats import format_named
 from rooms.tools import files, web
 from rooms.tools.registry import TOOLS, Tool
+from rooms.tools.sandbox import config
 
 FILE_TOOLS = (files.list_files.name, files.read_file.name, files.search_files.name)
 FETCH_URL = web.fetch_url.name
@@ -17,7 +18,8 @@ SEARCH_ARCHIVE = "search_archive"  # the archive adds it, from a higher layer
 
 def usual_tools(format_name: str) -> list[str]:
     """Names the tools of a seat that names none."""
-    return [*FILE_TOOLS, *[RUN_PYTHON] * format_named(format_name).computes]
+    computes = format_named(format_name).computes and config.RUN_PYTHON.current().enabled
+    return [*FILE_TOOLS, *[RUN_PYTHON] * computes]
 
 
 def tools_of(seat: Seat, format_name: str) -> list[str]:

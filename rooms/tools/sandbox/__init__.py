@@ -1,0 +1,1 @@
+"""Runs a model's code in other processes, confined and under limits."""
