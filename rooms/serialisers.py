@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from rooms.models import CSO, Attachment, Message, Room, RoomFile, Seat, Session, Spending
+from rooms.models import CSO, Attachment, Message, Room, RoomFile, Seat, Session, Spending, ToolStep
 from rooms.protocol.citations import Citation, not_found
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import AnswerForm, BallotForm, Form, ReviewForm, SecondCall
@@ -11,11 +11,13 @@ from rooms.record import marks_of
 from rooms.types.replies import (
     AttachmentOut,
     BudgetOut,
+    EvidenceOut,
     FileOut,
     FormOut,
     MessageOut,
     ObjectionOut,
     QuoteOut,
+    ReferenceOut,
     RoomOut,
     SeatOut,
     SessionOut,
@@ -46,6 +48,7 @@ def seat_out(seat: Seat) -> SeatOut:
         max_output_tokens=seat.max_output_tokens,
         side=seat.side or None,
         tools=seat.tools,
+        check_first=seat.check_first,
         problem=seat.problem or None,
     )
 
@@ -54,6 +57,20 @@ def quote_out(citation: Citation) -> QuoteOut:
     place = citation.place or citation.cited
     line, page = (None, place) if citation.by_page else (place, None)
     return QuoteOut(path=citation.path, line=line, page=page, quote=citation.quote, found=citation.found)
+
+
+def evidence_out(step: ToolStep) -> EvidenceOut:
+    message = getattr(step.attempt, "message", None)
+    return EvidenceOut(
+        id=f"E{step.number}",
+        seat=step.attempt.seat_id,
+        message=message and message.number,
+        tool=step.name,
+        arguments=step.arguments,
+        result=step.result,
+        failed=step.failed,
+        source=step.source or None,
+    )
 
 
 def file_out(file: RoomFile) -> FileOut:
@@ -87,6 +104,7 @@ def objection_out(objection: Objection, format_: str) -> ObjectionOut:
         quote=(place and place.quote) or None,
         quote_found=bool(found) if format_named(format_).has_findings else found,
         quotes_not_found=raised.unfound,
+        evidence=list(map(ReferenceOut.model_validate, raised.evidence)),
         defence=objection.defence.text if objection.defence else None,
         defence_quotes_not_found=not_found(objection.defence.citations if objection.defence else ()),
     )
@@ -121,6 +139,7 @@ def message_out(message: Message) -> MessageOut:
         usage=usage_out(message.attempt) if message.attempt else None,
         notes=message.notes,
         quotes=list(map(quote_out, marks.citations)),
+        evidence=list(map(ReferenceOut.model_validate, marks.evidence)),
         form=marks.form and form_out(marks.form, marks.second_call),
     )
 

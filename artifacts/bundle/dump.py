@@ -4,9 +4,11 @@ from dataclasses import asdict
 
 from artifacts.bundle import shape
 from artifacts.models import Artifact, Extraction
-from rooms.models import Message, Session
+from rooms.evidence import steps_for_readers
+from rooms.models import Message, Session, ToolStep
 from rooms.protocol.transcript import Marks, Subject
 from rooms.record import read_control, read_record
+from rooms.serialisers import evidence_out
 
 SEAT_FIELDS = shape.Seat.model_fields.keys() - {"id"}
 MESSAGE_FIELDS = ("number", "kind", "author", "phase", "round", "content", "notes", "take", "seen", "small_model")
@@ -39,6 +41,7 @@ def dump(session: Session) -> shape.Record:
             for id_, seat in record.seats.items()
         ],
         messages=[_message(row, posted[row.number or 0].marks, ids) for row in rows],
+        evidence=[_evidence(each, ids) for each in steps_for_readers(session)],
         controls=[
             shape.ControlEntry(
                 kind=each.kind,
@@ -47,6 +50,18 @@ def dump(session: Session) -> shape.Record:
             )
             for each in session.controls.order_by("pk")
         ],
+    )
+
+
+def _evidence(step: ToolStep, ids: dict[int, int]) -> shape.ExportedEvidence:
+    shown, attempt = evidence_out(step), step.attempt
+    return shape.ExportedEvidence(
+        **shown.model_dump(include={"message", "tool", "arguments", "result", "failed"}),
+        number=step.number,
+        seat=ids[attempt.seat_id],
+        phase=attempt.phase,
+        round=attempt.round,
+        source=step.source,
     )
 
 

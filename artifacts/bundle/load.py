@@ -5,11 +5,12 @@ import time
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from hashlib import sha256
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from django.db import DataError, IntegrityError, transaction
+from django.db.models import F
 from pydantic import ValidationError
 
 from artifacts import wiki
@@ -41,7 +42,7 @@ from rooms.types.states import Status
 
 MOST_UNPACKED = 4 * LARGEST_FILE
 BATCH, LET_OTHERS_WRITE_SECONDS = 200_000, 0.02  # characters
-WithContent = TypeVar("WithContent", shape.Message, shape.ExportedArtifact)
+WithContent = TypeVar("WithContent", shape.Message, shape.ExportedArtifact, shape.ExportedEvidence)
 
 
 def import_bundle(data: bytes, *, user: User) -> Session:
@@ -139,6 +140,14 @@ def _contradiction(record: shape.Record) -> str:
     named = {record.outcome.answer, *record.outcome.positions, *(number for each in cited for number in each.sources)}
     if lacking := named - {None, *numbers}:
         return f"It cites message #{lacking.pop()}, which it does not hold."
+    kept = [each.number for each in record.evidence]
+    authors = {None: {seat.id for seat in record.seats}} | {each.number: {each.seat} for each in record.messages}
+    if any(a >= b for a, b in pairwise(kept)) or any(
+        each.seat not in authors.get(each.message, ()) for each in record.evidence
+    ):
+        return "Its evidence is out of order, or belongs to no turn."
+    if missing := {ref.number for each in record.messages for ref in each.marks.evidence if ref.found} - {*kept}:
+        return f"It cites the evidence E{missing.pop()}, which it does not hold."
     if any(each.seat is None and each.kind != "boss" for each in record.messages):
         return "A turn has no seat."
     return "A wiki page's title is too long." * any(len(each.title) > 200 for each in record.left(Artifact.Kind.WIKI))
@@ -173,6 +182,11 @@ def _store(record: shape.Record, room: Room) -> Session:
                 emit_message(
                     session, _store_message(session, message, seats[message.seat] if message.seat else None, ids)
                 )
+        time.sleep(LET_OTHERS_WRITE_SECONDS)
+    for pieces in _batches(record.evidence):
+        with locked(session.pk) as session:
+            for each in pieces:
+                _store_evidence(session, each, seats[each.seat])
         time.sleep(LET_OTHERS_WRITE_SECONDS)
     with locked(session.pk) as session:
         allow_slow_transaction()
@@ -228,6 +242,19 @@ def _store_message(session: Session, message: shape.Message, seat: Seat | None, 
     row.created_at = message.created_at
     row.save(update_fields=["created_at"])
     return row
+
+
+def _store_evidence(session: Session, evidence: shape.ExportedEvidence, seat: Seat) -> None:
+    if evidence.message:
+        attempt = seat.attempts.get(message__number=evidence.message)
+    else:
+        turn: dict[str, Any] = {"phase": evidence.phase, "round": evidence.round, "number": 0}
+        attempt, _ = session.attempts.get_or_create(seat=seat, state=Attempt.State.ABANDONED, **turn)
+    attempt.steps.create(
+        name=evidence.tool, **evidence.model_dump(include={"number", "arguments", "result", "failed", "source"})
+    )
+    Attempt.objects.filter(pk=attempt.pk).update(tool_calls=F("tool_calls") + 1)
+    session.evidence_count = evidence.number
 
 
 def _store_artifacts(session: Session, artifacts: Sequence[shape.ExportedArtifact]) -> None:

@@ -57,6 +57,7 @@ class Seat(BaseModel):
     cli: Annotated[str, Field(max_length=40)] = ""
     effort: Effort | Literal[""] = ""
     max_output_tokens: OutputLimit | None = None
+    check_first: bool = False
 
 
 class Message(BaseModel):
@@ -78,6 +79,23 @@ class Message(BaseModel):
     seen: Count
     small_model: bool
     marks: Marks
+
+
+class ExportedEvidence(BaseModel):
+    number: Annotated[int, Field(ge=1, lt=10**6)]
+    seat: int
+    message: int | None  # none if its turn was never posted
+    phase: Phase
+    round: Annotated[int, Field(ge=0, le=MOST_ROUNDS + 1)]
+    tool: Annotated[str, Field(max_length=100)]
+    arguments: Long
+    result: Long
+    failed: bool
+    source: Annotated[str, Field(max_length=2083)]
+
+    @property
+    def content(self) -> str:
+        return self.arguments + self.result
 
 
 class ControlEntry(BaseModel):
@@ -155,6 +173,7 @@ class Record(SetUp):
     seats: Annotated[list[Seat], Field(min_length=1, max_length=MOST_SEATS + 1)]
     messages: Annotated[list[Message], Field(max_length=5000)]
     controls: Annotated[list[ControlEntry], Field(max_length=5000)]
+    evidence: Annotated[list[ExportedEvidence], Field(max_length=50_000)] = []
 
     def left(self, kind: Artifact.Kind) -> list[ExportedArtifact]:
         """Returns the artifacts of one kind."""

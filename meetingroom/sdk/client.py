@@ -20,7 +20,7 @@ from meetingroom.sdk.running import OnEvent, run_session, with_messages
 from meetingroom.sdk.session import Session, unless_failed
 from rooms.types.artifacts import ArtifactOut, OutcomeOut
 from rooms.types.events import Event
-from rooms.types.replies import Estimate, ScenarioOut
+from rooms.types.replies import Estimate, EvidenceOut, ScenarioOut
 from rooms.types.requests import BossMessage
 
 P = ParamSpec("P")
@@ -95,6 +95,10 @@ class Client:
     def artifacts(self, session: SessionRef) -> list[ArtifactOut]:
         """Lists its outcome, manifestos, tasks and wiki texts."""
         return self._host.artifacts(_id(session))
+
+    def evidence(self, session: SessionRef) -> list[EvidenceOut]:
+        """Lists its tool calls, each with its real result."""
+        return list(map(EvidenceOut.model_validate, self._connection.items(f"/sessions/{_id(session)}/evidence")))
 
     def export(self, session: SessionRef, form: ExportForm = "md") -> bytes:
         if form not in get_args(ExportForm):
@@ -184,6 +188,7 @@ class AsyncClient:
     scenarios = _in_a_thread(Client.scenarios)
     outcome = _in_a_thread(Client.outcome)
     artifacts = _in_a_thread(Client.artifacts)
+    evidence = _in_a_thread(Client.evidence)
     export = _in_a_thread(Client.export)
     say = _in_a_thread(Client.say)
     pause = _in_a_thread(Client.pause)

@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     budget: Fields
     cso: Fields
     tools: Sequence[str]
+    check_first: bool
     files: Sequence[PathLike | Fields]
     attachments: Sequence[UUID | str]
     room: UUID | str

@@ -5,25 +5,29 @@ from dataclasses import astuple
 from hashlib import sha256
 from typing import NamedTuple
 
-from meetingroom.lib.errors import Conflict
+from meetingroom.lib.errors import Conflict, Invalid
 from personas.providers.thinking import split_reasoning
-from personas.providers.types import ToolResult
+from personas.providers.types import ToolCall
 from rooms.actions.attempts import open_attempts
 from rooms.actions.log import locked
 from rooms.actions.reading import TurnReader, read_turn
 from rooms.actions.tool_steps import record_step
 from rooms.actions.turns import CUT, Answer, post
+from rooms.evidence import evidence_of, steps_in_turn
 from rooms.models import AGENT, Agent, Attempt, Session
+from rooms.protocol import first_check
 from rooms.protocol.fields import FormFields
 from rooms.protocol.prompts import Prompt
 from rooms.protocol.replies import ParsedReply
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Signal, Span
+from rooms.protocol.transcript import Evidence, Signal, Span
 from rooms.record import Record, read_record
 from rooms.seat_tokens import still_holds_its_seat
+from rooms.tools.choosing import FILE_TOOLS, tools_of
+from rooms.tools.registry import Output
 from rooms.types.states import Status
 
-MOST_STEPS_KEPT = 100  # of one turn; later calls are still answered
+MOST_STEPS_KEPT = 100  # of one turn; files can still be read after that
 WAIT = "Nothing was posted. Call wait_for_turn."
 OVER = "Nothing was posted. Your part is done, so stop."
 
@@ -62,8 +66,20 @@ def note_brief(agent: Agent, start: int, end: int) -> None:
     unread.update(brief_read=end)
 
 
-def note_tool_use(agent: Agent, result: ToolResult, read: Sequence[Span]) -> None:
-    """Records an agent's tool call on its open turn, and the lines under review that it read."""
+def before_tool_use(agent: Agent, call: ToolCall) -> Evidence | None:
+    """Refuses a call that could not be recorded. Returns its result if an earlier try at this turn has it."""
+    session = Session.objects.get(pk=agent.seat.session_id)
+    if (open_turn := open_turn_of(agent, session, read_record(session))) is None:
+        raise Conflict(f"{call.name} can be called only in your turn, so that the record has it. Call wait_for_turn.")
+    if open_turn.attempt.tool_calls >= MOST_STEPS_KEPT:
+        raise Conflict(f"A turn has at most {MOST_STEPS_KEPT} tool calls. Write your turn now.")
+    earlier = steps_in_turn(open_turn.attempt.key).exclude(attempt=open_turn.attempt)
+    step = earlier.filter(name=call.name, arguments=call.arguments, failed=False).first()
+    return evidence_of(step) if step else None
+
+
+def note_tool_use(agent: Agent, call: ToolCall, output: Output, read: Sequence[Span]) -> Evidence | None:
+    """Records an agent's tool call on its open turn, if it has one, and the lines under review that it read."""
     with locked(agent.seat.session_id) as session:
         agent, record = still_holds_its_seat(agent), read_record(session)
         under_review = {subject.file for subject in record.setup.subjects}
@@ -71,9 +87,17 @@ def note_tool_use(agent: Agent, result: ToolResult, read: Sequence[Span]) -> Non
         agent.lines_read = [astuple(span) for span in sorted(spans)]
         agent.save(update_fields=["lines_read"])
         if (open_turn := open_turn_of(agent, session, record)) and open_turn.attempt.tool_calls < MOST_STEPS_KEPT:
-            open_turn.attempt.tool_calls += 1
-            open_turn.attempt.save(update_fields=["tool_calls"])
-            record_step(session, record, open_turn.attempt, result)
+            return record_step(session, record, open_turn.attempt, call, output)
+        return None
+
+
+def checks_owed(record: Record, turn: Turn) -> list[str]:
+    """Names the tools with which an agent must begin this turn. None once it has called one, or need not."""
+    seat = record.seats[turn.seat.id]
+    if not first_check.is_required(turn, of_the_seat=seat.check_first):
+        return []
+    checks = [name for name in tools_of(seat, record.setup.format) if name not in FILE_TOOLS]
+    return [] if steps_in_turn(turn.key).filter(name__in=checks).exists() else checks
 
 
 def lines_read(agent: Agent) -> tuple[Span, ...]:
@@ -83,7 +107,10 @@ def lines_read(agent: Agent) -> tuple[Span, ...]:
 class AgentReply:
     """What an agent has sent as its turn."""
 
-    def __init__(self, agent: Agent, content: str, fields: FormFields, signal: Signal | None) -> None:
+    def __init__(
+        self, agent: Agent, content: str, fields: FormFields, signal: Signal | None, nothing_to_check: str
+    ) -> None:
+        self.nothing_to_check = nothing_to_check
         self._agent, self._content, self._fields, self._signal = agent, content, fields, signal
         self.digest = sha256((content or fields.model_dump_json()).encode()).hexdigest()
         self.reading, self.reasoning = TurnReader(self._read), ""
@@ -114,12 +141,20 @@ def post_as_agent(agent: Agent, said: AgentReply, turn_id: int | None) -> Parsed
                 raise Conflict("You have sent that already, and it was posted once. Call wait_for_turn.")
             if open_turn is None or turn_id:
                 raise Conflict(f"{_why_not_now(session, record, open_turn)} {WAIT}")
+        notes = []
+        if checks := checks_owed(record, open_turn.turn):
+            if not said.nothing_to_check:
+                raise Invalid(f"Nothing was posted. {first_check.FOR_AN_AGENT.format(tools=' or '.join(checks))}")
+            notes.append(first_check.nothing_note(said.nothing_to_check))
         reply = said.reading.of(open_turn.turn, record)
         # One that writes without having waited has seen no more than it had last time.
         prompt = Prompt("", (), open_turn.turn.task, agent.shown)
         Agent.objects.filter(pk=agent.pk).update(last_sent=digest, handed=open_turn.attempt.pk)
         post(
-            session, record, *open_turn, Answer(reply, prompt, None, said.reasoning, [CUT] if reply.cut else [], False)
+            session,
+            record,
+            *open_turn,
+            Answer(reply, prompt, None, said.reasoning, notes + [CUT] * bool(reply.cut), False),
         )
         return reply
 

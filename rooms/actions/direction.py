@@ -9,6 +9,7 @@ from rooms.actions.log import emit
 from rooms.actions.progress import apply_steering, emit_message
 from rooms.actions.steering import locked_unfinished, name_of
 from rooms.documents.typed_text import Screen, screen_text
+from rooms.evidence import references_in
 from rooms.models import CSO, HUMAN, Message, Seat, Session
 from rooms.planning.caps import cap_unpriced_models
 from rooms.planning.screening import mask_personas
@@ -48,7 +49,9 @@ def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -
             round=record.transcript.last_round,
             take=number,
             content=said.content,
-            marks=stored_marks(Marks(order=BossRouting(said.to, in_progress))),
+            marks=stored_marks(
+                Marks(order=BossRouting(said.to, in_progress), evidence=references_in(said.content, session_id, None))
+            ),
             seen=0,
             small_model=False,
         )

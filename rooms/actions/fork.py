@@ -90,7 +90,7 @@ def _refuse_changes_to_skipped_seats(origin: Session, after: int, old_seats: lis
 def _changed(seat: Seat, change: SeatSpec) -> SeatSpec:
     given = change.model_dump(exclude_unset=True)
     kind = given.get("kind", MODEL if given.get("model") else HUMAN if given.get("user") else seat.kind)
-    kept = {"side": seat.side, "kind": kind, "tools": seat.tools}
+    kept = {"side": seat.side, "kind": kind, "tools": seat.tools, "check_first": seat.check_first}
     kept |= {"effort": seat.effort or None, "max_output_tokens": seat.max_output_tokens}
     if kind == seat.kind:
         kept |= {"model": seat.model, "fallback": seat.fallback, "user": seat.user.username if seat.user else ""}
@@ -138,5 +138,6 @@ def _copy_message(row: Message, fork: Session, new_seats: dict[int, Seat]) -> Me
         for step in source.steps.all() if source.tool_calls else ():
             step.pk, step.attempt = None, message.attempt
             step.save()
+            fork.evidence_count = max(fork.evidence_count, step.number)
     message.save(force_insert=True)
     return message

@@ -7,14 +7,16 @@ from uuid import UUID
 
 from meetingroom.lib.errors import Invalid
 from personas.providers.types import LONGEST_MESSAGE
+from rooms.evidence import references_in
+from rooms.files.page_quotes import page_quotes_in
 from rooms.files.quotes import QuoteChecker
 from rooms.files.room_files import RoomFiles
 from rooms.models import MODEL, Session
 from rooms.protocol.fields import FormFields
-from rooms.protocol.forms import ReviewForm
+from rooms.protocol.forms import RaisedObjection, ReviewForm
 from rooms.protocol.replies import NO_FIELDS, ParsedReply, read_reply
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Phase, Signal, Span
+from rooms.protocol.transcript import Marks, Phase, Signal, Span
 from rooms.record import Record, read_record
 
 
@@ -47,11 +49,28 @@ def read_turn(
         checker = QuoteChecker(room_files)
         defences = tuple(replace(each, citations=checker.citations_in(each.text)) for each in marks.defences)
         marks = replace(marks, defences=defences, citations=QuoteChecker(room_files).citations_in(reply.content))
+    marks = _with_evidence(marks, reply.content, turn, record)
     if turn.phase is Phase.REVIEW and not turn.reask:
         under_review = {subject.file for subject in setup.subjects}
         spans = tuple(span for span in read if span.file in under_review and span.size)
         marks = replace(marks, read=spans, incomplete=marks.incomplete or missed_brief)
     return replace(reply, marks=marks)
+
+
+def _with_evidence(marks: Marks, content: str, turn: Turn, record: Record) -> Marks:
+    """Checks the references to evidence, and the quotes from fetched pages, in a reply and in its objections."""
+    who = record.seats[turn.seat.id].session_id, turn.seat.id
+
+    def checked(raised: RaisedObjection) -> RaisedObjection:
+        citations = raised.citations + page_quotes_in(raised.detail, *who)
+        return replace(raised, citations=citations, evidence=references_in(f"{raised.detail}\n{raised.fix}", *who))
+
+    if isinstance(form := marks.form, ReviewForm):
+        marks = replace(marks, form=replace(form, objections=tuple(map(checked, form.objections))))
+    if turn.reask:
+        return marks
+    citations = tuple(sorted(marks.citations + page_quotes_in(content, *who), key=lambda each: each.start))
+    return replace(marks, citations=citations, evidence=references_in(content, *who))
 
 
 class TurnReader:

@@ -113,6 +113,7 @@ def _seat_like(
         "cli": seat.cli,
         "model": seat.model not in usual_models and seat.model,
         "fallback": seat.fallback,
+        "check_first": seat.check_first,
         "effort": seat.effort,
         "max_output_tokens": seat.max_output_tokens,
     }

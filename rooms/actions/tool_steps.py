@@ -1,47 +1,85 @@
 """The writes between the calls of one turn: the last call is charged and recorded, and the next is reserved."""
 
-from personas.providers.types import ChatRequest, Exchange, ToolResult, Usage
+from typing import Any
+
+from personas.providers.types import LONGEST_MESSAGE, ChatRequest, ToolCall, Usage
 from rooms.actions import spending
 from rooms.actions.attempts import NotDue, turn_fields
 from rooms.actions.budget import CallCost, can_afford, reserve_for_call
 from rooms.actions.leases import Lease, locked_with_lease
 from rooms.actions.log import emit
 from rooms.actions.sent import store_request
+from rooms.evidence import evidence_of, steps_in_turn
 from rooms.models import HUMAN, Attempt, Session
 from rooms.planning import reasoning
+from rooms.protocol.transcript import Evidence
 from rooms.record import Record
+from rooms.tools.calling import storable
+from rooms.tools.registry import Output
 from rooms.types import events
 
-LONGEST_ARGUMENTS = 1000
+LONGEST_ARGUMENTS = 1000  # in an event
 
 
-def record_steps(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Usage, exchange: Exchange) -> Attempt:
-    """Charges a call that asked for tools, and stores its request and the tools' results. It is safe to repeat."""
+def charge_call(lease: Lease, attempt: Attempt, request: ChatRequest, usage: Usage) -> Attempt:
+    """Charges a call that is not the turn's last, and stores its request. It is safe to repeat."""
     with locked_with_lease(lease) as session:
         record, row = lease.record_of(session), _still_open(attempt)
         lease.keep(session, record)
-        if row.tool_calls > attempt.tool_calls:  # a repeat, of a commit that was never confirmed
-            return row
-        spending.add_to_attempt(row, usage)
-        spending.charge(session, row, usage)
-        reasoning.learn(session, record.seats[row.seat_id], usage.reasoning_tokens)
-        vars(row).update(spending.Reserved().columns)
-        row.tool_calls += len(exchange.results)
-        row.save()
-        store_request(lease, row, request)
-        for index, result in enumerate(exchange.results):
-            record_step(session, record, row, result, said="" if index else exchange.text)
+        if row.reserved_output:  # or this is a repeat, of a commit that was never confirmed
+            spending.add_to_attempt(row, usage)
+            spending.charge(session, row, usage)
+            reasoning.learn(session, record.seats[row.seat_id], usage.reasoning_tokens)
+            vars(row).update(spending.Reserved().columns)
+            row.save()
+            store_request(lease, row, request)
         return row
 
 
-def record_step(session: Session, record: Record, attempt: Attempt, result: ToolResult, said: str = "") -> None:
-    name, arguments = result.call.name[:100], result.call.arguments[:LONGEST_ARGUMENTS]
-    attempt.steps.create(said=said, name=name, arguments=arguments, failed=result.failed, result=result.text)
-    turn = record.turn_named((attempt.key, attempt.reask))
+def keep_evidence(
+    lease: Lease, attempt: Attempt, call: ToolCall, output: Output, said: str
+) -> tuple[Attempt, Evidence]:
+    """Stores a model's tool call as soon as it has run, so that no kill can lose it. It is safe to repeat."""
+    with locked_with_lease(lease) as session:
+        record, row = lease.record_of(session), _still_open(attempt)
+        lease.keep(session, record)
+        if row.tool_calls > attempt.tool_calls:
+            return row, evidence_of(row.steps.latest("number"))
+        return row, record_step(session, record, row, call, output, said)
+
+
+def record_step(
+    session: Session, record: Record, attempt: Attempt, call: ToolCall, output: Output, said: str = ""
+) -> Evidence:
+    """Numbers and stores a tool call with its result. Call it on a locked session."""
+    session.evidence_count += 1
+    attempt.tool_calls += 1
+    attempt.save(update_fields=["tool_calls"])
+    step = attempt.steps.create(
+        number=session.evidence_count,
+        said=said,
+        name=storable(call.name[:100]),
+        arguments=storable(call.arguments[:LONGEST_MESSAGE]),
+        result=output.text,
+        failed=output.failed,
+        source=storable(output.source[:2000]),
+    )
+    turn, evidence = record.turn_named((attempt.key, attempt.reask)), evidence_of(step)
     # A person who holds a seat must not see into a blind round.
     hidden = turn and turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)
-    shown = None if hidden else arguments
-    emit(session, events.ToolCalled(**turn_fields(attempt), tool=name, arguments=shown, failed=result.failed))
+    shown = None if hidden else step.arguments[:LONGEST_ARGUMENTS]
+    facts: dict[str, Any] = {"tool": step.name, "arguments": shown, "failed": step.failed, "evidence": evidence.id}
+    emit(session, events.ToolCalled(**turn_fields(attempt), **facts))
+    return evidence
+
+
+def adopt_earlier_steps(session: Session, attempt: Attempt) -> None:
+    """Gives the attempt that answers a turn the tool calls of the tries before it."""
+    if not (session.evidence_count and attempt.number > 1) or attempt.reask:
+        return
+    if count := steps_in_turn(attempt.key).exclude(attempt=attempt).update(attempt=attempt):
+        attempt.tool_calls += count
+        Attempt.objects.filter(pk=attempt.pk).update(tool_calls=attempt.tool_calls)
 
 
 def can_afford_two_more(lease: Lease, attempt: Attempt, cost: CallCost) -> bool:

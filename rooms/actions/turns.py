@@ -24,6 +24,7 @@ from rooms.actions.progress import apply_next_step, emit_message, pause
 from rooms.actions.reading import TurnReader, read_turn
 from rooms.actions.sent import store_request
 from rooms.actions.slots import take_slot
+from rooms.actions.tool_steps import adopt_earlier_steps
 from rooms.documents.typed_text import Screen
 from rooms.models import Attempt, Message, Seat, Session
 from rooms.planning import reasoning
@@ -129,6 +130,7 @@ def post(session: Session, record: Record, attempt: Attempt, turn: Turn, answer:
     """Closes the attempt, stores its reply and applies the next step. Call it on a locked session."""
     reply, seat, posted = answer.reply, record.seats[turn.seat.id], len(record.transcript.posted)
     attempt = end_attempt(session, attempt, Attempt.State.ANSWERED, answer.usage)
+    adopt_earlier_steps(session, attempt)
     if attempt.reasoning_tokens is not None:
         reasoning.learn(session, seat, attempt.reasoning_tokens)
     if seat.problem or seat.fell_silent:

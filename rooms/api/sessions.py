@@ -12,11 +12,12 @@ from rooms.actions.agents import with_first_tokens
 from rooms.actions.fork import fork_session
 from rooms.actions.start import start_session
 from rooms.actions.turns import post_as_person
+from rooms.evidence import steps_for_readers
 from rooms.models import Event
 from rooms.planning.estimate import estimate_of
 from rooms.planning.plan import plan_session
-from rooms.serialisers import message_out, session_out
-from rooms.types.replies import Estimate, MessageOut, SessionOut
+from rooms.serialisers import evidence_out, message_out, session_out
+from rooms.types.replies import Estimate, EvidenceOut, MessageOut, SessionOut
 from rooms.types.requests import (
     BossMessage,
     CsoSpec,
@@ -58,6 +59,13 @@ def get_session(request: UserRequest, session_id: str) -> SessionOut:
 def list_messages(request: UserRequest, session_id: str, paging: Query[Paging]) -> Page[MessageOut]:
     posted = access.session_to_read(request.user, session_id).messages.exclude(number=None)
     return page_of(request, posted.select_related("seat", "attempt"), paging, message_out, by="number")
+
+
+@router.get("/{session_id}/evidence", response=Page[EvidenceOut])
+def list_evidence(request: UserRequest, session_id: str, paging: Query[Paging]) -> Page[EvidenceOut]:
+    """Every tool call, with its real result."""
+    steps = steps_for_readers(access.session_to_read(request.user, session_id))
+    return page_of(request, steps, paging, evidence_out, by="number")
 
 
 @router.get("/{session_id}/events", response=Page[dict[str, object]])

@@ -1,6 +1,6 @@
 """Fits a turn's request into its model's context window, and notes what was left out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -10,22 +10,25 @@ from personas.directory import is_small
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.limits import Limits, limits_for, will_reason
 from personas.providers.types import ChatMessage, ChatRequest, Effort, ModelInfo
+from rooms.evidence import evidence_for
 from rooms.files.room_files import RoomFiles
 from rooms.files.showing import Section, file_section
 from rooms.models import RoomFile
+from rooms.protocol import first_check
 from rooms.protocol.coverage import unread
 from rooms.protocol.prompts import TOKENS_PER_CHAT_MESSAGE, DoesNotFit, Prompt, build_prompt
 from rooms.protocol.second_call import under_a_schema
 from rooms.protocol.steps import Turn
 from rooms.protocol.terse import build_terse_prompt
-from rooms.protocol.transcript import Phase, Setup, WrapUp
+from rooms.protocol.transcript import Evidence, Phase, Setup, WrapUp
 from rooms.record import Record
-from rooms.tools.choosing import FILE_TOOLS, tools_of
-from rooms.tools.registry import TOOLS
+from rooms.tools.choosing import FILE_TOOLS, RUN_PYTHON
+from rooms.tools.registry import Tool
 
 # A very small model ignores a word count, so only the limit keeps its turns short.
 SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 130, 220
 MOST_KEPT_FOR_TOOLS = 24_000  # tokens; otherwise a quarter of the room
+KEPT_FOR_PROGRAMS = 4000
 # Of the rest, what files may take. A fixed share keeps the prompt's beginning the same from turn to turn.
 FILE_SHARES = (0.7, 0.4, 0.15, 0)
 # For a model that writes its tool calls as text. Without this, it only describes the calls that it would make.
@@ -46,13 +49,21 @@ class Fitted:
     filed_brief: RoomFile | None
     limits: Limits
     without_tools: str  # why, if it should have had some
+    tools: Mapping[str, Tool]  # that it may call
+    earlier: tuple[Evidence, ...]  # from the tries at this turn before this one
+    check: ChatRequest | None  # to be sent first, if the turn must begin with a check
+
+    @property
+    def first_request(self) -> ChatRequest:
+        return self.check or self.request
 
     @property
     def notes(self) -> list[str]:
         forgotten = self.prompt.forgotten
         earlier = [f"The oldest {forgotten} of the room's earlier results did not fit, and were left out."]
         filed = ["The brief did not fit, and was given as a file."] if self.filed_brief else []
-        remarks = [self.section.note, self.without_tools]
+        lost = _ranges(self.prompt.lost_evidence, "E")
+        remarks = [self.section.note, self.without_tools, lost and f"There was no room for the evidence {lost}."]
         return [*(earlier if forgotten else []), *filed, *filter(None, remarks), *self._lost_messages()]
 
     def _lost_messages(self) -> list[str]:
@@ -64,7 +75,15 @@ class Fitted:
 
 
 def fit(
-    record: Record, turn: Turn, model: ModelInfo, *, limit: int | None, thinks: int, takes_schema: bool = True
+    record: Record,
+    turn: Turn,
+    model: ModelInfo,
+    own_tools: Mapping[str, Tool],
+    *,
+    has_evidence: bool,
+    limit: int | None,
+    thinks: int,
+    takes_schema: bool = True,
 ) -> Fitted:
     """Builds a turn's request so that it fits the model's window. It reads the room's files, if there are any.
 
@@ -80,15 +99,24 @@ def fit(
     limits = limits_for(
         model, reasons=reasons, chosen=chosen, raised=seat.raised_limit, thinks=thinks, window=seat.window
     )
-    allowed = tools_of(seat) if model.takes_tools and not (small or seat.refuses_tools) else []
+    allowed = list(own_tools) if model.takes_tools and not (small or seat.refuses_tools) else []
+    evidence = evidence_for(seat.session_id, seat.pk, record.transcript.cited) if has_evidence and not turn.lean else ()
+    earlier = tuple(each for each in evidence if each.turn == turn.key)
+    checks = {} if small else checks_among(own_tools)
+    # A check is asked for under a schema, so a model that takes no tools can make one too.
+    can_check = bool(checks) and (bool(allowed) or seat.check_first or turn.check_first)
+    must_check = first_check.is_required(turn, of_the_seat=seat.check_first)
+    must_check &= not any(each.tool in checks for each in earlier)
+    setup = replace(setup, evidence=evidence, checks=tuple(checks) if can_check else ())
     room_files, brief = RoomFiles(None if turn.lean else record.files_of, setup.subjects), None
 
     def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
         tools = [name for name in allowed if room_files.by_path or name not in FILE_TOOLS]
         room = limits.window - limits.kept
-        room -= (
-            min(room // 4, MOST_KEPT_FOR_TOOLS) + estimate_tokens(str([TOOLS[n].spec for n in tools])) if tools else 0
-        )
+        if described := [own_tools[name].spec for name in {*tools, *setup.checks}]:
+            # Its own short programs need less room than the files or pages that it might read.
+            most = MOST_KEPT_FOR_TOOLS if {*tools} - {RUN_PYTHON} else KEPT_FOR_PROGRAMS
+            room -= min(room // 4, most) + estimate_tokens(str(described))
         build = build_terse_prompt if small else build_prompt
         return *_with_files(build, setup, record, turn, room_files, "read_file" in tools, room), tools
 
@@ -109,18 +137,37 @@ def fit(
             remedy="Choose a model with a larger window, or start again with a shorter brief.",
         ) from None
     if any(entry.for_budget for entry in record.transcript.entries(WrapUp)):
-        tools = []  # what is left covers one call
+        tools, checks = [], {}  # what is left covers one call
     if turn.reask or turn.lean:
         tools = []  # only now, so that a second call's prompt begins as the turn's did, and is cached
     texts = [*prompt.chat[:-1], prompt.chat[-1] + HOW_TO_CALL * bool(tools and model.writes_calls)]
     chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(texts))
-    specs, cache_key = tuple(TOOLS[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
+    specs, cache_key = tuple(own_tools[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
     request = ChatRequest(model.name, prompt.system, chat, 0, limits.window, cache_key, specs, opening=prompt.opening)
     request = replace(request, effort=effort, reasons=reasons, patient=seat.fell_silent)
     request = replace(request, schema=schema, greedy=small) if turn.reask else request
     refused = seat.refuses_tools and seat.problem
     without_tools = f"From here on it is given no tools. {seat.problem}" if refused else ""
-    return Fitted(sized(request, limits), prompt, small, room_files, section, brief, limits, without_tools)
+    check = None
+    if must_check and checks:
+        asked = ChatMessage("user", prompt.chat[-1] + first_check.task_for(checks))
+        shape = first_check.schema_for(checks) if takes_schema else None
+        check = sized(replace(request, messages=(*chat[:-1], asked), tools=(), schema=shape), limits)
+    elif must_check:
+        without_tools = f"{without_tools} It was to begin with a check, and could be given no tool for that.".strip()
+    usable = {name: own_tools[name] for name in (*tools, *(checks if check else ()))}
+    return Fitted(
+        sized(request, limits), prompt, small, room_files, section, brief, limits, without_tools, usable, earlier, check
+    )
+
+
+def checks_among(tools: Mapping[str, Tool]) -> dict[str, first_check.CheckTool]:
+    """Returns those of the tools with which a turn can begin."""
+    return {
+        name: first_check.CheckTool(each.spec.description, each.spec.parameters)
+        for name, each in tools.items()
+        if each.is_check
+    }
 
 
 def sized(request: ChatRequest, limits: Limits) -> ChatRequest:
@@ -162,6 +209,6 @@ def _as_a_file(brief: str) -> RoomFile:
     )
 
 
-def _ranges(numbers: Sequence[int]) -> str:
+def _ranges(numbers: Sequence[int], sign: str = "#") -> str:
     runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    return ", ".join(f"#{run[0]} to #{run[-1]}" if len(run) > 1 else f"#{run[0]}" for run in runs)
+    return ", ".join(f"{sign}{run[0]} to {sign}{run[-1]}" if len(run) > 1 else f"{sign}{run[0]}" for run in runs)

@@ -1,17 +1,22 @@
 """Runs the tool calls of a model's turn, and keeps the growing request within the window."""
 
+import json
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from uuid import UUID
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ModelInfo, ToolResult
+from personas.providers.types import ChatMessage, ChatRequest, Completion, Exchange, ModelInfo, ToolCall, ToolResult
 from personas.providers.written_calls import WrittenCalls, written_calls
-from rooms.engine.fitting import Fitted, sized, tokens_in
+from rooms.engine.fitting import Fitted, checks_among, sized, tokens_in
+from rooms.protocol import first_check
+from rooms.protocol.evidence import format_result
 from rooms.protocol.lines import quote
-from rooms.protocol.transcript import Span
-from rooms.tools.calling import call_tool
-from rooms.tools.registry import TOOLS, Desk
+from rooms.protocol.transcript import Evidence, Span
+from rooms.tools.calling import call_tool, storable
+from rooms.tools.registry import TOOLS, Desk, Output
 
 MOST_CALLS = 12
 LONGEST_RESULT, SHORTEST_RESULT = 12_000, 200  # tokens
@@ -19,11 +24,17 @@ TOKENS_PER_CALL = 80
 SO_FAR = "# What you have done so far in this turn"
 GO_ON, NO_MORE = "Go on with your task.", "You have no more tool calls. Now write your turn."
 
+Keep = Callable[..., Awaitable[Evidence]]  # stores a call with its `Output`, and what was `said` before it
+
 
 class ToolUse:
     def __init__(self, session_id: UUID, fitted: Fitted) -> None:
         self._session_id = session_id
-        self.request = self._first = fitted.request
+        self.request, self._first = fitted.first_request, fitted.request
+        self.is_choosing_a_check = fitted.check is not None
+        self.notes: list[str] = []
+        self._tools, self._has_asked_again = fitted.tools, False
+        self._earlier = {_identity(each.tool, each.arguments): each for each in fitted.earlier}
         self.read: list[Span] = []
         self.exchanges: list[Exchange] = []
         self._room_files = fitted.room_files
@@ -31,7 +42,26 @@ class ToolUse:
         self._room = fitted.limits.window - fitted.limits.kept
         self._calls_left = MOST_CALLS
 
-    async def answer(self, completion: Completion) -> Exchange:
+    def with_chosen_check(self, completion: Completion) -> Completion:
+        """Turns the reply to a request for a check into a call. With none, the next request asks again or goes on."""
+        choice = first_check.read_choice(completion.text, checks_among(self._tools))
+        written = written_calls(completion.text) if choice is None else None
+        calls = completion.calls or (written.calls if written and written.is_whole else ())
+        if choice is None and not calls and not self._has_asked_again:
+            *earlier, last = self.request.messages
+            self.request = replace(self.request, messages=(*earlier, replace(last, text=last.text + first_check.AGAIN)))
+            self._has_asked_again = True
+            return replace(completion, calls=())
+        self.request, self.is_choosing_a_check = self._first, False
+        if choice and choice.tool == first_check.NOTHING:
+            self.notes.append(first_check.nothing_note(storable(choice.arguments)))
+        elif choice:
+            calls = (ToolCall("", choice.tool, choice.arguments),)
+        elif not calls:
+            self.notes.append("It was to begin with a check, and was asked twice, but gave none that could be read.")
+        return replace(completion, text="", calls=calls, carried=None)
+
+    async def answer(self, completion: Completion, keep: Keep) -> None:
         """Runs the completion's tool calls, and adds their results to the next request."""
         calls = completion.calls[: self._calls_left]
         self._calls_left -= len(calls)
@@ -44,11 +74,13 @@ class ToolUse:
         most = self._room - tokens_in(self._flattened(whole=0)) - written
         if crowded := spare < (min(most // 2, LONGEST_RESULT) if self.exchanges else SHORTEST_RESULT):
             spare = most
-        results, offered = [], [tool.name for tool in self._first.tools]
+        results = []
         for index, call in enumerate(calls):
             room = min(max(spare // (len(calls) - index), SHORTEST_RESULT), LONGEST_RESULT)
             desk = Desk(self._session_id, self._room_files, room, self.read)
-            results.append(result := await call_tool(call, offered, desk))
+            evidence = await self._run(call, desk, partial(keep, call, said="" if index else completion.text))
+            text = format_result(evidence, None if evidence.is_quoted else room * 3)
+            results.append(result := ToolResult(call, text, evidence.failed))
             spare -= estimate_tokens(result.text)
         self.exchanges.append(exchange := completion.exchange(results))
         if crowded or not self._calls_left or completion.carried is None:  # a call that came as text goes back as text
@@ -56,11 +88,18 @@ class ToolUse:
         else:
             self.request = replace(self.request, exchanges=(*self.request.exchanges, exchange))
         self.request = sized(self.request, self._limits)
-        return exchange
+
+    async def _run(self, call: ToolCall, desk: Desk, keep: Callable[[Output], Awaitable[Evidence]]) -> Evidence:
+        """Runs a call and records it, unless an earlier try at this turn has done so."""
+        earlier = self._earlier.pop(_identity(call.name, call.arguments), None)
+        if earlier and not earlier.is_quoted:  # a file is read again, since the lines that were read must be counted
+            return earlier
+        output = await call_tool(call, self._tools, desk)
+        return earlier if earlier and earlier.result == output.text else await keep(output)
 
     def withdraw_tools(self) -> None:
         """Takes the tools out of the next request, so that the model must write its turn."""
-        self._calls_left = 0
+        self._calls_left, self.is_choosing_a_check = 0, False
         self._flatten()
         self.request = sized(self.request, self._limits)
 
@@ -77,7 +116,7 @@ class ToolUse:
         names = {call.name for call in written.calls}
         if written.is_whole and names & offered:
             return replace(completion, text="", calls=written.calls, carried=None)
-        is_ours = names & (TOOLS.keys() if written.is_whole or written.is_marked else offered)
+        is_ours = names & ({*TOOLS, *offered} if written.is_whole or written.is_marked else offered)
         # One that can only write its calls may also tell of a call, and then go on as if it had made it.
         is_told_of = model.writes_calls and not self.exchanges and any(name in completion.text for name in offered)
         if is_ours or is_told_of or (written.is_marked and offered):
@@ -100,6 +139,11 @@ class ToolUse:
         last = ChatMessage("user", "\n\n".join([*parts, GO_ON if self._calls_left else NO_MORE]))
         tools = self._first.tools if self._calls_left else ()
         return replace(self._first, messages=(*self._first.messages[:-1], last), tools=tools)
+
+
+def _identity(tool: str, arguments: str) -> tuple[str, str]:
+    fields = ToolCall("", tool, arguments).fields
+    return tool, arguments if fields is None else json.dumps(fields, sort_keys=True)
 
 
 def _step(result: ToolResult, *, with_result: bool) -> str:

@@ -23,17 +23,19 @@ from personas.providers.types import (
     Price,
     Reasoning,
     Text,
+    ToolCall,
 )
 from rooms.actions.attempts import NotDue
 from rooms.actions.budget import NO_CALL, CallCost
 from rooms.actions.failures import record_failure
 from rooms.actions.leases import Lease, Snapshot
 from rooms.actions.reading import read_turn
-from rooms.actions.tool_steps import can_afford_two_more, record_steps, reserve_next_call
+from rooms.actions.tool_steps import can_afford_two_more, charge_call, keep_evidence, reserve_next_call
 from rooms.actions.turns import CUT, Answer, Call, post_answer
 from rooms.engine.fitting import Fitted, fit, tokens_in
 from rooms.engine.slots import POLL_SECONDS, attempt_in_a_slot
 from rooms.engine.tool_use import ToolUse
+from rooms.files.page_quotes import may_cite_a_page
 from rooms.live.channel import Channel
 from rooms.live.drafts import Draft
 from rooms.models import HUMAN, Attempt
@@ -42,11 +44,13 @@ from rooms.protocol.coverage import gaps
 from rooms.protocol.lines import split_lines
 from rooms.protocol.review_markers import holds_an_objection, says_not_agreed
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Subject
+from rooms.protocol.transcript import Evidence, Subject
 from rooms.record import Record
+from rooms.tools.choosing import tools_named, tools_of
+from rooms.tools.registry import Output
 
 LOOPED = "It began to repeat itself, so it was stopped, and cut at the first repeat."
-THINKING = "thinking"
+THINKING, CHECKING = "thinking", "choosing what to check"
 LONG_REPLY, LONG_TRANSCRIPT = 4000, 500_000  # characters
 
 
@@ -77,7 +81,7 @@ class TurnRunner:
         )
         try:
             ready = await _prepare(turn, now)
-            planned = replace(call, concurrency=ready.model.concurrency, cost=ready.cost(ready.fitted.request))
+            planned = replace(call, concurrency=ready.model.concurrency, cost=ready.cost(ready.fitted.first_request))
             return await self._in_a_slot(planned, record, ready)
         except ProviderError as error:  # before any call; it takes an attempt to put it on the record
             return await self._in_a_slot(call, record, error)
@@ -97,6 +101,12 @@ class TurnRunner:
         self, attempt: Attempt, turn: Turn, record: Record, ready: _PreparedCall | ProviderError, draft: Draft
     ) -> bool:
         request, completion, more_room = None, None, False
+
+        async def keep(call: ToolCall, output: Output, *, said: str) -> Evidence:
+            nonlocal attempt
+            attempt, evidence = await in_database_retrying(keep_evidence, self.lease, attempt, call, output, said)
+            return evidence
+
         try:
             if isinstance(ready, ProviderError):
                 raise ready
@@ -104,15 +114,16 @@ class TurnRunner:
             if endpoint is None:  # only once a local model is loaded is its window known
                 endpoint, info = await ready.model.reach(draft.show_activity)
                 fitted = await ready.fit(info)
-            use, requested = ToolUse(self.lease.session_id, fitted), ready.fitted.request.max_tokens
+            use, requested = ToolUse(self.lease.session_id, fitted), ready.fitted.first_request.max_tokens
             while True:
                 request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))
                 more_room = attempt.reserved_output < requested or fitted.limits.can_give_more(
                     request.max_tokens, tokens_in(request)
                 )
-                draft.show_activity(THINKING if request.reasons else "")
+                draft.show_activity(CHECKING if use.is_choosing_a_check else THINKING if request.reasons else "")
+                show = partial(self._show, None if use.is_choosing_a_check else draft)
                 try:
-                    completion = await self.client.complete(endpoint, info, request, partial(self._show, draft))
+                    completion = await self.client.complete(endpoint, info, request, show)
                 except ProviderError as error:
                     # Servers refuse a schema in too many wordings to tell it from another refusal.
                     if not request.schema or error.fault is not Fault.PERMANENT or error.usage:
@@ -121,16 +132,18 @@ class TurnRunner:
                     continue
                 if more_room and completion.is_crowded_out(request.max_tokens):
                     raise ReasoningUsedLimit(request.max_tokens)
-                completion = completion if turn.reask else use.with_written_calls(completion, info)
-                if not completion.calls:
+                if was_for_a_check := use.is_choosing_a_check:
+                    completion = use.with_chosen_check(completion)
+                elif not turn.reask:
+                    completion = use.with_written_calls(completion, info)
+                if not (completion.calls or was_for_a_check):
                     break
                 draft.retract()
-                draft.show_activity("using its tools")
-                exchange = await use.answer(completion)
-                attempt = await in_database_retrying(
-                    record_steps, self.lease, attempt, request, completion.usage, exchange
-                )
-                completion = None  # it is paid for
+                attempt = await in_database_retrying(charge_call, self.lease, attempt, request, completion.usage)
+                paid, completion = completion, None
+                if paid.calls:
+                    draft.show_activity("using its tools")
+                    await use.answer(paid, keep)
                 if not await in_database_retrying(can_afford_two_more, self.lease, attempt, ready.cost(use.request)):
                     use.withdraw_tools()
                 requested = use.request.max_tokens
@@ -161,8 +174,10 @@ class TurnRunner:
             return Draft(turn.seat.id, since, on_change=lambda: None)
         return self.channel.new_draft(turn.seat.id, since)
 
-    def _show(self, draft: Draft, delta: Delta) -> None:
+    def _show(self, draft: Draft | None, delta: Delta) -> None:
         self.lease.heard = True
+        if draft is None:
+            return
         if isinstance(delta, Text):
             draft.write(delta.text)
         elif isinstance(delta, Reasoning):
@@ -181,11 +196,22 @@ async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
     if price is None and seat.input_price is not None and seat.output_price is not None:
         info = replace(info, price=Price(seat.input_price, seat.output_price))  # its price list may only be down
     limit = model.endpoint.max_output_tokens if model.endpoint else None
+    tools, has_evidence = await tools_named(tools_of(seat, record.setup.format)), now.session.evidence_count > 0
 
     async def fit_to(info: ModelInfo, *, takes_schema: bool = True) -> Fitted:
         thinks = reasoning.expected(now.session, seat)
-        fitting = partial(fit, record, turn, info, limit=limit, thinks=thinks, takes_schema=takes_schema)
-        return await in_slow_thread(fitting) if record.files_of or _is_long(record) else fitting()
+        fitting = partial(
+            fit,
+            record,
+            turn,
+            info,
+            tools,
+            has_evidence=has_evidence,
+            limit=limit,
+            thinks=thinks,
+            takes_schema=takes_schema,
+        )
+        return await in_slow_thread(fitting) if record.files_of or has_evidence or _is_long(record) else fitting()
 
     return _PreparedCall(model, info, fit_to, await fit_to(info))
 
@@ -213,10 +239,11 @@ async def _read(
         room_files=fitted.room_files,
     )
     is_long = len(completion.text) > LONG_REPLY or _is_long(record)
-    reply = await in_slow_thread(read) if turn.form or fitted.room_files.by_path or is_long else read()
+    looks_up = turn.form or fitted.room_files.by_path or early or may_cite_a_page(completion.text)
+    reply = await in_slow_thread(read) if looks_up or is_long else read()
     if not reply.content and not turn.reask:
         raise ProviderError(Fault.TRANSIENT, "The model wrote nothing in its own name.")
-    notes = fitted.notes
+    notes = fitted.notes + use.notes
     if (effort := completion.dialect.effort) != request.effort and (effort or request.effort is not Effort.NONE):
         instead = f"ran with {effort}" if effort else "ran as it does by itself"
         notes.append(f"The model does not take the effort {request.effort}, so it {instead}.")

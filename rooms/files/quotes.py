@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, islice
 
@@ -92,6 +92,12 @@ class QuoteChecker:
                 numbers = range(1, file.line_count + 1)
             lines = [(bisect_right(file.pages, n) if citation.by_page else n, n, file.lines[n - 1]) for n in numbers]
             yield _passage(file, file.path, lines)
+
+
+def find_in_page(quote: str, lines: Sequence[tuple[int, str]]) -> int | None:
+    """Returns the number of the line on which a quote begins in a web page. Case is ignored, as in a PDF."""
+    passage = _passage(RoomFile(kind=Kind.PDF), "", [(number, number, text) for number, text in lines])
+    return next((passage.places[index] for index in passage.find(quote)), None)
 
 
 def _passage(file: RoomFile, path: str, lines: list[tuple[int, int, str]]) -> _Passage:

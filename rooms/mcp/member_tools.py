@@ -44,6 +44,8 @@ async def start_session(
     seats: Annotated[list[SeatSpec] | None, Field(description="Replaces the scenario's cast.")] = None,
     rounds: int | None = None,
     effort: Annotated[Effort | None, Field(description="How much the models reason.")] = None,
+    tools: Annotated[list[Line] | None, Field(description="Of the seats. By default, the scenario's.")] = None,
+    check_first: Annotated[bool | None, Field(description="Makes each seat begin with a tool call.")] = None,
     budget_usd: float | None = None,
     room: Annotated[Line, Field(description="Of an earlier session, for a follow-up.")] = "",
 ) -> Result:
@@ -59,7 +61,7 @@ async def start_session(
     attached = [*(files or ()), *([FileSpec(name="changes.diff", text=diff)] if diff else ())]
     fields: Result = {"topic": topic, "brief": brief, "files": attached, "seats": seats, "rounds": rounds, "room": room}
     fields |= {"scenario": scenario or ("code-review" if diff else "deliberation"), "budget": {"usd": budget_usd}}
-    fields |= {"model": model, "effort": effort}
+    fields |= {"model": model, "effort": effort, "tools": tools, "check_first": check_first}
 
     def begin() -> SessionOut:
         request = validate(SessionRequest, fields)
@@ -157,7 +159,7 @@ def _outcome(session: SessionOut) -> Result:
         step = "Tell the user that the page at url shows how to connect those agents. " * bool(absent)
         step += f"Call wait_for_result(session_id='{session.id}') again."
         return {**_about(session), "not_connected": absent, "next": step}
-    fields = {"id", "text", "severity", "path", "line", "quote_found", "fix"}
+    fields = {"id", "text", "severity", "path", "line", "quote_found", "fix", "evidence"}
     standing = [
         each.model_dump(include=fields, exclude_none=True) for each in session.objections if each.status == "open"
     ]

@@ -1,11 +1,15 @@
 """A session as one agent seat may see it."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from meetingroom.lib.errors import Invalid, unknown
-from rooms.actions.agent_turns import lines_read, note_brief, note_hand_over, open_turn_of, why_it_is_over
+from personas.providers.types import LONGEST_MESSAGE
+from rooms.actions.agent_turns import checks_owed, lines_read, note_brief, note_hand_over, open_turn_of, why_it_is_over
+from rooms.evidence import evidence_of, steps_of
 from rooms.files.room_files import RoomFiles
 from rooms.files.showing import file_section
 from rooms.mcp.results import Result, first_that_fit, piece_of, size_of, truncated_to_fit
@@ -13,12 +17,14 @@ from rooms.models import Agent
 from rooms.protocol.agents import instructions_for, rules_for, visible_to
 from rooms.protocol.briefing import format_earlier
 from rooms.protocol.coverage import gaps, named
+from rooms.protocol.evidence import format_evidence
+from rooms.protocol.first_check import FOR_AN_AGENT
 from rooms.protocol.formats import format_named
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Message, Phase
 from rooms.record import read_record
 from rooms.seat_tokens import reauthorised
-from rooms.tools.choosing import tools_of
+from rooms.tools.choosing import FILE_TOOLS, tools_of
 from rooms.types.agents import MOST_BYTES
 from rooms.types.states import Status
 
@@ -35,7 +41,8 @@ class SeatView:
         self.agent = reauthorised(agent)
         self._session = self.agent.seat.session
         self._record = read_record(self._session)
-        self._setup = self._record.setup
+        self._tools = tools_of(self.agent.seat, self._session.format)
+        self._setup = replace(self._record.setup, checks=tuple(each for each in self._tools if each not in FILE_TOOLS))
         self._seat = self._setup.seat(agent.pk)
         self._finished = self._session.status == Status.FINISHED
         step = None if self._finished else self._record.step
@@ -96,6 +103,8 @@ class SeatView:
         texts = self._texts | {f"#{number}": each.content for number, each in self._visible.messages.items()}
         if self._open_turn:
             texts["instructions"] = self._instructions(self._open_turn.turn)
+        if re.fullmatch(r"E\d{1,6}", part) and (text := self._evidence(int(part[1:]))):
+            texts[part] = text
         if part not in texts:
             raise Invalid(unknown("part", part, texts), "part")
         result = piece_of(texts[part] or "", offset, lambda at: _rest_call(part, at), "That is all of it. Go on.")
@@ -106,7 +115,7 @@ class SeatView:
     @cached_property
     def _texts(self) -> dict[str, Any]:
         setup, room_files = self._setup, RoomFiles(self._record.files_of)
-        has_tools = "read_file" in tools_of(self.agent.seat)
+        has_tools = "read_file" in self._tools
         return {
             "topic": setup.topic,
             "brief": setup.brief,
@@ -118,6 +127,17 @@ class SeatView:
             else "",
             "earlier": "\n\n".join(map(format_earlier, setup.earlier)),
         }
+
+    def _evidence(self, number: int) -> str:
+        """Returns the result of one of its own calls, or a call with its result that a message it may see cites."""
+        if not (step := steps_of(self._session).filter(number=number).first()):
+            return ""
+        if step.attempt.seat_id == self.agent.pk:
+            return step.result
+        is_voting = self._open_turn and self._open_turn.turn.sealed  # its task has the messages, without their authors
+        messages = self._record.transcript.posted if is_voting else self._visible.messages
+        is_cited = any(number in each.cites for each in messages.values())
+        return format_evidence(evidence_of(step), len(step.result) * 3 + LONGEST_MESSAGE) if is_cited else ""
 
     def _participants(self) -> list[dict[str, Any]]:
         skipped = self._record.transcript.skipped
@@ -132,6 +152,8 @@ class SeatView:
 
     def _instructions(self, turn: Turn) -> str:
         parts = [instructions_for(self._setup, turn, self._visible)]
+        if checks := checks_owed(self._record, turn):
+            parts.append(FOR_AN_AGENT.format(tools=" or ".join(checks)))
         if turn.phase in (Phase.REVIEW, Phase.DEFENCE) and not turn.reask:
             if places := gaps(self._setup.subjects, lines_read(self.agent)):
                 parts.append(UNREAD.format(places=named(places, self._setup.subjects)))
@@ -142,6 +164,7 @@ class SeatView:
     def _shown(self, message: Message) -> Result:
         kind = message.phase if message.phase in (Phase.BOSS, Phase.CSO) else "turn"
         to = message.marks.order.to
+        invented = [each.id for each in message.marks.evidence if not each.found][:5]
         unfound = [each.label for each in message.marks.citations if each.found is False][:5]
         return {
             "number": message.number,
@@ -152,6 +175,8 @@ class SeatView:
             "round": message.round,
             **({"to": self._setup.seat(to).name} if to else {}),
             **({"quotes_not_found": list(map(_clipped, unfound))} if unfound else {}),
+            **({"evidence": [_rest_call(f"E{number}", 0) for number in message.cites[:5]]} if message.cites else {}),
+            **({"evidence_not_found": invented} if invented else {}),
             "content": message.content,
         }
 

@@ -18,10 +18,9 @@ from meetingroom.lib.errors import Invalid, Refusal, Unavailable, unknown
 from meetingroom.lib.validation import validate
 from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, Member
 from rooms.mcp.results import Result, as_text
-from rooms.mcp.seat_tools import use_room_tool
+from rooms.mcp.seat_tools import room_tools_of, use_room_tool
 from rooms.models import Agent
-from rooms.tools.choosing import tools_of
-from rooms.tools.registry import TOOLS
+from rooms.tools.registry import Tool
 
 LONGEST_ERROR = 2000
 _SECURITY = TransportSecuritySettings(
@@ -45,8 +44,8 @@ async def answer(scope: Any, receive: Any, send: Any) -> None:
 
 async def _list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
     caller = _caller_of(context)
-    names = [*_toolbox_of(caller), *_room_tools_of(caller)]
-    return types.ListToolsResult(tools=[_described(name, isinstance(caller, Agent)) for name in names])
+    ours = [_described(name, isinstance(caller, Agent)) for name in _toolbox_of(caller)]
+    return types.ListToolsResult(tools=[*ours, *map(_room_tool, (await _room_tools_of(caller)).values())])
 
 
 async def _call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
@@ -67,9 +66,10 @@ async def _result_of(caller: Agent | Member, name: str, arguments: dict[str, Any
         if isinstance(caller, Member):
             require_scope(caller.token, writes=tool.writes, of_threads=name in THREAD_TOOLS)
         return await tool.function(caller, **dict(validate(tool.arguments, arguments)))
-    if isinstance(caller, Agent) and name in _room_tools_of(caller):
-        return await use_room_tool(caller, name, arguments)
-    raise Invalid(unknown("tool", name, [*_toolbox_of(caller), *_room_tools_of(caller)]))
+    room_tools = await _room_tools_of(caller)
+    if isinstance(caller, Agent) and name in room_tools:
+        return await use_room_tool(caller, room_tools[name], arguments)
+    raise Invalid(unknown("tool", name, [*_toolbox_of(caller), *room_tools]))
 
 
 def _wrapped(result: Result, *, is_error: bool = False) -> types.CallToolResult:
@@ -89,16 +89,21 @@ def _toolbox_of(caller: Agent | Member) -> dict[str, McpTool]:
     return THREAD_TOOLS if caller.token.scope == Scope.THREADS else MEMBER_TOOLS | THREAD_TOOLS
 
 
-def _room_tools_of(caller: Agent | Member) -> list[str]:
-    return tools_of(caller.seat) if isinstance(caller, Agent) else []
+async def _room_tools_of(caller: Agent | Member) -> dict[str, Tool]:
+    return await room_tools_of(caller) if isinstance(caller, Agent) else {}
 
 
 @cache
 def _described(name: str, of_a_seat: bool) -> types.Tool:
-    if tool := (SEAT_TOOLS if of_a_seat else MEMBER_TOOLS | THREAD_TOOLS).get(name):
-        description, schema, writes = tool.description, tool.arguments.model_json_schema(), tool.writes
-    else:
-        description, schema, writes = TOOLS[name].spec.description, TOOLS[name].spec.parameters, False
+    tool = (SEAT_TOOLS if of_a_seat else MEMBER_TOOLS | THREAD_TOOLS)[name]
+    return _listed(name, tool.description, tool.arguments.model_json_schema(), writes=tool.writes)
+
+
+def _room_tool(tool: Tool) -> types.Tool:
+    return _listed(tool.name, tool.spec.description, tool.spec.parameters, writes=False)
+
+
+def _listed(name: str, description: str, schema: dict[str, Any], *, writes: bool) -> types.Tool:
     hints = types.ToolAnnotations(read_only_hint=not writes, destructive_hint=False)
     return types.Tool(name=name, description=description, input_schema=dict(schema), annotations=hints)
 

@@ -103,6 +103,7 @@ class Session(Spending):
     objections = models.JSONField(default=list)  # follows from the transcript; kept here so that lists need not read it
 
     revision = models.PositiveIntegerField(default=0)  # counts the writes to the session and to all that it holds
+    evidence_count = models.PositiveIntegerField(default=0)  # the number of its last tool call
     last_seq = models.PositiveIntegerField(default=0)
     wake_at = models.DateTimeField(null=True, db_index=True)
     lease_token = models.UUIDField(null=True)
@@ -165,6 +166,7 @@ class Seat(models.Model):
     cli = models.CharField(max_length=40, blank=True)  # of an agent, if it is known
     fallback = models.CharField(max_length=500, blank=True)
     tools = models.JSONField(null=True)  # their names; null for those that read the room's files
+    check_first = models.BooleanField(default=False)  # its answers and reviews must begin with a tool call
     effort = models.CharField(max_length=10, blank=True)
     max_output_tokens = models.PositiveIntegerField(null=True)
     # Dollars per million tokens when it was last looked up, or null if that is unknown.

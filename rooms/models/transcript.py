@@ -60,6 +60,8 @@ class Attempt(Spending):
 
 class ToolStep(models.Model):
     attempt = models.ForeignKey(Attempt, models.CASCADE, related_name="steps")
+    number = models.PositiveIntegerField(default=0)  # in its session: E1, E2…
+    source = models.CharField(max_length=2083, blank=True)  # what ran it, or where it was fetched from
     said = models.TextField(blank=True)  # by the model, before the call
     name = models.CharField(max_length=100)
     arguments = models.TextField()

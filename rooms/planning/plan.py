@@ -99,7 +99,9 @@ def _cast(scenario: ScenarioFile, request: SessionRequest) -> list[SeatSpec]:
 
     def filled_in(seat: SeatSpec) -> SeatSpec:
         fallback = seat.fallback or ("" if seat.kind == HUMAN else request.fallback)
-        given = {"tools": tools if seat.tools is None else seat.tools, "fallback": fallback}
+        given: dict[str, object] = {"tools": tools if seat.tools is None else seat.tools, "fallback": fallback}
+        wishes = (seat.check_first, request.check_first, scenario.spec.check_first)
+        given["check_first"] = next(each for each in wishes if each is not None)
         return seat.model_copy(update=given).with_defaults(request, scenario.spec)
 
     return with_sides(format_, list(map(filled_in, cast)), topic=request.topic, sides=request.sides)

@@ -18,7 +18,7 @@ from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, deal_models
 from rooms.planning.reasoning import key_of, predicted
 from rooms.protocol.course import Format
-from rooms.tools.choosing import checked_tools
+from rooms.tools.choosing import FILE_TOOLS, RUN_PYTHON, checked_tools, tools_of
 from rooms.types.requests import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 
 MODELS_SUGGESTED = 12
@@ -89,9 +89,14 @@ class SeatBuilder:
             kind=spec.kind,
             side=spec.side,
             tools=checked_tools(spec.tools, self.user, *here, "tools"),
+            check_first=bool(spec.check_first) and spec.kind != HUMAN,
             effort=spec.effort or "",
             max_output_tokens=spec.max_output_tokens,
         )
+        if seat.check_first and not set(tools_of(seat, "")) - set(FILE_TOOLS):
+            raise Invalid(
+                f"The seat has no tool to check with. Give it one, such as {RUN_PYTHON}.", *here, "check_first"
+            )
         if spec.persona:
             persona = persona_named(spec.persona, *here, "persona", even_retired=spec.persona in self._keeps)
             _apply_persona(seat, persona)

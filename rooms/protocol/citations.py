@@ -10,6 +10,7 @@ from rooms.protocol.lines import ascii_width, split_lines
 FARTHEST_AFTER, FARTHEST_BEFORE = 60, 25  # characters between a place and its quote
 SHORTEST_QUOTE = 2
 LONGEST_NAME = 200
+LONGEST_PAGE_QUOTE = 2000
 MOST_PLACES = 1000  # that are looked at in one text
 
 _UNSPACED = "\u2e80-\ud7ff"  # in these scripts a name can begin at any character, and a number end at one
@@ -47,6 +48,8 @@ class Citation:
 
     @property
     def label(self) -> str:
+        if not (self.place or self.cited) and "://" in self.path:  # a web page in which the quote was not found
+            return self.path
         return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
 
 
@@ -88,6 +91,16 @@ def find_citations(reply: str, is_known: Callable[[str], bool]) -> Iterator[Cita
             elif is_known(place.path):
                 yield place
         offset = end + 1
+
+
+def words_quoted_at(reply: str, place: Citation, since: int, until: int) -> str:
+    """Returns the words in quotation marks, or the block, that go with a place. They lie between the two offsets."""
+    since = max(since, reply.rfind("\n", 0, place.start) + 1, place.start - LONGEST_PAGE_QUOTE)
+    line_end = end if (end := reply.find("\n", place.end)) >= 0 else len(reply)
+    found = _QUOTED.finditer(reply, since, min(until, line_end, place.end + LONGEST_PAGE_QUOTE))
+    quote = _nearest(place, [each for each in found if each["words"]])
+    is_last = until >= line_end and reply[place.end : line_end].strip() == ":"
+    return quote or (_quoted_block_at(reply, line_end + 1) if is_last else "")
 
 
 def _is_a_name(quote: re.Match[str], places: Sequence[Citation], ends: Sequence[int]) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from rooms.protocol.citations import Citation, not_found
+from rooms.protocol.references import Reference
 
 
 class FormKind(StrEnum):
@@ -43,6 +44,7 @@ class RaisedObjection:
     fix: str = ""
     citations: tuple[Citation, ...] = ()  # in the detail
     line: int | None = None  # of its marker in the message
+    evidence: tuple[Reference, ...] = ()  # in the detail
 
     @property
     def blocks(self) -> bool:
@@ -52,6 +54,11 @@ class RaisedObjection:
     def place(self) -> Citation | None:
         """The main citation: the first with a quote, or else the first."""
         return next((each for each in self.citations if each.quote), next(iter(self.citations), None))
+
+    @property
+    def backed_by(self) -> list[str]:
+        """The ids of the evidence that it cites, and that exists."""
+        return [each.id for each in self.evidence if each.found]
 
     @property
     def unfound(self) -> list[str]:

@@ -108,6 +108,7 @@ def section(heading: str, objections: Iterable[Objection], setup: Setup, *, whol
         remarks = [setup.seat(objection.seat).name, *[objection.fate] * (not objection.stands)]
         remarks += [f"quote found at {place.label}"] if place and place.found else []
         remarks += [f"quote not found at {label}" for label in raised.unfound]
+        remarks += [f"backed by {', '.join(raised.backed_by)}"] if raised.backed_by else []
         more = beyond_title(raised.title, raised.detail, raised.fix) if whole else ""
         return list_item(f"**{objection.id}** ({', '.join(remarks)}): {one_line(raised.title)}", more)
 

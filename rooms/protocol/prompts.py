@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from meetingroom.lib.tokens import estimate_tokens
+from rooms.protocol import evidence
 from rooms.protocol.briefing import LEAN, format_earlier, format_message, question, system_prompt, today
 from rooms.protocol.lines import quote
 from rooms.protocol.steps import Turn
@@ -34,6 +35,7 @@ class Prompt:
     condensed: tuple[int, ...] = ()  # messages shown only by their first words
     dropped: tuple[int, ...] = ()  # messages not shown at all
     forgotten: int = 0  # how many of the room's earlier results were left out
+    lost_evidence: tuple[int, ...] = ()  # what it would have been shown, had there been room
     opening: int = 0  # the length of the question, with which the chat begins
 
     @property
@@ -47,12 +49,33 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
         return require_fit(lean_prompt(setup, transcript, turn), room)
     remembered = with_fitting_history(setup, room // 2)
     if turn.sealed:
-        return sealed_prompt(remembered, transcript, turn, system_prompt(setup, turn.seat), room)
-    for condense_through, drop_through in _cuts(transcript, room):
-        prompt = _lay_out(remembered, transcript, turn, condense_through, drop_through)
-        if prompt.tokens <= room:
-            return replace(prompt, forgotten=len(setup.earlier) - len(remembered.earlier))
-    raise DoesNotFit(prompt.tokens, room)
+        return _with_cited(
+            sealed_prompt(remembered, transcript, turn, system_prompt(setup, turn.seat), room),
+            setup,
+            transcript,
+            turn,
+            room,
+        )
+    kept_for_evidence = min(evidence.tokens_wanted(setup, transcript, turn), room // 4) if setup.evidence else 0
+    for cut in _cuts(transcript, room):
+        prompt = _lay_out(remembered, transcript, turn, *cut, evidence.Shown())
+        if prompt.tokens <= room - kept_for_evidence:
+            break
+    require_fit(prompt, room)
+    if setup.evidence:
+        shown = evidence.choose(setup, transcript, turn, room=room - prompt.tokens, after=cut[0])
+        prompt = replace(_lay_out(remembered, transcript, turn, *cut, shown), lost_evidence=shown.left_out)
+    return replace(prompt, forgotten=len(setup.earlier) - len(remembered.earlier))
+
+
+def _with_cited(prompt: Prompt, setup: Setup, transcript: Transcript, turn: Turn, room: int) -> Prompt:
+    """Adds the evidence that a sealed turn's task cites, before the task."""
+    if not setup.evidence or turn.reask:
+        return prompt
+    shown = evidence.choose(setup, transcript, turn, room=room - prompt.tokens)
+    blocks = shown.at(turn.key, "The evidence that the candidates cite, as code recorded it:")
+    first = "\n\n".join([prompt.chat[0].removesuffix(f"\n\n{prompt.task}"), *blocks, prompt.task])
+    return replace(prompt, chat=(first, *prompt.chat[1:]), lost_evidence=shown.left_out)
 
 
 def with_fitting_history(setup: Setup, room: int) -> Setup:
@@ -107,7 +130,9 @@ def _cuts(transcript: Transcript, room: int) -> Iterator[tuple[int, int]]:
     yield last, last
 
 
-def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through: int, drop_through: int) -> Prompt:
+def _lay_out(
+    setup: Setup, transcript: Transcript, turn: Turn, condense_through: int, drop_through: int, shown: evidence.Shown
+) -> Prompt:
     posted, seat = transcript.posted, turn.seat
     # A ballot's letters mean something only on its voter's paper. Whoever needs the result is given the tally.
     unseen = {*turn.hidden, *(number for number, message in posted.items() if message.phase is Phase.BALLOT)}
@@ -120,15 +145,18 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
         words = " ".join(posted[number].content[: 10 * GIST_CHARACTERS].split())[:GIST_CHARACTERS]
         return f"> [#{number}] {setup.seat(posted[number].seat).name}: {words}…"
 
+    def whole(number: int) -> str:
+        return "\n\n".join([format_message(setup, posted[number]), *shown.at(number, evidence.CITED)])
+
     def others(after: int, through: int) -> list[str]:
         numbers = range(max(after, condense_through) + 1, through + 1)
-        return [format_message(setup, posted[n]) for n in numbers if posted[n].seat != seat.id and n not in unseen]
+        return [whole(n) for n in numbers if posted[n].seat != seat.id and n not in unseen]
 
     pending = [opening := question(setup)]
     if old:
         heading = f"To save space, most messages up to #{condense_through} are shortened or left out."
         pending.append("\n".join([heading, *map(gist, condensed)]))
-    pending += [format_message(setup, posted[number]) for number in sorted(pinned) if number <= condense_through]
+    pending += [whole(number) for number in sorted(pinned) if number <= condense_through]
 
     chat: list[str] = []
     seen = 0
@@ -139,9 +167,10 @@ def _lay_out(setup: Setup, transcript: Transcript, turn: Turn, condense_through:
             and (own.number is None or own.number > condense_through)
         ):
             chat += ["\n\n".join([*pending, *others(seen, own.seen), own.task]), own.content]
-            pending, seen = [], own.seen
+            pending, seen = shown.at(own.key, evidence.OWN), own.seen
     task = task_of(setup, turn)
-    chat.append("\n\n".join([*pending, *others(seen, len(posted)), task]))
+    retried = [] if turn.key in transcript.by_turn else shown.at(turn.key, evidence.RETRIED)
+    chat.append("\n\n".join([*pending, *others(seen, len(posted)), *retried, task]))
     return Prompt(system_prompt(setup, seat), tuple(chat), task, len(posted), condensed, dropped, opening=len(opening))
 
 

@@ -48,6 +48,7 @@ class Turn:
     hidden: tuple[int, ...] = ()  # replies of its own blind round, which a fork has already posted
     letters: tuple[str, ...] = ()  # of a ballot's candidates
     take: int = 0
+    check_first: bool = False  # the seat must begin with a tool call, or say that nothing can be checked
 
     @property
     def key(self) -> TurnKey:

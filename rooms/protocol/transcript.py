@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 from rooms.protocol.citations import Citation
 from rooms.protocol.forms import Defence, Form, ReviewForm, SecondCall
+from rooms.protocol.references import Reference
 
 
 class Phase(StrEnum):
@@ -87,6 +88,24 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """A tool call and its real result, as code recorded them."""
+
+    number: int
+    turn: TurnKey  # in which it was made
+    tool: str
+    arguments: str  # as the seat wrote them
+    result: str
+    failed: bool = False
+    source: str = ""  # what ran it, or where it was fetched from
+    is_quoted: bool = False  # its tool has marked each line as quoted
+
+    @property
+    def id(self) -> str:
+        return f"E{self.number}"
+
+
+@dataclass(frozen=True)
 class Setup:
     """All that is fixed about a session for its format: the topic, the seats, the limits and the brief."""
 
@@ -106,6 +125,8 @@ class Setup:
     subjects: tuple[Subject, ...] = ()
     files: str = ""  # what the seat at hand is told of the room's files
     today: str = ""
+    checks: tuple[str, ...] = ()  # the tools with which the seat at hand can check a claim
+    evidence: tuple[Evidence, ...] = ()  # its own, and what posted messages cite
 
     def seat(self, seat_id: int) -> Seat:
         return next(seat for seat in (*self.seats, self.cso) if seat and seat.id == seat_id)
@@ -138,6 +159,7 @@ class Marks:
     merges: tuple[tuple[int, ...], ...] = ()  # the numbers of ideas that are the same
     order: BossRouting = BossRouting()
     citations: tuple[Citation, ...] = ()
+    evidence: tuple[Reference, ...] = ()
     read: tuple[Span, ...] = ()  # what reached the seat in this turn, of the files under review
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
 
@@ -178,6 +200,12 @@ class Message:
     def review(self) -> ReviewForm:
         """Its review form, or one that does not accept if it has none."""
         return self.marks.form if isinstance(self.marks.form, ReviewForm) else ReviewForm(accepts=False)
+
+    @property
+    def cites(self) -> list[int]:
+        """The numbers of the evidence that its text or its objections cite, and that exists."""
+        references = (*self.marks.evidence, *(each for raised in self.review.objections for each in raised.evidence))
+        return list(dict.fromkeys(each.number for each in references if each.found))
 
     @property
     def awaits_its_form(self) -> bool:
@@ -284,6 +312,11 @@ class Transcript:
     @cached_property
     def from_boss(self) -> dict[int, Message]:
         return {number: message for number, message in self.posted.items() if message.phase is Phase.BOSS}
+
+    @property
+    def cited(self) -> set[int]:
+        """The numbers of the evidence that posted messages cite."""
+        return {number for message in self.posted.values() for number in message.cites}
 
     @property
     def withholds(self) -> bool:

@@ -31,14 +31,14 @@ async def call_tool(call: ToolCall, offered: Mapping[str, Tool], desk: Desk) -> 
         else:
             given = await in_slow_thread(chosen.function, desk, **arguments)
     except Refusal as refusal:
-        return Output(_storable(f"Error: {' '.join(str(refusal).split())[:1000]}"), failed=True)
+        return Output(storable(f"Error: {' '.join(str(refusal).split())[:1000]}"), failed=True)
     except ObjectDoesNotExist:
         return Output("Error: That file has just been removed.", failed=True)
     except Exception as error:  # as a plugin's may. Its message could hold anything, so only the log gets that
         logger.exception("A tool crashed.", extra={"tool": call.name})
         return Output(f"Error: The tool crashed with {type(error).__name__}.", failed=True)
     output = given if isinstance(given, Output) else Output(str(given))
-    text = _storable(output.text)
+    text = storable(output.text)
     return replace(output, text=text if chosen.reads_room else shortened(text, desk.max_tokens))
 
 
@@ -48,5 +48,5 @@ def shortened(text: str, max_tokens: int) -> str:
     return text if len(data) <= most else data[: most - len(CUT)].decode(errors="ignore") + CUT
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     return text.replace("\0", "\ufffd").encode(errors="replace").decode()

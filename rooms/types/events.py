@@ -106,6 +106,7 @@ class ToolCalled(TurnEvent):
     tool: str
     arguments: str | None
     failed: bool
+    evidence: str | None = Field(None, description="Its id, such as E1.")
 
 
 class MessagePosted(StoredEvent):

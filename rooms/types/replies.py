@@ -42,7 +42,8 @@ class SeatOut(BaseModel):
     effort: str | None = None
     max_output_tokens: int | None = None
     side: str | None
-    tools: list[str] | None = Field(description="Null for those that read the room's files.")
+    tools: list[str] | None = Field(description="Null for its format's usual ones.")
+    check_first: bool = False
     problem: str | None = Field(description="Why its last call failed, until one succeeds.")
 
 
@@ -52,6 +53,24 @@ class QuoteOut(BaseModel):
     page: int | None
     quote: str
     found: bool | None = Field(description="Null if there was no quote to check.")
+
+
+class ReferenceOut(BaseModel, from_attributes=True):
+    id: str
+    found: bool = Field(description="False if its writer could have seen no evidence with that id.")
+
+
+class EvidenceOut(BaseModel):
+    """A tool call and its real result, as code recorded them."""
+
+    id: str
+    seat: int
+    message: int | None = Field(description="The number of the message in whose turn it was made, once that is posted.")
+    tool: str
+    arguments: str = Field(description="As the seat wrote them, which is nearly always JSON.")
+    result: str
+    failed: bool
+    source: str | None = Field(description="What ran it, or where it was fetched from.")
 
 
 class FileOut(BaseModel):
@@ -92,6 +111,7 @@ class ObjectionOut(BaseModel):
     quote: str | None = None
     quote_found: bool | None = Field(None, description="A code review's finding with no quote has false.")
     quotes_not_found: list[str] = Field([], description="The places whose quotes are not in the files.")
+    evidence: list[ReferenceOut] = Field([], description="It is backed by evidence if one of these was found.")
     defence: str | None = None
     defence_quotes_not_found: list[str] = []
 
@@ -131,6 +151,7 @@ class MessageOut(BaseModel):
     usage: UsageOut | None
     notes: list[str] = Field(description="What was cut from the reply, or left out of its prompt.")
     quotes: list[QuoteOut]
+    evidence: list[ReferenceOut] = []
     form: FormOut | None = None
 
 

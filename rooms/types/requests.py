@@ -25,7 +25,7 @@ OutputLimit = Annotated[int, Field(ge=LEAST_OUTPUT_LIMIT, le=10**6)]
 Brief = Annotated[Text, Field(max_length=LONGEST_BRIEF)]
 Content = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_MESSAGE)]
 Phrase = Annotated[Line, StringConstraints(max_length=LONGEST_PHRASE)]
-Tools = Annotated[list[Phrase], Field(max_length=20)] | None
+Tools = Annotated[list[Phrase], Field(max_length=100)] | None
 
 
 class ReasoningOptions(Input):
@@ -52,7 +52,8 @@ class SeatSpec(ReasoningOptions):
     computer: Phrase = Field("", description="One of yours that runs `agent serve`. It then starts the CLI by itself.")
     fallback: Phrase = ""
     side: Phrase = ""
-    tools: Tools = Field(None, description="By default, those that read the room's files.")
+    tools: Tools = Field(None, description="By default, its format's usual ones.")
+    check_first: bool | None = Field(None, description="Its answers and reviews must begin with a tool call.")
 
     @model_validator(mode="before")
     @classmethod
@@ -120,6 +121,7 @@ class ScenarioSpec(ReasoningOptions):
     goal: Line = Field("", max_length=80)
     rounds: Rounds | None = None
     tools: Tools = None
+    check_first: bool = False
     sections: list[Annotated[Line, StringConstraints(min_length=1, max_length=60)]] = Field([], max_length=12)
     tone: Phrase = ""
     max_words: int = Field(250, ge=10, le=5000)
@@ -157,6 +159,7 @@ class SessionRequest(ReasoningOptions):
     files: list[FileSpec] = Field(default_factory=list, max_length=MOST_FILES)
     attachments: list[UUID] = Field(default_factory=list, max_length=200, description="From `POST /attachments`.")
     tools: Tools = Field(None, description="For the seats that name none.")
+    check_first: bool | None = Field(None, description="For the seats that do not say.")
     let_in: list[Phrase] = Field(
         default_factory=list,
         max_length=MOST_SEATS,

@@ -23,9 +23,14 @@ class Call:
     headers: object
     body: dict
     chat: list  # (role, text), the system prompt first
-    results: list  # of the tools that it has called in this turn
+    numbered: list  # the results of the tools that it has called in this turn, as it was sent them
     port: int = 0  # the caller's
     hung_up: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def results(self):
+        """The same, without the line that numbers each."""
+        return [re.sub(r"^\[E\d+\].*\n", "", each) for each in self.numbered]
 
     @property
     def model(self):

@@ -30,6 +30,10 @@ def run(
     rounds: Annotated[int | None, typer.Option(metavar="N")] = None,
     brief: Annotated[str, typer.Option(metavar="TEXT", help="What the seats should know.")] = "",
     file: Annotated[Many, typer.Option(metavar="PATH", help="A file, a folder or a ZIP; - is standard input.")] = None,
+    tool: Annotated[
+        Many, typer.Option(metavar="NAME", help="A tool for the seats, in place of the usual ones; or none.")
+    ] = None,
+    check_first: Annotated[bool, typer.Option("--check-first", help="Make each seat begin with a tool call.")] = False,
     read: ReadFolder = None,
     fallback: Annotated[str, typer.Option(metavar="REF", help="Takes over a seat whose model keeps failing.")] = "",
     let_in: Annotated[Many, typer.Option(metavar="NAME", help="A member whom the scenario seats may read it.")] = None,
@@ -64,6 +68,8 @@ def run(
     fields = {
         "model": model,
         "fallback": fallback,
+        "tools": [name for name in tool if name != "none"] if tool else None,
+        "check_first": check_first or None,
         "sides": side,
         "tone": tone,
         "rounds": rounds,

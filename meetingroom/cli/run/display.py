@@ -70,9 +70,9 @@ class Display:
                 self._drafts.setdefault(seat, "")
                 self._activities[seat], self._since[seat] = text, time.monotonic()
                 self._say_activity(seat, text, fraction)
-            case events.ToolCalled(seat=seat, tool=tool, arguments=arguments, failed=failed):
+            case events.ToolCalled(seat=seat, tool=tool, arguments=arguments, failed=failed, evidence=id_):
                 step = " ".join(f"{tool} {arguments or ''}".split())[:160]
-                self.tell(f"{self._name(seat)}: {step}{' (failed)' * failed}", "dim")
+                self.tell(f"{self._name(seat)}: {step}{' (failed)' * failed}{f' [{id_}]' * bool(id_)}", "dim")
             case events.TurnHeld(seat=seat):
                 self._activities[seat] = "written; posted when the round closes"
             case events.MessagePosted(seat=seat, message=message):
@@ -133,11 +133,12 @@ class Display:
         self._print(self._heading(message.seat or 0, detail, message.author))
         checked = [
             f"quote {'found' if each.found else 'NOT FOUND'} at {each.path}"
-            + (f" p. {each.page}" if each.page else f":{each.line}")
+            + (f" p. {each.page}" if each.page else f":{each.line}" * bool(each.line))
             + f": {shorten(each.quote, 60, placeholder='…')}"
             for each in message.quotes
             if each.found is not None
         ]
+        checked += [f"it cites {each.id}, and there is NO SUCH EVIDENCE" for each in message.evidence if not each.found]
         self._print_markdown(message.content, [*checked, *_about_its_form(message.form), *message.notes])
 
     def _name(self, seat_id: int) -> str:

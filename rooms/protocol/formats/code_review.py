@@ -177,6 +177,7 @@ CODE_REVIEW = Format(
     _conclude,
     blind_first=True,
     has_verdict=True,
+    computes=True,
     has_findings=True,
     usual_rounds=2,
     ends="The session ends with the write-up, when all is read and accepted, or after round {rounds}.",

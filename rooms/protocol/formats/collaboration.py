@@ -97,5 +97,12 @@ def _words(text: str) -> str:
 
 
 COLLABORATION = Format(
-    "collaboration", (FACILITATOR, COLLABORATOR), _script, _ending, _conclude, blind_first=False, has_sections=True
+    "collaboration",
+    (FACILITATOR, COLLABORATOR),
+    _script,
+    _ending,
+    _conclude,
+    blind_first=False,
+    computes=True,
+    has_sections=True,
 )

@@ -117,6 +117,7 @@ COUNCIL = Format(
     _ending,
     _conclude,
     blind_first=True,
+    computes=True,
     tallies=tallies_of,
     fixed_rounds=2,
     ends="The session ends with the write-up, after one secret ballot, or after a discussion and a second one.",

@@ -137,5 +137,6 @@ DELIBERATION = Format(
     _conclude,
     blind_first=True,
     has_verdict=True,
+    computes=True,
     ends="The session ends when every reviewer agrees, or after round {rounds}. Each seat first writes a manifesto.",
 )

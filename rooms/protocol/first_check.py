@@ -1,0 +1,99 @@
+"""The check with which a turn may have to begin. It is asked for under a schema, which every wire protocol can do.
+
+A model that is merely offered a tool often ignores it, and some servers can neither force a call nor parse one.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from rooms.protocol.lines import one_line
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Phase
+
+NOTHING = "nothing"
+LONGEST_REASON = 300
+# The turns in which a seat makes a claim of its own.
+CLAIMS = (Phase.ANSWER, Phase.DISCUSSION, Phase.REVIEW, Phase.DEFENCE)
+
+TASK = """
+
+# First, a check
+Do not write your turn yet. Choose the point that decides it, and check that point with a tool. You will then be shown \
+the result. Reply with one JSON object, and nothing else. Its "tool" is one of these, and its "input" is a string:
+{tools}
+- "nothing": only if no tool could bear on it. The input says why."""
+AGAIN = "\n\nYour last reply was not such an object. Give only the object."
+FOR_AN_AGENT = (
+    "Begin this turn with a check: call {tools} on the point that decides it, and cite the result. If nothing can be "
+    "checked, give send_message the reason as nothing_to_check."
+)
+
+
+@dataclass(frozen=True)
+class CheckTool:
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema
+
+    @property
+    def lone_text(self) -> str | None:
+        """The name of the one argument that it needs, if that is a text."""
+        match self.parameters.get("required"):
+            case [str(name)] if self.parameters.get("properties", {}).get(name, {}).get("type") == "string":
+                return name
+        return None
+
+
+@dataclass(frozen=True)
+class Choice:
+    tool: str  # or NOTHING
+    arguments: str  # JSON; or the reason
+
+
+def is_required(turn: Turn, *, of_the_seat: bool) -> bool:
+    """Whether the turn must begin with a check, by its format's wish or by its seat's setting."""
+    return not turn.reask and (turn.check_first or (of_the_seat and turn.phase in CLAIMS))
+
+
+def task_for(tools: Mapping[str, CheckTool]) -> str:
+    def line(name: str, tool: CheckTool) -> str:
+        shape = f"its {tool.lone_text}" if tool.lone_text else f"its arguments in JSON: {json.dumps(tool.parameters)}"
+        return f'- "{name}": {tool.description} The input is {shape}.'
+
+    return TASK.format(tools="\n".join(line(*each) for each in tools.items()))
+
+
+def schema_for(tools: Mapping[str, CheckTool]) -> dict[str, Any]:
+    properties = {"tool": {"type": "string", "enum": [*tools, NOTHING]}, "input": {"type": "string"}}
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def read_choice(reply: str, tools: Mapping[str, CheckTool]) -> Choice | None:
+    """Reads the object, also amid other words. A server that ignores the schema may send a program in a fence."""
+    for _, opening in zip(range(10), re.finditer(r"\{", reply), strict=False):
+        with suppress(ValueError, RecursionError):
+            match json.JSONDecoder(strict=False).raw_decode(reply, opening.start())[0]:
+                case {"tool": str(name), **rest} if name.strip().casefold() == NOTHING:
+                    return Choice(NOTHING, one_line(str(rest.get("input") or ""))[:LONGEST_REASON])
+                case {"tool": str(name), "input": given} if name in tools:
+                    return Choice(name, _arguments(tools[name], given))
+    program = re.search(r"^```(?:python|py)\n(.*?)^```", reply[:20_000], re.DOTALL | re.MULTILINE)
+    return Choice("run_python", json.dumps({"code": program[1]})) if program and "run_python" in tools else None
+
+
+def nothing_note(reason: str) -> str:
+    return f"It was to begin with a check, and found nothing to check{f': {reason}' if reason else '.'}"
+
+
+def _arguments(tool: CheckTool, given: object) -> str:
+    if not isinstance(given, str):
+        return json.dumps(given)
+    if not (name := tool.lone_text):
+        return given
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(given), dict) and name in fields:  # it gave all the arguments anyway
+            return given
+    return json.dumps({name: given})
