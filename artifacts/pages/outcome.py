@@ -15,6 +15,7 @@ from artifacts.delivery.actions import deliver_now, may_leave, send_again
 from artifacts.delivery.config import current_sinks
 from artifacts.extraction.actions import extract_again
 from artifacts.models import Artifact, Extraction
+from artifacts.pages.tasks import editable_tasks
 from artifacts.serialisers import delivery_out
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
@@ -40,6 +41,22 @@ class OutcomeDetails:
         return sum(task.state == Artifact.State.PROPOSED for task in self.tasks)
 
     @cached_property
+    def editable_tasks(self) -> set[int]:
+        return editable_tasks(self._user, self.tasks)
+
+    @property
+    def shows_decision(self) -> bool:
+        return bool(self.decisions or (self._session.result and self.may_steer))
+
+    @property
+    def is_extracting(self) -> bool:
+        return self.extraction is not None and self.extraction.state == Extraction.State.PENDING
+
+    @property
+    def may_extract(self) -> bool:
+        return self.may_steer and not self.is_extracting
+
+    @cached_property
     def deliveries(self) -> list[DeliveryOut]:
         return [delivery_out(each) for each in self._session.deliveries.reverse()] if self.may_steer else []
 
@@ -48,9 +65,16 @@ class OutcomeDetails:
         return self.may_deliver and bool(current_sinks())
 
     @property
+    def shows_deliveries(self) -> bool:
+        return bool(self.deliveries) or self.has_sinks
+
+    @property
+    def may_deliver_now(self) -> bool:
+        return self._session.finished_at is not None and self.has_sinks
+
+    @property
     def has_pending_jobs(self) -> bool:
-        extracting = self.extraction is not None and self.extraction.state == Extraction.State.PENDING
-        return extracting or any(each.state in ("held", "pending") for each in self.deliveries)
+        return self.is_extracting or any(each.state in ("held", "pending") for each in self.deliveries)
 
 
 @login_required

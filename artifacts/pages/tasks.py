@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+from functools import cache, partial
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -26,8 +28,7 @@ TASKS_PER_PAGE = 50
 def task_list(request: UserRequest) -> HttpResponse:
     found = tasks.find_tasks(request.user, validate_form(tasks.TaskFilter, request.GET))
     page = Paginator(found, TASKS_PER_PAGE).get_page(request.GET.get("page"))
-    rooms = {task.session.room for task in page}
-    editable = {room.pk for room in rooms if access.may_edit(request.user, room)}
+    editable = editable_tasks(request.user, page)
     context = {"page": page, "editable": editable, "members": _members(), "states": Artifact.State.choices}
     return render(request, "artifacts/tasks.html", context)
 
@@ -68,6 +69,12 @@ def add_task(request: UserRequest, session_id: UUID) -> HttpResponse:
     access.require_editor(request.user, session_to_read(request.user, session_id).room)
     tasks.add_task(session_id, validate_form(tasks.NewTask, request.POST))
     return HttpResponse(status=204)
+
+
+def editable_tasks(user: User, shown: Iterable[Artifact]) -> set[int]:
+    """The ids of the tasks that the user may change. Each room is asked about once."""
+    may_edit = cache(partial(access.may_edit, user))
+    return {task.pk for task in shown if may_edit(task.session.room, task if task.assignee_id == user.pk else None)}
 
 
 def _members() -> list[str]:

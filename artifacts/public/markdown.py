@@ -31,7 +31,7 @@ def _result(ending: Ending) -> Iterator[str]:
     if ending.answer:
         yield quote(ending.answer.text)
     yield from map(_signed, ending.positions)
-    yield quote(ending.appendix) if ending.answer or ending.positions or ending.appendix else "There is none."
+    yield "There is none." if ending.is_empty else quote(ending.appendix)
 
 
 def _signed(line: Line) -> str:

@@ -67,6 +67,17 @@ class Point:
     severity: str
     raised: int  # the numbers of the messages with which it opened and closed
     closed: int | None
+    is_final: bool  # the session has finished
+
+    @property
+    def state(self) -> str:
+        return "stands" if self.status == "open" and self.is_final else self.fate
+
+    @property
+    def tone(self) -> str:
+        if self.status == "open":
+            return "bad" if self.is_final and self.severity == "blocker" else "warn"
+        return "good" if self.status == "resolved" else ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,11 @@ class Line:
     opens: list[Point]
     closes: list[Point]
 
+    @property
+    def has_turnout(self) -> bool:
+        """Whether it gives a verdict, or opens or closes an objection."""
+        return self.agrees is not None or bool(self.opens or self.closes)
+
 
 @dataclass(frozen=True)
 class Ending:
@@ -91,3 +107,7 @@ class Ending:
     positions: list[Line]
     manifestos: list[Line]
     appendix: str  # Markdown that code wrote, such as a tally
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.answer or self.positions or self.appendix)

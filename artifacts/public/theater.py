@@ -25,7 +25,9 @@ def theater_page(view: PublicView, **links: object) -> HttpResponse:
 
 def theater_file(view: PublicView) -> HttpResponse:
     script = _joined(SCRIPTS)
-    inline = {"style": _joined(STYLES), "script": script, "digest": _base64(sha256(script.encode()).digest())}
+    digest = _base64(sha256(script.encode()).digest())
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    inline = {"style": _joined(STYLES), "script": script, "policy": policy}
     page = _render(view, {"inline": inline})
     return download(page, f"{file_name(view.headline.topic, 'session')}.html", "text/html; charset=utf-8")
 

@@ -65,6 +65,7 @@ class PublicView:
                 severity=each.raised.severity,
                 raised=each.review.number or 0,
                 closed=overrules[each.number] if each.overruled else each.closed.number if each.closed else None,
+                is_final=self.headline.finished,
             )
             for each in self._objections
         ]

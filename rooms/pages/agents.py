@@ -29,6 +29,7 @@ def replace_token(request: UserRequest, session_id: UUID, seat_id: int) -> HttpR
         "token": token,
         "server_url": absolute_url(request),
         "settings": settings,
+        "unfolded": seat.cli or next(iter(CLIS)),
         "prompt": PROMPT,
     }
     return render(request, "rooms/seat_token.html", context)

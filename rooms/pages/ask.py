@@ -85,6 +85,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         "exchanges": [_exchange(session, user) for session in sessions],
         "busy": any(session.status != Status.FINISHED for session in sessions[-1:]),
         "may_steer": room is None or access.may_steer(user, room),
+        "may_manage": room is not None and access.may_manage(user, room),
         "choices": choices,
         "attachments": staged_for(user, request.POST),
         "usual_model": suggested_model(user) or next(iter(current_panel()), ""),

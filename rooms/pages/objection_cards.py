@@ -21,6 +21,10 @@ class ObjectionCard:
     seat: Seat
 
     @property
+    def tone(self) -> str:
+        return "bad" if self.objection.blocks else "warn" if self.objection.stands else "good"
+
+    @property
     def gist(self) -> SafeString:
         return gist_html(self.objection.raised)
 

@@ -91,6 +91,14 @@ class Panels:
             for index, (idea, standing) in enumerate(zip_longest(ordered, standings))
         ]
 
+    @property
+    def kept_ideas(self) -> list[IdeaCard]:
+        return [card for card in self.board if not card.dropped]
+
+    @property
+    def dropped_ideas(self) -> list[IdeaCard]:
+        return [card for card in self.board if card.dropped]
+
     @cached_property
     def ranking(self) -> list[tuple[Seat, list[Placing | None]]]:
         """The seats, best first, with where each one's answer stood in each ballot."""

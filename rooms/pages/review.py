@@ -17,6 +17,7 @@ from rooms.record import Record
 
 MOST_LINES = 3000  # past that, only the lines around findings are shown
 AROUND = 8
+MOST_UNFOLDED = 3  # files
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class ChangedFile:
     def cards(self) -> list[ObjectionCard]:
         return [card for _, cards in self.stretches for card in cards]
 
+    @property
+    def is_abridged(self) -> bool:
+        return not (self.is_whole and self.stretches)
+
 
 class ReviewView:
     def __init__(self, record: Record, cards: list[ObjectionCard]) -> None:
@@ -40,6 +45,11 @@ class ReviewView:
     @cached_property
     def changed(self) -> list[ChangedFile]:
         return list(self._changed())
+
+    @property
+    def is_short(self) -> bool:
+        """Whether even the files with no finding are shown unfolded."""
+        return len(self.changed) <= MOST_UNFOLDED
 
     @property
     def elsewhere(self) -> list[ObjectionCard]:

@@ -59,13 +59,13 @@ def requests_page(request: UserRequest, session_id: UUID, number: int) -> HttpRe
 
 
 def _context(request: UserRequest, session: Session, after: int) -> dict[str, object]:
+    view = SessionView(session, request.user, after)
     return {
         "session": session,
         "server_url": absolute_url(request),
         "in_chat": "chat" in request.GET,
-        "view": SessionView(session, request.user, after),
-        "may_steer": access.may_steer(request.user, session.room),
-        "may_manage": access.may_manage(request.user, session.room),
+        "view": view,
+        "may_steer": view.may_steer,
     }
 
 

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 
 from meetingroom.accounts.models import User
 from meetingroom.lib.markdown import render
+from rooms import access
 from rooms.actions.agents import join_code
 from rooms.actions.attempts import open_attempts
 from rooms.files.room_files import stored_in
@@ -20,11 +21,13 @@ from rooms.pages.panels import Panels
 from rooms.pages.review import ReviewView
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
+from rooms.protocol.forms import AnswerForm, FormKind
 from rooms.protocol.objections import gravest_first, list_objections
 from rooms.protocol.steps import Turn
 from rooms.protocol.tallies import Candidate
-from rooms.protocol.transcript import CsoPass, Marks, Phase, WrapUp
+from rooms.protocol.transcript import CsoPass, Marks, Phase, TurnKey, WrapUp
 from rooms.record import read_record
+from rooms.templatetags.rooms import VERDICTS, Label
 from rooms.types.states import Status
 
 FILES_SHOWN = 8
@@ -42,6 +45,20 @@ class MessageView:
     missed: int | None  # a Boss message that came while it was being written
     changes: SafeString | None  # of a revised answer
     ranking: tuple[Candidate, ...] | None  # of a ballot, as it was counted
+    version: int | None  # of the proposal, if it is one
+    conclusion: str  # of an answer that is posted
+    has_nothing_to_add: bool
+
+    @property
+    def avatar(self) -> str:
+        """The digest of its author's picture. There is none for whoever held the seat before a fork."""
+        seat = self.message.seat
+        return seat.avatar if seat and seat.name == self.message.author else ""
+
+    @property
+    def usage(self) -> str:
+        call = self.message.attempt
+        return f"{call.model}: {call.input_tokens} tokens in, {call.output_tokens} out" if call and call.model else ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +68,25 @@ class Pending:
     seat: Seat
     turn: Turn
     attempt: Attempt | None
+    is_hidden: bool  # from the room, until its blind round closes
+
+    @property
+    def shown_attempt(self) -> Attempt | None:
+        """The attempt whose tool calls the page may show."""
+        return None if self.is_hidden else self.attempt
+
+    @property
+    def has_draft(self) -> bool:
+        return bool(self.attempt and self.attempt.model) and not self.turn.reask
+
+    @property
+    def failure(self) -> str:
+        return self.seat.problem if self.seat.model else ""
+
+    @property
+    def needs_text(self) -> bool:
+        """Whether a person must write something, as they need not in a review or a ballot."""
+        return self.turn.form not in (FormKind.REVIEW, FormKind.BALLOT)
 
 
 @dataclass(frozen=True)
@@ -73,6 +109,11 @@ class Presence:
         is_starting = agent.computer and agent.computer.connected and not (agent.connected_until or agent.seat.stuck)
         return "starting" if is_starting else "not connected"
 
+    @property
+    def needs_connecting(self) -> bool:
+        """Whether the page says how to connect it. A computer starts its own agent again after a failure."""
+        return not self.agent.computer if self.agent.seat.stuck else not self.is_there
+
 
 class SessionView:
     def __init__(self, session: Session, user: User, after: int = 0) -> None:
@@ -92,25 +133,75 @@ class SessionView:
         self.skipped = self._transcript.skipped
         self.seats = [seat for seat in self._record.seats.values() if seat.role != CSO]
         self.cso = next((seat for seat in self._record.seats.values() if seat.role == CSO), None)
-        self.hides_blind_turns = any(seat.kind == HUMAN for seat in self.seats)
+        self.verdict: Label | None = VERDICTS.get(session.verdict)
+        self.is_silent = session.stalled and session.status == Status.RUNNING
+        # A person who has a seat must write their own turn of a blind round without seeing the others.
+        self._hides_blind_turns = any(seat.kind == HUMAN for seat in self.seats)
+
+    @cached_property
+    def may_steer(self) -> bool:
+        return access.may_steer(self._user, self.session.room)
+
+    @property
+    def may_steer_now(self) -> bool:
+        return not self.finished and self.may_steer
+
+    @property
+    def may_manage(self) -> bool:
+        return access.may_manage(self._user, self.session.room)
+
+    @property
+    def may_only_unpublish(self) -> bool:
+        """Whether the user is an admin who can take it off the mirror, but has no sharing page to do that on."""
+        return self.session.published and self._user.is_admin and not self.may_manage
+
+    @property
+    def changeable_seats(self) -> list[Seat]:
+        return [seat for seat in self.seats if seat.pk not in self.skipped] if self.may_steer_now else []
+
+    @property
+    def overrulable(self) -> set[str]:
+        """The ids of the objections that the user may overrule."""
+        return {each.id for each in self._objections if each.status == "open"} if self.may_steer_now else set()
 
     @property
     def entries(self) -> list[MessageView]:
         return self._entries([number for number in self._transcript.posted if number > self._after])
 
     @cached_property
-    def withheld(self) -> list[MessageView]:
+    def _unposted(self) -> list[TurnKey]:
         # By the record, not by the rows: one that has been posted since must not show twice.
-        turns = {each.key for each in self._transcript.messages if each.number is None}
+        return [each.key for each in self._transcript.messages if each.number is None]
+
+    @property
+    def hidden_authors(self) -> list[Seat]:
+        """The seats whose turns in the open blind round are written but hidden. The page gets none of their text."""
+        seats = {self._transcript.by_turn[key].seat for key in self._unposted} if self._hides_blind_turns else set()
+        return [seat for seat in self._record.seats.values() if seat.pk in seats]
+
+    @property
+    def withheld(self) -> list[MessageView]:
+        """The turns that are written in the open blind round, unless they are hidden."""
+        if self._hides_blind_turns or not self._unposted:
+            return []
         rows = self.session.messages.filter(number=None).select_related("seat", "attempt").order_by("seat__position")
-        return [self._entry(row) for row in rows if row.key in turns]
+        return [self._entry(row) for row in rows if row.key in self._unposted]
 
     @cached_property
     def pending(self) -> list[Pending]:
         attempts = {each.seat_id: each for each in open_attempts(self.session)}
         running = self.session.status == Status.RUNNING
-        due = [Pending(self._record.seats[turn.seat.id], turn, attempts.get(turn.seat.id)) for turn in self._record.due]
+        seats, hides = self._record.seats, self._hides_blind_turns
+        due = [
+            Pending(seats[turn.seat.id], turn, attempts.get(turn.seat.id), is_hidden=hides and turn.withheld)
+            for turn in self._record.due
+        ]
         return [each for each in due if running or each.attempt]
+
+    @property
+    def activities(self) -> dict[int, str]:
+        """What each seat whose turn is open is doing, in words."""
+        return {each.seat.pk: self._activity(each) for each in self.pending if each.attempt}
 
     @property
     def own_turn(self) -> Pending | None:
@@ -122,6 +213,27 @@ class SessionView:
         return render(own.turn.task_with_controls if (own := self.own_turn) else "")
 
     @property
+    def own_markers(self) -> dict[str, str]:
+        """The markers that buttons put into the user's own turn, with the buttons' labels."""
+        if (own := self.own_turn) is None:
+            return {}
+        markers = {}
+        if own.turn.phase is Phase.IDEAS:
+            markers["IDEA: "] = "Add an idea"
+        elif own.turn.phase is Phase.MERGE:
+            markers["MERGE: "] = "Merge ideas"
+        elif self.may_go_on and not self.format.has_verdict and own.turn.form != FormKind.BALLOT:
+            markers["DONE"] = "Nothing to add"
+        if self.may_go_on and not own.turn.reask:
+            markers["BLOCKED: "] = "Blocked"
+        return markers
+
+    @property
+    def own_turn_reviews_a_diff(self) -> bool:
+        own = self.own_turn
+        return bool(own and own.turn.form == FormKind.REVIEW and self.review and self.review.changed)
+
+    @property
     def own_objections(self) -> list[ObjectionCard]:
         own = self.own_turn
         return [card for card in self.objections if own and card.seat == own.seat and card.objection.stands]
@@ -131,7 +243,7 @@ class SessionView:
         if not self.pending:
             return ""
         turn = self.pending[0].turn
-        blind = turn.withheld and len(self.pending) + len(self.withheld) - turn.reask > 1
+        blind = turn.withheld and len(self.pending) + len(self._unposted) - turn.reask > 1
         return divider_after(len(self._transcript.posted), turn.phase, turn.round, self._record, blind=blind)
 
     @cached_property
@@ -148,6 +260,10 @@ class SessionView:
         return {
             row.pk: Presence(row, row.handed in attempts, join_code(row, self._user)) for row in rows.order_by("pk")
         }
+
+    @property
+    def unconnected(self) -> list[Presence]:
+        return [each for each in self.agents.values() if each.needs_connecting]
 
     @cached_property
     def stuck(self) -> list[Seat]:
@@ -222,6 +338,15 @@ class SessionView:
     def manifestos(self) -> list[MessageView]:
         return self._entries([each.number for each in self._transcript.posted_in(Phase.MANIFESTO)])
 
+    def _activity(self, due: Pending) -> str:
+        if due.seat.kind == HUMAN:
+            return "has the floor"
+        if due.seat.stuck:
+            return "has failed"
+        if due.seat.pk not in self.writing:
+            return "is awaited"
+        return "filling in its form" if due.turn.reask else "writing"
+
     def _entries(self, numbers: list[int | None] | list[int], *, as_a_result: bool = False) -> list[MessageView]:
         rows = self.session.messages.filter(number__in=numbers).select_related("seat", "attempt").order_by("number")
         return [self._entry(row, as_a_result=as_a_result) for row in rows]
@@ -244,4 +369,7 @@ class SessionView:
             missed=missed[0] if missed else None,
             changes=self.panels.changes_in(number),
             ranking=tally.rankings.get(message.seat) if tally else None,
+            version=message.round if message.phase is Phase.ANSWER and self.format.has_verdict else None,
+            conclusion=form.conclusion if number and isinstance(form := message.marks.form, AnswerForm) else "",
+            has_nothing_to_add=bool(number) and message.marks.signal == "done" and not self.format.has_verdict,
         )

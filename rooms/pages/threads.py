@@ -1,5 +1,7 @@
 import json
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -27,9 +29,29 @@ from rooms.threads.access import draft_to_change, thread_to_change, thread_to_re
 from rooms.threads.comments import COMMENTS, nested
 from rooms.threads.serialisers import drafts_of
 from rooms.threads.status import DISCLOSURE
-from rooms.types.threads import Approval, DraftEdit, DraftRequest, SendingBack
+from rooms.types.threads import Approval, DraftEdit, DraftOut, DraftRequest, DraftState, SendingBack
 
 PER_PAGE, DEEPEST_INDENT, PAIRED_DAYS = 30, 6, 365
+_TONES = {DraftState.FAILED: "bad", DraftState.APPROVED: "good", DraftState.READY: "warn"}
+
+
+@dataclass(frozen=True)
+class DraftCard:
+    draft: DraftOut
+    comment: dict[str, Any] | None  # that it answers
+
+    @property
+    def tone(self) -> str:
+        return _TONES.get(self.draft.status, "")
+
+    @property
+    def may_change(self) -> bool:
+        """Whether the page should ask for it again, since its writer may be at work."""
+        return self.draft.status in (DraftState.WANTED, DraftState.WRITING) or self.draft.agreed is False
+
+    @property
+    def is_unwritten(self) -> bool:
+        return self.draft.status in (DraftState.WANTED, DraftState.WRITING, DraftState.FAILED)
 
 
 @login_required
@@ -114,9 +136,6 @@ def download_extension(request: UserRequest) -> HttpResponse:
 
 
 def _drafts(request: UserRequest, thread: Thread) -> dict[str, object]:
-    return {
-        "thread": thread,
-        "drafts": drafts_of(thread, absolute_url(request)),
-        "comments": {each["id"]: each for each in thread.comments},
-        "disclosure": DISCLOSURE,
-    }
+    comments = {each["id"]: each for each in thread.comments}
+    cards = [DraftCard(draft, comments.get(draft.target)) for draft in drafts_of(thread, absolute_url(request))]
+    return {"thread": thread, "cards": cards, "disclosure": DISCLOSURE}

@@ -1,15 +1,54 @@
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import template
 
 from rooms.launchers.clis import CLIS
-from rooms.models import AGENT
+from rooms.models import AGENT, HUMAN
 from rooms.planning.caps import describe_caps
+from rooms.protocol.steps import EndReason, Verdict
 from rooms.types.requests import CLI_PREFIX
+from rooms.types.states import Status
 
 register = template.Library()
 register.filter("caps", describe_caps)
+
+
+class Label(NamedTuple):
+    """The text of a chip, and the CSS class that colours it."""
+
+    text: str
+    tone: str = ""
+
+
+VERDICTS: dict[str, Label] = {
+    Verdict.AGREED: Label("Agreed", "good"),
+    Verdict.APPROVE: Label("Approved", "good"),
+    Verdict.REQUEST_CHANGES: Label("Changes requested", "bad"),
+    Verdict.NO_AGREEMENT: Label("No agreement", "warn"),
+}
+_STATUSES: dict[str, Label] = {
+    Status.RUNNING: Label("Live", "good live"),
+    Status.PAUSED: Label("Paused", "warn"),
+    Status.QUEUED: Label("Queued"),
+}
+_EARLY_ENDS: dict[str, Label] = {
+    EndReason.FAILED: Label("Failed", "bad"),
+    EndReason.BLOCKED: Label("Blocked", "warn"),
+    EndReason.BUDGET: Label("Budget reached", "warn"),
+    EndReason.STOPPED: Label("Stopped"),
+}
+
+
+@register.filter
+def status_label(session: Any) -> Label:
+    """Sums up a session's state. It takes a public headline too, which does not tell what the session waits for."""
+    if session.status == Status.RUNNING and getattr(session, "awaits", "") == HUMAN:
+        return Label("Waiting for a person", "warn")
+    if session.status == Status.RUNNING and getattr(session, "stalled", False):
+        return Label("Gone quiet", "warn")
+    label = _STATUSES.get(session.status) or _EARLY_ENDS.get(session.end_reason) or VERDICTS.get(session.verdict)
+    return label or Label("Finished", "cite")
 
 
 @register.filter
