@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db.models import Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -8,8 +9,10 @@ from django.views.decorators.http import require_POST
 from meetingroom.accounts.auth import UserRequest, admin_required
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import NotFound
+from meetingroom.lib.wording import usd
 from rooms.actions.members import activity, stop_sessions_of
-from rooms.planning.caps import spent_this_month
+from rooms.models import MonthlyUsage
+from rooms.planning.caps import this_month
 
 
 @admin_required
@@ -23,7 +26,7 @@ def activity_page(request: UserRequest) -> HttpResponse:
             "user": users.get(member or 0),
             "slots": sorted(each.slots.items()),
             "sessions": dict(each.sessions),
-            "spent": spent_this_month(member) if member else None,
+            "spent": _spending(member) if member else "",
         }
         for member, each in sorted(members.items(), key=lambda pair: (-pair[1].slots.total(), pair[0] or 0))
     ]
@@ -38,3 +41,14 @@ def stop_member(request: UserRequest, user_id: int) -> HttpResponse:
     count = stop_sessions_of(user, by=request.user)
     messages.success(request, f"Stopped {count} session{pluralize(count)} of {user}. What was said is kept.")
     return redirect("activity")
+
+
+def _spending(user_id: int) -> str:
+    """What a member has spent this month, in words. A call with no known price does not count as free."""
+    usage = MonthlyUsage.objects.filter(user=user_id, month=this_month())
+    sums = usage.aggregate(spent=Sum("usd", default=0), unpriced=Sum("unpriced_calls", default=0))
+    spent, unpriced = sums["spent"], sums["unpriced"]
+    if not unpriced:
+        return f"{usd(spent)} this month"
+    calls = f"{unpriced:,} call{pluralize(unpriced)} with no known price"
+    return f"{usd(spent)} this month, and {calls}" if spent else f"{calls} this month"

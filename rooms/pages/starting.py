@@ -65,8 +65,10 @@ def new_room(request: UserRequest) -> HttpResponse:
         if set(downloads) <= set(data.getlist("told_of")) and set(newcomers) <= set(data.getlist("let_in")):
             return redirect(start_session(wanted, user=user, plan=plan))
     except (Invalid, OverQuota) as error:
-        return render(request, "rooms/new.html", {"form": start_form(user, data), "error": error}, status=error.status)
-    return render(request, "rooms/new.html", {"form": start_form(user, data, downloads), "newcomers": newcomers})
+        refused = {"form": start_form(user, data), "error": error, "shows_options": True}
+        return render(request, "rooms/new.html", refused, status=error.status)
+    context = {"form": start_form(user, data, downloads), "newcomers": newcomers, "shows_options": bool(newcomers)}
+    return render(request, "rooms/new.html", context)
 
 
 def _newcomers(plan: Plan, wanted: SessionRequest, user: User) -> list[str]:

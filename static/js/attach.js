@@ -84,7 +84,7 @@ async function attach(chosen, isFolder = false) {
   } catch (error) {
     Object.assign(note, { className: "notice bad", textContent: error.message });
   }
-  if (box.querySelector(".notice.bad, .left-out")) whenDone = null; // the member should see that first
+  if (box.querySelector(".notice.bad, .left-out, .masked")) whenDone = null; // the member should see that first
   if (--busy) return;
   if (box.closest("[data-reload]") && !note.isConnected) location.reload();
   whenDone?.();

@@ -5,7 +5,7 @@ from pathlib import Path
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
 # By a template's folder, or a tag library's name. Whatever is not listed is shared, and so is lowest.
-LAYERS = {"personas": 1, "rooms": 2, "scenarios": 2, "threads": 2, "artifacts": 3, "public": 3}
+LAYERS = {"personas": 1, "rooms": 2, "left_out": 2, "scenarios": 2, "threads": 2, "artifacts": 3, "public": 3}
 
 
 def layer(name):
