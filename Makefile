@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 INSTALL := $(BIN)/python $(PIP)
 DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
+HTML := templates static
 
 .PHONY: run run-cluster test test-cluster test-clis test-api lint format bench
 
@@ -40,6 +41,8 @@ lint: $(VENV)/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry .
+	$(BIN)/djangofmt --check $(HTML)
+	$(BIN)/djangofmt check $(HTML)
 	$(DENO) fmt --check
 	$(DENO) lint
 	$(BIN)/python -m tests.line_lengths
@@ -47,6 +50,7 @@ lint: $(VENV)/.test
 format: $(VENV)/.test
 	$(BIN)/ruff check --select I --fix .
 	$(BIN)/ruff format .
+	$(BIN)/djangofmt $(HTML)
 	$(DENO) fmt
 
 bench: .venv-bench/.ready

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 LONGEST = 120
-SOURCES = ("static/**/*.css", "static/**/*.js")
+SOURCES = ("templates/**/*.html", "static/**/*.html", "static/**/*.css", "static/**/*.js")
 
 if __name__ == "__main__":
     faults = [

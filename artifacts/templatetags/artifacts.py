@@ -1,8 +1,21 @@
 from django import template
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
-from artifacts.archive.snippets import plain
+from artifacts.archive.snippets import Snippet, plain
+from rooms.types.artifacts import DeliveryOut
 
 register = template.Library()
-
-
 register.filter(plain)
+
+
+@register.filter
+def delivery_tone(delivery: DeliveryOut) -> str:
+    return {"delivered": "good", "failed": "bad"}.get(delivery.state, "warn")
+
+
+@register.filter
+def highlighted(snippet: Snippet) -> SafeString:
+    """A search result's snippet as HTML, with the matching words marked."""
+    pieces = ((before, match and format_html("<mark>{}</mark>", match)) for before, match in snippet.pieces())
+    return format_html_join("", "{}{}", pieces)

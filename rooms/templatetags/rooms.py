@@ -70,6 +70,13 @@ def cli_title(name: str) -> str:
 
 
 @register.filter
+def join_command(presence: Any, server_url: str) -> str:
+    """The command that connects an agent to its seat."""
+    cli = presence.agent.seat.cli
+    return f"meetingroom agent join {presence.code} --url {server_url}" + f" --cli {cli}" * bool(cli)
+
+
+@register.filter
 def taker(seat: Any) -> str:
     """The value of a seat's "Taken by" field. A form's seats are specs, or rows as they were sent."""
     fields = seat if isinstance(seat, dict) else dict(seat)

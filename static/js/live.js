@@ -27,7 +27,7 @@ function keepingToTheBottom(change) {
 export function goLive(root, onFinish) {
   const messages = byId("messages"), clockError = Date.now() - Date.parse(root.dataset.now);
   const regions = new Map([...root.querySelectorAll("[data-region]")].map((region) => [region.dataset.region, region]));
-  const shownHtml = new Map([...regions].map(([name, region]) => [name, region.innerHTML]));
+  const shownHtml = new Map([...regions].map(([name, region]) => [name, region.innerHTML.trim()]));
   const typed = typedFields(root.dataset.changes);
   let refreshing = false, stale = false, finished = false;
 
@@ -64,8 +64,9 @@ export function goLive(root, onFinish) {
     const following = keepingToTheBottom(() => {
       messages.append(...changes.getElementById("messages").children);
       for (const { dataset: { region }, innerHTML } of changes.querySelectorAll("[data-region]")) {
-        if (regions.has(region) && shownHtml.get(region) !== innerHTML) redraw(regions.get(region), innerHTML);
-        shownHtml.set(region, innerHTML);
+        const html = innerHTML.trim(); // the two templates indent it differently
+        if (regions.has(region) && shownHtml.get(region) !== html) redraw(regions.get(region), html);
+        shownHtml.set(region, html);
       }
       paintDrafts();
       tick();

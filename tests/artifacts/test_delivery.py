@@ -11,6 +11,7 @@ from rooms.actions.sharing import add_member
 from rooms.actions.watchdog import report_stalls
 from rooms.models import Message, Room, Session
 from tests.artifacts.minutes import item, share
+from tests.pages import html_of
 from tests.receiver import SECRET, sink_table
 from tests.scripted import Fail, Gate, Say
 from tests.waiting import eventually
@@ -130,7 +131,7 @@ def test_a_silence_is_reported_once_and_ends_nothing(api, provider, job_runner, 
     eventually(lambda: len(receiver.received) == 2)
     report_stalls(0.01)
     assert (len(api.events(session, "session.stalled")), api.read(session)["stalled"]) == (1, True)
-    assert "waits for <bdi>Debater 1</bdi>" in pages_of("mel").get(f"/rooms/{session['room']}/").text
+    assert "waits for <bdi>Debater 1</bdi>" in html_of(pages_of("mel").get(f"/rooms/{session['room']}/"))
     gate.open()
 
     assert api.until(session, "paused")["stalled"] is False

@@ -3,10 +3,16 @@ from axe_playwright_python.sync_playwright import Axe
 NARROW = 375
 FINISH_TRANSITIONS = "document.getAnimations().forEach(each => each instanceof CSSTransition && each.finish())"
 OPTIONS = {"resultTypes": ["violations"], "preload": False}  # the CSP blocks its copies of imported style sheets
+# The formatter breaks any long paragraph, which shows in one whose CSS keeps whitespace.
+SHOWN_INDENTATION = r"""[...document.querySelectorAll("body :not(pre, pre *, textarea)")]
+  .filter(each => /^\n +\S/.test(each.textContent) && /\n *$/.test(each.textContent))
+  .filter(each => (style => style.whiteSpace === "pre-wrap" && style.display !== "grid")(getComputedStyle(each)))
+  .map(each => each.outerHTML)"""
 
 
 def assert_accessible(page):
     """axe-core finds nothing serious, wide in light and narrow in dark, and nothing sticks out sideways."""
+    assert page.evaluate(SHOWN_INDENTATION) == [], page.url
     for width, scheme in ((NARROW, "dark"), (1280, "light")):
         page.set_viewport_size({"width": width, "height": 800})
         page.emulate_media(color_scheme=scheme)

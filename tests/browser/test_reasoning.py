@@ -21,7 +21,7 @@ def test_an_effort_is_chosen_and_a_silent_model_is_shown_thinking(server, visit,
     assert_accessible(page)
     page.get_by_role("button", name="Start the room").click()
 
-    expect(page.locator("[data-draft] header")).to_contain_text(re.compile(r"thinking · \d+ s"))
+    expect(page.locator("[data-draft] header")).to_contain_text(re.compile(r"thinking · \d+ s"), use_inner_text=True)
     gate.open()
     page.wait_for_selector("#outcome")
     assert [(call.body["reasoning_effort"], call.limit) for call in provider.calls[:2]] == [

@@ -14,6 +14,7 @@ from meetingroom.accounts.models import ApiToken, AuditEntry, Invitation, User
 from rooms.live.hub import hub
 from tests.identity_provider import CLIENT, SECRET
 from tests.installation import PASSWORD
+from tests.pages import html_of
 from tests.waiting import eventually
 
 NEW = "another long phrase"
@@ -34,7 +35,7 @@ def invitation(admin, role="member"):
 
 
 def who(client):
-    found = re.search(r"<h1>(\S+) <", client.get("/settings/").text)
+    found = re.search(r"<h1> ?(\S+) <", html_of(client.get("/settings/")))
     return found and found[1]
 
 
@@ -230,9 +231,9 @@ def test_the_audit_log_tells_admins_who_did_what_but_not_what_a_room_is_about(ad
     admin.post(f"/settings/team/{team['max'].pk}/", {"role": "viewer"})
     admin.post("/admin/accounts/user/", {"action": "deactivate", "_selected_action": [team["vic"].pk, team["ada"].pk]})
     admin.post(f"/admin/personas/provider/{lab.pk}/delete/", {"post": "yes"})
-    log = admin.get("/settings/audit/").text
+    log = html_of(admin.get("/settings/audit/"))
 
-    assert re.findall(r'<p dir="auto">(.*?)<', log)[:7] == [
+    assert re.findall(r'<p dir="auto"> ?(.*?) ?<', log)[:7] == [
         "Removed the provider lab.",
         "Deactivated vic.",
         "Changed the role of max from member to viewer.",

@@ -8,6 +8,7 @@ from meetingroom.lib.secrets import decrypt
 from personas.models import Persona, Provider
 from personas.registry import load_installed_personas
 from rooms.models import Scenario
+from tests.pages import html_of
 
 NO_PRICES = {"prices-TOTAL_FORMS": 0, "prices-INITIAL_FORMS": 0}
 LIMITS = {"concurrency": 8, "first_token_seconds": 9, "silence_seconds": 9, **NO_PRICES}
@@ -92,7 +93,7 @@ def test_the_admins_defaults_set_the_budget_and_asks_pair(admin, api, pages_of):
     assert "Unknown persona" in admin.post(add, {**fields, "reviewer_persona": "nobody"}).text
     assert admin.post(add, fields).status_code == 302
     assert api.start()["budget"] == {"usd": None, "tokens": 90_000, "minutes": None}
-    ask = pages_of("max").get("/ask/").text
+    ask = html_of(pages_of("max").get("/ask/"))
     assert ('value="doctor" selected' in ask, 'name="reviewer_model" value="lab:beta"' in ask) == (True, True)
 
 

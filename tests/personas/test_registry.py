@@ -5,6 +5,7 @@ import pytest
 from personas.models import Persona
 from personas.registry import load_installed_personas
 from rooms.models import Seat
+from tests.pages import html_of
 from tests.personas.test_import import CARD, png, uploads
 
 
@@ -13,7 +14,7 @@ def slugs(api):
 
 
 def import_through(pages, files):
-    preview = pages.post("/personas/import/", {"files": uploads(files)}).text
+    preview = html_of(pages.post("/personas/import/", {"files": uploads(files)}))
     ticked = re.findall(r'name="take" value="(\d+)" \S+ checked', preview)
     pages.post("/personas/import/", {"batch": re.search(r'name="batch" value="(\w+)"', preview)[1], "take": ticked})
     return len(ticked)

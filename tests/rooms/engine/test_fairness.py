@@ -12,6 +12,7 @@ from rooms.actions.agents import join_code, redeem
 from rooms.actions.slots import hold_slot, leave_slot, take_slot
 from rooms.models import Agent, Session
 from rooms.seat_tokens import agent_for
+from tests.pages import html_of
 from tests.scripted import Gate, Pause, Say
 from tests.scripted.server import something_new
 from tests.waiting import eventually
@@ -56,7 +57,7 @@ def test_an_admin_sees_who_holds_the_slots_and_stops_them_without_reading(
     session = api.start(topic="A private matter")
     eventually(lambda: len(provider.calls) == 2)
     others, admin = api_of("max").start(), pages_of("ada")
-    page = admin.get("/settings/activity/").text
+    page = html_of(admin.get("/settings/activity/"))
     after = admin.post(f"/settings/activity/{team['mel'].pk}/stop/", follow=True).text
 
     assert ("1 slot of lab" in page, "private matter" in page + after, session["room"] in page) == (True, False, False)

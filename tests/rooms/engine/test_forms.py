@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from personas.providers.types import Kind
+from tests.pages import html_of
 from tests.rest import TWO_MODELS
 from tests.scripted import Fail, Gate, Say
 from tests.waiting import eventually
@@ -76,11 +77,11 @@ def test_every_surface_has_all_of_an_objection_and_marks_its_invented_quote(api,
     path, mel = f"/sessions/{session['id']}", pages_of("mel")
     fork = api.until(api.ok("POST", f"{path}/fork", {"after": 2}), "finished")
     api.ok("PATCH", f"/rooms/{session['room']}", {"visibility": "public"})
-    room = mel.get(session["url"]).text
+    room = html_of(mel.get(session["url"]))
     surfaces = {
         "result": session["result"].partition("## Objections")[2],
         "fork": fork["result"].partition("## Objections")[2],
-        "outcome": room.partition('<ul class="objections">')[2].partition("</ul>\n</div>")[0],
+        "outcome": room.partition('<ul class="objections">')[2].partition("</ul> </div>")[0],
         "rail": room.partition('data-region="ledger"')[2],
         "compare": mel.get(f"{path}/compare/{fork['id']}/").text.partition('<ul class="objections">')[2],
         "record": api.call("GET", f"{path}/export.adr.md").text.rpartition("## Objections")[2],
