@@ -1,4 +1,4 @@
-"""How much one address may ask for. It is counted in this process, since the database may be read-only."""
+"""Rate-limits the mirror by address. It counts in this process, since the database may be read-only."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -19,7 +19,7 @@ counts = LocMemCache("mirror", {"TIMEOUT": 120, "OPTIONS": {"MAX_ENTRIES": 100_0
 
 
 def public_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """A cache may keep the page, but must ask before each use, so that unpublishing holds at once."""
+    """Makes a view read-only and rate-limited. Caches must revalidate it, so that unpublishing holds at once."""
 
     @require_safe
     @cache_control(no_cache=True)
@@ -41,7 +41,7 @@ def count_request(reader: str) -> None:
 
 
 def reader_of(request: HttpRequest) -> str:
-    """One IPv6 customer has a whole /64."""
+    """The key by which a client is rate-limited: its address, or its /64, as one IPv6 customer has a whole one."""
     address = ip_address(get_adapter().get_client_ip(request))
     if address.version == 4:
         return str(address)

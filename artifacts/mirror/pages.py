@@ -35,7 +35,7 @@ _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 @public_page
 def index(request: HttpRequest) -> HttpResponse:
-    """Those that are running come first."""
+    """Lists or searches the published sessions. Those that are running come first."""
     mask, query = Mask(), validate(Search, {"q": request.GET.get("q")}).q
     if query:
         return _page(request, "public/index.html", query=query, found=search(query, mask))

@@ -1,4 +1,4 @@
-"""The index holds what members may find, so each match is checked again against the public text."""
+"""Searches published sessions. The index holds members' text, so each match is checked against the public text."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -26,7 +26,7 @@ class PublicHit:
 
 
 def search(query: str, mask: Mask) -> list[PublicHit]:
-    """Each session once, by its best match."""
+    """Finds the published sessions that match, each once, by its best match."""
     published = Exists(published_sessions().filter(pk=OuterRef("session")))
     ids = ranked(Entry.objects.filter(published, kind__in=[Entry.Kind.TOPIC, Entry.Kind.MESSAGE]), query)
     entries = Entry.objects.only("session", "number").in_bulk(ids)

@@ -1,4 +1,4 @@
-"""Searching, exporting and importing."""
+"""The pages for searching, exporting and importing."""
 
 import json
 from uuid import UUID

@@ -1,4 +1,4 @@
-"""A session on its way out of the room: the theater, and the step that publishes it."""
+"""The pages that replay a session in the theater, publish it and unpublish it."""
 
 from uuid import UUID
 

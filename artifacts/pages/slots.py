@@ -1,4 +1,4 @@
-"""What this app adds to the rooms' pages."""
+"""Fills the template slots of the rooms' pages."""
 
 from typing import Any
 

@@ -88,7 +88,7 @@ def proposal_page(request: UserRequest, artifact_id: int) -> HttpResponse:
 def _editor(
     request: UserRequest, current: Revision, text: str, save: Callable[[wiki.Edit], None], **context: object
 ) -> HttpResponse:
-    """A refused text stays in the form, beside the page as it now is."""
+    """Shows and saves a wiki page's edit form. A refused text stays in the form, beside the page as it now is."""
     error = None
     if request.method == "POST":
         try:
@@ -119,7 +119,7 @@ def _html(content: str, user: User) -> SafeString:
 
 
 def _changes(before: Revision, after: Revision) -> list[str]:
-    """As in a diff, with a line on either side of each change."""
+    """Lists the lines of a diff between two revisions, with a line of context on either side of each change."""
     lines: list[str] = []
     runs = list(changes(before.content.splitlines(), after.content.splitlines()))
     for index, (was, now, is_same) in enumerate(runs):

@@ -1,1 +1,1 @@
-"""A session as it may leave its room: on the mirror, in the theater, and in what is downloaded from either."""
+"""The public, redacted form of a session: for the mirror, the theater, and what is downloaded from either."""

@@ -1,4 +1,4 @@
-"""For the preview: which messages repeat something that is not public. It cannot see a paraphrase."""
+"""Flags the messages that repeat something private, for the preview. It cannot see a paraphrase."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""The public view as one Markdown document."""
+"""Renders the public view as one Markdown document."""
 
 from collections.abc import Iterator
 

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 class Mask:
     def __call__(self, value: T) -> T:
-        """Takes a text, or dataclasses and tuples of them. A text keeps its length, which its citations count on."""
+        """Masks the addresses in a text, or in dataclasses and tuples of texts. Lengths stay, for citations' sake."""
         return cast(T, self._masked(value))
 
     @cached_property

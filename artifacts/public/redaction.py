@@ -1,4 +1,4 @@
-"""A session's record without what is never public: errors, costs, files, and who steered."""
+"""Redacts from a session's record what is never public: errors, costs, files, and who steered."""
 
 from dataclasses import replace
 from pathlib import PureWindowsPath
@@ -36,7 +36,7 @@ def without_file_names(content: str, phase: str) -> str:
 
 
 def model_name(ref: str) -> str:
-    """Without the team's name for its provider, or the folder of its file."""
+    """A model's bare name, without the team's name for its provider or the folder of its file."""
     return PureWindowsPath(ref.partition(":")[2] or ref).name
 
 
@@ -50,7 +50,7 @@ def _message(message: Message) -> Message:
 
 
 def _control(control: Control) -> Control:
-    """With no default case, so that mypy refuses a new kind until it is decided on here."""
+    """Redacts a control entry. There is no default case, so mypy refuses a new kind until it is decided on here."""
     match control:
         case Skip():
             return Skip(control.seat)

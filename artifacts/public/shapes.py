@@ -1,4 +1,4 @@
-"""The allow-list. Public templates are given these, and never a database row."""
+"""The allow-list of public fields. Public templates are given these dataclasses, and never a database row."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""One session, arranged for whoever is outside its room."""
+"""The view model of a session for readers outside its room."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -80,7 +80,7 @@ class PublicView:
 
     @cached_property
     def ending(self) -> Ending | None:
-        """The stored result quotes providers' errors, so its notices are written again from the redacted record."""
+        """The outcome, once finished. Its notices are written anew, since the stored ones quote providers' errors."""
         session = self._session
         if not self.headline.finished:
             return None
@@ -107,7 +107,7 @@ class PublicView:
 
     @property
     def gist(self) -> str:
-        """For link previews and the feed."""
+        """A plain-text summary, for link previews and the feed."""
         if self.ending and self.ending.answer:
             return plain(self.ending.answer.text[:2000])
         seats = (f"{each.name} ({each.side})" if each.side else each.name for each in self.cast)

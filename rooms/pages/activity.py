@@ -18,7 +18,7 @@ from rooms.planning.caps import this_month
 @admin_required
 @never_cache
 def activity_page(request: UserRequest) -> HttpResponse:
-    """It names no room."""
+    """Shows an admin each member's unfinished sessions, provider slots and spending. It names no room."""
     members = activity()
     users = User.objects.in_bulk(filter(None, members))
     rows = [

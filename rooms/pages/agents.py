@@ -1,4 +1,4 @@
-"""An agent seat's token, and a member's computers."""
+"""The pages for an agent seat's token, and for a member's computers."""
 
 from uuid import UUID
 

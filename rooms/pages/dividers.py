@@ -18,7 +18,7 @@ def part_of(phase: Phase, round_: int) -> str:
 
 
 def divider_above(message: Message, record: Record) -> str:
-    """Empty unless it opens a part."""
+    """The heading above a posted message, or "" unless the message opens a part."""
     number = message.number or 0
     following = record.transcript.posted.get(number + 1)
     blind = following is not None and following.phase is message.phase and following.seen < number

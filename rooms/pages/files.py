@@ -34,7 +34,7 @@ class Folder(BaseModel):
 @login_required
 @require_POST
 def unignored(request: UserRequest) -> HttpResponse:
-    """Asked before a folder is uploaded, so that its dependencies and builds are not."""
+    """Filters a folder's paths by its .gitignore files before the upload, to skip its dependencies and builds."""
     require_writer(request.user)
     refuse_too_many_values(request.body)
     try:
@@ -49,7 +49,7 @@ def unignored(request: UserRequest) -> HttpResponse:
 @login_required
 @require_POST
 def stage(request: UserRequest) -> HttpResponse:
-    """For a form whose session is yet to start."""
+    """Stores uploaded files for a form whose session is yet to start."""
     require_writer(request.user)
     attachment = attachment_out(files.stage(uploads_in(request), owner=request.user))
     return render(request, "rooms/parts/attachment.html", {"attachment": attachment, "staged": True})
@@ -76,7 +76,7 @@ def room_files(request: UserRequest, room_id: UUID) -> HttpResponse:
 
 @login_required
 def file_page(request: UserRequest, file_id: int) -> HttpResponse:
-    """`line` chooses the stretch that is shown; the browser then scrolls to its anchor."""
+    """Shows one page of a file's lines. `line` chooses the page; the browser then scrolls to its anchor."""
     file = access.file_to_read(request.user, file_id)
     room = access.room_to_read(request.user, str(file.attachment.room_id))
     try:

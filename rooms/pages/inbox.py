@@ -22,7 +22,7 @@ def inbox(request: UserRequest) -> HttpResponse:
 @login_required
 @require_POST
 def unread(request: UserRequest) -> HttpResponse:
-    """Every page asks now and then. `watching` is the room that the member has in front of them."""
+    """Lists the unread notices, for every page to poll. Those of the room in `watching` are marked as read."""
     if room_id := request.POST.get("watching"):
         mark_read(request.user.notices.filter(session__room=room_to_read(request.user, room_id)))
     notices = readable_notices(request.user).filter(read=False).select_related("session__room").order_by("-pk")[:SHOWN]

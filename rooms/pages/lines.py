@@ -1,4 +1,4 @@
-"""A file's lines, or a diff's, as HTML."""
+"""Renders a file's lines, or a diff's, as HTML."""
 
 from collections.abc import Iterable, Iterator
 
@@ -25,7 +25,7 @@ def text_lines(file: RoomFile, numbers: range) -> SafeString:
 
 
 def diff_lines(rows: Iterable[Row], *, id_prefix: str = "L", path: str = "") -> SafeString:
-    """With the changed file's `path`, each line says how it is cited."""
+    """Renders a diff's rows as HTML. With the changed file's `path`, each line says how it is cited."""
 
     def place(row: Row) -> str:
         return format_html(' data-place="{}:{}"', path, row.new or row.old) if path else ""

@@ -14,7 +14,7 @@ ROOMS_PER_PAGE = 30
 
 @login_required
 def room_list(request: UserRequest) -> HttpResponse:
-    """Each room, by its latest session. A member's own chats are listed on the Ask page."""
+    """Lists each room by its latest session. A member's own chats are listed on the Ask page instead."""
     later = Session.objects.filter(room=OuterRef("room"), position__gt=OuterRef("position"))
     latest = (
         readable_sessions(request.user).filter(~Exists(later)).exclude(room__is_chat=True, room__owner=request.user)

@@ -1,4 +1,4 @@
-"""A message's Markdown as HTML, with its objections and citations as links."""
+"""Renders a message's Markdown as HTML, with its objections and citations as links."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""An objection as every page shows it, so that none can leave out its detail or a quote that was not found."""
+"""Renders an objection for every page, so that none can leave out its detail or a quote that was not found."""
 
 from dataclasses import dataclass
 
@@ -44,7 +44,7 @@ class ObjectionCard:
 
 
 def gist_html(raised: RaisedObjection) -> SafeString:
-    """Its title, after its place and every place whose quote was not found."""
+    """Renders an objection's title, after its place and every place whose quote was not found."""
     places = {each.label: each for each in raised.citations if each is raised.place or each.found is False}
     labels = (raised.detail[each.start : each.end] for each in places.values())
     title = raised.title.removeprefix(next(labels, "")).lstrip(" :,—–-") if places else raised.title

@@ -1,4 +1,4 @@
-"""What only some formats show beside the transcript: how agreement moved, the board of ideas, and tallies."""
+"""The panels that only some formats show: how agreement moved, the board of ideas, and tallies."""
 
 import re
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ MOST_WORDS_COMPARED = 2500  # past that, whole lines are compared
 
 @dataclass(frozen=True)
 class Cell:
-    """Where a reviewer stood on one version."""
+    """One cell of the agreement table: where a reviewer stood on one version."""
 
     number: int | None
     agrees: bool
@@ -54,7 +54,7 @@ class Panels:
         return [answer.number for answer in answers]
 
     def changes_in(self, number: int) -> SafeString | None:
-        """A version of the proposal, with what was put in and taken out since the one before."""
+        """Renders a word diff of a version of the proposal against the one before."""
         for old, new in pairwise(self.versions):
             if new == number and old:
                 return _differences(*(deliverable(self._transcript.posted[each]).content for each in (old, number)))
@@ -76,7 +76,7 @@ class Panels:
 
     @cached_property
     def tallies(self) -> dict[int, Tally]:
-        """The ballots that have closed, by round."""
+        """The tallies of the ballots that have closed, by round."""
         return {tally.round: tally for tally in self._format.tallies(self._course)} if self._format.tallies else {}
 
     @cached_property

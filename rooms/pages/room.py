@@ -31,7 +31,7 @@ def room_page(request: UserRequest, room_id: UUID) -> HttpResponse:
 @login_required
 @never_cache
 def changes(request: UserRequest, session_id: UUID) -> HttpResponse:
-    """The messages after a number, and the page's other regions as they now are. The page asks on each event."""
+    """Renders the messages after a number, and the page's other regions. The page asks on each event."""
     session = access.session_to_read(request.user, session_id)
     return render(request, "rooms/changes.html", _context(request, session, after=_number(request, "after", 0)))
 

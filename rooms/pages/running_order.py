@@ -1,4 +1,4 @@
-"""Who will speak when in a scenario, if every turn is taken."""
+"""Previews who will speak when in a scenario, if every turn is taken."""
 
 from dataclasses import dataclass
 from itertools import groupby

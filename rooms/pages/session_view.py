@@ -1,4 +1,4 @@
-"""A session, arranged for its page."""
+"""The view model of a session's page. It makes the decisions, so that the templates only lay out."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -91,7 +91,7 @@ class Pending:
 
 @dataclass(frozen=True)
 class Presence:
-    """How an agent seat stands."""
+    """An agent seat's connection state."""
 
     agent: Agent
     is_writing: bool
@@ -320,7 +320,7 @@ class SessionView:
 
     @property
     def chosen_files(self) -> list[RoomFile]:
-        """The latest few that did not come in a folder."""
+        """The latest few files that did not come in a folder."""
         latest = list(stored_in(self.session.room_id).filter(in_folder=False).reverse()[:FILES_SHOWN])
         return list({file.path: file for file in reversed(latest)}.values())
 
@@ -330,7 +330,7 @@ class SessionView:
 
     @property
     def positions(self) -> list[MessageView]:
-        """Those who differ come before those who agree."""
+        """Each seat's final position. Those who differ come before those who agree."""
         entries = self._entries(self.session.outcome["positions"], as_a_result=True)
         return sorted(entries, key=lambda entry: bool(entry.agrees))
 

@@ -1,4 +1,4 @@
-"""What rooms add to the pages of lower apps."""
+"""Fills the template slots of lower apps' pages."""
 
 from typing import Any
 

@@ -72,7 +72,7 @@ def new_room(request: UserRequest) -> HttpResponse:
 
 
 def _newcomers(plan: Plan, wanted: SessionRequest, user: User) -> list[str]:
-    """Those who would be let in by a seat that the form may have filled in by itself, out of sight."""
+    """Names the members whom the cast would let into the room. The form may have seated them out of sight."""
     seated = {seat.user for seat in plan.seats if seat.user and seat.user != user}
     if wanted.room:
         room = room_to_steer(user, wanted.room)
@@ -113,14 +113,14 @@ def fork(request: UserRequest, session_id: UUID, after: int) -> HttpResponse:
 
 @login_required
 def model_choices(request: UserRequest) -> HttpResponse:
-    """Fetched after the page, so that a slow provider cannot hold it up."""
+    """Lists the models on offer. It is fetched after the page, so that a slow provider cannot hold that up."""
     require_writer(request.user)
     models, problems = directory.offered_models()
     return JsonResponse({"models": models, "labels": picker_labels(), "problems": problems})
 
 
 def start_form(user: User, data: QueryDict | None = None, downloads: list[str] | None = None) -> dict[str, Any]:
-    """What the form's template needs; with `data`, filled in as it was sent."""
+    """Builds the context of the new-room form; with `data`, filled in as it was sent."""
     groups = grouped(offered_scenarios(user))
     scenarios = [scenario for group in groups.values() for scenario in group]
     values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES)}
@@ -149,7 +149,7 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
 
 
 def staged_for(user: User, data: QueryDict | None) -> list[AttachmentOut]:
-    """So that a form which was refused keeps its files."""
+    """The staged attachments that a form names, so that a form which was refused keeps its files."""
     ids = data.getlist("attachments") if data else []
     waiting = Attachment.objects.filter(owner=user, room=None).order_by("pk") if ids else ()
     return [attachment_out(each) for each in waiting if str(each.pk) in ids]
@@ -210,7 +210,7 @@ def _seats(data: QueryDict) -> list[dict[str, Any]]:
 
 
 def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict:
-    """The form as it would be filled in for the same room, scenario and cast."""
+    """Builds form data for the same room, scenario and cast as a session's."""
     data = QueryDict(mutable=True)
     shared = "" if as_a_fork else next((seat.model for seat in session.cast if seat.model), "")
     data.update({"room": str(session.room_id), "scenario": session.scenario, "model": shared})

@@ -1,4 +1,4 @@
-"""The room page's buttons. The page posts here and hears of the effect as events, like every other watcher."""
+"""Handles the room page's buttons. The page hears of their effect as events, like every other watcher."""
 
 from contextlib import suppress
 from uuid import UUID

@@ -126,7 +126,7 @@ def extension_page(request: UserRequest) -> HttpResponse:
 
 @login_required
 def download_extension(request: UserRequest) -> HttpResponse:
-    """The one host that it may call is this server."""
+    """Sends the browser extension as a ZIP file, with this server as the one host that it may call."""
     require_writer(request.user)
     folder = Path(str(finders.find("extension/manifest.json"))).parent
     files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files_in(folder)}

@@ -20,7 +20,7 @@ _SUMS = {
 
 @login_required
 def usage_page(request: UserRequest) -> HttpResponse:
-    """A member's own; for an admin, everyone's. It names no room."""
+    """Shows a month's usage: a member's own, or for an admin everyone's. It names no room."""
     user, month = request.user, this_month()
     with suppress(ValueError):
         month = date.fromisoformat(f"{request.GET.get('month')}-01")
@@ -46,7 +46,7 @@ def _table(title: str, rows: QuerySet[MonthlyUsage], *columns: str) -> dict[str,
 
 
 def _by_member(rows: QuerySet[MonthlyUsage]) -> dict[str, Any]:
-    """Also those who have spent nothing, since their caps are of interest too."""
+    """Builds the usage table by member. It has those who spent nothing too, since their caps are of interest."""
     table, defaults = _table("By member", rows, "user__username", "user"), Defaults.current()
     idle = User.objects.filter(is_active=True).exclude(role=Role.VIEWER).order_by("username")
     idle = idle.exclude(pk__in=[row["user"] for row in table["rows"] if row["user"]])

@@ -53,14 +53,14 @@ def status_label(session: Any) -> Label:
 
 @register.filter
 def short_model(ref: str) -> str:
-    """Without the maker or the folder: `local:SmolLM2-1.7B-Instruct`."""
+    """Shortens a model's reference by its maker or folder: `local:SmolLM2-1.7B-Instruct`."""
     provider, _, name = ref.partition(":")
     return f"{provider}:{PureWindowsPath(name).name}"  # which splits on both kinds of slash
 
 
 @register.filter
 def tools_field(names: object) -> str:
-    """A form must tell a seat with no tools from one with the usual ones."""
+    """Encodes a seat's tools for a form field, which must tell no tools from the usual ones."""
     return " ".join(["only", *names]) if isinstance(names, list) else ""
 
 

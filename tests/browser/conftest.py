@@ -18,7 +18,7 @@ expect.set_options(timeout=20_000)
 # Per module: while Playwright is open it owns this thread's event loop, which other tests need.
 @pytest.fixture(scope="module")
 def chromium():
-    """Playwright's handle, and the program."""
+    """Gives Playwright's Chromium launcher, and the path of the program."""
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     with sync_playwright() as playwright:
         yield playwright.chromium, found or missing("Chromium is not on PATH")

@@ -11,7 +11,7 @@ SHOWN_INDENTATION = r"""[...document.querySelectorAll("body :not(pre, pre *, tex
 
 
 def assert_accessible(page):
-    """axe-core finds nothing serious, wide in light and narrow in dark, and nothing sticks out sideways."""
+    """Checks a page with axe-core, wide in light and narrow in dark, and for overflow and stray indentation."""
     assert page.evaluate(SHOWN_INDENTATION) == [], page.url
     for width, scheme in ((NARROW, "dark"), (1280, "light")):
         page.set_viewport_size({"width": width, "height": 800})

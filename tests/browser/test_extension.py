@@ -1,4 +1,4 @@
-"""The real extension, as downloaded, on pages that only a click on its icon opens to it."""
+"""Tests the real extension, as downloaded, on pages that only a click on its icon opens to it."""
 
 import re
 from io import BytesIO
@@ -23,7 +23,7 @@ class Extension:
         self._id = self._devtools.send("Extensions.loadUnpacked", {"path": str(folder)})["id"]
 
     def click(self, path=None):
-        """Playwright cannot reach the popup that the icon opens, so its page is opened beside the site's as well."""
+        """Clicks the extension's icon, and opens the popup's page in a tab, as Playwright cannot reach a popup."""
         if path:
             self.page.goto(self.site.url + path)
         self.page.bring_to_front()
