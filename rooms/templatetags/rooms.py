@@ -1,7 +1,9 @@
+import re
 from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 from django import template
+from django.template.base import Parser, TextNode, Token, TokenType
 
 from rooms.launchers.clis import CLIS
 from rooms.models import AGENT, HUMAN
@@ -38,6 +40,15 @@ _EARLY_ENDS: dict[str, Label] = {
     EndReason.BUDGET: Label("Budget reached", "warn"),
     EndReason.STOPPED: Label("Stopped"),
 }
+
+
+@register.tag
+def unindent(parser: Parser, _: Token) -> TextNode:
+    """Strips the indentation from the rest of a template when it is compiled, for one that a page repeats often."""
+    for token in parser.tokens:
+        if isinstance(token, Token) and token.token_type is TokenType.TEXT:
+            token.contents = re.sub(r"\n\s+", "\n", token.contents)
+    return TextNode("")
 
 
 @register.filter
