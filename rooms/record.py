@@ -79,6 +79,11 @@ class Record:
         return self.step.turns if isinstance(self.step, Speak) else ()
 
     @property
+    def problem(self) -> str:
+        """Why the session cannot go on, if its format is missing or has failed."""
+        return self.step.problem if isinstance(self.step, Speak) else ""
+
+    @property
     def is_ending(self) -> bool:
         """Whether the turns that are due are the session's final ones."""
         return isinstance(self.step, Speak) and self.step.final

@@ -45,6 +45,31 @@ GONE = ScenarioFolder("nowhere")
 def read_file(desk: Desk) -> str:
     "Reads anything."
 """
+FAULTY = """
+from itertools import count
+from meetingroom.plugins import Conclusion, Desk, Format, Phase, Role, Sink, Turn, tool
+
+def faulty(name, script):
+    return Format(name, (Role("a", "Talk."),), script, script, lambda _: Conclusion(), False, fewest_seats=1)
+
+def looping(rounds):
+    return lambda course: [course.say(Turn(course.setup.seats[0], Phase.ANSWER, each, "Say.")) for each in rounds()]
+
+STUCK = faulty("stuck", looping(lambda: iter(lambda: 1, 0)))
+ENDLESS = faulty("endless", looping(count))
+RAISING = faulty("raising", lambda course: {}["key"])
+
+@tool
+def mute(desk: Desk) -> str:
+    return ""
+
+class Nameless(Sink):
+    target = description = property(str)
+    model_config = {"ignored_types": (property,)}
+
+    async def send(self, parcel):
+        pass
+"""
 HALF = """
 from meetingroom.plugins import Desk, tool
 
@@ -172,3 +197,31 @@ def test_outside_formats_have_a_tally_and_findings_and_their_sessions_outlive_th
     extended.serve("--port", extended.port)
     api.steer(unfinished, "resume")
     assert api.until(unfinished, "finished")["end_reason"] == "completed"
+
+
+def test_a_faulty_format_halts_only_its_own_session_and_says_why(extended, provider):
+    add_module(extended.site, "faulty", FAULTY)
+    assert json.loads(extended.run("plugins", "--json").stdout)[-1]["problems"] == [
+        "Its tool mute is skipped. It has no docstring, which is all that a model is told of it.",
+        'Its sink Nameless is skipped. Give it a name for config.toml, as in type: str = "log".',
+    ]
+    extended.serve()
+    api = extended.api()
+
+    for name, words in {
+        "stuck": "not ended after 1,000 steps",
+        "endless": "past the last",
+        "raising": "KeyError",
+    }.items():
+        request = {
+            "scenario": name,
+            "scenario_source": f"---\nformat: {name}\n---",
+            "topic": "Why?",
+            "model": "lab:alpha",
+        }
+        assert words in api.call("POST", "/sessions/estimate", request).json()["detail"]
+        session = api.until(api.ok("POST", "/sessions", request), "paused")
+        assert session["pause_reason"].startswith(f"The format {name} failed")
+        assert words in session["pause_reason"]
+        assert api.call("GET", f"/sessions/{session['id']}/export.zip").status_code == 200
+    assert api.run("single")["end_reason"] == "completed"

@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from artifacts.extraction.shapes import Change
 from artifacts.models import Artifact, Decision
 from personas.providers.types import Effort
+from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.transcript import (
     Control,
     CsoCall,
@@ -23,7 +24,7 @@ from rooms.protocol.transcript import (
     WrapUp,
 )
 from rooms.types.replies import ObjectionOut
-from rooms.types.requests import MOST_ROUNDS, MOST_SEATS, OutputLimit
+from rooms.types.requests import MOST_SEATS, OutputLimit
 
 VERSION = 2
 Count = Annotated[int, Field(ge=0, lt=2**31)]

@@ -30,7 +30,7 @@ async def deliver(job: Delivery) -> None:
         parcel = Parcel(
             str(job.pk), job.event, body, json.loads(body), partial(in_slow_thread, _bundle, job.session_id)
         )
-        state, reply = Delivery.State.DELIVERED, await sink.send(parcel)
+        state, reply = Delivery.State.DELIVERED, str(await sink.send(parcel) or "Delivered.")
     except (_Withdrawn, Session.DoesNotExist) as why:
         state, reply = Delivery.State.CANCELLED, str(why)
     except (NotDelivered, OSError) as error:

@@ -70,11 +70,16 @@ class Sink(Input):
 
 
 def _kinds(value: object) -> Iterator[tuple[str, type[Sink]]]:
-    if isinstance(value, type) and issubclass(value, Sink) and not value.model_fields["type"].is_required():
-        yield value.model_fields["type"].default, value
+    if isinstance(value, type) and issubclass(value, Sink):
+        if not value.model_fields["type"].is_required():
+            yield value.model_fields["type"].default, value
+        elif not value.__abstractmethods__:  # no mere base, so `_check` is to name it
+            yield value.__name__, value
 
 
 def _check(_: str, kind: type[Sink]) -> None:
+    if kind.model_fields["type"].is_required():
+        raise Invalid('Give it a name for config.toml, as in type: str = "log".')
     if kind.__abstractmethods__:
         raise Invalid(f"It lacks {', '.join(sorted(kind.__abstractmethods__))}.")
 

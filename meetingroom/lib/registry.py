@@ -11,6 +11,7 @@ from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pkgutil import iter_modules
 from threading import RLock
+from traceback import extract_tb
 from types import ModuleType
 from typing import Generic, TypeVar
 
@@ -61,7 +62,9 @@ def _load(entry: EntryPoint) -> Plugin:
     try:
         main = import_module(entry.module)
     except (Exception, SystemExit) as error:
-        plugin.skip(f"It is skipped, since importing {entry.module} raised {type(error).__name__}: {error}")
+        frames = (each for each in reversed(extract_tb(error.__traceback__)) if each.name == "<module>")
+        place = next((f" ({each.filename}, line {each.lineno})" for each in frames), "")
+        plugin.skip(f"It is skipped, since importing {entry.module} raised {type(error).__name__}: {error}{place}")
         return plugin
     top = f"{entry.module.partition('.')[0]}."
     own = (name for name in list(sys.modules) if name.startswith(f"{entry.module}." if name in before else top))

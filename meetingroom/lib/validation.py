@@ -47,7 +47,7 @@ def validate(shape: type[InputT], data: object) -> InputT:
 
 def arguments_of(function: Callable[..., Any]) -> type[Input]:
     """Builds an `Input` model from a tool's parameters. The first is left out: it is the caller's own."""
-    _, *parameters = inspect.signature(function).parameters.values()
+    _, *parameters = inspect.signature(function, eval_str=True).parameters.values()
     fields: dict[str, Any] = {
         each.name: (each.annotation, ... if each.default is each.empty else each.default) for each in parameters
     }

@@ -82,6 +82,8 @@ class Client:
 
     def sessions(self, q: str = "", *, limit: int | None = 50) -> list[Session]:
         """Lists the sessions that you can read, newest first, without their messages. `q` is words to search for."""
+        if limit is not None and limit < 0:
+            raise Invalid("Give a number from 0, or None for all.", "limit")
         items = self._connection.items("/sessions", q=q, limit=min(limit or LARGEST_PAGE, LARGEST_PAGE))
         return list(map(Session.model_validate, islice(items, limit)))
 

@@ -28,8 +28,8 @@ class Connection:
     ) -> None:
         """`prefix` says how an error names the two values: as variables or, without one, as arguments."""
         self._url_name, self._token_name = (f"{prefix}URL", f"{prefix}TOKEN") if prefix else ("url", "token")
-        if not url.startswith(("http://", "https://")):
-            raise Invalid("Give the server's address with its scheme, as in http://127.0.0.1:8765", self._url_name)
+        if not _is_an_address(url):
+            raise Invalid("Give the server's address, with its scheme, as in http://127.0.0.1:8765", self._url_name)
         if not (token.isascii() and token.isprintable()):
             raise Invalid("This is not a token. `meetingroom token create` prints one.", self._token_name)
         self.url = url.rstrip("/")
@@ -134,6 +134,13 @@ class Connection:
 
     def _is_another_program(self, sign: str = "") -> ServerError:
         return ServerError(f"{self.url} does not answer as Meeting Room{sign}. Check {self._url_name}.")
+
+
+def _is_an_address(url: str) -> bool:
+    try:
+        return (parsed := httpx.URL(url)).scheme in ("http", "https") and bool(parsed.host)
+    except httpx.InvalidURL:
+        return False
 
 
 class _Outage:

@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Unpack
 
 from meetingroom.lib.errors import Error, error_for
@@ -19,7 +20,15 @@ from meetingroom.sdk.session import Session, unless_failed
 from rooms.types.events import Event, parse_event
 
 # With the caller's import path, so that it finds this same copy of the package, and the same plugins.
-_MAIN = "import sys; sys.path[:] = sys.argv[1:]; from meetingroom.sdk.child import main; main()"
+# Our `artifacts` is imported first, from our own folder, since a caller may well have a module of that name.
+_MAIN = """
+import sys
+sys.path[:] = sys.argv[1:]
+import artifacts
+del sys.path[0]
+from meetingroom.sdk.child import main
+main()
+"""
 
 logger = logging.getLogger("meetingroom")
 
@@ -56,7 +65,7 @@ class _Child:
     def __init__(self, scenario: PathLike, topic: str, options: Options) -> None:
         self._request, self._left_out = build_request(scenario, topic, {"on_failure": "fail", **options})
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _MAIN, *map(str, sys.path)],
+            [sys.executable, "-c", _MAIN, *map(str, [Path(__file__).parents[2], *sys.path])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is for the caller, who may handle it

@@ -4,9 +4,13 @@ import re
 
 from pydantic import Field
 
+from meetingroom.lib.commonmark import code_blocks
 from meetingroom.lib.errors import Error
 from meetingroom.lib.wording import usd
 from rooms.types.replies import MessageOut, SessionOut
+
+# An escape or a code span is matched only to be passed over.
+_EMBED = re.compile(r"\\[\\`]|(?<!`)(`{1,3})(?!`)[^`]{1,1000}\1(?!`)|<(?=[A-Za-z])|!(?=\[)")
 
 
 class Message(MessageOut):
@@ -19,14 +23,14 @@ class Message(MessageOut):
 class Session(SessionOut):
     """A session, with the fields that the REST API gives it. A notebook shows it as Markdown."""
 
-    messages: list[Message] | None = Field(None, repr=False, description="Its transcript, from `run` and `get`.")
+    messages: list[Message] = Field([], repr=False, description="Its transcript. Only `run` and `get` fill it in.")
 
     def _repr_markdown_(self) -> str:
         state = (self.verdict or self.end_reason or self.status).replace("_", " ")
         tokens = self.usage.input_tokens + self.usage.output_tokens
         facts = _literal(f"{self.scenario} · {state} · {tokens:,} tokens · {usd(self.usage.usd)}")
         body = _without_embeds(self.result) if self.result else _literal(self.error or self.pause_reason or "")
-        return f"### {_literal(self.topic)}\n\n{body}\n\n{facts} · [the room]({self.url})"
+        return f"### {_literal(self.topic)}\n\n{facts} · [the room]({self.url})\n\n{body}"
 
 
 class SessionFailed(Error):
@@ -51,9 +55,11 @@ def _literal(text: str) -> str:
 
 
 def _without_embeds(markdown: str) -> str:
-    """Breaks up pictures and the tags that load something, since an address can carry the room's text out.
+    """Escapes pictures and HTML outside code, since an address that is loaded can carry the room's text out."""
+    code = {index for block in code_blocks(markdown) for index in block.lines}
+    lines = enumerate(re.split(r"\r\n?|\n", markdown))
+    return "\n".join(line if index in code else _EMBED.sub(_escaped, line) for index, line in lines)
 
-    It does so in code blocks too, invisibly, since a notebook's parser may not agree with ours on where they end.
-    """
-    embeds = r"!(?=\[)|<(?=(?:img|image|picture|video|audio|source|iframe|object|embed|link|style|script|svg|input)\b)"
-    return re.sub(rf"{embeds}|\b(?:style|background)(?=\s*=)", "\\g<0>\N{WORD JOINER}", markdown, flags=re.IGNORECASE)
+
+def _escaped(found: re.Match[str]) -> str:
+    return {"<": "&lt;", "!": "!&#8288;"}.get(found[0], found[0])

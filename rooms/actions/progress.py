@@ -9,7 +9,6 @@ from rooms.actions.log import emit
 from rooms.actions.notices import notify
 from rooms.doubts import doubts_about
 from rooms.models import AGENT, HUMAN, MODEL, Attempt, Message, Notice, Session
-from rooms.protocol.formats import why_missing
 from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
@@ -31,9 +30,9 @@ def apply_next_step(session: Session, record: Record) -> Record:
     if isinstance(record.step, Finish):
         nothing_left = "The seats that could have given a result were skipped."
         _finish(session, record, record.step, nothing_left if record.step.reason is EndReason.FAILED else "")
-    elif problem := why_missing(session.format):
+    elif record.problem:
         if session.status == Status.RUNNING:
-            halt(session, problem)
+            halt(session, record.problem)
     else:
         _call_people_and_agents(session, record)
     return record

@@ -19,14 +19,13 @@ from rooms.documents.typed_text import Screen
 from rooms.models import AGENT, HUMAN, MODEL, Seat, Session
 from rooms.planning import reasoning
 from rooms.planning.caps import cap_unpriced_models
-from rooms.protocol.course import FINAL_PHASES
+from rooms.protocol.course import FINAL_PHASES, MOST_ROUNDS
 from rooms.protocol.formats import format_named
 from rooms.protocol.objections import list_objections
 from rooms.protocol.steps import EndReason
 from rooms.protocol.transcript import Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_record
 from rooms.types import events
-from rooms.types.requests import MOST_ROUNDS
 from rooms.types.states import Status
 
 

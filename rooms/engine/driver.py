@@ -23,7 +23,6 @@ from rooms.live.channel import Follower
 from rooms.live.frames import Audience, Frame
 from rooms.live.hub import hub
 from rooms.models import MODEL
-from rooms.protocol.formats import why_missing
 from rooms.types import events
 from rooms.types.states import Status
 
@@ -80,7 +79,7 @@ class _Driver:
 
     async def run(self) -> None:
         now = await in_database_retrying(read_snapshot, self._lease)
-        if problem := why_missing(now.session.format):
+        if problem := now.record.problem:
             await in_database_retrying(halt_if_running, self._lease, problem)
             return
         self._models = {seat.id for seat in now.record.setup.seats if seat.kind == MODEL}

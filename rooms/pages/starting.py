@@ -27,13 +27,14 @@ from rooms.planning.plan import Plan, plan_session
 from rooms.planning.scenario_files import ScenarioFile, parse_scenario
 from rooms.planning.scenarios import offered_scenarios, scenario_named
 from rooms.planning.seating import suggested_model
+from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
 from rooms.tools.calling import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
 from rooms.types.replies import AttachmentOut
-from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
+from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_SEATS, ForkRequest, SessionRequest
 
 SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room", "effort", "max_output_tokens")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")

@@ -4,9 +4,11 @@ The script is replayed over the transcript from its first line each time. A turn
 message; the first that has not stops the replay, and is the next step.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import count
+from traceback import extract_tb
 
 from rooms.protocol.interjections import cso_turn, with_interjections
 from rooms.protocol.second_call import form_turn
@@ -16,6 +18,9 @@ from rooms.protocol.transcript import Exhausted, Message, Phase, Seat, Setup, Si
 
 # Nothing follows these, so BLOCKED has nothing left to stop.
 FINAL_PHASES = (Phase.CLOSING, Phase.MANIFESTO)
+
+MOST_ROUNDS = 50
+MOST_STEPS = 1000  # that one replay may ask for. Ours stay below half of that
 
 
 class _Due(Exception):
@@ -64,6 +69,7 @@ class Course:
     setup: Setup
     transcript: Transcript
     final: bool = False  # in the format's ending
+    _steps: Iterator[int] = field(default_factory=count, repr=False, compare=False)
 
     def lead(self, role: Role) -> Seat | None:
         """Returns the first seat with that role, or None."""
@@ -119,10 +125,14 @@ class Course:
 
     def _await(self, turns: Iterable[Turn]) -> None:
         """Stops the replay at these turns, unless all their seats are skipped."""
+        if next(self._steps) > 2 * MOST_STEPS:  # a step may come here twice, for its turns and for their forms
+            raise ValueError(f"Its script has not ended after {MOST_STEPS:,} steps. Does a loop lack its end?")
         transcript = self.transcript
         due = tuple(turn for turn in turns if turn.seat.id not in transcript.skipped)
         if not due:
             return
+        if any(not 0 <= turn.round <= MOST_ROUNDS + 1 for turn in due):
+            raise ValueError(f"Its script asks for a round past the last, which is {MOST_ROUNDS}.")
         if transcript.entries(Exhausted):
             due = ()
         elif not self.final and (wrap_ups := transcript.entries(WrapUp)):
@@ -173,7 +183,13 @@ class Format:
 
     def next_step(self, setup: Setup, transcript: Transcript) -> Step:
         """Replays the format over the transcript, and returns what is due: `Speak`, `Reveal` or `Finish`."""
-        return with_interjections(setup, transcript, self._own_step(Course(setup, transcript)))
+        try:
+            return with_interjections(setup, transcript, self._own_step(Course(setup, transcript)))
+        except Exception as error:  # a plugin's fault must halt its own session, and leave the record readable
+            frames = extract_tb(error.__traceback__)
+            place = next((each for each in reversed(frames) if each.filename != __file__), frames[-1])
+            cause = f"{type(error).__name__} in {place.name}(), line {place.lineno}: {error}"
+            return Speak((), problem=f"The format {self.name} failed with {cause}"[:1000])
 
     def _own_step(self, course: Course) -> Step:
         try:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from meetingroom.lib.errors import Invalid
 from meetingroom.lib.tokens import estimate_tokens
 from rooms.protocol.briefing import question, system_prompt
 from rooms.protocol.formats import next_step
@@ -29,6 +30,8 @@ def forecast(setup: Setup, file_tokens: int) -> Forecast:
     """Simulates the session's longest course, and counts its turns and tokens."""
     result, transcript, said, opening = Forecast(), Transcript(), 0, estimate_tokens(question(setup)) + file_tokens
     while isinstance(step := next_step(setup, transcript), Speak):
+        if step.problem:
+            raise Invalid(step.problem, "format")
         messages, heard = list(transcript.messages), said
         result.steps.append(step.turns)
         for turn in step.turns:

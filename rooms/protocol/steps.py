@@ -71,6 +71,7 @@ class Speak:
 
     turns: tuple[Turn, ...]
     final: bool = False  # they write the result
+    problem: str = ""  # why no turn can be due: the format is missing, or has failed
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Lists a seat's tools, and calls one for it."""
 
 import inspect
+import logging
 from collections.abc import Sequence
 
 from django.core.exceptions import ObjectDoesNotExist
@@ -17,6 +18,8 @@ FILE_TOOLS = (files.list_files.name, files.read_file.name, files.search_files.na
 FETCH_URL = web.fetch_url.name
 SEARCH_ARCHIVE = "search_archive"  # the archive adds it, from a higher layer
 
+logger = logging.getLogger(__name__)
+
 
 def tools_of(seat: Seat) -> list[str]:
     return [name for name in (FILE_TOOLS if seat.tools is None else seat.tools) if name in TOOLS]
@@ -32,9 +35,12 @@ async def call_tool(call: ToolCall, offered: Sequence[str], desk: Desk) -> ToolR
         chosen = TOOLS[call.name]
         arguments = dict(validate(chosen.arguments, call.fields))
         if inspect.iscoroutinefunction(chosen.function):
-            return ToolResult(call, await chosen.function(desk, **arguments))
-        return ToolResult(call, await in_slow_thread(chosen.function, desk, **arguments))
+            return ToolResult(call, str(await chosen.function(desk, **arguments)))
+        return ToolResult(call, str(await in_slow_thread(chosen.function, desk, **arguments)))
     except Refusal as refusal:
         return ToolResult(call, f"Error: {' '.join(str(refusal).split())[:1000]}", failed=True)
     except ObjectDoesNotExist:
         return ToolResult(call, "Error: That file has just been removed.", failed=True)
+    except Exception as error:  # as a plugin's may. Its message could hold anything, so only the log gets that
+        logger.exception("A tool crashed.", extra={"tool": call.name})
+        return ToolResult(call, f"Error: The tool crashed with {type(error).__name__}.", failed=True)

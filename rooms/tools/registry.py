@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from inspect import signature
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
+from meetingroom.lib.errors import Invalid
 from meetingroom.lib.registry import Registry
 from meetingroom.lib.validation import Input, arguments_of
 from personas.providers.types import ToolSpec
@@ -44,11 +46,21 @@ def _tools(value: object) -> Iterator[tuple[str, Tool]]:
         yield value.name, value
 
 
-TOOLS = Registry("tool", "rooms.tools", _tools)
+def _check(_: str, found: Tool) -> None:
+    if not found.spec.description:
+        raise Invalid("It has no docstring, which is all that a model is told of it.")
+
+
+TOOLS = Registry("tool", "rooms.tools", _tools, _check)
 
 
 def tool(function: Callable[..., Any]) -> Tool:
     """Makes a tool of a function or coroutine that takes a `Desk`, and returns text or raises a `Refusal`."""
+    parameters = list(signature(function).parameters.values())
+    if not any(each.name == "desk" or each.annotation in (Desk, "Desk", each.empty) for each in parameters[:1]):
+        raise TypeError(f"The first parameter of the tool {function.__name__} must be desk: Desk.")
+    if untyped := [each.name for each in parameters[1:] if each.annotation is each.empty]:
+        raise TypeError(f"The parameter {untyped[0]} of the tool {function.__name__} needs a type.")
     arguments = arguments_of(function)
     schema = arguments.model_json_schema()
     # Only the keywords that every provider takes.

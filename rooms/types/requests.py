@@ -10,12 +10,12 @@ from pydantic import Base64Bytes, ConfigDict, Field, StringConstraints, field_va
 from meetingroom.lib.sizes import MOST_FILES
 from meetingroom.lib.validation import Input, Line, Text
 from personas.providers.types import LEAST_OUTPUT_LIMIT, LONGEST_MESSAGE, Effort
+from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.fields import FormFields
 from rooms.types.states import Visibility
 
 CLI_PREFIX = "cli:"
 MOST_SEATS = 8
-MOST_ROUNDS = 50
 LONGEST_TOPIC = 500
 LONGEST_PHRASE = 500
 LONGEST_BRIEF = 200_000

@@ -121,7 +121,7 @@ def run(
             say(notice, "yellow")
         say(estimate.text, "dim")
         session, interrupted = run_to_the_end(host, request, attachments, keep_stdout_free=as_json, folder=read)
-        has_spoken = session.end_reason != "budget" or any(each.seat for each in session.messages or ())
+        has_spoken = session.end_reason != "budget" or any(each.seat for each in session.messages)
         pipe.refuse_a_late_diff()
         _write(sarif, sarif_of(session))
         if out:

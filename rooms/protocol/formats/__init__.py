@@ -18,7 +18,7 @@ class MissingFormat(Format):
         return Role(name, "")
 
     def next_step(self, setup: Setup, transcript: Transcript) -> Step:
-        return Speak((), final=False)
+        return Speak((), problem=why_missing(self.name))
 
 
 def _offered(value: object) -> Iterator[tuple[str, Format]]:

@@ -83,6 +83,7 @@ def test_errors_name_their_cause(server, mel, provider, monkeypatch):
     monkeypatch.setenv("MEETINGROOM_TOKEN", server.tokens["mel"])
     for error, words, call in [
         (meetingroom.Invalid, "^url: .*scheme", lambda: Client("room.example", "x")),
+        (meetingroom.Invalid, "^url: ", lambda: Client("http://room:80x", "x")),
         (meetingroom.Invalid, "^token: ", lambda: Client(server.url)),
         (meetingroom.Unauthorized, "^token: .*does not know", Client(server.url, "mr_wrong").sessions),
         (meetingroom.ServerError, "does not answer as Meeting Room", Client(provider.root, "x").sessions),
@@ -131,12 +132,15 @@ def test_an_error_in_the_callback_stops_the_session(mel, provider):
 
 
 def test_a_notebook_shows_markdown_that_loads_nothing(mel, provider):
-    provider.queue = ["**Tabs.** ![x](http://a.test/?q=secret) <IMG src=http://a.test/b>"]
+    provider.queue = [
+        "**Tabs.** ![x](http://a.test/?q=secret) <IMG src=http://a.test/b> `<b>`\n```\nstyle = a![0] <b\n```"
+    ]
     session = mel.run("single", "*Tabs* <b>or</b> spaces?")
 
     for shown in (session._repr_markdown_(), session.messages[0]._repr_markdown_()):
         assert "**Tabs.**" in shown
-        assert not re.search(r"!\[|<img", shown, re.IGNORECASE)
+        assert shown.endswith("`<b>`\n```\nstyle = a![0] <b\n```")
+        assert not re.search(r"!\[x|<IMG", shown)
     assert session._repr_markdown_().startswith(r"### \*Tabs\* \<b\>or")
 
 

@@ -113,3 +113,11 @@ def test_cancelling_the_task_stops_the_session(home, provider):
 
     assert asyncio.run(cancel())
     assert end_reasons(home) == ["stopped"]
+
+
+def test_a_module_of_the_callers_with_one_of_our_names_is_passed_over_or_named(installed, python, provider):
+    program = 'import meetingroom; print(meetingroom.run("single", "Why?", model="lab:alpha", extract=False).status)'
+    (installed.folder / "artifacts.py").touch()
+    assert python(program).communicate(timeout=120) == ("finished\n", "")
+    (installed.folder / "personas.py").touch()
+    assert "personas.py hides Meeting Room's own package" in python(program).communicate(timeout=120)[1]

@@ -46,6 +46,7 @@ class Play:
         self.setup, self.transcript, self.prompts = setup, Transcript(), []
         for count in range(5000):
             step = next_step(setup, self.transcript)
+            assert not getattr(step, "problem", "")
             if isinstance(step, Finish):
                 self.finish, self.outcome = step, write_outcome(setup, self.transcript, step)
                 return
