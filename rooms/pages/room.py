@@ -31,7 +31,7 @@ def room_page(request: UserRequest, room_id: UUID) -> HttpResponse:
 @login_required
 @never_cache
 def changes(request: UserRequest, session_id: UUID) -> HttpResponse:
-    """The messages after a number, and the page's other regions as they now are. The page asks on each event."""
+    """Renders the messages after a number, and the page's other regions. The page asks on each event."""
     session = access.session_to_read(request.user, session_id)
     return render(request, "rooms/changes.html", _context(request, session, after=_number(request, "after", 0)))
 
@@ -59,13 +59,13 @@ def requests_page(request: UserRequest, session_id: UUID, number: int) -> HttpRe
 
 
 def _context(request: UserRequest, session: Session, after: int) -> dict[str, object]:
+    view = SessionView(session, request.user, after)
     return {
         "session": session,
         "server_url": absolute_url(request),
         "in_chat": "chat" in request.GET,
-        "view": SessionView(session, request.user, after),
-        "may_steer": access.may_steer(request.user, session.room),
-        "may_manage": access.may_manage(request.user, session.room),
+        "view": view,
+        "may_steer": view.may_steer,
     }
 
 

@@ -27,13 +27,14 @@ from rooms.planning.plan import Plan, plan_session
 from rooms.planning.scenario_files import ScenarioFile, parse_scenario
 from rooms.planning.scenarios import offered_scenarios, scenario_named
 from rooms.planning.seating import suggested_model
+from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
 from rooms.tools.choosing import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
 from rooms.types.replies import AttachmentOut
-from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_ROUNDS, MOST_SEATS, ForkRequest, SessionRequest
+from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_SEATS, ForkRequest, SessionRequest
 
 SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room", "effort", "max_output_tokens")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")
@@ -65,12 +66,14 @@ def new_room(request: UserRequest) -> HttpResponse:
         if set(downloads) <= set(data.getlist("told_of")) and set(newcomers) <= set(data.getlist("let_in")):
             return redirect(start_session(wanted, user=user, plan=plan))
     except (Invalid, OverQuota) as error:
-        return render(request, "rooms/new.html", {"form": start_form(user, data), "error": error}, status=error.status)
-    return render(request, "rooms/new.html", {"form": start_form(user, data, downloads), "newcomers": newcomers})
+        refused = {"form": start_form(user, data), "error": error, "shows_options": True}
+        return render(request, "rooms/new.html", refused, status=error.status)
+    context = {"form": start_form(user, data, downloads), "newcomers": newcomers, "shows_options": bool(newcomers)}
+    return render(request, "rooms/new.html", context)
 
 
 def _newcomers(plan: Plan, wanted: SessionRequest, user: User) -> list[str]:
-    """Those who would be let in by a seat that the form may have filled in by itself, out of sight."""
+    """Names the members whom the cast would let into the room. The form may have seated them out of sight."""
     seated = {seat.user for seat in plan.seats if seat.user and seat.user != user}
     if wanted.room:
         room = room_to_steer(user, wanted.room)
@@ -111,14 +114,14 @@ def fork(request: UserRequest, session_id: UUID, after: int) -> HttpResponse:
 
 @login_required
 def model_choices(request: UserRequest) -> HttpResponse:
-    """Fetched after the page, so that a slow provider cannot hold it up."""
+    """Lists the models on offer. It is fetched after the page, so that a slow provider cannot hold that up."""
     require_writer(request.user)
     models, problems = directory.offered_models()
     return JsonResponse({"models": models, "labels": picker_labels(), "problems": problems})
 
 
 def start_form(user: User, data: QueryDict | None = None, downloads: list[str] | None = None) -> dict[str, Any]:
-    """What the form's template needs; with `data`, filled in as it was sent."""
+    """Builds the context of the new-room form; with `data`, filled in as it was sent."""
     groups = grouped(offered_scenarios(user))
     scenarios = [scenario for group in groups.values() for scenario in group]
     values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES)}
@@ -147,7 +150,7 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
 
 
 def staged_for(user: User, data: QueryDict | None) -> list[AttachmentOut]:
-    """So that a form which was refused keeps its files."""
+    """The staged attachments that a form names, so that a form which was refused keeps its files."""
     ids = data.getlist("attachments") if data else []
     waiting = Attachment.objects.filter(owner=user, room=None).order_by("pk") if ids else ()
     return [attachment_out(each) for each in waiting if str(each.pk) in ids]
@@ -208,7 +211,7 @@ def _seats(data: QueryDict) -> list[dict[str, Any]]:
 
 
 def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict:
-    """The form as it would be filled in for the same room, scenario and cast."""
+    """Builds form data for the same room, scenario and cast as a session's."""
     data = QueryDict(mutable=True)
     shared = "" if as_a_fork else next((seat.model for seat in session.cast if seat.model), "")
     data.update({"room": str(session.room_id), "scenario": session.scenario, "model": shared})

@@ -1,33 +1,90 @@
+import re
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import template
+from django.template.base import Parser, TextNode, Token, TokenType
 
 from rooms.launchers.clis import CLIS
-from rooms.models import AGENT
+from rooms.models import AGENT, HUMAN
 from rooms.planning.caps import describe_caps
+from rooms.protocol.steps import EndReason, Verdict
 from rooms.types.requests import CLI_PREFIX
+from rooms.types.states import Status
 
 register = template.Library()
 register.filter("caps", describe_caps)
 
 
+class Label(NamedTuple):
+    """The text of a chip, and the CSS class that colours it."""
+
+    text: str
+    tone: str = ""
+
+
+VERDICTS: dict[str, Label] = {
+    Verdict.AGREED: Label("Agreed", "good"),
+    Verdict.APPROVE: Label("Approved", "good"),
+    Verdict.REQUEST_CHANGES: Label("Changes requested", "bad"),
+    Verdict.NO_AGREEMENT: Label("No agreement", "warn"),
+}
+_STATUSES: dict[str, Label] = {
+    Status.RUNNING: Label("Live", "good live"),
+    Status.PAUSED: Label("Paused", "warn"),
+    Status.QUEUED: Label("Queued"),
+}
+_EARLY_ENDS: dict[str, Label] = {
+    EndReason.FAILED: Label("Failed", "bad"),
+    EndReason.BLOCKED: Label("Blocked", "warn"),
+    EndReason.BUDGET: Label("Budget reached", "warn"),
+    EndReason.STOPPED: Label("Stopped"),
+}
+
+
+@register.tag
+def unindent(parser: Parser, _: Token) -> TextNode:
+    """Strips the indentation from the rest of a template when it is compiled, for one that a page repeats often."""
+    for token in parser.tokens:
+        if isinstance(token, Token) and token.token_type is TokenType.TEXT:
+            token.contents = re.sub(r"\n\s+", "\n", token.contents)
+    return TextNode("")
+
+
+@register.filter
+def status_label(session: Any) -> Label:
+    """Sums up a session's state. It takes a public headline too, which does not tell what the session waits for."""
+    if session.status == Status.RUNNING and getattr(session, "awaits", "") == HUMAN:
+        return Label("Waiting for a person", "warn")
+    if session.status == Status.RUNNING and getattr(session, "stalled", False):
+        return Label("Gone quiet", "warn")
+    label = _STATUSES.get(session.status) or _EARLY_ENDS.get(session.end_reason) or VERDICTS.get(session.verdict)
+    return label or Label("Finished", "cite")
+
+
 @register.filter
 def short_model(ref: str) -> str:
-    """Without the maker or the folder: `local:SmolLM2-1.7B-Instruct`."""
+    """Shortens a model's reference by its maker or folder: `local:SmolLM2-1.7B-Instruct`."""
     provider, _, name = ref.partition(":")
     return f"{provider}:{PureWindowsPath(name).name}"  # which splits on both kinds of slash
 
 
 @register.filter
 def tools_field(names: object) -> str:
-    """A form must tell a seat with no tools from one with the usual ones."""
+    """Encodes a seat's tools for a form field, which must tell no tools from the usual ones."""
     return " ".join(["only", *names]) if isinstance(names, list) else ""
 
 
 @register.filter
 def cli_title(name: str) -> str:
     return CLIS[name].title if name in CLIS else "an agent"
+
+
+@register.filter
+def join_command(presence: Any, server_url: str) -> str:
+    """The command that connects an agent to its seat."""
+    cli = presence.agent.seat.cli
+    return f"meetingroom agent join {presence.code} --url {server_url}" + f" --cli {cli}" * bool(cli)
 
 
 @register.filter
