@@ -8,11 +8,15 @@ from collections.abc import Iterable, Iterator
 
 import yaml
 
-from artifacts.bundle.shape import ExportedArtifact, Record, Seat
+from artifacts.bundle.evidence import backing, call_and_result, doubts
+from artifacts.bundle.shape import ExportedArtifact, ExportedEvidence, Record, Seat
 from artifacts.models import Artifact, Decision
 from meetingroom.lib.wording import usd, words
+from rooms.evidence import FILE_TOOLS
+from rooms.protocol.evidence import readable_arguments
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import list_item
+from rooms.protocol.references import cited_numbers
 from rooms.protocol.transcript import Phase
 from rooms.types.replies import ObjectionOut
 
@@ -36,10 +40,19 @@ def outcome(record: Record) -> str:
     return document(f"# {escape_markdown(record.topic)}", *_outcome(record))
 
 
+def evidence(record: Record) -> str:
+    return document(f"# Evidence: {escape_markdown(record.topic)}", _evidence(record, record.evidence, "##"))
+
+
 def everything(record: Record) -> str:
     brief = section("Brief", quote(record.brief))
     return document(
-        f"# {escape_markdown(record.topic)}", *_outcome(record), brief, "## Transcript", *_turns(record, "###")
+        f"# {escape_markdown(record.topic)}",
+        *_outcome(record),
+        brief,
+        "## Transcript",
+        *_turns(record, "###"),
+        section("Evidence", _evidence(record, record.evidence, "###")),
     )
 
 
@@ -56,15 +69,17 @@ def decision_record(record: Record) -> str:
     advice = (
         f"The room advised{f' ({words(record.verdict)})' if record.verdict else ''}:\n\n{quote(record.result or '')}"
     )
+    cited = _cited_in_outcome(record)
     return with_frontmatter(
         facts,
         document(
             f"# {escape_markdown(record.topic)}",
             section("Status", _decisions(record) or "Proposed. No person has decided yet."),
             section("Context", document(escape_markdown(record.topic), quote(record.brief))),
-            section("Decision", advice),
+            section("Decision", document(advice, *_doubts_of_result(record))),
             section("Consequences", _tasks(record) or "No tasks were recorded."),
             section("Objections", _objections(record)),
+            section("Evidence", _evidence(record, [each for each in record.evidence if each.number in cited], "###")),
         ),
     )
 
@@ -103,7 +118,9 @@ def _outcome(record: Record) -> Iterator[str]:
         label = f"Written by {escape_markdown(summary.model)} from the transcript. The record is what follows it."
         yield section("Summary", document(escape_markdown(summary.headline), changes, label))
     yield section("Result", quote(record.result or f"There is none. {record.reason}"))
+    yield from _doubts_of_result(record)
     yield section("Objections", _objections(record))
+    yield section("What was checked", _checks(record))
     manifestos = (each for each in record.messages if each.phase is Phase.MANIFESTO)
     yield section("Manifestos", "\n".join(list_item(escape_markdown(each.author), each.content) for each in manifestos))
     yield section("Decision", _decisions(record))
@@ -116,15 +133,68 @@ def _turns(record: Record, level: str) -> Iterator[str]:
         facts = filter(None, [words(message.role), f"{message.phase}, round {message.round}", message.model])
         yield f"{level} #{message.number} {escape_markdown(message.author)}\n\n{escape_markdown(' · '.join(facts))}"
         yield quote(message.content)
-        yield from (f"*{escape_markdown(note)}*" for note in message.notes)
+        notes = [*message.notes, *doubts(message.marks.evidence, message.marks.citations)]
+        yield from (f"*{escape_markdown(note)}*" for note in notes)
+
+
+def _doubts_of_result(record: Record) -> Iterator[str]:
+    for message in record.messages:
+        if message.number in (record.outcome.answer, *record.outcome.positions):
+            notes = doubts(message.marks.evidence, message.marks.citations)
+            yield from (f"*Of #{message.number}: {escape_markdown(note)}*" for note in notes)
+
+
+def _cited_in_outcome(record: Record) -> set[int]:
+    """Returns the numbers of the evidence that the result, the objections and their defences cite."""
+    texts = [record.result or "", *(each.defence or "" for each in record.objections)]
+    backers = {int(each.id[1:]) for objection in record.objections for each in objection.evidence if each.found}
+    return backers.union(*map(cited_numbers, texts))
+
+
+def _checks(record: Record) -> str:
+    cited, names = _cited_in_outcome(record), _seat_names(record)
+    checks = (each for each in record.evidence if each.tool not in FILE_TOOLS)
+    return bullets(
+        f"**E{each.number}** {escape_markdown(_facts(each, names))}"
+        for each in sorted(checks, key=lambda each: each.number not in cited)
+    )
+
+
+def _evidence(record: Record, pieces: Iterable[ExportedEvidence], level: str) -> str:
+    names = _seat_names(record)
+    blocks = [
+        document(
+            f"{level} E{each.number}",
+            escape_markdown(_facts(each, names)),
+            call_and_result(readable_arguments(each.arguments), each.result),
+        )
+        for each in pieces
+    ]
+    return document("Evidence proves what ran, not that it was the right check.", *blocks) if blocks else ""
+
+
+def _facts(piece: ExportedEvidence, names: dict[int, str]) -> str:
+    turn = f"for #{piece.message}" if piece.message else "in a turn that was not posted"
+    facts = [piece.tool, "failed" * piece.failed, f"called by {names[piece.seat]} {turn}", piece.source]
+    return " · ".join(filter(None, facts))
+
+
+def _seat_names(record: Record) -> dict[int, str]:
+    return {seat.id: seat.name for seat in record.seats}
 
 
 def _objections(record: Record) -> str:
-    names = {seat.id: seat.name for seat in record.seats}
+    names = _seat_names(record)
+    # A record does not say which tools its seats had.
+    could_check = any(each.check_first for each in record.seats) or any(
+        each.tool not in FILE_TOOLS for each in record.evidence
+    )
 
     def item(each: ObjectionOut) -> str:
         facts = [names[each.seat], each.severity, "stands" if each.status == "open" else each.resolution or each.status]
         facts += (f"quote not found at {place}" for place in each.quotes_not_found)
+        facts += ["only argued"] * (could_check and not any(cited.found for cited in each.evidence))
+        facts += backing(each.evidence)
         cited = _cited(filter(None, [each.raised_in, each.closed_in]))
         defence = f"**Defence:** {each.checked_defence}" if each.defence else ""
         heading = (

@@ -30,6 +30,8 @@ def as_json(record: Record) -> str:
 def files_of(record: Record) -> dict[str, bytes]:
     texts = (documents.topic(record), documents.transcript(record), documents.outcome(record))
     files = {**dict(zip(ALWAYS, texts, strict=True)), RECORD: as_json(record)}
+    if record.evidence:
+        files["evidence.md"] = documents.evidence(record)
 
     def add(folder: str, title: str, otherwise: str, text: str) -> None:
         names = _numbered(PurePosixPath(folder, f"{file_name(title, otherwise)}.md"))

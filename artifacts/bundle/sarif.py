@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
+from artifacts.bundle.evidence import backing
 from rooms.types.replies import ObjectionOut, SessionOut
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -36,18 +37,24 @@ def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
     unfound = ", ".join(finding.quotes_not_found)
     doubt = f" (Its quote of {unfound} was not found.)" if unfound else " (No quote from the code confirms it.)"
     said = [f"{finding.id}, {reviewer}: {finding.text}{doubt * (not finding.quote_found)}", finding.beyond_title]
+    said += [f"Evidence: {'; '.join(facts)}."] if (facts := list(backing(finding.evidence))) else []
     said += [f"The defence: {finding.checked_defence}"] * bool(finding.defence)
     # GitHub refuses a whole file for one result without a place, so such a finding is put on the repository itself.
+    path, line = (None, None) if "://" in (finding.path or "") else (finding.path, finding.line)  # a page is no place
     place = {
-        "artifactLocation": {"uri": quote(finding.path or ".")},
-        "region": {"startLine": max(finding.line or 1, 1)},
+        "artifactLocation": {"uri": quote(path or ".")},
+        "region": {"startLine": max(line or 1, 1)},
     }
     return {
         "ruleId": severity,
         "level": RULES[severity][0],
         "message": {"text": _literal("\n\n".join(filter(None, said)))},
         "locations": [{"physicalLocation": place}],
-        "properties": {"id": finding.id, "quoteFound": bool(finding.quote_found)},
+        "properties": {
+            "id": finding.id,
+            "quoteFound": bool(finding.quote_found),
+            "backedBy": [each.id for each in finding.evidence if each.found],
+        },
     }
 
 

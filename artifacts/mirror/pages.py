@@ -27,6 +27,7 @@ from meetingroom.lib.zips import zipped
 from personas.curation import files_of
 from personas.models import Avatar, Persona
 from rooms.access import mirror_is_open, published_session, published_sessions
+from rooms.pages.reference_chips import linked_to
 from rooms.types.states import Status
 
 PER_PAGE, IN_THE_FEED = 30, 20
@@ -51,7 +52,16 @@ def session_page(request: HttpRequest, session_id: UUID) -> HttpResponse:
     thread = [
         Headline.of(each, mask) for each in published_sessions().filter(room=session.room_id).order_by("position")
     ]
-    return _page(request, "public/session.html", view=PublicView(session, mask), thread=thread)
+    view = PublicView(session, mask, linked_to("mirror_evidence", session.pk))
+    return _page(request, "public/session.html", view=view, thread=thread)
+
+
+@public_page
+def evidence(request: HttpRequest, session_id: UUID, number: int) -> HttpResponse:
+    view = PublicView(published_session(session_id))
+    for exhibit in view.evidence.load(view.evidence.public & {number}):
+        return _page(request, "public/evidence.html", headline=view.headline, exhibit=exhibit)
+    raise NotFound
 
 
 @public_page

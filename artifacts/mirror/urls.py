@@ -10,6 +10,7 @@ urlpatterns = [
     path("avatars/<slug:digest>.webp", pages.avatar, name="mirror_avatar"),
     path("<uuid:session_id>/", pages.session_page, name="mirror_session"),
     path("<uuid:session_id>/export.md", pages.export, name="mirror_export"),
+    path("<uuid:session_id>/evidence/<int:number>/", pages.evidence, name="mirror_evidence"),
     path("<uuid:session_id>/theater/", pages.theater, name="mirror_theater"),
     path("<uuid:session_id>/theater.html", pages.download_theater, name="mirror_theater_file"),
 ]

@@ -19,6 +19,7 @@ from meetingroom.lib.errors import Forbidden
 from meetingroom.lib.links import absolute_url
 from rooms import access
 from rooms.actions import sharing
+from rooms.pages.reference_chips import linked_to
 
 
 @login_required
@@ -38,15 +39,17 @@ def publish(request: UserRequest, session_id: UUID) -> HttpResponse:
     session = access.session_to_read(request.user, session_id)
     room = access.room_to_manage(request.user, session.room_id)
     if request.method == "POST":
-        sharing.publish(room, room.sessions.filter(pk=session.pk), by=request.user)
+        ticked, cited = set(request.POST.getlist("evidence")), PublicView(session).evidence.cited
+        sharing.publish_previewed(session, sorted(each for each in cited if str(each) in ticked), by=request.user)
         link = absolute_url(request, reverse("mirror_session", args=[session.pk]))
         messages.success(request, format_html('It is published: <a href="{0}">{0}</a>', link))
         return redirect("share_room", room.pk)
     if problem := access.why_not_to_publish(request.user):
         raise Forbidden(problem)
-    view = PublicView(session)
+    view = PublicView(session, link=linked_to("evidence", session.pk))
+    exhibits = view.evidence.load(view.evidence.cited)
     context = {"room": room, "session": session, "view": view, "flags": flags_of(session, view.lines)}
-    return render(request, "artifacts/publish.html", {**context, "avatar_route": "avatar"})
+    return render(request, "artifacts/publish.html", {**context, "exhibits": exhibits, "avatar_route": "avatar"})
 
 
 @login_required

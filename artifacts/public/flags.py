@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from artifacts.archive.terms import UNSPACED
 from artifacts.public.shapes import Line
 from meetingroom.lib.sizes import MB
+from rooms.evidence import FILE_TOOLS, steps_for_readers
 from rooms.files.room_files import stored_in
 from rooms.models import RoomFile, Session, ToolStep
+from rooms.pages.message_html import is_of_a_page
 from rooms.record import Record, read_record
 from rooms.tools.choosing import FETCH_URL, SEARCH_ARCHIVE
 
@@ -21,6 +23,7 @@ SHORTEST_KEY = 12  # a word this long, with a digit or an underscore in it, is a
 MOST_COMPARED = 40 * MB
 MOST_PER_MESSAGE = 4
 ARCHIVE = "the team's archive"
+_ORIGINS = {SEARCH_ARCHIVE: ARCHIVE} | dict.fromkeys(FILE_TOOLS, "a file that a seat read")
 
 _WORD, _LETTERS = re.compile(rf"[^\W{UNSPACED}]+"), re.compile(rf"[\w{UNSPACED}]+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -38,10 +41,10 @@ def flags_of(session: Session, lines: Sequence[Line]) -> Flags:
     record, found = read_record(session), defaultdict[int, list[str]](list)
     for number, message in record.transcript.posted.items():
         citations = [*message.marks.citations, *(each for it in message.review.objections for each in it.citations)]
-        if cited := dict.fromkeys(each.path for each in citations):
+        if cited := dict.fromkeys(each.path for each in citations if not is_of_a_page(each)):
             found[number].append(f"Cites {', '.join(cited)}.")
-    steps = ToolStep.objects.filter(attempt__session=session, failed=False).exclude(name=FETCH_URL)
-    recalls = steps.filter(name=SEARCH_ARCHIVE)
+    steps = steps_for_readers(session).exclude(name=FETCH_URL)  # a call that failed can have printed something too
+    recalls = steps.filter(name=SEARCH_ARCHIVE, failed=False)
     for number in filter(None, set(recalls.values_list("attempt__message__number", flat=True))):
         found[number].append(f"Was written after a search of {ARCHIVE}.")
 
@@ -63,7 +66,7 @@ def flags_of(session: Session, lines: Sequence[Line]) -> Flags:
 def _sources(record: Record, files: Sequence[RoomFile], steps: Sequence[ToolStep]) -> Iterator[tuple[str, str]]:
     yield from RoomFile.objects.filter(pk__in=[each.pk for each in files]).values_list("path", "text").iterator(20)
     for step in steps:
-        yield ARCHIVE if step.name == SEARCH_ARCHIVE else "a file that a seat read", step.result
+        yield _ORIGINS.get(step.name, f"what {step.name} returned in E{step.number}"), step.result
     for earlier in record.setup.earlier:
         yield "an earlier session of this room", f"{earlier.brief}\n{earlier.result}"
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from artifacts.bundle.documents import bullets, document, escape_markdown, section
+from artifacts.bundle.evidence import backing, call_and_result, doubts
+from artifacts.public.evidence import PublicEvidence
 from artifacts.public.shapes import Ending, Line, Point, Speaker
 from artifacts.public.view import PublicView
 from meetingroom.lib.wording import words
@@ -23,25 +25,42 @@ def as_markdown(view: PublicView) -> str:
         section("Brief", quote(view.brief)),
         "## Transcript",
         *map(_signed, view.lines),
+        section("Evidence", document(*_evidence(view.evidence))),
     )
+
+
+def _evidence(evidence: PublicEvidence) -> Iterator[str]:
+    exhibits = {each.number: each for each in evidence.exhibits}
+    for number, tool in evidence.tools.items():
+        yield f"### E{number} {escape_markdown(tool)}"
+        if exhibit := exhibits.get(number):
+            yield f"Called by {escape_markdown(exhibit.by)}.{' It failed.' * exhibit.failed}"
+            yield call_and_result(exhibit.call, exhibit.result)
+        else:
+            yield "Its call and its result are not public."
 
 
 def _result(ending: Ending) -> Iterator[str]:
     yield from (f"*{escape_markdown(notice)}*" for notice in ending.notices)
     if ending.answer:
-        yield quote(ending.answer.text)
+        yield _quoted(ending.answer)
     yield from map(_signed, ending.positions)
     yield "There is none." if ending.is_empty else quote(ending.appendix)
 
 
 def _signed(line: Line) -> str:
     to = f", to {escape_markdown(line.to)}" if line.to else ""
-    return f"### #{line.number} {escape_markdown(line.speaker.name)}{to}\n\n{quote(line.text)}"
+    return f"### #{line.number} {escape_markdown(line.speaker.name)}{to}\n\n{_quoted(line)}"
+
+
+def _quoted(line: Line) -> str:
+    return document(quote(line.text), *(f"*{note}*" for note in doubts(line.references)))
 
 
 def _point(point: Point) -> str:
     facts = [point.by.name, point.severity, "stands" if point.status == "open" else point.fate]
     facts += (f"quote not found at {place}" for place in point.unfound)
+    facts += backing(point.references)
     return list_item(
         f"**{point.id}** ({escape_markdown(', '.join(facts))}): {escape_markdown(point.text)} (#{point.raised})",
         point.more,

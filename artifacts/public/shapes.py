@@ -9,6 +9,8 @@ from django.utils.safestring import SafeString
 
 from artifacts.public.masking import Mask
 from rooms.models import Session
+from rooms.pages.evidence import call_html
+from rooms.protocol.references import Reference
 from rooms.types.states import Status
 
 
@@ -52,6 +54,22 @@ class Speaker:
 
 
 @dataclass(frozen=True)
+class Exhibit:
+    """A tool call and its result."""
+
+    number: int
+    by: str
+    tool: str
+    call: str
+    result: str
+    failed: bool
+
+    @property
+    def call_html(self) -> SafeString:
+        return call_html(self.tool, self.call)
+
+
+@dataclass(frozen=True)
 class Point:
     """An objection."""
 
@@ -61,6 +79,8 @@ class Point:
     gist: SafeString
     html: SafeString
     unfound: list[str]  # the places whose quotes are not in the files
+    references: tuple[Reference, ...]
+    backing: SafeString
     by: Speaker
     status: str
     fate: str  # fixed or withdrawn, or else the status
@@ -87,6 +107,7 @@ class Line:
     speaker: Speaker
     text: str
     html: SafeString
+    references: tuple[Reference, ...]
     part: str  # the round or phase, if it opens one
     divider: str
     to: str  # the seat that a Boss message is for

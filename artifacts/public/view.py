@@ -6,6 +6,7 @@ from functools import cached_property
 from django.utils.safestring import SafeString
 
 from artifacts.archive.snippets import plain
+from artifacts.public.evidence import PublicEvidence, popover_button
 from artifacts.public.masking import Mask
 from artifacts.public.redaction import BOSS, model_name, redacted
 from artifacts.public.shapes import Ending, Headline, Line, Point, Speaker
@@ -13,15 +14,18 @@ from meetingroom.lib.markdown import render
 from meetingroom.lib.wording import words
 from rooms.actions.attempts import open_attempts
 from rooms.models import AGENT, CSO, HUMAN, Seat, Session
+from rooms.pages.checks import Checks
 from rooms.pages.dividers import divider_above, part_of
-from rooms.pages.message_html import message_html
-from rooms.pages.objection_cards import gist_html, whole_html
+from rooms.pages.message_html import is_of_a_page, message_html
+from rooms.pages.objection_cards import backing_html, gist_html, whole_html
+from rooms.pages.reference_chips import Link
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
+from rooms.protocol.forms import RaisedObjection
 from rooms.protocol.objections import beyond_title, list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish
-from rooms.protocol.transcript import Message, Phase
+from rooms.protocol.transcript import Marks, Message, Phase
 from rooms.record import read_record
 from rooms.templatetags.rooms import cli_title
 
@@ -30,7 +34,7 @@ ABOUT_FILES = "The outcome has further remarks, which may name the room's files 
 
 
 class PublicView:
-    def __init__(self, session: Session, mask: Mask | None = None) -> None:
+    def __init__(self, session: Session, mask: Mask | None = None, link: Link = popover_button) -> None:
         self._session, self._mask = session, mask or Mask()
         self._record = redacted(read_record(session), self._mask)
         self._transcript = self._record.transcript
@@ -39,6 +43,7 @@ class PublicView:
         self.headline = Headline.of(session, self._mask)
         self.brief = self._record.setup.brief
         self.cast = list(self._speakers.values())
+        self.evidence = PublicEvidence(session, self._record, self._mask, link)
 
     @property
     def brief_html(self) -> SafeString:
@@ -51,14 +56,17 @@ class PublicView:
     @cached_property
     def points(self) -> list[Point]:
         overrules = {each.data["objection"]: each.after for each in self._session.controls.filter(kind="overrule")}
+        chip, could_check = self.evidence.chip, Checks(self._session, self._record).were_possible
         return [
             Point(
                 id=each.id,
                 text=each.raised.title,
                 more=beyond_title(each.raised.title, each.raised.detail, each.raised.fix),
-                gist=gist_html(each.raised),
-                html=whole_html(each.raised),
-                unfound=each.raised.unfound,
+                gist=gist_html(each.raised, chip),
+                html=whole_html(each.raised, chip),
+                unfound=_unfound(each.raised),
+                references=each.raised.evidence,
+                backing=backing_html(each.raised, chip, could_check=could_check),
                 by=self._speakers[each.seat],
                 status=each.status,
                 fate=each.fate,
@@ -127,13 +135,15 @@ class PublicView:
             speaker = replace(speaker, name=message.author, avatar="")
         is_ballot, is_review = message.phase is Phase.BALLOT, message.phase is Phase.REVIEW
         text = "Has voted." if is_ballot else message.content
+        marks = Marks() if is_ballot else message.marks
         divider = divider_above(message, self._record)
         return Line(
             number=number,
             kind=message.phase if message.phase in (Phase.BOSS, Phase.CSO) else "turn",
             speaker=speaker,
             text=text,
-            html=message_html(text, number, self._objections, () if is_ballot else message.marks.citations),
+            html=message_html(text, number, self._objections, marks.citations, marks.evidence, self.evidence.chip),
+            references=marks.evidence,
             part=divider and part_of(message.phase, message.round),
             divider=divider,
             to=self._speakers[message.marks.order.to].name if message.marks.order.to else "",
@@ -141,3 +151,9 @@ class PublicView:
             opens=[each for each in self.points if each.raised == number],
             closes=[each for each in self.points if each.closed == number],
         )
+
+
+def _unfound(raised: RaisedObjection) -> list[str]:
+    """Names the places whose quotes were not found. A page's address may stand only in its call, which is private."""
+    unfound = (each for each in raised.citations if each.found is False)
+    return list(dict.fromkeys("a web page" if is_of_a_page(each) else each.label for each in unfound))

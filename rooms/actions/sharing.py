@@ -45,6 +45,16 @@ def publish(room: Room, sessions: QuerySet[Session], *, by: User | None) -> None
 
 
 @transaction.atomic
+def publish_previewed(session: Session, evidence: list[int], *, by: User) -> None:
+    """Publishes one session, with exactly these pieces of its evidence."""
+    publish(session.room, sessions := session.room.sessions.filter(pk=session.pk), by=by)
+    sessions.update(published_evidence=evidence)
+    if evidence != session.published_evidence:
+        text = f"Published {len(evidence)} of a session's tool calls, in a room of {session.room.owner}."
+        audit(by, Topic.PUBLISHING, text, session.room_id)
+
+
+@transaction.atomic
 def unpublish(session: Session, *, by: User) -> None:
     """Unpublishes a session. A room that is left with nothing published returns to its earlier visibility."""
     _lock(room := session.room)
@@ -107,4 +117,4 @@ def _withdraw(sessions: QuerySet[Session]) -> int:
     for session_id in sessions.filter(published=True).exclude(status=Status.FINISHED).values_list("pk", flat=True):
         with locked(session_id) as session:
             emit(session, events.SessionUnpublished())  # ends the mirror's streams, on every node
-    return sessions.filter(published=True).update(published=False)
+    return sessions.filter(published=True).update(published=False, published_evidence=[])

@@ -47,6 +47,7 @@ class Session(Spending):
     idempotency_key = models.CharField(max_length=255, blank=True)
     request_digest = models.CharField(max_length=64)
     published = models.BooleanField(default=False)
+    published_evidence = models.JSONField(default=list)  # the numbers that its owner ticked in the preview
     delivers = models.BooleanField(default=False)  # its owner lets it go to the sinks, though its room is private
     # It serves a draft, a check or an evaluation: no list or inbox has it.
     internal = models.BooleanField(default=False, db_column="backstage")

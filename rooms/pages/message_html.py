@@ -1,4 +1,4 @@
-"""Renders a message's Markdown as HTML, with its objections and citations as links."""
+"""Renders a message's Markdown as HTML, with its objections, citations and evidence as links."""
 
 import re
 from collections.abc import Sequence
@@ -8,21 +8,34 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from meetingroom.lib.markdown import Chip, render
+from rooms.pages.reference_chips import Link, Placed, placed_references, unlinked
 from rooms.protocol.citations import Citation
 from rooms.protocol.lines import Line, after_label
 from rooms.protocol.objections import Objection
+from rooms.protocol.references import Reference
 from rooms.protocol.review_markers import objection_marker
 
 _CITATION = re.compile(r"#(\d{1,4})|O\d{1,4}")
-_MARK = "\ue000"  # around the number of a file's citation, while the Markdown is rendered
+_MARK = "\ue000"  # around the number of a chip, while the Markdown is rendered
 _CHECKS = {
     True: ("good", "✓ ", "", "The quote is in the file. That does not show that the conclusion is right."),
     False: ("bad", "✗ ", " · quote not found", "Code did not find these words there."),
     None: ("cite", "", "", "It was not checked: it has no quote, or the room no files."),
 }
+# They leave out the address: the text may cite the page only as evidence, which need not be public.
+_PAGE_CHECKS = {
+    True: ("good", "These words are on the page that was fetched. That does not make them true.", "✓ quote found"),
+    False: ("bad", "Code did not find these words on the page that was fetched.", "✗ quote not found on the page"),
+}
+
+
+def is_of_a_page(citation: Citation) -> bool:
+    return citation.start == citation.end
 
 
 def citation_chip(citation: Citation) -> SafeString:
+    if is_of_a_page(citation):
+        return format_html('<span class="chip {}" title="{}">{}</span>', *_PAGE_CHECKS[bool(citation.found)])
     style, sign, verdict, title = _CHECKS[citation.found]
     if citation.found and citation.place != citation.cited:
         verdict = f" (cited as {citation.cited})"
@@ -34,13 +47,19 @@ def citation_chip(citation: Citation) -> SafeString:
 
 
 def message_html(
-    content: str, number: int | None, objections: Sequence[Objection], citations: Sequence[Citation]
+    content: str,
+    number: int | None,
+    objections: Sequence[Objection],
+    citations: Sequence[Citation],
+    references: Sequence[Reference] = (),
+    link: Link = unlinked,
 ) -> SafeString:
     if number is None:
-        return render(content)
+        return with_citations(content, (), references, link)
     known = {each.id: each for each in objections if (each.review.number or 0) <= number}
     raised = [each for each in known.values() if each.review.number == number]
-    marked = _with_ids(_marked(content, citations), raised)
+    placed = _placed(content, citations, references, link)
+    marked = _with_ids(_marked(content, placed), raised)
     chips = {}
     for citation in _CITATION.finditer(marked):
         word = citation[0]
@@ -48,22 +67,31 @@ def message_html(
             chips[word] = Chip(word, f"#{word}", "warn" if known[word].review.number == number else "cite")
         elif citation[1] and 0 < int(citation[1]) < number:
             chips[word] = Chip(word, f"#m{int(citation[1])}", "cite")
-    return _with_chips(render(marked, tuple(chips.values())), citations)
+    return _with_chips(render(marked, tuple(chips.values())), placed)
 
 
-def with_citations(text: str, citations: Sequence[Citation]) -> SafeString:
-    return _with_chips(render(_marked(text, citations)), citations)
+def with_citations(text: str, citations: Sequence[Citation], references: Sequence[Reference], link: Link) -> SafeString:
+    placed = _placed(text, citations, references, link)
+    return _with_chips(render(_marked(text, placed)), placed)
 
 
-def _marked(text: str, citations: Sequence[Citation]) -> str:
-    marked = text.replace(_MARK, "\ufffd")
-    for index, cited in reversed(list(enumerate(citations))):
-        marked = f"{marked[: cited.start]}{_MARK}{index}{_MARK}{marked[cited.end :]}"
-    return marked
+def _placed(text: str, citations: Sequence[Citation], references: Sequence[Reference], link: Link) -> list[Placed]:
+    cited = ((each.start, each.end, citation_chip(each)) for each in citations)
+    return sorted([*cited, *placed_references(text, references, link)])
 
 
-def _with_chips(html: str, citations: Sequence[Citation]) -> SafeString:
-    chip_of = {f"{_MARK}{index}{_MARK}": citation_chip(cited) for index, cited in enumerate(citations)}
+def _marked(text: str, placed: Sequence[Placed]) -> str:
+    text, pieces, at = text.replace(_MARK, "\ufffd"), [], 0
+    for index, (start, end, _) in enumerate(placed):
+        if start >= at:
+            # Without a space, a mark after a bare address would become a part of its link.
+            pieces += [text[at:start], " " * (start == end), f"{_MARK}{index}{_MARK}"]
+            at = end
+    return "".join([*pieces, text[at:]])
+
+
+def _with_chips(html: str, placed: Sequence[Placed]) -> SafeString:
+    chip_of = {f"{_MARK}{index}{_MARK}": chip for index, (*_, chip) in enumerate(placed)}
     return mark_safe(re.sub(rf"{_MARK}\d+{_MARK}", lambda mark: chip_of.pop(mark[0], ""), html))
 
 

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from django.utils.html import format_html_join
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from meetingroom.lib.markdown import render
 from rooms.models import Seat
 from rooms.pages.message_html import citation_chip, with_citations
+from rooms.pages.reference_chips import Link, reference_chips, unlinked
 from rooms.protocol.forms import RaisedObjection
 from rooms.protocol.objections import Objection, beyond_title, fix_in_words
 
@@ -19,6 +20,8 @@ LONGEST_GIST = 240
 class ObjectionCard:
     objection: Objection
     seat: Seat
+    link: Link
+    could_check: bool  # the session's seats
 
     @property
     def tone(self) -> str:
@@ -26,11 +29,15 @@ class ObjectionCard:
 
     @property
     def gist(self) -> SafeString:
-        return gist_html(self.objection.raised)
+        return gist_html(self.objection.raised, self.link)
 
     @property
     def html(self) -> SafeString:
-        return whole_html(self.objection.raised)
+        return whole_html(self.objection.raised, self.link)
+
+    @property
+    def backing(self) -> SafeString:
+        return backing_html(self.objection.raised, self.link, could_check=self.could_check)
 
     @property
     def has_more(self) -> bool:
@@ -39,18 +46,28 @@ class ObjectionCard:
 
     @property
     def defence(self) -> SafeString:
-        defence = self.objection.defence
-        return with_citations(defence.text, defence.citations) if defence else render("")
+        defence, message = self.objection.defence, self.objection.defended
+        if not (defence and message):
+            return render("")
+        return with_citations(defence.text, defence.citations, message.marks.evidence, self.link)
 
 
-def gist_html(raised: RaisedObjection) -> SafeString:
+def backing_html(raised: RaisedObjection, link: Link, *, could_check: bool) -> SafeString:
+    """Renders the evidence that backs an objection. The lack of any is told only where a check was possible."""
+    if found := [each for each in raised.evidence if each.found]:
+        return format_html('<span class="backing">backed by {}</span>', reference_chips(found, link))
+    return format_html('<span class="backing">{}</span>', "only argued") if could_check else SafeString()
+
+
+def gist_html(raised: RaisedObjection, link: Link = unlinked) -> SafeString:
     """Renders an objection's title, after its place and every place whose quote was not found."""
     places = {each.label: each for each in raised.citations if each is raised.place or each.found is False}
     labels = (raised.detail[each.start : each.end] for each in places.values())
     title = raised.title.removeprefix(next(labels, "")).lstrip(" :,—–-") if places else raised.title
     chips = format_html_join(" ", "{}", ([citation_chip(each)] for each in places.values()))
-    return chips + render(Truncator(title).chars(LONGEST_GIST))
+    return chips + with_citations(Truncator(title).chars(LONGEST_GIST), (), raised.evidence, link)
 
 
-def whole_html(raised: RaisedObjection) -> SafeString:
-    return with_citations(raised.detail, raised.citations) + render(fix_in_words(raised.fix))
+def whole_html(raised: RaisedObjection, link: Link = unlinked) -> SafeString:
+    detail = with_citations(raised.detail, raised.citations, raised.evidence, link)
+    return detail + with_citations(fix_in_words(raised.fix), (), raised.evidence, link)

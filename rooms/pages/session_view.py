@@ -1,6 +1,7 @@
 """The view model of a session's page. It makes the decisions, so that the templates only lay out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,12 +13,16 @@ from meetingroom.lib.markdown import render
 from rooms import access
 from rooms.actions.agents import join_code
 from rooms.actions.attempts import open_attempts
+from rooms.evidence import steps_for_readers
 from rooms.files.room_files import stored_in
 from rooms.models import AGENT, CSO, HUMAN, Agent, Attempt, Message, RoomFile, Seat, Session
+from rooms.pages.calls import Call, calls_in
+from rooms.pages.checks import Checks
 from rooms.pages.dividers import divider_above, divider_after
 from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import ObjectionCard
 from rooms.pages.panels import Panels
+from rooms.pages.reference_chips import linked_to
 from rooms.pages.review import ReviewView
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
@@ -48,6 +53,7 @@ class MessageView:
     version: int | None  # of the proposal, if it is one
     conclusion: str  # of an answer that is posted
     has_nothing_to_add: bool
+    calls: list[Call]
 
     @property
     def avatar(self) -> str:
@@ -68,12 +74,7 @@ class Pending:
     seat: Seat
     turn: Turn
     attempt: Attempt | None
-    is_hidden: bool  # from the room, until its blind round closes
-
-    @property
-    def shown_attempt(self) -> Attempt | None:
-        """The attempt whose tool calls the page may show."""
-        return None if self.is_hidden else self.attempt
+    calls: list[Call]  # those that the page may show
 
     @property
     def has_draft(self) -> bool:
@@ -126,7 +127,11 @@ class SessionView:
         self._objections = list_objections(self._transcript)
         self.format = format_named(session.format)
         self.panels = Panels(self._record)
-        self.objections = [ObjectionCard(each, self._record.seats[each.seat]) for each in self._objections]
+        self.checks, self._link = Checks(session, self._record), linked_to("evidence", session.pk)
+        self.objections = [
+            ObjectionCard(each, self._record.seats[each.seat], self._link, self.checks.were_possible)
+            for each in self._objections
+        ]
         self.gravest_first = [self.objections[each.number - 1] for each in gravest_first(self._objections)]
         self.review = ReviewView(self._record, self.gravest_first) if self.format.has_findings else None
         self.has_ledger = self.format.has_verdict or self.panels.has_board or self.panels.has_ranking
@@ -185,15 +190,16 @@ class SessionView:
         if self._hides_blind_turns or not self._unposted:
             return []
         rows = self.session.messages.filter(number=None).select_related("seat", "attempt").order_by("seat__position")
-        return [self._entry(row) for row in rows if row.key in self._unposted]
+        calls = self._calls_of(row.attempt for row in rows)
+        return [self._entry(row, calls[row.attempt]) for row in rows if row.key in self._unposted]
 
     @cached_property
     def pending(self) -> list[Pending]:
         attempts = {each.seat_id: each for each in open_attempts(self.session)}
         running = self.session.status == Status.RUNNING
-        seats, hides = self._record.seats, self._hides_blind_turns
+        seats, calls = self._record.seats, self._calls_of(attempts.values())
         due = [
-            Pending(seats[turn.seat.id], turn, attempts.get(turn.seat.id), is_hidden=hides and turn.withheld)
+            Pending(seats[turn.seat.id], turn, attempts.get(turn.seat.id), calls[attempts.get(turn.seat.id)])
             for turn in self._record.due
         ]
         return [each for each in due if running or each.attempt]
@@ -349,9 +355,17 @@ class SessionView:
 
     def _entries(self, numbers: list[int | None] | list[int], *, as_a_result: bool = False) -> list[MessageView]:
         rows = self.session.messages.filter(number__in=numbers).select_related("seat", "attempt").order_by("number")
-        return [self._entry(row, as_a_result=as_a_result) for row in rows]
+        calls = self._calls_of(row.attempt for row in rows if not as_a_result)
+        return [self._entry(row, calls[row.attempt], as_a_result=as_a_result) for row in rows]
 
-    def _entry(self, row: Message, *, as_a_result: bool = False) -> MessageView:
+    def _calls_of(self, attempts: Iterable[Attempt | None]) -> defaultdict[Attempt | None, list[Call]]:
+        calls = defaultdict[Attempt | None, list[Call]](list)
+        if callers := {each.pk: each for each in attempts if each and each.tool_calls}:
+            for call in calls_in(steps_for_readers(self.session).filter(attempt__in=list(callers))):
+                calls[callers[call.attempt_id]].append(call)
+        return calls
+
+    def _entry(self, row: Message, calls: list[Call], *, as_a_result: bool = False) -> MessageView:
         message, number = self._transcript.by_turn[row.key], row.number or 0
         reviewed, voted = (bool(number) and message.phase is phase for phase in (Phase.REVIEW, Phase.BALLOT))
         tally = self.panels.tallies.get(message.round) if voted else None
@@ -360,7 +374,9 @@ class SessionView:
         raised = [card for card in self.objections if card.objection.review is message]
         return MessageView(
             message=row,
-            html=message_html(shown.content, row.number, self._objections, shown.marks.citations),
+            html=message_html(
+                shown.content, row.number, self._objections, shown.marks.citations, shown.marks.evidence, self._link
+            ),
             divider=divider_above(message, self._record),
             agrees=message.review.accepts if reviewed else None,
             marks=message.marks,
@@ -372,4 +388,5 @@ class SessionView:
             version=message.round if message.phase is Phase.ANSWER and self.format.has_verdict else None,
             conclusion=form.conclusion if number and isinstance(form := message.marks.form, AnswerForm) else "",
             has_nothing_to_add=bool(number) and message.marks.signal == "done" and not self.format.has_verdict,
+            calls=calls,
         )

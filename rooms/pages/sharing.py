@@ -33,7 +33,7 @@ def share_page(request: UserRequest, room_id: UUID) -> HttpResponse:
         "command_for_colleagues": command_for_colleagues(request),
         "members": room.memberships.select_related("user").order_by("user__username"),
         "others": User.objects.filter(is_active=True).exclude(pk=request.user.pk).order_by("username"),
-        "sessions": room.sessions.order_by("position").only("room", "position", "topic", "published"),
+        "sessions": room.sessions.order_by("position").only("room", "position", "topic", "published", "evidence_count"),
         "why_not_to_publish": why_not_to_publish(request.user),
         "error": error,
     }

@@ -20,7 +20,8 @@ from rooms.access import may_manage, readable_rooms, room_to_steer, session_to_s
 from rooms.actions.fork import fork_session
 from rooms.actions.start import start_session
 from rooms.launchers.clis import CLIS
-from rooms.models import AGENT, HUMAN, MODEL, Attachment, Defaults, Scenario, Seat, Session
+from rooms.models import AGENT, HUMAN, MODEL, Attachment, Scenario, Seat, Session
+from rooms.pages.tool_ticks import ToolTicks, tick_like
 from rooms.planning.estimate import estimate_of
 from rooms.planning.panel import current_panel
 from rooms.planning.plan import Plan, plan_session
@@ -32,13 +33,13 @@ from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
-from rooms.tools.choosing import FETCH_URL, FILE_TOOLS, SEARCH_ARCHIVE
+from rooms.tools.choosing import tool_choices, tools_of
 from rooms.types.replies import AttachmentOut
 from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_SEATS, ForkRequest, SessionRequest
 
 SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room", "effort", "max_output_tokens")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")
-SWITCHES = ("cso", "deliver", FETCH_URL, SEARCH_ARCHIVE)
+SWITCHES = ("cso", "deliver")
 SEAT_FIELDS = ("role", "name", "persona", "side", "model", "fallback", "user", "tools")
 REASONING_FIELDS = ("effort", "max_output_tokens")  # of a seat
 # The formats, by what they give. Within a group, a format's own scenario comes first.
@@ -60,7 +61,7 @@ def new_room(request: UserRequest) -> HttpResponse:
             request, "rooms/new.html", {"form": start_form(user, _like(earlier, user) if earlier else request.GET)}
         )
     try:
-        wanted = _session_request(data)
+        wanted = _session_request(data, user)
         plan = plan_session(wanted, user=user)
         downloads, newcomers = directory.downloads(plan.models), _newcomers(plan, wanted, user)
         if set(downloads) <= set(data.getlist("told_of")) and set(newcomers) <= set(data.getlist("let_in")):
@@ -90,7 +91,7 @@ def estimate(request: UserRequest) -> HttpResponse:
     data = request.POST.copy()
     data["topic"] = data.get("topic") or "?"
     try:
-        detail = estimate_of(plan_session(_session_request(data), user=request.user)).text
+        detail = estimate_of(plan_session(_session_request(data, request.user), user=request.user)).text
     except (Invalid, OverQuota) as refusal:  # the form is only half filled in, which is no failed request
         detail = str(refusal)
     return JsonResponse({"detail": detail})
@@ -127,6 +128,7 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
     values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES)}
     chosen = next((each for each in scenarios if each.slug == values["scenario"]), next(iter(scenarios), None))
     typed = _seats(data) if data and chosen and chosen.slug == values["scenario"] else []
+    choices, sent = tool_choices(user), data if chosen and chosen.slug == values["scenario"] else None
     model = suggested_model(user)
     panel = current_panel()
     if not (panel or directory.default_model()):  # it is only a suggestion, so it goes into the field
@@ -136,12 +138,12 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
         **values,
         **_cast_choices(user),
         "groups": groups,
-        "scenarios": scenarios,
+        "scenarios": [(each, ToolTicks(each, choices)) for each in scenarios],
         "chosen": chosen,
         "seats": typed or (chosen.seats if chosen else []),
         "usual_model": model or ", ".join(panel),
         "attachments": staged_for(user, data),
-        "may_fetch": Defaults.current().allow_fetch_url,
+        "ticks": chosen and ToolTicks(chosen, choices, sent),
         "models": models,
         "problems": problems,
         "notices": {ref: notice for ref in downloads or panel or [model] if (notice := directory.local_notice(ref))},
@@ -183,14 +185,14 @@ def _cast_choices(user: User) -> dict[str, Any]:
     }
 
 
-def _session_request(data: QueryDict) -> SessionRequest:
+def _session_request(data: QueryDict, user: User) -> SessionRequest:
     fields: dict[str, Any] = {name: data.get(name) or None for name in SESSION_FIELDS}
     fields["budget"] = {name: data.get(name) or None for name in BUDGET_FIELDS}
     fields["cso"] = {"persona": data["cso"], "each_round": True} if data.get("cso") else None
     fields["attachments"], fields["let_in"] = data.getlist("attachments"), data.getlist("let_in")
-    further = [name for name in (FETCH_URL, SEARCH_ARCHIVE) if data.get(name)]
-    fields |= {"tools": [*FILE_TOOLS, *further] if further else None, "deliver": "deliver" in data}
-    return validate(SessionRequest, {**fields, "seats": _seats(data) or None})
+    fields |= {"deliver": "deliver" in data, "seats": _seats(data) or None}
+    scenario = scenario_named(validate(SessionRequest, fields).scenario, user)
+    return validate(SessionRequest, fields | ToolTicks(scenario, tool_choices(user), data).request_fields)
 
 
 def _seats(data: QueryDict) -> list[dict[str, Any]]:
@@ -199,6 +201,8 @@ def _seats(data: QueryDict) -> list[dict[str, Any]]:
     for name in REASONING_FIELDS:
         for row, value in zip(rows, data.getlist(f"seat_{name}"), strict=False):
             row[name] = value or None
+    for row, wish in zip(rows, data.getlist("seat_check_first"), strict=False):
+        row["check_first"] = wish == "yes" if wish else None  # as the filter `wish_field` wrote it
     for row in rows:
         row["tools"] = row["tools"].split()[1:] if row["tools"] else None  # as the filter `tools_field` wrote it
         row |= {"cli": "", "computer": ""}
@@ -215,9 +219,15 @@ def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict
     data = QueryDict(mutable=True)
     shared = "" if as_a_fork else next((seat.model for seat in session.cast if seat.model), "")
     data.update({"room": str(session.room_id), "scenario": session.scenario, "model": shared})
+    offered = (
+        None if as_a_fork else next((row for row in offered_scenarios(user) if row.slug == session.scenario), None)
+    )
+    apart = tick_like(data, session, parse_scenario(offered.slug, offered.source), user) if offered else ()
     for seat in session.cast:
+        tools = seat.tools if as_a_fork else tools_of(seat, session.format) if seat in apart else None
         row = {name: getattr(seat, name) or "" for name in ("role", "persona", "model", "fallback", *REASONING_FIELDS)}
-        row |= {"tools": tools_field(seat.tools), "model": "" if seat.model == shared else seat.model}
+        row |= {"tools": tools_field(tools), "model": "" if seat.model == shared else seat.model}
+        row["check_first"] = "yes" * (seat.check_first and not data.get("check_first"))
         for name, value in {**row, "name": "", "side": "", "user": _taker(seat, user)}.items():
             data.appendlist(f"seat_{name}", value)
     return data
@@ -231,5 +241,6 @@ def _taker(seat: Seat, user: User) -> str:
 
 
 def _change(seat: Seat, row: dict[str, Any]) -> dict[str, Any]:
-    unchanged = {"name", *(["side"] * (not row["side"])), *(["persona"] * (row["persona"] == seat.persona))}
+    unchanged = {"name", "check_first", *(["side"] * (not row["side"]))}
+    unchanged.update(["persona"] * (row["persona"] == seat.persona))
     return {name: value for name, value in row.items() if name not in unchanged}

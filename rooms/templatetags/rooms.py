@@ -76,6 +76,28 @@ def tools_field(names: object) -> str:
 
 
 @register.filter
+def wish_field(wish: object) -> str:
+    """Encodes a seat's own yes or no for a form field. It is empty if the seat has no wish of its own."""
+    return {"True": "yes", "False": "no"}.get(str(wish), "")
+
+
+@register.filter
+def own_wishes(seat: Any) -> str:
+    """Says where a seat of a form departs from the form's ticks. It is a spec, or a row as it was sent."""
+    fields, wishes = dict(seat), []
+    if (tools := fields.get("tools")) is not None:
+        wishes.append(f"has its own tools ({', '.join(tools) or 'none'})")
+    if (checks := fields.get("check_first")) is not None:
+        wishes.append("begins with a check" if checks else "need not begin with a check")
+    return f"Whatever is ticked below, this seat {' and '.join(wishes)}." if wishes else ""
+
+
+@register.filter
+def evidence_ids(calls: list[Any]) -> str:
+    return ", ".join(f"E{call.number}" for call in calls)
+
+
+@register.filter
 def cli_title(name: str) -> str:
     return CLIS[name].title if name in CLIS else "an agent"
 

@@ -1,5 +1,6 @@
 import "./attach.js";
 import "./copy.js";
+import "./evidence.js";
 import { goLive, toBottom } from "./live.js";
 import "./models.js";
 import { watchParts } from "./parts.js";

@@ -1,4 +1,4 @@
-// The new-room form: the cast follows the chosen scenario, and can be edited.
+// The new-room form: the cast and the tools follow the chosen scenario, and can be edited.
 import "./attach.js";
 import { offerModels } from "./models.js";
 
@@ -13,6 +13,19 @@ function setUp() {
     addSeat.disabled = cast.children.length >= form.dataset.mostSeats;
   };
 
+  const toolBoxes = [...form.querySelectorAll("[name=tools]")], tickedByHand = new Set();
+  function tickAsIn(dataset) {
+    const follow = (box, checked) => tickedByHand.has(box) || Object.assign(box, { checked });
+    for (const box of toolBoxes) follow(box, dataset.tools.split(" ").includes(box.value));
+    follow(form.check_first, "checkFirst" in dataset);
+    document.getElementById("also-given").textContent = dataset.alsoGiven;
+    giveTheCheckATool();
+  }
+  function giveTheCheckATool() {
+    const usual = form.querySelector("[data-usual-check]");
+    if (usual && form.check_first.checked && !toolBoxes.some((box) => box.checked)) usual.checked = true;
+  }
+
   form.addEventListener("change", ({ target }) => {
     if (target.name === "scenario") {
       const { content, dataset } = scenario();
@@ -20,7 +33,11 @@ function setUp() {
       form.querySelector("[data-summary]").textContent = dataset.title;
       Object.assign(form.rounds, { placeholder: dataset.rounds, disabled: "fixed" in dataset });
       form.tone.placeholder = dataset.tone;
+      tickAsIn(dataset);
       castChanged();
+    } else if (target.closest(".ticks")) {
+      tickedByHand.add(target);
+      if (target === form.check_first) giveTheCheckATool();
     } else if (target.name === "seat_role" && !("takesSide" in target.selectedOptions[0].dataset)) {
       target.closest(".seat-row").querySelector("[name=seat_side]").value = "";
     } else if (target.id === "cast-from" && target.value) {
@@ -49,6 +66,7 @@ function setUp() {
     for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user], [name=seat_effort]")) {
       field.value = "";
     }
+    row.querySelector(".own-wishes")?.remove();
     cast.append(row);
     row.querySelector("select").focus();
     castChanged();

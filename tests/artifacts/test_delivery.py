@@ -198,7 +198,7 @@ def test_the_new_room_page_offers_delivery_and_the_archive(api, provider, job_ru
     configure(receiver.table(name="the tracker"))
     client, fields = pages_of("mel"), {"scenario": "single", "topic": "Why?", "model": "lab:alpha"}
     assert "to the tracker" in client.get("/rooms/new/").text
-    client.post("/rooms/new/", fields | {"deliver": "on", "search_archive": "on"})
+    client.post("/rooms/new/", fields | {"deliver": "on", "tools": "search_archive"})
     eventually(lambda: receiver.received)
 
     assert (receiver.received[0].json["session"]["topic"], provider.calls[0].tools) == ("Why?", ["search_archive"])

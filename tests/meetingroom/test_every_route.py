@@ -65,6 +65,7 @@ RULES = {
         """
         GET /mirror/{session_id}/  GET /mirror/{session_id}/export.md  GET /mirror/{session_id}/theater/
         GET /mirror/{session_id}/theater.html  STREAM /mirror/{session_id}/stream
+        GET /mirror/{session_id}/evidence/{number}/
         GET /mirror/personas/{slug}/card.{form}  GET /mirror/avatars/{digest}.webp
     """,
     ),
@@ -142,7 +143,7 @@ RULES = {
         """
         GET /rooms/{room_id}/  GET /ask/{room_id}/  GET /rooms/{room_id}/files/  GET /files/{file_id}/
         GET /sessions/{session_id}/changes/  GET /sessions/{session_id}/review/
-        GET /sessions/{session_id}/outcome-details/
+        GET /sessions/{session_id}/outcome-details/  GET /sessions/{session_id}/evidence/{number}/
         GET /sessions/{session_id}/compare/{other_id}/  GET /sessions/{session_id}/messages/{number}/sent/
         GET /sessions/{session_id}/export.{form}  GET /sessions/{session_id}/manifestos.md
         GET /sessions/{session_id}/review.sarif  GET /wiki/{page_id}/  GET /tasks/{task_id}/
@@ -152,7 +153,7 @@ RULES = {
         GET /api/v1/sessions/{session_id}/events  GET /api/v1/sessions/{session_id}/artifacts
         GET /api/v1/sessions/{session_id}/outcome  GET /api/v1/sessions/{session_id}/export.sarif
         GET /api/v1/sessions/{session_id}/export.{form}  GET /api/v1/sessions/{session_id}/messages/{number}/requests
-        GET /api/v1/wiki/{page_id}/revisions
+        GET /api/v1/wiki/{page_id}/revisions  GET /api/v1/sessions/{session_id}/evidence
         STREAM /api/v1/sessions/{session_id}/stream  TOOL wait_for_result  TOOL read_result
     """,
     ),
@@ -292,6 +293,9 @@ def ids(api, team):
         row.artifacts.create(kind=kind, title="Tabs", content=content, state="proposed")
         for kind, content in (("task", ""), ("wiki", "One."), ("wiki", "Two."), ("manifestos", "Mine."))
     )
+    earlier = row.attempts.create(seat=row.seats.first(), phase="review", round=0, number=9, state="answered")
+    earlier.steps.create(number=1, name="run_python", failed=False)
+    row.messages.filter(number=1).update(attempt=earlier)  # so that readers may see its call
     wiki.place(page)
     wiki.place(proposal)
     Persona.objects.create(slug="mine", name="Mine", prompt="So.", proposed=True, author=team["mel"])

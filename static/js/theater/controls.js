@@ -131,13 +131,15 @@ for (const picture of document.querySelectorAll(".cast img")) {
 addEventListener("click", ({ target, detail }) => {
   // After a mouse's click, Space should still play.
   if (detail && target.matches("#controls button")) player.stage.focus();
+  if (target.matches(".chip[popovertarget]")) player.pause();
   ACTIONS[target.dataset.do]?.();
 });
 addEventListener("keydown", (event) => {
   const action = ACTIONS[KEYS[event.key.toLowerCase()]];
   // Some keyboards type the brackets with AltGr.
   const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !/[[\]]/.test(event.key);
-  const isTaken = event.target.closest("dialog") || (event.key === " " && event.target.matches("button, select")) ||
+  const isTaken = event.target.closest("dialog, [popover]") ||
+    (event.key === " " && event.target.matches("button, select")) ||
     (event.key.startsWith("Arrow") && event.target.matches("pre, table"));
   if (!action || isShortcut || event.metaKey || isTaken) return;
   event.preventDefault();
