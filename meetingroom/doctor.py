@@ -1,5 +1,6 @@
 """Checks each part that sessions depend on, and says how to mend it. It calls no model, so it costs nothing."""
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -26,7 +27,12 @@ from meetingroom.lib.secrets import fingerprint
 from personas import directory
 from personas.models import Provider
 from rooms.actions.leases import LEASE_TIME
-from rooms.models import Session
+from rooms.models import SearchEngine, Session
+from rooms.tools.outside.client import NoAnswer, list_tools
+from rooms.tools.outside.config import SERVERS
+from rooms.tools.sandbox.config import SANDBOX
+from rooms.tools.sandbox.proof import trials_of
+from rooms.tools.search_engines import key_of
 
 WORKER_REPLY_SECONDS = 2
 
@@ -58,6 +64,9 @@ def examine() -> Iterator[Finding]:
         yield from _neglected_sessions()
         yield from _providers()
         yield from _sinks()
+        yield from asyncio.run(_sandbox())
+        yield from _search_engine()
+        yield from _outside_servers()
         yield from _plugins()
 
 
@@ -157,6 +166,42 @@ def _sinks() -> Iterator[Finding]:
             yield Finding("note", "Sinks", text, "It can be sent again under Admin, Deliveries.")
         else:
             yield Finding("ok", "Sinks", f"{sink}, on {', '.join(sink.events) or 'no event'}.")
+
+
+async def _sandbox() -> list[Finding]:
+    if (sandbox := SANDBOX.current()) is None:
+        return []
+    return [
+        Finding("ok" if trial.holds else "fault", "Sandbox", trial.text, trial.remedy)
+        async for trial in trials_of(sandbox)
+    ]
+
+
+def _search_engine() -> Iterator[Finding]:
+    if engine := SearchEngine.objects.first():
+        try:
+            key_of(engine)
+        except Invalid as error:
+            yield Finding("fault", "Search", str(error), "It is under Admin, Search engines.")
+        else:
+            yield Finding("ok", "Search", f"web_search asks {engine}.", "Admin, Search engines tries a real query.")
+
+
+def _outside_servers() -> Iterator[Finding]:
+    for server, listing in [(each, list_tools(each)) for each in SERVERS.current().values()]:
+        try:
+            listed = listing.result()
+        except NoAnswer as error:
+            printed = f" It printed: {error.printed}" if error.printed else ""
+            yield Finding("fault", "MCP servers", f"{error}{printed}", f"Check {server.place}, and config.toml.")
+            continue
+        if missing := [tool for tool in server.tools if tool not in listed]:
+            remedy = f"Correct `tools` in config.toml. It has: {', '.join(listed) or 'none'}."
+            yield Finding("fault", "MCP servers", f"{server.name} lacks {', '.join(missing)}.", remedy)
+        else:
+            users = "every member" if "*" in server.members else ", ".join(["admins", *server.members])
+            tools = ", ".join(server.tools)
+            yield Finding("ok", "MCP servers", f"{server.name}, {server.place}: {tools}, for {users}.")
 
 
 def _plugins() -> Iterator[Finding]:

@@ -1,28 +1,31 @@
-"""The admin pages for scenarios, the team's defaults and monthly caps.
+"""The admin pages for scenarios, the team's defaults, monthly caps and the search engine.
 
 Rooms and sessions are not here, since being an admin gives access to no room.
 """
 
 from typing import Any
 
+from asgiref.sync import async_to_sync
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from meetingroom.accounts.audit import Topic, audit
-from meetingroom.lib.admin import FileBackedAdmin
+from meetingroom.accounts.audit import AuditedAdmin, Topic, audit
+from meetingroom.lib.admin import FileBackedAdmin, SecretField
 from meetingroom.lib.db.file_backed import RESERVED_SLUGS
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.zips import zipped
 from personas.directory import find_model
+from personas.models import validate_base_url
 from personas.registry import persona_named
 from rooms.actions.scenarios import set_retired
-from rooms.models import Defaults, MonthlyCap, Scenario
+from rooms.models import Defaults, MonthlyCap, Scenario, SearchEngine
 from rooms.planning.scenario_files import parse_scenario
 from rooms.planning.scenarios import check_scenario, readable_scenarios
+from rooms.tools.search_engines import HOSTED_AT, search
 
 
 class ScenarioForm(forms.ModelForm[Scenario]):
@@ -120,6 +123,55 @@ class DefaultsAdmin(admin.ModelAdmin[Defaults]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Defaults | None = None) -> bool:
         return False
+
+
+class SearchEngineForm(forms.ModelForm[SearchEngine]):
+    api_key = SecretField("API key")
+    no_key = forms.BooleanField(label="Remove the present key", required=False)
+
+    def clean_base_url(self) -> str:
+        if url := self.cleaned_data["base_url"]:
+            validate_base_url(url)
+        elif self.cleaned_data.get("kind") == SearchEngine.Kind.SEARXNG:
+            raise forms.ValidationError("Give the address of your SearXNG.")
+        return str(url)
+
+    def clean(self) -> dict[str, Any] | None:
+        engine, given = self.instance, self.cleaned_data
+        if given.get("api_key") or given.get("no_key"):
+            engine.encrypted_key = given.get("api_key", "")
+        elif engine.encrypted_key and {"kind", "base_url"} & set(self.changed_data):
+            # Otherwise a stored key could be read by sending it to an address of one's own.
+            self.add_error("api_key", "Enter the key again, or remove it, since the engine has changed.")
+        if given.get("kind") in HOSTED_AT and not engine.encrypted_key:
+            self.add_error("api_key", "This engine needs a key.")
+        return super().clean()
+
+
+@admin.register(SearchEngine)
+class SearchEngineAdmin(AuditedAdmin, admin.ModelAdmin[SearchEngine]):
+    audit_topic = Topic.PROVIDERS
+    form = SearchEngineForm
+    about = "Members can then give seats web_search. Its queries go to this engine, and can carry a room's words."
+    fieldsets = [(None, {"fields": ["kind", "base_url", "api_key", "no_key"], "description": about})]
+    list_display = ["kind", "base_url", "has_key"]
+    actions = ["test"]
+
+    @admin.display(boolean=True)
+    def has_key(self, row: SearchEngine) -> bool:
+        return bool(row.encrypted_key)
+
+    @admin.action(description="Test with a real search")
+    def test(self, request: HttpRequest, rows: QuerySet[SearchEngine]) -> None:
+        for row in rows:
+            try:
+                hits = async_to_sync(search)(row, "meeting room")
+                messages.success(request, f"{row} answered. Results: {len(hits)}.")
+            except Invalid as error:
+                messages.error(request, str(error))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return not SearchEngine.objects.exists()
 
 
 admin.site.register(MonthlyCap, list_display=["user", "usd"])

@@ -15,6 +15,7 @@ class RoomsConfig(AppConfig):
         from rooms.pages.slots import fill_slots
         from rooms.reviewers.checking import note_reply
         from rooms.signals import session_finishing
+        from rooms.tools.outside.config import SERVERS  # noqa: F401 - it is a section of config.toml
         from rooms.tools.sandbox import config  # noqa: F401 - it declares its sections of config.toml
 
         admin_saved.connect(adopt_ownerless_rooms)

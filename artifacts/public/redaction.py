@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 
 from artifacts.public.masking import Mask
-from rooms.actions.files import ATTACHED
+from rooms.files.room_files import ATTACHED
 from rooms.protocol.transcript import (
     Control,
     CsoCall,

@@ -42,6 +42,9 @@ def logging_config(form: str | None) -> dict[str, Any]:
             "psycopg.pool": {"level": "ERROR"},
             "celery.worker.consumer": {"level": "CRITICAL"},
             "kombu": {"level": "ERROR"},
+            # The MCP client's entries repeat what an outside server said, which may hold its secrets.
+            "mcp.client": {"level": "CRITICAL"},
+            "client": {"level": "CRITICAL"},
             "bs4.dammit": {"level": "ERROR"},  # a guess at an encoding is told with the file
         },
     }

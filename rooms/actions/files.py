@@ -20,7 +20,7 @@ from rooms.actions.queue import lock_queue
 from rooms.actions.steering import locked_unfinished
 from rooms.documents.document import Document, Upload
 from rooms.documents.reading import FULL, Reader, ReadResult
-from rooms.files.room_files import stored_in
+from rooms.files.room_files import ATTACHED, stored_in
 from rooms.files.showing import describe
 from rooms.files.subjects import diffs_among
 from rooms.models import Attachment, Room, RoomFile
@@ -30,7 +30,6 @@ from rooms.types.states import Status
 
 MOST_NAMED = 200  # of the files that were left out
 MOST_ANNOUNCED = 20
-ATTACHED = "I have attached:"  # stored messages are recognised by it, so it must not change
 KEPT_UNATTACHED = timedelta(days=1)
 
 

@@ -17,6 +17,8 @@ from rooms.protocol.transcript import Subject
 
 T = TypeVar("T")
 
+ATTACHED = "I have attached:"  # stored messages are recognised by it, so it must not change
+
 
 def stored_in(room_id: UUID) -> QuerySet[RoomFile]:
     """Returns every version of the room's files, oldest first, without their texts."""

@@ -19,7 +19,7 @@ from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.launchers.clis import cli_named
 from rooms.models import Scenario
 from rooms.planning.scenario_files import ScenarioFile, read_scenario, slug_of
-from rooms.tools.registry import TOOLS
+from rooms.tools.choosing import check_tools_exist
 
 BUILT_IN = ScenarioFolder(Path(__file__).parents[1] / "scenarios")
 
@@ -28,9 +28,9 @@ def check_scenario(source: str) -> ScenarioFile:
     """Reads a scenario, and also checks it against the personas, tools and CLIs that there are now."""
     scenario = read_scenario("", source)
     with scenario.document.naming_lines():
-        _check_tools(scenario.spec.tools, "tools")
+        check_tools_exist(scenario.spec.tools, "tools")
         for index, seat in enumerate(scenario.spec.seats):
-            _check_tools(seat.tools, "seats", index, "tools")
+            check_tools_exist(seat.tools, "seats", index, "tools")
             if seat.cli:
                 cli_named(seat.cli, "seats", index, "cli")
             if seat.persona.startswith(AT_RANDOM):
@@ -40,12 +40,6 @@ def check_scenario(source: str) -> ScenarioFile:
         if scenario.spec.cso:
             persona_named(scenario.spec.cso.persona, "cso", "persona", even_retired=True)
     return scenario
-
-
-def _check_tools(names: list[str] | None, *field: str | int) -> None:
-    for name in names or ():
-        if name not in TOOLS:
-            raise Invalid(unknown("tool", name, TOOLS), *field)
 
 
 def read_sources(sources: Sequence[Source], check: Callable[[str], object]) -> tuple[list[tuple[str, str]], list[str]]:

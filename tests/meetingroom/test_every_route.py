@@ -210,7 +210,7 @@ RULES = {
         None,
         """
         TOOL get_kickoff  TOOL wait_for_turn  TOOL send_message  TOOL get_conversation_status  TOOL read_more
-        TOOL list_files  TOOL read_file  TOOL search_files  TOOL fetch_url
+        TOOL list_files  TOOL read_file  TOOL search_files  TOOL fetch_url  TOOL web_search
     """,
     ),
     "anyone, outside Django": ("+++++++", None, "STREAM /healthz"),

@@ -1,0 +1,1 @@
+"""The tools of outside MCP servers, which the operator names in config.toml."""
