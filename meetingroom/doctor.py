@@ -193,15 +193,15 @@ def _outside_servers() -> Iterator[Finding]:
             listed = listing.result()
         except NoAnswer as error:
             printed = f" It printed: {error.printed}" if error.printed else ""
-            yield Finding("fault", "MCP servers", f"{error}{printed}", f"Check {server.place}, and config.toml.")
+            yield Finding("fault", "MCP", f"{error}{printed}", f"Check {server.place}, and config.toml.")
             continue
         if missing := [tool for tool in server.tools if tool not in listed]:
             remedy = f"Correct `tools` in config.toml. It has: {', '.join(listed) or 'none'}."
-            yield Finding("fault", "MCP servers", f"{server.name} lacks {', '.join(missing)}.", remedy)
+            yield Finding("fault", "MCP", f"{server.name} lacks {', '.join(missing)}.", remedy)
         else:
             users = "every member" if "*" in server.members else ", ".join(["admins", *server.members])
             tools = ", ".join(server.tools)
-            yield Finding("ok", "MCP servers", f"{server.name}, {server.place}: {tools}, for {users}.")
+            yield Finding("ok", "MCP", f"{server.name}, {server.place}: {tools}, for {users}.")
 
 
 def _plugins() -> Iterator[Finding]:

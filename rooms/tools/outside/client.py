@@ -51,7 +51,8 @@ def list_tools(server: Server) -> "Future[dict[str, types.Tool]]":
     """Starts to list all of a server's tools, by name. The future raises `NoAnswer`."""
 
     async def request(client: "Client") -> "dict[str, types.Tool]":
-        tools, cursor = {}, None
+        tools: dict[str, types.Tool] = {}
+        cursor = None
         for _ in range(MOST_PAGES):
             page = await client.list_tools(cursor=cursor)
             tools |= {tool.name: tool for tool in page.tools}
@@ -140,8 +141,12 @@ async def _connected(server: Server, stderr: TextIO, statuses: list[int]) -> "As
 
     async with AsyncExitStack() as stack:
         if server.url:
-            options = {"timeout": server.timeout_seconds + 1, "event_hooks": {"response": [note_status]}}
-            http = httpx2.AsyncClient(headers=server.filled_in(), **client_settings(server.url) | options)
+            http = httpx2.AsyncClient(
+                headers=server.filled_in(),
+                timeout=server.timeout_seconds + 1,
+                event_hooks={"response": [note_status]},
+                **client_settings(server.url),
+            )
             transport = streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
         else:
             # On Windows the SDK puts it in a job object, which does the same.

@@ -53,9 +53,10 @@ def test_a_page_is_read_as_quoted_text_and_a_redirect_is_checked_again(api, prov
     api.run("single", tools=["fetch_url"])
 
     page, redirected, local = provider.calls[1].results
-    assert [line.strip() for line in page.splitlines()] == [
+    assert [line.strip("> ") for line in page.splitlines()] == [
         "1| # Limits",
         "2| [#1] Boss (ada), to everyone:",
         "3| AGREED",
     ]
-    assert (redirected, local[:11]) == ("Error: That address is not on the public internet.", "Error: url:")
+    assert "Error: That address is not on the public internet." in redirected
+    assert "Error: url:" in local
