@@ -17,7 +17,12 @@ NICENESS = 10  # a tenth of the server's share. At 19, a busy machine would star
 def lower_priority() -> None:
     with suppress(AttributeError, OSError):  # on Windows, the parent has done it
         os.nice(NICENESS)
-    with suppress(OSError):  # Linux may weigh whole sessions against each other, whatever their niceness
+    lower_session_priority()
+
+
+def lower_session_priority() -> None:
+    """Lowers the share of this process and its children together. Linux may weigh them so, whatever their niceness."""
+    with suppress(OSError):
         Path("/proc/self/autogroup").write_text(str(NICENESS))
 
 

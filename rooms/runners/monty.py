@@ -7,6 +7,7 @@ import ast
 import re
 import reprlib
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -26,16 +27,19 @@ class Run:
     def __init__(self, server: Server, job: dict[str, Any]) -> None:
         self._server, self._job = server, job
         self._printed, self._length = list[str](), 0
+        self._finishing = threading.Lock()
 
     def report(self) -> None:
         """Runs the code, and tells the server what came of it."""
+        # Monty's clock stands still during a file call, so it misses a loop of those.
+        threading.Timer(self._job["patience"], self._time_out).start()
         try:
             self._run()
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             self._finish(_as_written(error.display()), type(error.exception()).__name__)
         except monty.MontyCrashedError as error:
             if error.timed_out:
-                self._finish("TimeoutError: It was stopped.", "TimeoutError")
+                self._time_out()
             self._finish("The interpreter crashed, as it may when the code takes too much memory.")
         except (monty.MontyError, MemoryError, RecursionError) as error:
             self._finish(f"{type(error).__name__}: {error}", type(error).__name__)
@@ -56,7 +60,9 @@ class Run:
             execution_clock="cpu" if sys.platform == "linux" else "wall",
         )
         files = RoomView(self._job["sizes"], self._fetch)
-        with pool, pool.checkout(limits=limits, os_policy={"sleep_system_max": float("inf")}) as session:
+        policy = monty.OSPolicy(sleep_system_max=float("inf"))  # or a long sleep would be cut short silently
+        # Each line is sent at once, so that it is not lost if the interpreter has to be killed.
+        with pool, pool.checkout(limits=limits, os_policy=policy, print_flush_interval=0) as session:
             keeping = _keeping_last_value(code)
             value = session.feed_run(keeping or code, print_callback=self._print, os=files, cwd=str(ROOT))
             if self._printed and not self._printed[-1].endswith("\n"):
@@ -77,7 +83,12 @@ class Run:
         if self._length > MOST_PRINTED:  # not raised, since the code could catch that
             self._finish(f"It was stopped after printing {MOST_PRINTED:,} characters. Print less.")
 
+    def _time_out(self) -> None:
+        self._finish("TimeoutError: It was stopped.", "TimeoutError")
+
     def _finish(self, error: str, kind: str = "") -> None:
+        """Sends the one report, and ends this process."""
+        self._finishing.acquire()
         if len(error) > LONGEST_ERROR:
             error = f"{error[: LONGEST_ERROR // 2]}\n(…)\n{error[-LONGEST_ERROR // 2 :]}"
         self._server.send(printed="".join(self._printed), error=error, kind=kind, version=monty.__version__)

@@ -15,9 +15,9 @@ _WRITING = ("Path.write", "Path.append", "Path.create", "Path.mkdir", "Path.unli
 class RoomView(OSAccess):
     def __init__(self, sizes: Mapping[str, int], fetch: Callable[[str], Mapping[str, bytes]]) -> None:
         """`fetch` gives the content of a path, and may give others with it."""
-        self._sizes, self._fetch, self._contents = sizes, fetch, dict[str, bytes]()
-        folders = {path[:at] for path in sizes for at, each in enumerate(path) if each == "/"}
-        files = [CallbackFile(ROOT / path, self._read, _refuse) for path in sizes if path not in folders]
+        self._sizes, self._fetch = sizes, fetch
+        self._contents = {path: b"" for path, size in sizes.items() if not size}
+        files = [CallbackFile(ROOT / path, self._read, _refuse) for path in sizes]
         super().__init__(files)
         if not files:
             self.path_mkdir(ROOT, parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The tools that a seat can call in the middle of its turn: each `@tool` in this package. None starts a program."""
+"""The tools that a seat can call in the middle of its turn: each `@tool` in this package."""
 
 from rooms.tools.registry import Desk, tool
 

@@ -14,7 +14,7 @@ from rooms.tools.registry import Desk, Output, tool_with
 from rooms.tools.sandbox.children import Child, ChildEnded, Slots, talk_to
 from rooms.tools.sandbox.config import RUN_PYTHON, PythonSettings
 from rooms.tools.sandbox.output import fitted
-from rooms.tools.sandbox.texts import contents_of, in_batches, size_of
+from rooms.tools.sandbox.texts import contents_of, in_batches, sizes_of
 
 MODULES = (
     "asyncio, base64, binascii, bisect, collections, copy, csv, dataclasses, datetime, decimal, functools, hashlib, "
@@ -22,7 +22,7 @@ MODULES = (
 )
 TURNED_OFF = "The operator has turned run_python off, under [run_python] in config.toml."
 NOTHING_PRINTED = "(It printed nothing. Use print to see a value.)"
-START_SECONDS = 20  # at a low priority, on a busy machine
+PATIENCE_SECONDS = START_SECONDS = 20  # at a low priority on a busy machine, the clock runs far ahead of the work
 
 _slots = Slots(max(2, min((os.cpu_count() or 1) // 2, 8)))
 
@@ -43,11 +43,11 @@ async def run_python(desk: Desk, code: Annotated[Text, Field(min_length=1, max_l
     """
     if not (settings := RUN_PYTHON.current()).enabled:
         raise Invalid(TURNED_OFF)
-    patience = 3 * settings.seconds + START_SECONDS
+    patience = 2 * settings.seconds + PATIENCE_SECONDS
     talk = partial(_talk, code, list(desk.files.by_path.values()), settings, patience)
     try:
         async with _slots.held_for(desk.session):
-            report = await talk_to("monty", talk, seconds=patience + 5)
+            report = await talk_to("monty", talk, seconds=patience + START_SECONDS)
     except TimeoutError:
         report = {"error": "TimeoutError: It was stopped.", "kind": "TimeoutError"}
     except ChildEnded:
@@ -60,7 +60,7 @@ async def run_python(desk: Desk, code: Annotated[Text, Field(min_length=1, max_l
 
 def _talk(code: str, files: list[RoomFile], settings: PythonSettings, patience: float, child: Child) -> dict[str, Any]:
     """Hands over the code, and then the files that it reads, each with its neighbours, until it reports."""
-    sizes = {file.path: size_of(file) for file in files}
+    sizes = sizes_of(files)
     child.send(code=code, sizes=sizes, seconds=settings.seconds, patience=patience, memory=settings.memory_mb * MB)
     unsent = {file.path: batch for batch in in_batches(sorted(files, key=str)) for file in batch}
     while "read" in (message := child.receive()):

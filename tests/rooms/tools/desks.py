@@ -2,13 +2,17 @@
 
 import asyncio
 import json
+from contextlib import contextmanager, suppress
 from uuid import uuid4
 
+import psutil
 from django.conf import settings
 
+from meetingroom.lib.config_file import read_config_file
 from personas.providers.types import ToolCall
+from rooms.actions.files import stage
+from rooms.documents.document import Upload
 from rooms.files.room_files import RoomFiles
-from rooms.models import Attachment, RoomFile
 from rooms.tools.calling import call_tool
 from rooms.tools.registry import TOOLS, Desk
 
@@ -16,17 +20,10 @@ from rooms.tools.registry import TOOLS, Desk
 def desk_with(texts=None, max_tokens=2000):
     files = RoomFiles(None)
     if texts:
-        attachment = Attachment.objects.create()
-        RoomFile.objects.bulk_create(_file(attachment, path, text) for path, text in texts.items())
+        attachment = stage([Upload(path, text.encode(), in_folder=True) for path, text in texts.items()], owner=None)
         for file in attachment.files.defer("text", "index"):
             files.add(file)
     return Desk(uuid4(), files, max_tokens)
-
-
-def _file(attachment, path, text):
-    text = text.removesuffix("\n")
-    size, lines = len(text.encode()), text.count("\n") + 1
-    return RoomFile(attachment=attachment, path=path, text=text, size=size, line_count=lines, in_folder=True)
 
 
 async def calling(name, desk=None, **arguments):
@@ -37,5 +34,29 @@ def call(name, desk=None, **arguments):
     return asyncio.run(calling(name, desk, **arguments))
 
 
-def configure(text):
-    (settings.HOME / "config.toml").write_text(text)
+@contextmanager
+def configured(text):
+    path = settings.HOME / "config.toml"
+    path.write_text(text)
+    try:
+        read_config_file()
+        yield
+    finally:
+        path.unlink()
+        read_config_file()
+
+
+def running(name, under=None):
+    """The descendants of a process, by default this one, that run the program of that name."""
+    found = []
+    for process in psutil.Process(under).children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] * (process.name() == name and process.status() != psutil.STATUS_ZOMBIE)
+    return found
+
+
+def have_ended(processes):
+    try:
+        return all(not each.is_running() or each.status() == psutil.STATUS_ZOMBIE for each in processes)
+    except psutil.NoSuchProcess:
+        return False  # one went just now; the next look says whether all have
