@@ -42,7 +42,7 @@ class PublicEvidence:
         return self.load(self.public)
 
     def load(self, numbers: Collection[int]) -> list[Exhibit]:
-        """Loads pieces whole, whether or not they are public. Their `source` can be an inner address, so none has it."""
+        """Loads pieces, public or not. It leaves out their `source`, which can be an address inside the team."""
         exhibits = []
         for step in steps_for_readers(self._session).filter(number__in=numbers):
             message = getattr(step.attempt, "message", None)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.db.models import F, QuerySet
-from django.db.models.functions import Left
+from django.db.models.functions import Left, Right
 from django.utils.text import Truncator
 
 from rooms.evidence import FILE_TOOLS
@@ -24,6 +24,7 @@ class Call:
     said: str
     arguments_head: str
     result_head: str
+    result_tail: str
 
     @property
     def only_reads(self) -> bool:
@@ -39,7 +40,8 @@ class Call:
 
     @property
     def result(self) -> str:
-        return _in_short(self.result_head)
+        """The start of the result; of a failure, the last line, which is where a traceback names the error."""
+        return _in_short(self.result_tail.rstrip().rpartition("\n")[2] if self.failed else self.result_head)
 
 
 def calls_in(steps: QuerySet[ToolStep]) -> list[Call]:
@@ -49,6 +51,7 @@ def calls_in(steps: QuerySet[ToolStep]) -> list[Call]:
         message=F("attempt__message__number"),
         arguments_head=Left("arguments", LOADED),
         result_head=Left("result", LOADED),
+        result_tail=Right("result", LOADED),
     )
     return [Call(**row) for row in rows]
 

@@ -84,7 +84,6 @@ def _marked(text: str, placed: Sequence[Placed]) -> str:
     text, pieces, at = text.replace(_MARK, "\ufffd"), [], 0
     for index, (start, end, _) in enumerate(placed):
         if start >= at:
-            # Without a space, a mark after a bare address would become a part of its link.
             pieces += [text[at:start], " " * (start == end), f"{_MARK}{index}{_MARK}"]
             at = end
     return "".join([*pieces, text[at:]])
