@@ -211,7 +211,8 @@ RULES = {
         None,
         """
         TOOL get_kickoff  TOOL wait_for_turn  TOOL send_message  TOOL get_conversation_status  TOOL read_more
-        TOOL list_files  TOOL read_file  TOOL search_files  TOOL fetch_url  TOOL web_search
+        TOOL list_files  TOOL read_file  TOOL search_files  TOOL fetch_url  TOOL web_search  TOOL run_python
+        TOOL run_command
     """,
     ),
     "anyone, outside Django": ("+++++++", None, "STREAM /healthz"),
