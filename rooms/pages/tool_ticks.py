@@ -11,6 +11,7 @@ from meetingroom.accounts.models import User
 from rooms.models import HUMAN, Seat, Session
 from rooms.planning.scenario_files import ScenarioFile
 from rooms.tools.choosing import FILE_TOOLS, RUN_PYTHON, tool_choices, tools_of, usual_tools
+from rooms.tools.outside.offering import outside_names
 
 # A box that is not ticked is not sent, so this field tells "none of them" from "as in the scenario".
 HAS_TICKS = "has_ticks"
@@ -66,9 +67,15 @@ class ToolTicks:
 def tick_like(data: QueryDict, session: Session, scenario: ScenarioFile, user: User) -> Sequence[Seat]:
     """Ticks in `data` what most of a session's seats had. Returns the seats whose tools the ticks cannot give."""
     seats, choices = [seat for seat in session.cast if seat.kind != HUMAN], tool_choices(user)
+    outside = outside_names(user)
+
+    def spelt_out(*names: str) -> set[str]:
+        """Returns the names as a seat stores them: one tick can stand for all the tools of a server."""
+        return {each for name in names for each in outside.get(name, [name])}
+
     tools = {seat: frozenset(tools_of(seat, session.format)) for seat in seats}
     for commonest, _ in Counter(tools.values()).most_common(1):
         data.update({HAS_TICKS: "on", "check_first": "on" * all(seat.check_first for seat in seats)})
-        data.setlist("tools", [name for name in choices if name in commonest])
-    given = set(ToolTicks(scenario, choices, data).tools)
+        data.setlist("tools", [name for name in choices if spelt_out(name) <= commonest])
+    given = spelt_out(*ToolTicks(scenario, choices, data).tools)
     return [seat for seat in seats if tools[seat] != given]

@@ -6,6 +6,7 @@ import pytest
 
 from rooms.models import Scenario, Session
 from rooms.tools.choosing import FILE_TOOLS, tools_of
+from tests.rooms.tools.desks import configured
 
 OWN = """---
 format: deliberation
@@ -94,3 +95,13 @@ def test_a_follow_up_shows_the_earlier_ticks_and_obeys_a_change(mel):
 
     assert latest(send(mel, after))[0] == ({"files", "search_archive"}, True)
     assert latest(send(mel, after, tools="run_python", check_first=[]))[0] == ({"files", "run_python"}, False)
+
+
+def test_an_outside_server_has_a_tick_for_its_members_alone_and_a_follow_up_keeps_it(mel, pages_of):
+    server = '[[mcp_servers]]\nname = "stock"\nargv = ["true"]\ntools = ["count", "price"]\nmembers = ["mel"]\n'
+    with configured(server):
+        assert "stock__*" not in pages_of("max").get("/rooms/new/").text
+        assert latest(send(mel, "scenario=debate", tools="stock__*"))[0][0] == {"files", "stock__count", "stock__price"}
+        fields = Form(mel.get(f"/rooms/new/?after={Session.objects.get().pk}")).fields
+
+    assert (fields["tools"], set(fields["seat_tools"])) == (["stock__*"], {""})
