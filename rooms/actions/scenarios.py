@@ -22,6 +22,7 @@ from rooms.planning.scenario_files import slug_of
 from rooms.planning.scenarios import check_scenario, read_sources, readable_scenarios
 from rooms.protocol.formats import format_named
 from rooms.protocol.sides import sides_in
+from rooms.tools.choosing import usual_tools
 
 MOST_PER_MEMBER = 200
 
@@ -117,7 +118,8 @@ def _seat_like(
         "effort": seat.effort,
         "max_output_tokens": seat.max_output_tokens,
     }
-    return _given(fields) | ({} if seat.tools is None else {"tools": seat.tools})
+    has_usual_tools = seat.tools in (None, usual_tools(seat.session.format, check_first=seat.check_first))
+    return _given(fields) | ({} if has_usual_tools else {"tools": seat.tools})
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:

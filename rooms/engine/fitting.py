@@ -152,7 +152,8 @@ def fit(
     if must_check and checks:
         asked = ChatMessage("user", prompt.chat[-1] + first_check.task_for(checks))
         shape = first_check.schema_for(checks) if takes_schema else None
-        check = sized(replace(request, messages=(*chat[:-1], asked), tools=(), schema=shape), limits)
+        greedy = model.writes_calls and not reasons  # such a model's slips are mostly those of sampling
+        check = sized(replace(request, messages=(*chat[:-1], asked), tools=(), schema=shape, greedy=greedy), limits)
     elif must_check:
         without_tools = f"{without_tools} It was to begin with a check, and could be given no tool for that.".strip()
     usable = {name: own_tools[name] for name in (*tools, *(checks if check else ()))}

@@ -12,7 +12,7 @@ from personas.providers.types import ChatMessage, ChatRequest, Completion, Excha
 from personas.providers.written_calls import WrittenCalls, written_calls
 from rooms.engine.fitting import Fitted, checks_among, sized, tokens_in
 from rooms.protocol import first_check
-from rooms.protocol.evidence import format_result
+from rooms.protocol.evidence import format_evidence, format_result
 from rooms.protocol.lines import quote
 from rooms.protocol.transcript import Evidence, Span
 from rooms.tools.calling import call_tool, storable
@@ -21,6 +21,7 @@ from rooms.tools.registry import TOOLS, Desk, Output
 MOST_CALLS = 12
 LONGEST_RESULT, SHORTEST_RESULT = 12_000, 200  # tokens
 TOKENS_PER_CALL = 80
+LONGEST_FAILURE = 2000  # characters of a check that failed, and of its error
 SO_FAR = "# What you have done so far in this turn"
 GO_ON, NO_MORE = "Go on with your task.", "You have no more tool calls. Now write your turn."
 
@@ -34,6 +35,7 @@ class ToolUse:
         self.is_choosing_a_check = fitted.check is not None
         self.notes: list[str] = []
         self._tools, self._has_asked_again = fitted.tools, False
+        self._check = fitted.check  # until it has been made, or has failed twice
         self._earlier = {_identity(each.tool, each.arguments): each for each in fitted.earlier}
         self.read: list[Span] = []
         self.exchanges: list[Exchange] = []
@@ -48,17 +50,18 @@ class ToolUse:
         written = written_calls(completion.text) if choice is None else None
         calls = completion.calls or (written.calls if written and written.is_whole else ())
         if choice is None and not calls and not self._has_asked_again:
-            *earlier, last = self.request.messages
-            self.request = replace(self.request, messages=(*earlier, replace(last, text=last.text + first_check.AGAIN)))
-            self._has_asked_again = True
+            self.request, self._has_asked_again = _with_more(self.request, first_check.AGAIN), True
             return replace(completion, calls=())
         self.request, self.is_choosing_a_check = self._first, False
+        if self.exchanges:
+            self._flatten()
         if choice and choice.tool == first_check.NOTHING:
             self.notes.append(first_check.nothing_note(storable(choice.arguments)))
         elif choice:
             calls = (ToolCall("", choice.tool, choice.arguments),)
         elif not calls:
             self.notes.append("It was to begin with a check, and was asked twice, but gave none that could be read.")
+        self._check = self._check if calls else None
         return replace(completion, text="", calls=calls, carried=None)
 
     async def answer(self, completion: Completion, keep: Keep) -> None:
@@ -87,6 +90,11 @@ class ToolUse:
             self._flatten()
         else:
             self.request = replace(self.request, exchanges=(*self.request.exchanges, exchange))
+        check, self._check = self._check, None
+        if check and self._calls_left and all(each.failed for each in results):
+            # A model that had to be made to check would go on to guess.
+            failure = first_check.FAILED.format(evidence=format_evidence(evidence, min(room, LONGEST_FAILURE)))
+            self.request, self.is_choosing_a_check = _with_more(check, failure), True
         self.request = sized(self.request, self._limits)
 
     async def _run(self, call: ToolCall, desk: Desk, keep: Callable[[Output], Awaitable[Evidence]]) -> Evidence:
@@ -99,7 +107,7 @@ class ToolUse:
 
     def withdraw_tools(self) -> None:
         """Takes the tools out of the next request, so that the model must write its turn."""
-        self._calls_left, self.is_choosing_a_check = 0, False
+        self._calls_left, self.is_choosing_a_check, self._check = 0, False, None
         self._flatten()
         self.request = sized(self.request, self._limits)
 
@@ -139,6 +147,11 @@ class ToolUse:
         last = ChatMessage("user", "\n\n".join([*parts, GO_ON if self._calls_left else NO_MORE]))
         tools = self._first.tools if self._calls_left else ()
         return replace(self._first, messages=(*self._first.messages[:-1], last), tools=tools)
+
+
+def _with_more(request: ChatRequest, text: str) -> ChatRequest:
+    *earlier, last = request.messages
+    return replace(request, messages=(*earlier, replace(last, text=last.text + text)))
 
 
 def _identity(tool: str, arguments: str) -> tuple[str, str]:

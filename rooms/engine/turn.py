@@ -196,7 +196,7 @@ async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
     if price is None and seat.input_price is not None and seat.output_price is not None:
         info = replace(info, price=Price(seat.input_price, seat.output_price))  # its price list may only be down
     limit = model.endpoint.max_output_tokens if model.endpoint else None
-    tools, has_evidence = await tools_named(tools_of(seat, record.setup.format)), now.session.evidence_count > 0
+    tools, has_evidence = await tools_named(tools_of(seat)), now.session.evidence_count > 0
 
     async def fit_to(info: ModelInfo, *, takes_schema: bool = True) -> Fitted:
         thinks = reasoning.expected(now.session, seat)

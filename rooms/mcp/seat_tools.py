@@ -130,7 +130,7 @@ async def read_more(agent: Agent, part: Annotated[Line, Field(max_length=40)], o
 
 async def room_tools_of(agent: Agent) -> dict[str, Tool]:
     """Returns the tools that a model in this seat would have."""
-    return await tools_named(tools_of(agent.seat, agent.seat.session.format))
+    return await tools_named(tools_of(agent.seat))
 
 
 async def use_room_tool(agent: Agent, tool: Tool, arguments: Mapping[str, Any]) -> Result:

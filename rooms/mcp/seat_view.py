@@ -41,7 +41,7 @@ class SeatView:
         self.agent = reauthorised(agent)
         self._session = self.agent.seat.session
         self._record = read_record(self._session)
-        self._tools = tools_of(self.agent.seat, self._session.format)
+        self._tools = tools_of(self.agent.seat)
         self._setup = replace(self._record.setup, checks=tuple(each for each in self._tools if each not in FILE_TOOLS))
         self._seat = self._setup.seat(agent.pk)
         self._finished = self._session.status == Status.FINISHED

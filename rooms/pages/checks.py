@@ -110,7 +110,7 @@ class Checks:
         return cited | {int(ref["id"][1:]) for each in standing for ref in each.get("evidence", ()) if ref["found"]}
 
     def _tools(self, seat: Seat) -> list[str]:
-        return [] if seat.kind == HUMAN or seat.role == CSO else tools_of(seat, self._session.format)
+        return [] if seat.kind == HUMAN or seat.role == CSO else tools_of(seat)
 
     def _tool_names(self, seat: Seat) -> list[str]:
         tools = self._tools(seat)

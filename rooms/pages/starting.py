@@ -224,7 +224,7 @@ def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict
     )
     apart = tick_like(data, session, parse_scenario(offered.slug, offered.source), user) if offered else ()
     for seat in session.cast:
-        tools = seat.tools if as_a_fork else tools_of(seat, session.format) if seat in apart else None
+        tools = seat.tools if as_a_fork else tools_of(seat) if seat in apart else None
         row = {name: getattr(seat, name) or "" for name in ("role", "persona", "model", "fallback", *REASONING_FIELDS)}
         row |= {"tools": tools_field(tools), "model": "" if seat.model == shared else seat.model}
         row["check_first"] = "yes" * (seat.check_first and not data.get("check_first"))

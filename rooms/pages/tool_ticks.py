@@ -73,7 +73,7 @@ def tick_like(data: QueryDict, session: Session, scenario: ScenarioFile, user: U
         """Returns the names as a seat stores them: one tick can stand for all the tools of a server."""
         return {each for name in names for each in outside.get(name, [name])}
 
-    tools = {seat: frozenset(tools_of(seat, session.format)) for seat in seats}
+    tools = {seat: frozenset(tools_of(seat)) for seat in seats}
     for commonest, _ in Counter(tools.values()).most_common(1):
         data.update({HAS_TICKS: "on", "check_first": "on" * all(seat.check_first for seat in seats)})
         data.setlist("tools", [name for name in choices if spelt_out(name) <= commonest])

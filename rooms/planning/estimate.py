@@ -17,6 +17,7 @@ from rooms.protocol.forecast import forecast
 from rooms.protocol.sides import unargued
 from rooms.record import setup_of
 from rooms.serialisers import budget_out
+from rooms.tools.choosing import FILE_TOOLS, tools_of
 from rooms.types.replies import Estimate, PlannedSeat
 from rooms.types.requests import FileSpec
 
@@ -50,7 +51,9 @@ def estimate_of(plan: Plan, inline: Sequence[FileSpec] = ()) -> Estimate:
         text += " The reasoning that is expected does not fit into max_output_tokens."
     if any(seat.kind == AGENT for seat in plan.seats):
         text += " Agents run on their own accounts, and are not counted."
-    if plan.attachments or inline:
+    if any(set(tools_of(seat)) - set(FILE_TOOLS) for seat in models.values()):
+        text += " Each use of a tool adds a call to that."
+    elif plan.attachments or inline:
         text += " Reading files with tools adds to that."
     session = plan.session
     if limits := describe_caps(session, priced=dollars is not None):

@@ -18,7 +18,7 @@ from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, deal_models
 from rooms.planning.reasoning import key_of, predicted
 from rooms.protocol.course import Format
-from rooms.tools.choosing import FILE_TOOLS, RUN_PYTHON, checked_tools, tools_of
+from rooms.tools.choosing import FILE_TOOLS, RUN_PYTHON, checked_tools, tools_of, usual_tools
 from rooms.types.requests import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 
 MODELS_SUGGESTED = 12
@@ -61,7 +61,7 @@ class SeatBuilder:
                     f"The team's panel has {model}. {error} An admin can change the panel in Settings.", "model"
                 ) from None
         specs = with_random_personas(specs)
-        seats = [self._seat(index, spec, panel.get(index, session_model)) for index, spec in enumerate(specs)]
+        seats = [self._seat(index, spec, panel.get(index, session_model), format_) for index, spec in enumerate(specs)]
         self._check(session_model, ("model",))
         for seat, name in zip(seats, name_seats(specs, [seat.name for seat in seats]), strict=True):
             seat.name = name
@@ -80,7 +80,7 @@ class SeatBuilder:
         price = self._look_up(seat.model, seat.effort)
         seat.input_price, seat.output_price = (price.input, price.output) if price else (None, None)
 
-    def _seat(self, index: int, spec: SeatSpec, session_model: str) -> Seat:
+    def _seat(self, index: int, spec: SeatSpec, session_model: str, format_: Format) -> Seat:
         here = ("seats", index)
         seat = Seat(
             position=index,
@@ -93,7 +93,10 @@ class SeatBuilder:
             effort=spec.effort or "",
             max_output_tokens=spec.max_output_tokens,
         )
-        if seat.check_first and not set(tools_of(seat, "")) - set(FILE_TOOLS):
+        usual = usual_tools(format_.name, check_first=seat.check_first)
+        if seat.tools is None and seat.kind != HUMAN and RUN_PYTHON in usual:
+            seat.tools = usual
+        if seat.check_first and not set(tools_of(seat)) - set(FILE_TOOLS):
             raise Invalid(
                 f"The seat has no tool to check with. Give it one, such as {RUN_PYTHON}.", *here, "check_first"
             )

@@ -26,6 +26,11 @@ Do not write your turn yet. Choose the point that decides it, and check that poi
 the result. Reply with one JSON object, and nothing else. Its "tool" is one of these, and its "input" is a string:
 {tools}
 - "nothing": only if no tool could bear on it. The input says why."""
+# Without an example, a small model writes its whole program on one line.
+EXAMPLE = "\n\nFor example: " + json.dumps(
+    {"tool": "run_python", "input": "count = 0\nfor word in ['to', 'be']:\n    count += len(word)\nprint(count)"}
+)
+FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply with such an object again."
 AGAIN = "\n\nYour last reply was not such an object. Give only the object."
 FOR_AN_AGENT = (
     "Begin this turn with a check: call {tools} on the point that decides it, and cite the result. If nothing can be "
@@ -63,7 +68,7 @@ def task_for(tools: Mapping[str, CheckTool]) -> str:
         shape = f"its {tool.lone_text}" if tool.lone_text else f"its arguments in JSON: {json.dumps(tool.parameters)}"
         return f'- "{name}": {tool.description} The input is {shape}.'
 
-    return TASK.format(tools="\n".join(line(*each) for each in tools.items()))
+    return TASK.format(tools="\n".join(line(*each) for each in tools.items())) + EXAMPLE * ("run_python" in tools)
 
 
 def schema_for(tools: Mapping[str, CheckTool]) -> dict[str, Any]:

@@ -25,9 +25,9 @@ def usual_tools(format_name: str, *, check_first: bool = False) -> list[str]:
     return [*FILE_TOOLS, *[RUN_PYTHON] * computes]
 
 
-def tools_of(seat: Seat, format_name: str) -> list[str]:
-    """Names a seat's tools."""
-    return usual_tools(format_name, check_first=seat.check_first) if seat.tools is None else list(seat.tools)
+def tools_of(seat: Seat) -> list[str]:
+    """Names a seat's tools, as they were settled when it was seated."""
+    return list(FILE_TOOLS if seat.tools is None else seat.tools)
 
 
 async def tools_named(names: Sequence[str]) -> dict[str, Tool]:

@@ -12,6 +12,7 @@ from meetingroom.lib.registry import Registry
 from meetingroom.lib.validation import Input, arguments_of
 from personas.providers.types import ToolSpec
 from rooms.protocol.transcript import Span
+from rooms.tools.schemas import portable
 
 if TYPE_CHECKING:  # so that a plugin can be imported with no database
     from meetingroom.accounts.models import User
@@ -76,13 +77,7 @@ def tool(function: Callable[..., Any]) -> Tool:
     if untyped := [each.name for each in parameters[1:] if each.annotation is each.empty]:
         raise TypeError(f"The parameter {untyped[0]} of the tool {function.__name__} needs a type.")
     arguments = arguments_of(function)
-    schema = arguments.model_json_schema()
-    # Only the keywords that every provider takes.
-    properties = {
-        name: {key: value for key, value in each.items() if key in ("type", "description", "enum", "items")}
-        for name, each in schema["properties"].items()
-    }
-    described = {"type": "object", "properties": properties, "required": schema.get("required", [])}
+    described = portable(arguments.model_json_schema())
     spec = ToolSpec(function.__name__, " ".join((function.__doc__ or "").split()), described)
     return Tool(spec, arguments, function, reach=spec.description)
 

@@ -54,7 +54,7 @@ def latest(response):
     assert response.status_code == 302, response.context["error"]
     session = Session.objects.latest("created_at")
     return [
-        ({"files" if name in FILE_TOOLS else name for name in tools_of(seat, session.format)}, seat.check_first)
+        ({"files" if name in FILE_TOOLS else name for name in tools_of(seat)}, seat.check_first)
         for seat in session.cast
     ]
 

@@ -12,8 +12,8 @@ from rooms.models import Session
 from rooms.tools.outside import client
 from rooms.tools.outside.config import EVERY, SEPARATOR, SERVERS, Server
 from rooms.tools.outside.listings import listed_tools
-from rooms.tools.outside.schemas import LONGEST_DESCRIPTION, reduced
 from rooms.tools.registry import Desk, Output, Tool
+from rooms.tools.schemas import LONGEST_DESCRIPTION, reduced
 
 if TYPE_CHECKING:
     from mcp import types

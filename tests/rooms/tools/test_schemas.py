@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from pydantic import BaseModel
 
-from rooms.tools.outside.schemas import reduced
+from rooms.tools.registry import tool
+from rooms.tools.schemas import reduced
 
 TEXT = {"type": "string"}
 
@@ -50,3 +52,17 @@ def test_references_that_go_round_and_multiply_come_to_an_end():
 
     assert len(json.dumps(reduced({"properties": dict.fromkeys("abcdefghijklmnop", itself)}))) < 50_000
     assert reduced({"allOf": [itself] * 30})[0]["properties"] == {}
+
+
+def test_a_typed_function_keeps_the_types_of_optional_and_nested_parameters():
+    class Period(BaseModel):
+        days: int
+
+    @tool
+    def look(desk, period: Period, most: int | None = None):
+        """Looks."""
+
+    assert look.spec.parameters["properties"] == {
+        "period": {"type": "object", "properties": {"days": {"type": "integer"}}, "required": ["days"]},
+        "most": {"type": "integer"},
+    }

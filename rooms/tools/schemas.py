@@ -1,4 +1,4 @@
-"""Reduces a server's JSON Schema to the keywords that every provider takes. The server still checks the arguments."""
+"""Reduces a tool's JSON Schema to the keywords that every provider takes. The tool still checks its arguments."""
 
 import json
 import re
@@ -11,10 +11,15 @@ _PUT_IN_WORDS = ("default", "format", "pattern", "minimum", "maximum", "minLengt
 Schema = dict[str, Any]
 
 
+def portable(schema: Schema, *, with_limits: bool = False) -> Schema:
+    """Returns a tool's parameters. `with_limits` puts each one's default and bounds into its description."""
+    reducer = _Reducer(schema, _PUT_IN_WORDS if with_limits else ())
+    return reducer.reduce({**reducer.flattened(schema, 0), "type": "object"}, 0)
+
+
 def reduced(schema: Schema) -> tuple[Schema, dict[str, str]]:
-    """Returns a tool's parameters, and the server's own name of each that had to be renamed."""
-    reducer = _Reducer(schema)
-    whole = reducer.reduce({**reducer.flattened(schema, 0), "type": "object"}, 0)
+    """Returns an outside tool's parameters, and the server's own name of each that had to be renamed."""
+    whole = portable(schema, with_limits=True)
     names: dict[str, str] = {}
     for name in (properties := whole["properties"]):
         fitted = re.sub(r"[^A-Za-z0-9_.-]", "_", name)[:64] or "_"  # Anthropic's rule
@@ -32,8 +37,8 @@ def reduced(schema: Schema) -> tuple[Schema, dict[str, str]]:
 class _Reducer:
     """Spends a budget, since references can go round in circles, or multiply."""
 
-    def __init__(self, root: Schema) -> None:
-        self._root, self._parts_left = root, MOST_PARTS
+    def __init__(self, root: Schema, in_words: tuple[str, ...]) -> None:
+        self._root, self._in_words, self._parts_left = root, in_words, MOST_PARTS
 
     def reduce(self, given: object, depth: int) -> Schema:
         schema = self.flattened(given, 0)
@@ -41,7 +46,7 @@ class _Reducer:
             each for each in _list([schema["const"]] if "const" in schema else schema.get("enum")) if each is not None
         ]
         result: Schema = {"type": _type_of(schema, values)}
-        notes = [f"{key}: {json.dumps(schema[key])}" for key in _PUT_IN_WORDS if schema.get(key) is not None]
+        notes = [f"{key}: {json.dumps(schema[key])}" for key in self._in_words if schema.get(key) is not None]
         if values and result["type"] == "string" and all(isinstance(each, str) for each in values):
             result["enum"] = values
         elif values:  # Gemini takes only strings there
