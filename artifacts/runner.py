@@ -19,7 +19,7 @@ from artifacts.models import Delivery, Erasure, Extraction
 from meetingroom.lib.db.outages import DATABASE_DOWN, database, disk
 from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.tasks import cancel_all
-from rooms.actions.watchdog import report_stalls
+from rooms.actions.watchdog import WATCHDOG, report_stalls
 
 SWEEP_SECONDS = 2
 REST_SECONDS = 0.1  # between sweeps, so that a burst of hints costs one
@@ -67,7 +67,7 @@ class JobRunner:
             await cancel_all(list(self._lanes.values()))
 
     def _sweep(self, busy: set[str]) -> list[_Due]:
-        report_stalls()
+        report_stalls(WATCHDOG.current().quiet_seconds)
         is_due = Q(due_at__lte=Now())
         extractions, deliveries = Extraction.objects.filter(is_due), Delivery.objects.filter(is_due)
         if self._only:  # it need not wait out its own head start

@@ -145,7 +145,7 @@ def test_a_wheel_adds_one_of_each_kind_beside_broken_plugins(extended, provider)
 
     assert "The plugin half" in done.stderr
     assert "You see how each plan will fail" in str(provider.calls[0].body)
-    assert provider.calls[1].results == ["59 days"]
+    assert provider.calls[1].results == ["> 59 days"]
     (logged,) = extended.home.glob("*.json")
     assert json.loads(logged.read_text())["session"]["result"] == "Sign it."
 

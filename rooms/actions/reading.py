@@ -67,6 +67,8 @@ def _with_evidence(marks: Marks, content: str, turn: Turn, record: Record) -> Ma
 
     if isinstance(form := marks.form, ReviewForm):
         marks = replace(marks, form=replace(form, objections=tuple(map(checked, form.objections))))
+    defences = (replace(each, citations=each.citations + page_quotes_in(each.text, *who)) for each in marks.defences)
+    marks = replace(marks, defences=tuple(defences))
     if turn.reask:
         return marks
     citations = tuple(sorted(marks.citations + page_quotes_in(content, *who), key=lambda each: each.start))

@@ -25,11 +25,11 @@ class Watchdog(Input):
     quiet_seconds: float = Field(600, gt=0, lt=10**8)
 
 
-_WATCHDOG = Section("watchdog", lambda table: validate(Watchdog, {} if table is None else table))
+WATCHDOG = Section("watchdog", lambda table: validate(Watchdog, {} if table is None else table))
 
 
-def report_stalls() -> None:
-    since = timezone.now() - timedelta(seconds=_WATCHDOG.current().quiet_seconds)
+def report_stalls(quiet_seconds: float) -> None:
+    since = timezone.now() - timedelta(seconds=quiet_seconds)
     quiet = Session.objects.filter(status=Status.RUNNING, stalled=False, heard_at__lt=since)
     for seen in quiet.only("heard_at", "started_at"):
         assert seen.heard_at

@@ -12,8 +12,9 @@ from meetingroom.lib.zips import zipped
 from rooms.models import Room
 from rooms.protocol.formats import FORMATS
 from tests.artifacts.minutes import finish, item
+from tests.checked import checked_session
 from tests.rooms.files.samples import DIFF
-from tests.scripted import Gate, Say
+from tests.scripted import Gate, Say, use
 
 LEFT = {"headline": "So.", "tasks": [item("../Do: it", 1), item("CON", 1)], "pages": [item("制表符", 1)]}
 
@@ -139,3 +140,18 @@ def test_a_different_file_is_never_overwritten(tmp_path):
         "a-2.md": "two",
         "b.md": "same",
     }
+
+
+@pytest.mark.usefixtures("engine")
+def test_evidence_travels_in_a_bundle_and_a_fork_of_the_copy_numbers_on(api, api_of, provider):
+    session, other = checked_session(api, provider, extract=False), api_of("max")
+    bundle = export(api, session).content
+    copy = bring_in(other, bundle).json()
+    provider.queue = [use("run_python", code="print(1)"), "AGREED"]
+    seats = [{"role": each["role"], "model": "lab:alpha"} for each in copy["seats"]]
+    fork = other.until(other.ok("POST", f"/sessions/{copy['id']}/fork", {"after": 1, "seats": seats}), "finished")
+
+    assert unzipped(export(other, copy).content) == unzipped(bundle)
+    assert b"29 days in all" in unzipped(bundle)["evidence.md"]
+    assert [each["evidence"] for each in other.messages(copy)] == [each["evidence"] for each in api.messages(session)]
+    assert [each["id"] for each in other.items(fork, "evidence")] == ["E1", "E2", "E3"]

@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 from meetingroom.lib.config_file import read_config_file
 from meetingroom.lib.errors import Invalid
 from rooms.actions.sharing import add_member
-from rooms.actions.watchdog import _WATCHDOG, report_stalls
+from rooms.actions.watchdog import WATCHDOG, report_stalls
 from rooms.models import Message, Room, Session
 from tests.artifacts.minutes import item, share
 from tests.pages import html_of
@@ -190,7 +190,7 @@ def test_a_faulty_config_names_its_cause_and_the_last_good_one_stays(configure, 
     with pytest.raises(Invalid, match=why) as refusal:
         read_config_file()
 
-    assert ("hush" in str(refusal.value), _WATCHDOG.current().quiet_seconds) == (False, 7)
+    assert ("hush" in str(refusal.value), WATCHDOG.current().quiet_seconds) == (False, 7)
 
 
 def test_the_new_room_page_offers_delivery_and_the_archive(api, provider, job_runner, configure, receiver, pages_of):

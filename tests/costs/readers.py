@@ -37,6 +37,8 @@ from rooms.pages.objection_cards import gist_html, whole_html
 from rooms.pages.panels import _differences
 from rooms.planning.scenario_files import read_scenario
 from rooms.protocol.citations import find_citations
+from rooms.protocol.first_check import CheckTool, read_choice
+from rooms.protocol.references import without_references
 from rooms.protocol.sides import sides_in
 from rooms.threads.briefs import reply_in
 from tests.rooms.protocol.playing import Play, set_up
@@ -86,6 +88,8 @@ READERS = {
     "a written call": (MESSAGE, written_calls),
     "a provider's error": (MESSAGE, lambda text: diagnose(Endpoint("lab", "", "http://lab.test"), text, 400)),
     "citations": (MESSAGE, _as_cited),
+    "references to evidence": (MESSAGE, lambda text: without_references(f"[E1] {text}")),
+    "a choice of check": (MESSAGE, lambda text: read_choice(text, {"run_python": CheckTool("Runs.", {})})),
     "a review": (MESSAGE, _as_a_review),
     "a revised answer": (MESSAGE, partial(_as_a_turn, "deliberation", 2)),
     "a defence": (MESSAGE, partial(_as_a_turn, "code-review", 2)),

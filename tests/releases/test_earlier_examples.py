@@ -34,7 +34,7 @@ def test_a_format_a_protocol_a_tool_and_a_sink_each_take_one_file(installed, pro
         extended.run("provider", "add", "mine", "--kind", "plain", "--base-url", provider.root)
         extended.run("run", "ours.md", "Ship it?", "--model", "lab:alpha", "--no-extract", "--deliver")
 
-    assert provider.calls[1].results == ["59 days"]
+    assert provider.calls[1].results == ["> 59 days"]
     (logged,) = installed.home.glob("*.json")
     assert json.loads(logged.read_text())["session"]["result"] == "Sign it."
 
