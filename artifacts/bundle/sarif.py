@@ -40,10 +40,9 @@ def _result(finding: ObjectionOut, reviewer: str) -> dict[str, Any]:
     said += [f"Evidence: {'; '.join(facts)}."] if (facts := list(backing(finding.evidence))) else []
     said += [f"The defence: {finding.checked_defence}"] * bool(finding.defence)
     # GitHub refuses a whole file for one result without a place, so such a finding is put on the repository itself.
-    path, line = (None, None) if "://" in (finding.path or "") else (finding.path, finding.line)  # a page is no place
     place = {
-        "artifactLocation": {"uri": quote(path or ".")},
-        "region": {"startLine": max(line or 1, 1)},
+        "artifactLocation": {"uri": quote(finding.path or ".")},
+        "region": {"startLine": max(finding.line or 1, 1)},
     }
     return {
         "ruleId": severity,

@@ -12,8 +12,8 @@ from personas.providers.types import ChatMessage, ChatRequest, Completion, Excha
 from personas.providers.written_calls import WrittenCalls, written_calls
 from rooms.engine.fitting import Fitted, checks_among, sized, tokens_in
 from rooms.protocol import first_check
-from rooms.protocol.evidence import format_evidence, format_result
-from rooms.protocol.lines import quote
+from rooms.protocol.evidence import format_evidence, format_result, readable_arguments
+from rooms.protocol.lines import one_line, quote
 from rooms.protocol.transcript import Evidence, Span
 from rooms.tools.calling import call_tool, storable
 from rooms.tools.registry import TOOLS, Desk, Output
@@ -21,7 +21,7 @@ from rooms.tools.registry import TOOLS, Desk, Output
 MOST_CALLS = 12
 LONGEST_RESULT, SHORTEST_RESULT = 12_000, 200  # tokens
 TOKENS_PER_CALL = 80
-LONGEST_FAILURE = 2000  # characters of a check that failed, and of its error
+LONGEST_CALL = 2000  # characters, when a call is told of in words
 SO_FAR = "# What you have done so far in this turn"
 GO_ON, NO_MORE = "Go on with your task.", "You have no more tool calls. Now write your turn."
 
@@ -32,10 +32,11 @@ class ToolUse:
     def __init__(self, session_id: UUID, fitted: Fitted) -> None:
         self._session_id = session_id
         self.request, self._first = fitted.first_request, fitted.request
-        self.is_choosing_a_check = fitted.check is not None
+        self.is_choosing_a_check = self._had_to_check = fitted.check is not None
         self.notes: list[str] = []
         self._tools, self._has_asked_again = fitted.tools, False
         self._check = fitted.check  # until it has been made, or has failed twice
+        self._checked: Evidence | None = None  # the call that has just been made, if it was a check that ran
         self._earlier = {_identity(each.tool, each.arguments): each for each in fitted.earlier}
         self.read: list[Span] = []
         self.exchanges: list[Exchange] = []
@@ -85,6 +86,8 @@ class ToolUse:
             text = format_result(evidence, None if evidence.is_quoted else room * 3)
             results.append(result := ToolResult(call, text, evidence.failed))
             spare -= estimate_tokens(result.text)
+        is_first_to_run = self._had_to_check and all(each.failed for old in self.exchanges for each in old.results)
+        self._checked = evidence if is_first_to_run and not evidence.failed else None
         self.exchanges.append(exchange := completion.exchange(results))
         if crowded or not self._calls_left or completion.carried is None:  # a call that came as text goes back as text
             self._flatten()
@@ -93,8 +96,9 @@ class ToolUse:
         check, self._check = self._check, None
         if check and self._calls_left and all(each.failed for each in results):
             # A model that had to be made to check would go on to guess.
-            failure = first_check.FAILED.format(evidence=format_evidence(evidence, min(room, LONGEST_FAILURE)))
-            self.request, self.is_choosing_a_check = _with_more(check, failure), True
+            failure = first_check.FAILED.format(evidence=format_evidence(evidence, min(room, LONGEST_CALL)))
+            # Unless it samples, it writes the same again.
+            self.request, self.is_choosing_a_check = replace(_with_more(check, failure), greedy=False), True
         self.request = sized(self.request, self._limits)
 
     async def _run(self, call: ToolCall, desk: Desk, keep: Callable[[Output], Awaitable[Evidence]]) -> Evidence:
@@ -144,7 +148,8 @@ class ToolUse:
         for age, exchange in zip(range(len(self.exchanges), 0, -1), self.exchanges, strict=True):
             parts += [f"You noted:\n{quote(exchange.text)}"] * bool(exchange.text)
             parts += [_step(result, with_result=age <= whole) for result in exchange.results]
-        last = ChatMessage("user", "\n\n".join([*parts, GO_ON if self._calls_left else NO_MORE]))
+        go_on = first_check.GO_ON.format(id=self._checked.id) if self._checked else GO_ON
+        last = ChatMessage("user", "\n\n".join([*parts, go_on if self._calls_left else NO_MORE]))
         tools = self._first.tools if self._calls_left else ()
         return replace(self._first, messages=(*self._first.messages[:-1], last), tools=tools)
 
@@ -160,5 +165,7 @@ def _identity(tool: str, arguments: str) -> tuple[str, str]:
 
 
 def _step(result: ToolResult, *, with_result: bool) -> str:
-    call = " ".join(f"{result.call.name} {result.call.arguments}".split())[:200]
-    return f"You called {call}:\n{result.text if with_result else '(Its result was left out to save space.)'}"
+    name, arguments = one_line(result.call.name)[:100], readable_arguments(result.call.arguments)
+    if not with_result:
+        return f"You called {name} {one_line(arguments)[:200]}\n(Its result was left out to save space.)"
+    return f"You called {name} with:\n{quote(arguments[:LONGEST_CALL])}\nIt returned: {result.text}"

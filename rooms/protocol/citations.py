@@ -47,8 +47,12 @@ class Citation:
     row: int = 0
 
     @property
+    def is_of_a_web_page(self) -> bool:
+        return "://" in self.path
+
+    @property
     def label(self) -> str:
-        if not (self.place or self.cited) and "://" in self.path:  # a web page in which the quote was not found
+        if self.is_of_a_web_page and not (self.place or self.cited):  # the quote was not found
             return self.path
         return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
 

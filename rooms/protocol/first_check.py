@@ -26,11 +26,15 @@ Do not write your turn yet. Choose the point that decides it, and check that poi
 the result. Reply with one JSON object, and nothing else. Its "tool" is one of these, and its "input" is a string:
 {tools}
 - "nothing": only if no tool could bear on it. The input says why."""
-# Without an example, a small model writes its whole program on one line.
+# Without an example, a small model writes its whole program on one line, and imports nothing.
 EXAMPLE = "\n\nFor example: " + json.dumps(
-    {"tool": "run_python", "input": "count = 0\nfor word in ['to', 'be']:\n    count += len(word)\nprint(count)"}
+    {
+        "tool": "run_python",
+        "input": "import math\ntotal = 0\nfor n in [4, 9]:\n    total += math.isqrt(n)\nprint(total)",
+    }
 )
 FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply with such an object again."
+GO_ON = "Now write your turn. Use what the check returned, not a guess, and cite it by writing [{id}]."
 AGAIN = "\n\nYour last reply was not such an object. Give only the object."
 FOR_AN_AGENT = (
     "Begin this turn with a check: call {tools} on the point that decides it, and cite the result. If nothing can be "

@@ -52,8 +52,9 @@ class RaisedObjection:
 
     @property
     def place(self) -> Citation | None:
-        """The main citation: the first with a quote, or else the first."""
-        return next((each for each in self.citations if each.quote), next(iter(self.citations), None))
+        """The main citation of a file: the first with a quote, or else the first."""
+        of_files = [each for each in self.citations if not each.is_of_a_web_page]
+        return next((each for each in of_files if each.quote), next(iter(of_files), None))
 
     @property
     def backed_by(self) -> list[str]:

@@ -17,7 +17,7 @@ QUESTIONS = {
     "How many of the integers from 1 to 1000 are divisible by 4, 6 or 10?": sum(
         n % 4 == 0 or n % 6 == 0 or n % 10 == 0 for n in range(1, 1001)
     ),
-    "How many days are there from 17 November 2023 to 9 March 2025?": (date(2025, 3, 9) - date(2023, 11, 17)).days,
+    "How many days after 17 November 2023 is 9 March 2025?": (date(2025, 3, 9) - date(2023, 11, 17)).days,
     "How many prime numbers are there between 200 and 400?": sum(
         all(n % d for d in range(2, n)) for n in range(200, 401)
     ),
@@ -39,12 +39,13 @@ QUESTIONS = {
     "How many positive divisors does 5040 have?": sum(5040 % d == 0 for d in range(1, 5041)),
     "How many integers from 1 to 300 share no factor with 84?": sum(math.gcd(n, 84) == 1 for n in range(1, 301)),
 }
-BRIEF = "Be brief. End with a line such as `Answer: 12`."
+BRIEF = "Be brief. End with a line that has `Answer:` and the number."
 WAYS = {"With a check first": {"check_first": True}, "In prose": {}}
 
 
-def last_number(reply):
-    numbers = re.findall(r"\d+", re.sub(r"\[E\d+\]|(?<=\d),(?=\d{3})", "", reply or ""))
+def answer_in(reply):
+    text = re.sub(r"\[E\d+\]|(?<=\d),(?=\d{3})", "", reply or "")
+    numbers = re.findall(r"Answer\W*(\d+)", text) or re.findall(r"\d+", text)
     return int(numbers[-1]) if numbers else None
 
 
@@ -54,7 +55,7 @@ def score(model, fields):
         session = meetingroom.Client().run(
             "single", question, brief=BRIEF, model=model, effort="none", max_output_tokens=600, extract=False, **fields
         )
-        given = last_number(session.result)
+        given = answer_in(session.result)
         right += given == answer
         print(f"{session.id} {given} for {answer}: {question}", file=sys.stderr, flush=True)
     return right

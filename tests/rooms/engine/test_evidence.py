@@ -171,6 +171,21 @@ def test_a_quote_from_a_fetched_page_is_checked(api, provider, monkeypatch):
     assert [each["found"] for each in api.messages(session)[0]["quotes"]] == [True, False]
 
 
+def test_a_finding_that_quotes_a_page_keeps_its_place_in_the_file(api, provider, monkeypatch):
+    Defaults.objects.create(allow_fetch_url=True)
+    monkeypatch.setattr(outbound, "is_public", lambda host: True)
+    provider.pages["/limits"] = "<p>Each key may send 60 requests a minute.</p>"
+    address = f"{provider.root}/limits"
+    review = 'OBJECTION: [blocker] a.py:1 sends too many.\n[E1] "may send 60 requests a minute"\n\nNOT AGREED'
+    provider.queue = ["Send more.", use("fetch_url", url=address), review]
+    files = [{"name": "a.py", "text": "RATE = 600\n"}]
+    session = api.run("deliberation", seats=TWO_MODELS, rounds=1, tools=["fetch_url"], brief=address, files=files)
+
+    assert [(each["path"], each["line"], each["quotes_not_found"]) for each in session["objections"]] == [
+        ("a.py", 1, [])
+    ]
+
+
 def test_a_fork_keeps_the_evidence_of_its_messages_and_numbers_on(api, provider):
     session = checked_session(api, provider)
     provider.queue = [use("run_python", code="print('again')"), "It holds [E2] [E3].\n\nAGREED"]
