@@ -27,12 +27,14 @@ the result. Reply with one JSON object, and nothing else. Its "tool" is one of t
 {tools}
 - "nothing": only if no tool could bear on it. The input says why."""
 # Without an example, a small model writes its whole program on one line, and imports nothing.
-EXAMPLE = "\n\nFor example: " + json.dumps(
-    {
-        "tool": "run_python",
-        "input": "import math\ntotal = 0\nfor n in [4, 9]:\n    total += math.isqrt(n)\nprint(total)",
-    }
-)
+_PROGRAM = """\
+from math import isqrt
+count = 0
+for n in range(1, 51):
+    if isqrt(n) ** 2 == n:
+        count += 1
+print(count)"""
+EXAMPLE = f"\n\nFor example: {json.dumps({'tool': 'run_python', 'input': _PROGRAM})}"
 FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply with such an object again."
 GO_ON = "Now write your turn. Use what the check returned, not a guess, and cite it by writing [{id}]."
 AGAIN = "\n\nYour last reply was not such an object. Give only the object."

@@ -38,8 +38,8 @@ def _why_not(_user: object) -> str:
 async def run_python(desk: Desk, code: Annotated[Text, Field(min_length=1, max_length=50_000)]) -> Output:
     """Runs a Python program and gives what it prints. Each call starts afresh. open(path) reads the room's files.
 
-    It has bisect, collections, csv, dataclasses, datetime, decimal, functools, hashlib, itertools, json, math, os,
-    pathlib, random, re and statistics, but no calendar, fractions, heapq, string or outside package.
+    It can import only bisect, collections, csv, dataclasses, datetime, decimal, functools, hashlib, itertools, json,
+    math, os, pathlib, random, re and statistics.
     """
     if not (settings := RUN_PYTHON.current()).enabled:
         raise Invalid(TURNED_OFF)
