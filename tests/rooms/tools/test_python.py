@@ -54,7 +54,7 @@ def test_an_error_follows_what_was_printed_and_shows_the_line_as_written():
 
 
 def test_a_missing_module_is_answered_with_those_that_exist():
-    described = python.run_python.spec.description.partition("It has ")[2].partition(", but")[0]
+    described = python.run_python.spec.description.partition("It can import only ")[2].removesuffix(".")
 
     assert run("import heapq").text.endswith(f"No module named 'heapq'\nThe modules are {python.MODULES}.")
     assert not run(f"import {python.MODULES}").failed
