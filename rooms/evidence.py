@@ -13,6 +13,7 @@ FILE_TOOLS = ("list_files", "read_file", "search_files")  # they mark each line 
 MOST_LOADED = 200  # for one prompt, the latest
 
 _IS_POSTED = Q(attempt__message__number__isnull=False)
+NEVER_RAN = Q(failed=True, source="")  # it was refused, as for a wrong argument
 
 
 def evidence_of(step: ToolStep) -> Evidence:
@@ -62,3 +63,11 @@ def references_in(text: str, session: UUID, seat: int | None) -> tuple[Reference
         return ()
     found = set(steps_known_to(session, seat).filter(number__in=numbers).values_list("number", flat=True))
     return tuple(Reference(number, number in found) for number in numbers)
+
+
+def backing_in(text: str, session: UUID, seat: int) -> tuple[Reference, ...]:
+    """Returns an objection's references, without those to calls that never ran. A program that crashed can back one."""
+    if not (references := references_in(text, session, seat)):
+        return ()
+    refused = set(steps_known_to(session, seat).filter(NEVER_RAN).values_list("number", flat=True))
+    return tuple(each for each in references if each.number not in refused)

@@ -14,6 +14,7 @@ from artifacts.models import Artifact, Decision
 from meetingroom.lib.wording import usd, words
 from rooms.evidence import FILE_TOOLS
 from rooms.protocol.evidence import readable_arguments
+from rooms.protocol.first_check import FOUND_NOTHING
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import list_item
 from rooms.protocol.references import cited_numbers
@@ -154,10 +155,17 @@ def _cited_in_outcome(record: Record) -> set[int]:
 def _checks(record: Record) -> str:
     cited, names = _cited_in_outcome(record), _seat_names(record)
     checks = (each for each in record.evidence if each.tool not in FILE_TOOLS)
-    return bullets(
+    made = [
         f"**E{each.number}** {escape_markdown(_facts(each, names))}"
         for each in sorted(checks, key=lambda each: each.number not in cited)
-    )
+    ]
+    declined = [
+        escape_markdown(f"{each.author} in #{each.number}: {note}")
+        for each in record.messages
+        for note in each.notes
+        if each.number and note.startswith(FOUND_NOTHING)
+    ]
+    return bullets([*made, *declined])
 
 
 def _evidence(record: Record, pieces: Iterable[ExportedEvidence], level: str) -> str:

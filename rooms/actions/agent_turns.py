@@ -13,7 +13,7 @@ from rooms.actions.log import locked
 from rooms.actions.reading import TurnReader, read_turn
 from rooms.actions.tool_steps import record_step
 from rooms.actions.turns import CUT, Answer, post
-from rooms.evidence import evidence_of, steps_in_turn
+from rooms.evidence import NEVER_RAN, evidence_of, steps_in_turn
 from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.protocol import first_check
 from rooms.protocol.fields import FormFields
@@ -97,7 +97,7 @@ def checks_owed(record: Record, turn: Turn) -> list[str]:
     if not first_check.is_required(turn, of_the_seat=seat.check_first):
         return []
     checks = [name for name in tools_of(seat) if name not in FILE_TOOLS]
-    return [] if steps_in_turn(turn.key).filter(name__in=checks).exists() else checks
+    return [] if steps_in_turn(turn.key).filter(name__in=checks).exclude(NEVER_RAN).exists() else checks
 
 
 def lines_read(agent: Agent) -> tuple[Span, ...]:

@@ -21,6 +21,7 @@ from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named, why_missing
 from rooms.protocol.transcript import BossRouting, Control, CsoPass, Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
+from rooms.tools.choosing import can_check, still_usable
 from rooms.types.requests import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
 
 _SET_UP = (
@@ -67,7 +68,7 @@ def _seats(format_: Format, old_seats: list[Seat], changes: list[SeatSpec] | Non
     changes = [SeatSpec(role=seat.role) for seat in cast] if changes is None else changes
     if [change.role for change in changes] != (roles := [seat.role for seat in cast]):
         raise Invalid(f"A fork keeps the seats' roles, in this order: {', '.join(roles)}.", "seats")
-    seats = builder.cast(format_, [_changed(seat, change) for seat, change in zip(cast, changes, strict=True)], "")
+    seats = builder.cast(format_, [_changed(*each, builder.user) for each in zip(cast, changes, strict=True)], "")
     for old, new, change in zip(cast, seats, changes, strict=True):
         if "persona" not in change.model_fields_set:
             new.persona, new.persona_version, new.persona_prompt = old.persona, old.persona_version, old.persona_prompt
@@ -87,10 +88,11 @@ def _refuse_changes_to_skipped_seats(origin: Session, after: int, old_seats: lis
             raise Invalid(f"{old.name} had been skipped by then, and takes no turn. {remedy}", "seats", index)
 
 
-def _changed(seat: Seat, change: SeatSpec) -> SeatSpec:
+def _changed(seat: Seat, change: SeatSpec, user: User | None) -> SeatSpec:
     given = change.model_dump(exclude_unset=True)
     kind = given.get("kind", MODEL if given.get("model") else HUMAN if given.get("user") else seat.kind)
-    kept = {"side": seat.side, "kind": kind, "tools": seat.tools, "check_first": seat.check_first}
+    tools = still_usable(seat.tools, user)
+    kept = {"side": seat.side, "kind": kind, "tools": tools, "check_first": seat.check_first and can_check(tools)}
     kept |= {"effort": seat.effort or None, "max_output_tokens": seat.max_output_tokens}
     if kind == seat.kind:
         kept |= {"model": seat.model, "fallback": seat.fallback, "user": seat.user.username if seat.user else ""}

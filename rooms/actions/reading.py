@@ -7,7 +7,7 @@ from uuid import UUID
 
 from meetingroom.lib.errors import Invalid
 from personas.providers.types import LONGEST_MESSAGE
-from rooms.evidence import references_in
+from rooms.evidence import backing_in, references_in
 from rooms.files.page_quotes import page_quotes_in
 from rooms.files.quotes import QuoteChecker
 from rooms.files.room_files import RoomFiles
@@ -63,7 +63,7 @@ def _with_evidence(marks: Marks, content: str, turn: Turn, record: Record) -> Ma
 
     def checked(raised: RaisedObjection) -> RaisedObjection:
         citations = raised.citations + page_quotes_in(raised.detail, *who)
-        return replace(raised, citations=citations, evidence=references_in(f"{raised.detail}\n{raised.fix}", *who))
+        return replace(raised, citations=citations, evidence=backing_in(f"{raised.detail}\n{raised.fix}", *who))
 
     if isinstance(form := marks.form, ReviewForm):
         marks = replace(marks, form=replace(form, objections=tuple(map(checked, form.objections))))

@@ -99,6 +99,8 @@ class ToolUse:
             failure = first_check.FAILED.format(evidence=format_evidence(evidence, min(room, LONGEST_CALL)))
             # Unless it samples, it writes the same again.
             self.request, self.is_choosing_a_check = replace(_with_more(check, failure), greedy=False), True
+        elif is_first_to_run and evidence.failed and first_check.FAILED_NOTE not in self.notes:
+            self.notes.append(first_check.FAILED_NOTE)
         self.request = sized(self.request, self._limits)
 
     async def _run(self, call: ToolCall, desk: Desk, keep: Callable[[Output], Awaitable[Evidence]]) -> Evidence:

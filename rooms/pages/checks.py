@@ -9,13 +9,12 @@ from rooms.evidence import FILE_TOOLS, steps_for_readers
 from rooms.models import CSO, HUMAN, Seat, Session
 from rooms.pages.calls import Call, calls_in
 from rooms.protocol.defences import deliverable
-from rooms.protocol.first_check import nothing_note
+from rooms.protocol.first_check import FOUND_NOTHING
 from rooms.protocol.references import cited_numbers
 from rooms.record import Record
 from rooms.tools.choosing import tools_of
 
 MOST_UNFOLDED = 8
-_FOUND_NOTHING = nothing_note("").removesuffix(".")
 
 
 @dataclass(frozen=True)
@@ -87,10 +86,10 @@ class Checks:
     def unchecked(self) -> list[Unchecked]:
         rows = self._session.messages.exclude(number=None).order_by("number").values_list("number", "author", "notes")
         return [
-            Unchecked(number or 0, author, note.removeprefix(_FOUND_NOTHING).lstrip(":. "))
+            Unchecked(number or 0, author, note.removeprefix(FOUND_NOTHING).lstrip(":. "))
             for number, author, notes in rows
             for note in notes
-            if note.startswith(_FOUND_NOTHING)
+            if note.startswith(FOUND_NOTHING)
         ]
 
     @cached_property

@@ -33,7 +33,7 @@ from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.templatetags.rooms import tools_field
-from rooms.tools.choosing import tool_choices, tools_of
+from rooms.tools.choosing import can_check, still_usable, tool_choices, tools_of
 from rooms.types.replies import AttachmentOut
 from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_SEATS, ForkRequest, SessionRequest
 
@@ -224,10 +224,10 @@ def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict
     )
     apart = tick_like(data, session, parse_scenario(offered.slug, offered.source), user) if offered else ()
     for seat in session.cast:
-        tools = seat.tools if as_a_fork else tools_of(seat) if seat in apart else None
+        tools = still_usable(seat.tools if as_a_fork else tools_of(seat) if seat in apart else None, user)
         row = {name: getattr(seat, name) or "" for name in ("role", "persona", "model", "fallback", *REASONING_FIELDS)}
         row |= {"tools": tools_field(tools), "model": "" if seat.model == shared else seat.model}
-        row["check_first"] = "yes" * (seat.check_first and not data.get("check_first"))
+        row["check_first"] = "yes" * (seat.check_first and can_check(tools) and not data.get("check_first"))
         for name, value in {**row, "name": "", "side": "", "user": _taker(seat, user)}.items():
             data.appendlist(f"seat_{name}", value)
     return data

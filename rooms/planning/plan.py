@@ -45,7 +45,8 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     scenario = masked_scenario(screen, scenario)
     spec = scenario.spec
     builder = SeatBuilder(user, keeps=[seat.persona for seat in (*scenario.seats, spec.cso) if seat])
-    is_as_written = request.seats is None and request.tools is None and not (request.assign or request.fallback)
+    is_as_written = (request.seats, request.tools, request.check_first) == (None,) * 3
+    is_as_written &= not (request.assign or request.fallback)
     with scenario.document.naming_lines(f"Scenario {scenario.slug}: ") if is_as_written else nullcontext():
         seats = builder.cast(format_, _cast(scenario, request), request.model)
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:

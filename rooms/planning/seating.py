@@ -18,7 +18,8 @@ from rooms.planning.cast import name_seats
 from rooms.planning.panel import current_panel, deal_models
 from rooms.planning.reasoning import key_of, predicted
 from rooms.protocol.course import Format
-from rooms.tools.choosing import FILE_TOOLS, RUN_PYTHON, checked_tools, tools_of, usual_tools
+from rooms.tools.choosing import RUN_PYTHON, can_check, checked_tools, usual_tools
+from rooms.tools.registry import TOOLS
 from rooms.types.requests import CLI_PREFIX, MOST_SEATS, CsoSpec, SeatSpec
 
 MODELS_SUGGESTED = 12
@@ -96,10 +97,9 @@ class SeatBuilder:
         usual = usual_tools(format_.name, check_first=seat.check_first)
         if seat.tools is None and seat.kind != HUMAN and RUN_PYTHON in usual:
             seat.tools = usual
-        if seat.check_first and not set(tools_of(seat)) - set(FILE_TOOLS):
-            raise Invalid(
-                f"The seat has no tool to check with. Give it one, such as {RUN_PYTHON}.", *here, "check_first"
-            )
+        if seat.check_first and not can_check(seat.tools):
+            why = TOOLS[RUN_PYTHON].why_not(self.user) or f"Give it one, such as {RUN_PYTHON}."
+            raise Invalid(f"The seat has no tool to check with. {why}", *here, "check_first")
         if spec.persona:
             persona = persona_named(spec.persona, *here, "persona", even_retired=spec.persona in self._keeps)
             _apply_persona(seat, persona)

@@ -37,6 +37,8 @@ print(count)"""
 EXAMPLE = f"\n\nFor example: {json.dumps({'tool': 'run_python', 'input': _PROGRAM})}"
 FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply with such an object again."
 GO_ON = "Now write your turn. Use what the check returned, not a guess, and cite it by writing [{id}]."
+FOUND_NOTHING = "It was to begin with a check, and found nothing to check"
+FAILED_NOTE = "The check with which it was to begin failed."
 AGAIN = "\n\nYour last reply was not such an object. Give only the object."
 FOR_AN_AGENT = (
     "Begin this turn with a check: call {tools} on the point that decides it, and cite the result. If nothing can be "
@@ -96,7 +98,7 @@ def read_choice(reply: str, tools: Mapping[str, CheckTool]) -> Choice | None:
 
 
 def nothing_note(reason: str) -> str:
-    return f"It was to begin with a check, and found nothing to check{f': {reason}' if reason else '.'}"
+    return f"{FOUND_NOTHING}: {reason}" if reason else f"{FOUND_NOTHING}."
 
 
 def _arguments(tool: CheckTool, given: object) -> str:

@@ -45,13 +45,28 @@ def checked_tools(names: list[str] | None, user: User | None, *field: str | int)
     outside, stored = outside_names(user), []
     for name in names:
         if name not in TOOLS and name not in outside:
-            raise Invalid(_unknown(name, [*TOOLS, *outside]), *field)
+            raise Invalid(_unknown(name, _open_to(user)), *field)
         if name in TOOLS and (problem := TOOLS[name].why_not(user)):
             raise Invalid(problem, *field)
         stored += outside.get(name, [name])
     if len(set(stored)) > MOST_TOOLS:
         raise Invalid(f"That is {len(set(stored))} tools, and a seat can have {MOST_TOOLS}.", *field)
     return list(dict.fromkeys(stored))
+
+
+def still_usable(names: list[str] | None, user: User | None) -> list[str] | None:
+    """Returns a stored seat's tools, without those that have gone, or that this member may not give it."""
+    usable = _open_to(user) if names else []
+    return names and [name for name in names if name in usable]
+
+
+def can_check(names: list[str] | None) -> bool:
+    """Whether a seat with these tools, or with the usual ones, can begin with a check."""
+    return bool(set(usual_tools("", check_first=True) if names is None else names) - set(FILE_TOOLS))
+
+
+def _open_to(user: User | None) -> list[str]:
+    return [*(name for name, each in TOOLS.items() if not each.why_not(user)), *outside_names(user)]
 
 
 def check_tools_exist(names: list[str] | None, *field: str | int) -> None:

@@ -1,6 +1,7 @@
 """The tool with which a seat runs Python, on Monty: an interpreter that can reach nothing but what it is handed."""
 
 import os
+import re
 from functools import partial
 from typing import Annotated, Any
 
@@ -43,6 +44,8 @@ async def run_python(desk: Desk, code: Annotated[Text, Field(min_length=1, max_l
     """
     if not (settings := RUN_PYTHON.current()).enabled:
         raise Invalid(TURNED_OFF)
+    if fenced := re.fullmatch(r"```\w*\n(.*)\n```", code.strip(), re.DOTALL):  # as small models send it
+        code = fenced[1]
     patience = 2 * settings.seconds + PATIENCE_SECONDS
     talk = partial(_talk, code, list(desk.files.by_path.values()), settings, patience)
     try:

@@ -141,6 +141,7 @@ def test_a_check_that_fails_is_asked_for_once_more_with_its_error(api, provider,
 
     assert "SyntaxError" in provider.calls[1].prompt.partition("Your check failed")[2]
     assert (session["result"], [each["failed"] for each in evidence(api, session)]) == ("So it is.", failed)
+    assert api.messages(session)[0]["notes"] == ["The check with which it was to begin failed."] * failed[1]
 
 
 def test_a_check_is_required_of_claims_and_not_of_ballots_or_the_closing(api, provider):
@@ -199,7 +200,45 @@ def test_a_follow_up_is_not_shown_numbers_that_mean_other_evidence(api, provider
     session = checked_session(api, provider)
     api.run("single", "And in 2029?", room=session["room"])
 
-    assert "There are 29 days, as does not show." in provider.calls[-1].prompt
+    assert "There are 29 days , as  does not show." in provider.calls[-1].prompt
+
+
+def test_nor_is_it_shown_those_of_a_result_that_quotes_its_seats(api, provider):
+    provider.queue = [
+        "It is 41 [E1].",
+        use("run_python", code="print(42)"),
+        "OBJECTION: [blocker] It is 42 [E1].\n\nNOT AGREED",
+    ]
+    session = api.run("deliberation", seats=TWO_MODELS, rounds=1)
+    api.run("single", "And now?", room=session["room"])
+
+    assert ("backed by E1" in session["result"], "> It is 41 [E1]" in session["result"]) == (True, True)
+    assert "E1" not in provider.calls[-1].prompt
+
+
+def test_a_program_that_crashed_backs_an_objection_and_a_refused_call_does_not(api, provider):
+    review = "OBJECTION: [blocker] It divides by zero [E1].\n\nOBJECTION: [blocker] It is slow [E2].\n\nNOT AGREED"
+    calls = [("run_python", {"code": "```python\n1 / 0\n```"}), ("run_python", {"wrong": "1"})]
+    provider.queue = ["Divide.", Say(calls=calls), review]
+    session = api.run("deliberation", seats=TWO_MODELS, rounds=1)
+
+    assert "ZeroDivisionError" in evidence(api, session)[0]["result"]
+    assert [each["evidence"] for each in session["objections"]] == [[{"id": "E1", "found": True}], []]
+
+
+def test_a_fork_goes_without_a_tool_that_has_been_withdrawn(api, provider):
+    defaults = Defaults.objects.create(allow_fetch_url=True)
+    provider.script = lambda call: '{"tool": "nothing", "input": ""}' if "# First, a check" in call.prompt else None
+    session = api.run("debate", rounds=1, tools=["fetch_url"], check_first=True)
+    defaults.allow_fetch_url = False
+    defaults.save()
+    api.until(api.ok("POST", f"/sessions/{session['id']}/fork", {"after": 1}), "finished")
+
+    assert (provider.calls[-1].tools, "# First, a check" in provider.calls[-1].prompt) == ([], False)
+    assert (
+        "found nothing to check"
+        in api.call("GET", f"/sessions/{session['id']}/export.md").text.split("## What was checked")[1][:200]
+    )
 
 
 def test_a_stopped_turn_keeps_the_calls_that_it_made(api, api_of, provider):

@@ -29,9 +29,10 @@ def test_an_agent_must_check_first_or_say_why_it_cannot(api, debate):
     session, first, second = debate(check_first=True)
 
     assert "Begin this turn with a check" in str(first.wait())
+    first.answer("run_python", {"wrong": "1"})
     assert "Nothing was posted" in first.refused("send_message", content="It is 358.")
     first("run_python", code="print(366)")
-    first.speak("It is 366 [E1].")
+    first.speak("It is 366 [E2].")
     second.speak("Spaces look better.", nothing_to_check="It is a matter of taste.")
     assert [each["notes"] for each in api.messages(session)] == [
         [],
