@@ -20,7 +20,8 @@ import asyncio
 from meetingroom.home import set_up_django
 set_up_django()
 from meetingroom import celery
-from meetingroom.lib import outages, pubsub
+from meetingroom.lib import pubsub
+from meetingroom.lib.db import outages
 
 failures = []
 outages.redis.noticed = failures.append

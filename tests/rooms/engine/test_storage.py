@@ -73,7 +73,7 @@ def check(provider, files, *, refitted):
     messages = list(Message.objects.order_by("pk"))
     assert refitted == any("To fit" in note or "did not fit" in note for each in messages for note in each.notes)
 
-    received = {(*(text for _, text in call.chat), *call.results) for call in provider.calls}
+    received = {(*(text for _, text in call.chat), *call.numbered) for call in provider.calls}
     for message in messages[:: -(len(messages) // 25)]:
         requests = [
             tuple(text for label, text in each.parts if label in READ_BY_BOTH) for each in requests_for(message)

@@ -16,6 +16,7 @@ from django.conf import settings
 from meetingroom import doctor
 from meetingroom.lib.config_file import read_config_file
 from meetingroom.lib.errors import Invalid
+from rooms.models import Seat
 from rooms.planning.scenarios import check_scenario
 from rooms.tools.choosing import checked_tools, tool_choices
 from rooms.tools.outside import listings
@@ -182,11 +183,14 @@ def test_another_member_gets_no_right_by_a_fork_or_a_follow_up(configure, api, a
     follow_up = {"scenario": "single", "topic": "So?", "model": "lab:alpha", "room": str(session.room_id)}
 
     def refusals():
+        seats = [{"role": session.seats.get().role, "tools": ["stock__count"]}]
         return [
-            api_of("max").call("POST", f"/sessions/{session.pk}/fork", {"after": 0}).json()["detail"],
+            api_of("max").call("POST", f"/sessions/{session.pk}/fork", {"after": 0, "seats": seats}).json()["detail"],
             api_of("max").call("POST", "/sessions", {**follow_up, "tools": ["stock__count"]}).json()["detail"],
         ]
 
+    fork = api_of("max").ok("POST", f"/sessions/{session.pk}/fork", {"after": 0})
+    assert Seat.objects.get(session=fork["id"]).tools == []
     closed = refusals()
     assert all("Unknown tool 'stock__count'" in each for each in closed)
     configure(name="other")
