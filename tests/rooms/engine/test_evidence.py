@@ -62,9 +62,9 @@ def test_evidence_of_a_blind_round_is_seen_and_citable_only_once_it_closes(api, 
     lab.save()
     provider.queue = [use("run_python", code="print('the ' + 'count')"), "It is 366 [E1].", "I guess so [E1]."]
     session = api.run("council")
-    ran, guessed = api.messages(session)[:2]
+    found = {each["content"]: each["evidence"][0]["found"] for each in api.messages(session) if each["evidence"]}
 
-    assert sorted(each["evidence"][0]["found"] for each in (ran, guessed) if each["evidence"]) == [False, True]
+    assert found == {"It is 366 [E1].": True, "I guess so [E1].": False}
     assert ["> the count" in call.prompt for call in provider.calls[2:5]] == [False, False, True]
 
 
