@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 from rooms.models import HUMAN, Session, ToolStep
 from rooms.protocol.references import Reference, cited_numbers
 from rooms.protocol.transcript import Evidence, TurnKey
+from rooms.protocol.ways import FILE_TOOLS
 
-FILE_TOOLS = ("list_files", "read_file", "search_files")  # they mark each line of a file as quoted
 MOST_LOADED = 200  # for one prompt, the latest
 
 _IS_POSTED = Q(attempt__message__number__isnull=False)
@@ -25,7 +25,7 @@ def evidence_of(step: ToolStep) -> Evidence:
         step.result,
         step.failed,
         step.source,
-        step.name in FILE_TOOLS,
+        step.name in FILE_TOOLS,  # they mark each line of a file as quoted
     )
 
 
@@ -71,3 +71,10 @@ def backing_in(text: str, session: UUID, seat: int) -> tuple[Reference, ...]:
         return ()
     refused = set(steps_known_to(session, seat).filter(NEVER_RAN).values_list("number", flat=True))
     return tuple(each for each in references if each.number not in refused)
+
+
+def checks_behind(turn: TurnKey, session: UUID, cited: Collection[int]) -> tuple[int, ...]:
+    """Returns the numbers of the calls behind an answer: those that it cites, and its own checks. None has failed."""
+    own = steps_in_turn(turn).exclude(name__in=FILE_TOOLS).values("pk")
+    steps = steps_of(session).filter(Q(number__in=cited) | Q(pk__in=own), failed=False)
+    return tuple(steps.values_list("number", flat=True))

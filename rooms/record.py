@@ -11,6 +11,7 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 
 from meetingroom.lib.db.prepared import Argument, Prepared
+from personas.directory import is_small
 from rooms import models
 from rooms.protocol.formats import next_step
 from rooms.protocol.steps import Speak, Step, Turn
@@ -33,11 +34,12 @@ from rooms.protocol.transcript import (
     TurnKey,
     WrapUp,
 )
+from rooms.protocol.ways import FILE_TOOLS
 
 MOST_EARLIER = 100
 _MARKS = TypeAdapter(Marks)
 _MESSAGES = TypeAdapter(tuple[Message, ...])
-_MESSAGE_FIELDS = tuple(Message.__dataclass_fields__)
+_MESSAGE_FIELDS = tuple(name for name in Message.__dataclass_fields__ if name != "model")
 # The keys are stored, so they must not change.
 _CONTROL_KINDS: dict[str, type[Control]] = {
     "skip": Skip,
@@ -56,7 +58,7 @@ _SEAT_ROWS = Prepared(models.Seat.objects.filter(session=_SESSION))
 _MESSAGE_ROWS = Prepared(
     models.Message.objects.filter(session=_SESSION)
     .order_by(F("number").asc(nulls_last=True), "seat__position")
-    .values_list(*_MESSAGE_FIELDS)
+    .values_list(*_MESSAGE_FIELDS, "attempt__model")
 )
 _CONTROL_ROWS = Prepared(models.Control.objects.filter(session=_SESSION).order_by("pk").values_list("kind", "data"))
 
@@ -93,7 +95,7 @@ class Record:
 
     def with_message(self, row: models.Message) -> "Record":
         """Returns the record as `read_record` would give it after this row was added."""
-        added = _messages([[row.serializable_value(name) for name in _MESSAGE_FIELDS]])
+        added = _messages([[*map(row.serializable_value, _MESSAGE_FIELDS), row.attempt and row.attempt.model]])
         messages = sorted(
             self.transcript.messages + added,
             key=lambda each: (each.number, 0) if each.number else (inf, self.seats[each.seat].position),
@@ -111,7 +113,10 @@ def read_record(session: models.Session) -> Record:
 
 
 def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
-    seats = [Seat(id_, row.name, row.role, row.persona_prompt, row.side, row.kind) for id_, row in rows.items()]
+    seats = [
+        Seat(id_, row.name, row.role, row.persona_prompt, row.side, row.kind, row.cli, _usable_tools(row, session))
+        for id_, row in rows.items()
+    ]
     return Setup(
         format=session.format,
         topic=session.topic,
@@ -149,9 +154,18 @@ def add_control(session: models.Session, control: Control, after: int | None = N
     session.controls.create(kind=kind, after=after, data=_CONTROLS[kind].dump_python(control, mode="json"))
 
 
+def _usable_tools(seat: models.Seat, session: models.Session) -> tuple[str, ...]:
+    if seat.kind == models.HUMAN or is_small(seat.model):
+        return ()
+    tools = FILE_TOOLS if seat.tools is None else seat.tools
+    return tuple(name for name in tools if session.has_files or name not in FILE_TOOLS)
+
+
 def _messages(rows: Iterable[Sequence[object]]) -> tuple[Message, ...]:
-    fields = (dict(zip(_MESSAGE_FIELDS, row, strict=True)) for row in rows)
-    return _MESSAGES.validate_python([{**each, "seat": each["seat"] or 0} for each in fields])
+    fields = (dict(zip((*_MESSAGE_FIELDS, "model"), row, strict=True)) for row in rows)
+    return _MESSAGES.validate_python(
+        [{**each, "seat": each["seat"] or 0, "model": each["model"] or ""} for each in fields]
+    )
 
 
 def _earlier(session: models.Session) -> tuple[Earlier, ...]:

@@ -3,24 +3,31 @@
 from collections.abc import Iterable
 
 from rooms.models import CSO, Attachment, Message, Room, RoomFile, Seat, Session, Spending, ToolStep
+from rooms.protocol import transcript
 from rooms.protocol.citations import Citation, not_found
+from rooms.protocol.course import Course
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import AnswerForm, BallotForm, Form, ReviewForm, SecondCall
 from rooms.protocol.objections import Objection
-from rooms.record import marks_of
+from rooms.protocol.positions import Position
+from rooms.protocol.standing import played_by
+from rooms.record import Record, marks_of
 from rooms.types.replies import (
     AttachmentOut,
     BudgetOut,
     EvidenceOut,
     FileOut,
     FormOut,
+    HolderOut,
     MessageOut,
     ObjectionOut,
+    PositionOut,
     QuoteOut,
     ReferenceOut,
     RoomOut,
     SeatOut,
     SessionOut,
+    StandingOut,
     UsageOut,
 )
 from rooms.types.states import Status
@@ -110,11 +117,44 @@ def objection_out(objection: Objection, format_: str) -> ObjectionOut:
     )
 
 
+def standing_out(record: Record, *, has_a_result: bool) -> StandingOut:
+    standing_of = format_named(record.setup.format).standing
+    if not (standing_of and (standing := standing_of(Course(record.setup, record.transcript)))):
+        return StandingOut()
+
+    def holders(answers: Iterable[transcript.Message]) -> list[HolderOut]:
+        return [
+            HolderOut(seat=each.seat, author=each.author, model=played_by(each, record.setup), message=each.number or 0)
+            for each in answers
+        ]
+
+    def position_out(position: Position) -> PositionOut:
+        return PositionOut(
+            id=position.id,
+            conclusion=position.conclusion,
+            seats=sorted(each.seat for each in position.held),
+            evidence=[f"E{number}" for number in position.evidence],
+            before=holders(position.held_before),
+            after=holders(position.held),
+            points=standing.points_of(position),
+            joined_in=list(position.joined_in),
+        )
+
+    return StandingOut(
+        conclusion=(standing.conclusion or None) if has_a_result else None,
+        firmness=standing.firmness if has_a_result else None,
+        how_firm=standing.how_firm if has_a_result else None,
+        positions=list(map(position_out, standing.positions)),
+        abandoned_positions=list(map(position_out, standing.abandoned)),
+    )
+
+
 def form_out(form: Form, second_call: SecondCall | None) -> FormOut:
     return FormOut(
         source=form.source,
         accepts=form.accepts if isinstance(form, ReviewForm) else None,
         ranking=list(form.ranking) if isinstance(form, BallotForm) else None,
+        ranked=list(form.ranked) if isinstance(form, BallotForm) else None,
         reason=form.reason if isinstance(form, BallotForm) else None,
         conclusion=form.conclusion if isinstance(form, AnswerForm) else None,
         second_call=second_call,
@@ -147,6 +187,7 @@ def message_out(message: Message) -> MessageOut:
 def session_out(session: Session, server_url: str) -> SessionOut:
     seats = [seat_out(seat) for seat in session.seats.all()]
     return SessionOut(
+        **session.standing,
         id=session.pk,
         room=session.room_id,
         url=server_url + session.get_absolute_url(),

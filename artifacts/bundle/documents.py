@@ -12,13 +12,13 @@ from artifacts.bundle.evidence import backing, call_and_result, doubts
 from artifacts.bundle.shape import ExportedArtifact, ExportedEvidence, Record, Seat
 from artifacts.models import Artifact, Decision
 from meetingroom.lib.wording import usd, words
-from rooms.evidence import FILE_TOOLS
 from rooms.protocol.evidence import readable_arguments
 from rooms.protocol.first_check import FOUND_NOTHING
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import list_item
 from rooms.protocol.references import cited_numbers
 from rooms.protocol.transcript import Phase
+from rooms.protocol.ways import FILE_TOOLS
 from rooms.types.replies import ObjectionOut
 
 _ADR_STATUS = {

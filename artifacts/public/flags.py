@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from artifacts.archive.terms import UNSPACED
 from artifacts.public.shapes import Line
 from meetingroom.lib.sizes import MB
-from rooms.evidence import FILE_TOOLS, steps_for_readers
+from rooms.evidence import steps_for_readers
 from rooms.files.room_files import stored_in
 from rooms.models import RoomFile, Session, ToolStep
 from rooms.pages.message_html import is_of_a_page
+from rooms.protocol.ways import FILE_TOOLS
 from rooms.record import Record, read_record
 from rooms.tools.choosing import FETCH_URL, SEARCH_ARCHIVE
 

@@ -45,6 +45,7 @@ def _message(message: Message) -> Message:
         message,
         content=without_file_names(message.content, message.phase),
         author=BOSS if message.phase is Phase.BOSS else message.author,
+        model=model_name(message.model),
         marks=replace(message.marks.without_files(), second_call=None),
     )
 

@@ -21,17 +21,14 @@ class Round:
 
     question: Question
     discussions: dict[str, Trial]  # by scenario
-    samples: list[Trial]  # lone answers, from each model in turn
+    samples: dict[str, list[Trial]]  # by scenario: lone answers with its tools, from each model in turn
+    checked: Trial | None  # a lone answer that had to begin with a check
 
 
-def voters_for(samples: Sequence[Trial], tokens: int) -> int | None:
-    """How many of the first samples come nearest to that cost. None if it takes more than there are."""
-    spent = 0
-    for count, sample in enumerate(samples, 1):
-        spent += sample.tokens
-        if spent + spent / count / 2 >= tokens or count == MOST_VOTERS:
-            return count
-    return None
+def is_enough(samples: Sequence[Trial], tokens: int) -> bool:
+    """Whether the samples are nearer to that cost than one more would bring them."""
+    spent = sum(each.tokens for each in samples)
+    return bool(samples) and (spent + spent / len(samples) / 2 >= tokens or len(samples) == MOST_VOTERS)
 
 
 @dataclass
@@ -81,12 +78,20 @@ class Comparison:
         return f"The budget of ${self.usd:g} was used up." if self.usd and self.usd_spent >= self.usd else ""
 
     async def _ask(self, question: Question) -> Round:
-        discussions = {each.scenario.slug: await self._trial(each, question) for each in self.settings}
+        discussions, samples, first = {}, {}, self.settings[0]
+        for setting in self.settings:
+            discussions[setting.scenario.slug] = trial = await self._trial(setting, question)
+            samples[setting.scenario.slug] = await self._voters(setting, question, trial.tokens)
+        checked = await self._trial(first.alone(self.models[0], check_first=True), question) if first.tools else None
+        return Round(question, discussions, samples, checked)
+
+    async def _voters(self, setting: Setting, question: Question, tokens: int) -> list[Trial]:
+        """Gathers lone answers up to that cost. The journal shares them among scenarios with the same tools."""
         samples: list[Trial] = []
-        while any(voters_for(samples, each.tokens) is None for each in discussions.values()):
+        while not is_enough(samples, tokens):
             take, turn = divmod(len(samples), len(self.models))
-            samples.append(await self._trial(Setting.alone(self.models[turn]), question, take))
-        return Round(question, discussions, samples)
+            samples.append(await self._trial(setting.alone(self.models[turn]), question, take))
+        return samples
 
     async def _trial(self, setting: Setting, question: Question, take: int = 0) -> Trial:
         if trial := self.journal.trials.get(key := setting.key(question, take)):

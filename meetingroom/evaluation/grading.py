@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from meetingroom.evaluation.answers import answer_in, plurality, stated_in
-from meetingroom.evaluation.comparison import Round, voters_for
-from meetingroom.evaluation.journal import Trial
+from meetingroom.evaluation.comparison import Round
+from meetingroom.evaluation.journal import Said, Trial
 from rooms.protocol.transcript import Phase
 
-SINGLE, VOTE = "single", "vote"
-_ANSWERING = (Phase.ANSWER, Phase.DISCUSSION)
+SINGLE, CHECKED, VOTE = "single", "single with a check", "vote"
+UNANIMOUS, SPLIT = "unanimous", "split"
+_ANSWERING = (Phase.ANSWER, Phase.CHECK, Phase.DISCUSSION)
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,9 @@ class Graded:
     answer: str | None
     right: bool
     right_at_first: bool  # before the discussion, or before the other voters
+    held: bool  # some seat or voter gave the right answer
     verdict: str
+    firmness: str  # how sure the method says that it is, if it says
     guessed: bool  # a reply that counted had no line with its answer
     trials: Sequence[Trial]
 
@@ -30,33 +33,58 @@ def vote_for(scenario: str, scenarios: Sequence[str]) -> str:
 
 def grade(round_: Round) -> dict[str, Graded]:
     known, scenarios = round_.question.answer, list(round_.discussions)
-    graded = {SINGLE: _vote(round_.samples[:1], known)}
+    graded = {SINGLE: _vote(round_.samples[scenarios[0]][:1], known)}
+    if round_.checked:
+        graded[CHECKED] = _vote([round_.checked], known)
     for name, trial in round_.discussions.items():
-        graded[vote_for(name, scenarios)] = _vote(round_.samples[: voters_for(round_.samples, trial.tokens)], known)
-        replies = _last_words(trial)
-        answer = plurality(answer_in(reply, like=known) for reply in replies)
-        first = plurality(answer_in(reply, like=known) for reply in _first_words(trial))
-        graded[name] = Graded(answer, answer == known, first == known, trial.verdict, _guessed(replies), [trial])
+        graded[vote_for(name, scenarios)] = _vote(round_.samples[name], known)
+        graded[name] = _discussion(trial, known)
     return graded
+
+
+def _discussion(trial: Trial, known: str) -> Graded:
+    replies = _last_words(trial)
+    answering = [each for each in trial.messages if each.phase in _ANSWERING or stated_in(each.content)]
+    turns = groupby(answering, lambda each: (each.phase, each.round))
+    answers = [[answer_in(_text(each), like=known) for each in turn] for _, turn in turns]
+    answer = plurality(answer_in(reply, like=known) for reply in replies)
+    return Graded(
+        answer=answer,
+        right=answer == known,
+        right_at_first=bool(answers) and plurality(answers[0]) == known,
+        held=answer == known or any(known in each for each in answers),
+        verdict=trial.verdict,
+        firmness=trial.firmness or trial.verdict,
+        guessed=_guessed(replies),
+        trials=[trial],
+    )
 
 
 def _vote(samples: Sequence[Trial], known: str) -> Graded:
     replies = ["".join(_last_words(sample)) for sample in samples]
     answers = [answer_in(reply, like=known) for reply in replies]
-    return Graded(plurality(answers), plurality(answers) == known, answers[0] == known, "", _guessed(replies), samples)
+    return Graded(
+        answer=plurality(answers),
+        right=plurality(answers) == known,
+        right_at_first=answers[0] == known,
+        held=known in answers,
+        verdict="",
+        firmness="" if len(answers) == 1 else UNANIMOUS if len(set(answers)) == 1 and answers[0] else SPLIT,
+        guessed=_guessed(replies),
+        trials=samples,
+    )
 
 
 def _last_words(trial: Trial) -> list[str]:
     """Returns the texts of a trial's answer, or else of its positions. A review counts only if it states an answer."""
+    if trial.conclusion:
+        return [f"Answer: {trial.conclusion}"]
     said = [each for each in trial.messages if each.number in trial.concluding]
-    return [each.content for each in said if each.phase != Phase.REVIEW or stated_in(each.content)]
+    return [_text(each) for each in said if each.phase != Phase.REVIEW or stated_in(each.content)]
 
 
-def _first_words(trial: Trial) -> list[str]:
-    answering = (each for each in trial.messages if each.phase in _ANSWERING or stated_in(each.content))
-    return next(
-        ([each.content for each in turn] for _, turn in groupby(answering, lambda each: (each.phase, each.round))), []
-    )
+def _text(said: Said) -> str:
+    return f"Answer: {said.conclusion}" if said.conclusion else said.content
 
 
 def _guessed(replies: Sequence[str]) -> bool:

@@ -20,6 +20,17 @@ class Said:
     phase: str
     round: int
     content: str
+    conclusion: str = ""  # of its form
+
+
+@dataclass(frozen=True)
+class Ran:
+    """One tool call of a trial."""
+
+    number: int
+    tool: str
+    arguments: str
+    result: str
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,9 @@ class Trial:
     tokens: int
     usd: float | None
     seconds: float  # that its calls took, added up
+    conclusion: str = ""  # of a council
+    firmness: str = ""
+    evidence: tuple[Ran, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,28 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from meetingroom.evaluation.comparison import Comparison
-from meetingroom.evaluation.grading import SINGLE, Graded, grade, vote_for
+from meetingroom.evaluation.grading import CHECKED, SINGLE, UNANIMOUS, Graded, grade, vote_for
 from meetingroom.evaluation.statistics import Difference, paired, wilson
+from rooms.protocol.standing import Firmness
 from rooms.protocol.steps import Verdict
+
+_DEGREES = (UNANIMOUS, *Verdict, *Firmness)
+
+
+@dataclass(frozen=True)
+class Share:
+    """So many of so many questions, with the 95% interval of that share."""
+
+    count: int
+    of: int
+    interval: tuple[float, float]
+
+    @classmethod
+    def among(cls, cases: Sequence[bool]) -> "Share":
+        return cls(sum(cases), len(cases), wilson(sum(cases), len(cases)) if cases else (0, 1))
+
+    def __str__(self) -> str:
+        return "{} of {} ({:.0%}–{:.0%})".format(self.count, self.of, *self.interval) if self.of else "no case"
 
 
 @dataclass(frozen=True)
@@ -28,6 +47,8 @@ class Method:
     wrong_to_right: int
     agreed: int | None  # None for a method with no verdict
     agreed_but_wrong: int | None
+    lost: Share | None  # of the questions on which a seat or a voter was right. None for one model
+    right_by_firmness: dict[str, Share]
 
 
 @dataclass(frozen=True)
@@ -51,6 +72,7 @@ class Report:
     methods: list[Method]
     comparisons: list[Finding]
     models: list[str]
+    tools: dict[str, tuple[str, ...]]  # by scenario
     questions: int
     remarks: list[str]
     rows: list[Row]
@@ -63,10 +85,13 @@ def report_of(run: Comparison) -> Report:
     scenarios, pairs = list(rounds[0].discussions), []
     for name in scenarios:
         pairs += [(name, vote_for(name, scenarios)), (name, SINGLE), (vote_for(name, scenarios), SINGLE)]
+    if CHECKED in by_method:
+        pairs += [(scenarios[0], CHECKED), (CHECKED, SINGLE)]
     return Report(
         methods=[_method(name, graded) for name, graded in by_method.items()],
         comparisons=[_finding(*pair, by_method) for pair in pairs],
         models=run.models,
+        tools={each.scenario.slug: each.tools for each in run.settings},
         questions=len(rounds),
         remarks=_remarks(run),
         rows=[
@@ -99,6 +124,11 @@ def _method(name: str, graded: Sequence[Graded]) -> Method:
         wrong_to_right=sum(each.right and not each.right_at_first for each in graded),
         agreed=len(agreed) if has_verdicts else None,
         agreed_but_wrong=sum(not each.right for each in agreed) if has_verdicts else None,
+        lost=None if name in (SINGLE, CHECKED) else Share.among([not each.right for each in graded if each.held]),
+        right_by_firmness={
+            firmness: Share.among([each.right for each in graded if each.firmness == firmness])
+            for firmness in sorted({each.firmness for each in graded} - {""}, key=_DEGREES.index)
+        },
     )
 
 

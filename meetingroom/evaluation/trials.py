@@ -2,15 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from textwrap import shorten
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F
-from pydantic import TypeAdapter
-
-from meetingroom.evaluation.journal import Journal, Said, Trial, key_of
+from meetingroom.evaluation.journal import Journal, Ran, Said, Trial, key_of
 from meetingroom.evaluation.questions import Question
 from meetingroom.lib.db.threads import in_database, in_database_retrying, in_slow_thread
 from meetingroom.lib.errors import Invalid
@@ -18,13 +16,16 @@ from rooms.actions.sharing import delete_room
 from rooms.actions.start import start_leased
 from rooms.engine.driver import advance, drive
 from rooms.engine.sweep import SWEEP_SECONDS
+from rooms.evidence import steps_of
 from rooms.models import MODEL, Room, Session
 from rooms.planning.panel import deal_models
 from rooms.planning.plan import plan_internal
 from rooms.planning.scenario_files import ScenarioFile, read_scenario
 from rooms.protocol.defences import deliverable
+from rooms.protocol.ways import FILE_TOOLS
 from rooms.record import read_record
-from rooms.types.requests import LONGEST_TOPIC
+from rooms.tools.choosing import usual_tools
+from rooms.types.requests import LONGEST_TOPIC, SeatSpec
 from rooms.types.states import Status
 
 # With no example, since a small model copies its placeholder.
@@ -32,7 +33,7 @@ HOW_TO_ANSWER = (
     'Whenever you answer the question, work it out first. Then write a last line that begins with "Answer:" and holds '
     "only your answer."
 )
-_SAID = TypeAdapter(list[Said])
+LONGEST_KEPT = 2000  # characters of a tool's result
 _SINGLE = read_scenario("single", "---\nformat: single\n---\n")
 
 
@@ -41,25 +42,52 @@ class TrialFailed(Exception):
 
 
 @dataclass(frozen=True)
+class Options:
+    """What every method is run with. Their names are those of a session's request."""
+
+    tools: tuple[str, ...] | None = None
+    effort: str | None = None
+    max_output_tokens: int | None = None
+    check_first: bool | None = None
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
 class Setting:
     """A scenario, with a model in every seat."""
 
     scenario: ScenarioFile
     seats: list[dict[str, Any]]
+    options: Options
 
     @classmethod
-    def of(cls, scenario: ScenarioFile, models: Sequence[str]) -> "Setting":
+    def of(cls, scenario: ScenarioFile, models: Sequence[str], options: Options) -> "Setting":
         if any(seat.kind != MODEL for seat in scenario.seats):
             raise Invalid(
                 f"{scenario.slug} seats a person or an agent, and only models can be evaluated.", "--scenario"
             )
         given = deal_models(models, scenario.format, scenario.seats)
         seats = [{**seat.model_dump(), "model": given.get(at, seat.model)} for at, seat in enumerate(scenario.seats)]
-        return cls(scenario, seats)
+        return cls(scenario, seats, options)
 
-    @classmethod
-    def alone(cls, model: str) -> "Setting":
-        return cls.of(_SINGLE, [model])
+    @cached_property
+    def tools(self) -> tuple[str, ...]:
+        """The tools that any of its seats has. Those for files are left out, since a question has none."""
+        spec, named = self.scenario.spec, self.options.tools
+
+        def tools_of(seat: SeatSpec) -> Sequence[str]:
+            usual = usual_tools(spec.format, check_first=bool(seat.check_first or spec.check_first))
+            return next(each for each in (seat.tools, named, spec.tools, usual) if each is not None)
+
+        return tuple(sorted({name for seat in self.scenario.seats for name in tools_of(seat)} - {*FILE_TOOLS}))
+
+    def alone(self, model: str, *, check_first: bool = False) -> "Setting":
+        """Returns one model with this setting's tools, so that a comparison measures the discussion alone."""
+        options = replace(self.options, tools=self.tools or None, check_first=check_first or None)
+        return Setting.of(_SINGLE, [model], options)
 
     def request(self, question: Question) -> dict[str, Any]:
         # A topic is one short line, so any other question is given whole in the brief.
@@ -71,10 +99,13 @@ class Setting:
             "seats": self.seats,
             "topic": topic,
             "brief": HOW_TO_ANSWER if is_whole else f"The question in full:\n\n{question.text}\n\n{HOW_TO_ANSWER}",
+            **self.options.given,
         }
 
     def key(self, question: Question, take: int = 0) -> str:
-        return key_of(question.text, self.scenario.source, [seat["model"] for seat in self.seats], take)
+        options = replace(self.options, tools=self.tools or None).given
+        models = [seat["model"] for seat in self.seats]
+        return key_of(question.text, self.scenario.source, models, take, *filter(None, [options]))
 
 
 async def run_trial(setting: Setting, question: Question, key: str, journal: Journal) -> Trial:
@@ -105,16 +136,29 @@ def _read(session_id: UUID) -> Trial | None:
         return None
     if session.end_reason in ("failed", "stopped"):
         raise TrialFailed(session.reason)
-    rows = session.messages.order_by("number").values(
-        "number", "author", "phase", "round", "content", model=F("attempt__model")
-    )
     # An answer is graded as the team would get it, without its responses to the reviewers.
-    said = {number: deliverable(each).content for number, each in read_record(session).transcript.posted.items()}
+    said = [
+        Said(
+            number,
+            each.author,
+            each.model or None,
+            each.phase,
+            each.round,
+            deliverable(each).content,
+            each.answer.conclusion,
+        )
+        for number, each in read_record(session).transcript.posted.items()
+    ]
     return Trial(
-        messages=_SAID.validate_python([{**row, "content": said[row["number"] or 0]} for row in rows]),
+        messages=said,
         concluding=[session.outcome["answer"]] if session.outcome["answer"] else session.outcome["positions"],
         verdict=session.verdict,
         tokens=session.tokens,
         usd=None if session.usd is None else float(session.usd),
         seconds=sum(attempt.seconds for attempt in session.attempts.all()),
+        conclusion=session.standing.get("conclusion", ""),
+        firmness=session.standing.get("firmness", ""),
+        evidence=tuple(
+            Ran(each.number, each.name, each.arguments, each.result[:LONGEST_KEPT]) for each in steps_of(session)
+        ),
     )

@@ -96,7 +96,8 @@ def checks_owed(record: Record, turn: Turn) -> list[str]:
     seat = record.seats[turn.seat.id]
     if not first_check.is_required(turn, of_the_seat=seat.check_first):
         return []
-    checks = [name for name in tools_of(seat) if name not in FILE_TOOLS]
+    barred = () if seat.check_first else turn.barred
+    checks = [name for name in tools_of(seat) if name not in (*FILE_TOOLS, *barred)]
     return [] if steps_in_turn(turn.key).filter(name__in=checks).exclude(NEVER_RAN).exists() else checks
 
 

@@ -13,7 +13,7 @@ from rooms.protocol.objections import list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish, Reveal
 from rooms.record import Record, add_control, read_record
-from rooms.serialisers import message_out, objection_out
+from rooms.serialisers import message_out, objection_out, standing_out
 from rooms.signals import session_finishing
 from rooms.types import events
 from rooms.types.states import Status
@@ -26,7 +26,7 @@ def apply_next_step(session: Session, record: Record) -> Record:
     """
     if isinstance(record.step, Reveal):
         record = _reveal(session)
-    _list_objections(session, record)
+    _sum_up(session, record)
     if isinstance(record.step, Finish):
         nothing_left = "The seats that could have given a result were skipped."
         _finish(session, record, record.step, nothing_left if record.step.reason is EndReason.FAILED else "")
@@ -51,7 +51,7 @@ def emit_message(session: Session, message: Message) -> None:
 
 def end_early(session: Session, end_reason: EndReason, reason: str, by: User | None = None) -> None:
     record = _reveal(session)
-    _list_objections(session, record)
+    _sum_up(session, record)
     _finish(session, record, Finish(end_reason), reason, by)
 
 
@@ -85,7 +85,12 @@ def _reveal(session: Session) -> Record:
     return read_record(session)
 
 
-def _list_objections(session: Session, record: Record) -> None:
+def store_standing(session: Session, record: Record, *, has_a_result: bool) -> None:
+    session.standing = standing_out(record, has_a_result=has_a_result).model_dump(mode="json", exclude_defaults=True)
+
+
+def _sum_up(session: Session, record: Record) -> None:
+    store_standing(session, record, has_a_result=False)
     objections = (objection_out(each, session.format) for each in list_objections(record.transcript))
     session.objections = [objection.model_dump() for objection in objections]
 
@@ -102,7 +107,7 @@ def _call_people_and_agents(session: Session, record: Record) -> None:
 
 
 def _finish(session: Session, record: Record, finish: Finish, reason: str, by: User | None = None) -> None:
-    if doubts := list(doubts_about(finish.conclusion, session, record)):
+    if doubts := list(doubts_about(finish.conclusion, record)):
         for doubt in doubts:
             add_control(session, doubt)
         record = read_record(session)
@@ -112,6 +117,7 @@ def _finish(session: Session, record: Record, finish: Finish, reason: str, by: U
     session.status, session.end_reason, session.reason = Status.FINISHED, finish.reason, reason
     session.verdict, session.result = finish.conclusion.verdict or "", outcome.result
     session.outcome = {"answer": outcome.answer, "positions": outcome.positions, "notices": outcome.notices}
+    store_standing(session, record, has_a_result=bool(outcome.result))
     session.finished_at = timezone.now()
     session_finishing.send(Session, session=session, record=record)
     emit(session, events.SessionFinished(end_reason=finish.reason, verdict=finish.conclusion.verdict))

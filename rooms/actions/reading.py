@@ -7,13 +7,13 @@ from uuid import UUID
 
 from meetingroom.lib.errors import Invalid
 from personas.providers.types import LONGEST_MESSAGE
-from rooms.evidence import backing_in, references_in
+from rooms.evidence import backing_in, checks_behind, references_in
 from rooms.files.page_quotes import page_quotes_in
 from rooms.files.quotes import QuoteChecker
 from rooms.files.room_files import RoomFiles
 from rooms.models import MODEL, Session
 from rooms.protocol.fields import FormFields
-from rooms.protocol.forms import RaisedObjection, ReviewForm
+from rooms.protocol.forms import FormKind, RaisedObjection, ReviewForm
 from rooms.protocol.replies import NO_FIELDS, ParsedReply, read_reply
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Marks, Phase, Signal, Span
@@ -72,7 +72,11 @@ def _with_evidence(marks: Marks, content: str, turn: Turn, record: Record) -> Ma
     if turn.reask:
         return marks
     citations = tuple(sorted(marks.citations + page_quotes_in(content, *who), key=lambda each: each.start))
-    return replace(marks, citations=citations, evidence=references_in(content, *who))
+    marks = replace(marks, citations=citations, evidence=references_in(content, *who))
+    if turn.form is FormKind.ANSWER:
+        cited = [each.number for each in marks.evidence if each.found]
+        return replace(marks, checks=checks_behind(turn.key, who[0], cited))
+    return marks
 
 
 class TurnReader:

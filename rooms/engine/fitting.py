@@ -27,6 +27,7 @@ from rooms.tools.registry import Tool
 
 # A very small model ignores a word count, so only the limit keeps its turns short.
 SMALL_OUTPUT_LIMIT, SMALL_LONG_FORM_LIMIT = 130, 220
+SMALL_ANSWER_LIMIT = 500  # an answer's conclusion comes last
 MOST_KEPT_FOR_TOOLS = 24_000  # tokens; otherwise a quarter of the room
 KEPT_FOR_PROGRAMS = 4000
 # Of the rest, what files may take. A fixed share keeps the prompt's beginning the same from turn to turn.
@@ -91,16 +92,20 @@ def fit(
     expected.
     """
     seat, setup = record.seats[turn.seat.id], record.setup
+    if not (seat.check_first and turn.phase in first_check.CLAIMS):
+        own_tools = {name: tool for name, tool in own_tools.items() if name not in turn.barred}
     turn, schema = under_a_schema(turn, record.transcript) if turn.reask and takes_schema else (turn, None)
     effort, chosen = Effort(seat.effort) if seat.effort else None, seat.max_output_tokens or limit
     reasons = will_reason(model, effort, seen_to=bool(thinks))
     if small := is_small(seat.model):
-        chosen = chosen or (SMALL_LONG_FORM_LIMIT if turn.long_form or turn.reask else SMALL_OUTPUT_LIMIT)
+        chosen = chosen or _limit_of_a_small_model(turn)
     limits = limits_for(
         model, reasons=reasons, chosen=chosen, raised=seat.raised_limit, thinks=thinks, window=seat.window
     )
     allowed = list(own_tools) if model.takes_tools and not (small or seat.refuses_tools) else []
-    evidence = evidence_for(seat.session_id, seat.pk, record.transcript.cited) if has_evidence and not turn.lean else ()
+    evidence = (
+        evidence_for(seat.session_id, seat.pk, record.transcript.shared) if has_evidence and not turn.lean else ()
+    )
     earlier = tuple(each for each in evidence if each.turn == turn.key)
     checks = {} if small else checks_among(own_tools)
     # A check is asked for under a schema, so a model that takes no tools can make one too.
@@ -140,6 +145,8 @@ def fit(
         tools, checks = [], {}  # what is left covers one call
     if turn.reask or turn.lean:
         tools = []  # only now, so that a second call's prompt begins as the turn's did, and is cached
+    if must_check and model.writes_calls and set(tools) <= set(checks):
+        tools = []  # it would hardly call one, and without them its turn's prompt begins as its check's did
     texts = [*prompt.chat[:-1], prompt.chat[-1] + HOW_TO_CALL * bool(tools and model.writes_calls)]
     chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(texts))
     specs, cache_key = tuple(own_tools[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
@@ -160,6 +167,12 @@ def fit(
     return Fitted(
         sized(request, limits), prompt, small, room_files, section, brief, limits, without_tools, usable, earlier, check
     )
+
+
+def _limit_of_a_small_model(turn: Turn) -> int:
+    if turn.phase in (Phase.ANSWER, Phase.CHECK) and not turn.reask:
+        return SMALL_ANSWER_LIMIT
+    return SMALL_LONG_FORM_LIMIT if turn.long_form or turn.reask else SMALL_OUTPUT_LIMIT
 
 
 def checks_among(tools: Mapping[str, Tool]) -> dict[str, first_check.CheckTool]:

@@ -44,7 +44,7 @@ from rooms.protocol.coverage import gaps
 from rooms.protocol.lines import split_lines
 from rooms.protocol.review_markers import holds_an_objection, says_not_agreed
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Evidence, Subject
+from rooms.protocol.transcript import Evidence, Phase, Subject
 from rooms.record import Record
 from rooms.tools.choosing import tools_named, tools_of
 from rooms.tools.registry import Output
@@ -170,7 +170,8 @@ class TurnRunner:
 
     def _draft(self, turn: Turn, record: Record, since: int) -> Draft:
         # A second call's reply is no message. And a person who holds a seat must not see into a blind round.
-        if turn.reask or (turn.withheld and any(seat.kind == HUMAN for seat in record.setup.seats)):
+        is_blind = turn.withheld and turn.phase is not Phase.CLOSING
+        if turn.reask or (is_blind and any(seat.kind == HUMAN for seat in record.setup.seats)):
             return Draft(turn.seat.id, since, on_change=lambda: None)
         return self.channel.new_draft(turn.seat.id, since)
 

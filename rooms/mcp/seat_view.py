@@ -17,7 +17,7 @@ from rooms.models import Agent
 from rooms.protocol.agents import instructions_for, rules_for, visible_to
 from rooms.protocol.briefing import format_earlier
 from rooms.protocol.coverage import gaps, named
-from rooms.protocol.evidence import format_evidence
+from rooms.protocol.evidence import cited_by_the_task, format_evidence
 from rooms.protocol.first_check import FOR_AN_AGENT
 from rooms.protocol.formats import format_named
 from rooms.protocol.steps import Turn
@@ -136,7 +136,7 @@ class SeatView:
             return step.result
         is_voting = self._open_turn and self._open_turn.turn.sealed  # its task has the messages, without their authors
         messages = self._record.transcript.posted if is_voting else self._visible.messages
-        is_cited = any(number in each.cites for each in messages.values())
+        is_cited = any(number in each.shares for each in messages.values())
         return format_evidence(evidence_of(step), len(step.result) * 3 + LONGEST_MESSAGE) if is_cited else ""
 
     def _participants(self) -> list[dict[str, Any]]:
@@ -152,6 +152,10 @@ class SeatView:
 
     def _instructions(self, turn: Turn) -> str:
         parts = [instructions_for(self._setup, turn, self._visible)]
+        if cited := cited_by_the_task(turn, self._record.transcript):
+            parts.append(
+                f"To see the evidence, call {', '.join(_rest_call(f'E{number}', 0) for number in cited[:12])}."
+            )
         if checks := checks_owed(self._record, turn):
             parts.append(FOR_AN_AGENT.format(tools=" or ".join(checks)))
         if turn.phase in (Phase.REVIEW, Phase.DEFENCE) and not turn.reask:
@@ -175,7 +179,7 @@ class SeatView:
             "round": message.round,
             **({"to": self._setup.seat(to).name} if to else {}),
             **({"quotes_not_found": list(map(_clipped, unfound))} if unfound else {}),
-            **({"evidence": [_rest_call(f"E{number}", 0) for number in message.cites[:5]]} if message.cites else {}),
+            **({"evidence": [_rest_call(f"E{number}", 0) for number in message.shares[:5]]} if message.shares else {}),
             **({"evidence_not_found": invented} if invented else {}),
             "content": message.content,
         }

@@ -102,6 +102,7 @@ class Session(Spending):
     result = models.TextField(blank=True)
     outcome = models.JSONField(default=dict)  # the messages and notices that the result is made of
     objections = models.JSONField(default=list)  # follows from the transcript; kept here so that lists need not read it
+    standing = models.JSONField(default=dict)  # likewise: the positions of a council or a synthesis
 
     revision = models.PositiveIntegerField(default=0)  # counts the writes to the session and to all that it holds
     evidence_count = models.PositiveIntegerField(default=0)  # the number of its last tool call

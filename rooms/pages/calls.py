@@ -6,9 +6,9 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Left, Right
 from django.utils.text import Truncator
 
-from rooms.evidence import FILE_TOOLS
 from rooms.models import ToolStep
 from rooms.protocol.evidence import readable_arguments
+from rooms.protocol.ways import FILE_TOOLS
 
 LOADED, SHOWN = 600, 160  # characters of a call or a result
 

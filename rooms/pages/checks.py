@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rooms.evidence import FILE_TOOLS, steps_for_readers
+from rooms.evidence import steps_for_readers
 from rooms.models import CSO, HUMAN, Seat, Session
 from rooms.pages.calls import Call, calls_in
 from rooms.protocol.defences import deliverable
 from rooms.protocol.first_check import FOUND_NOTHING
 from rooms.protocol.references import cited_numbers
+from rooms.protocol.ways import FILE_TOOLS
 from rooms.record import Record
 from rooms.tools.choosing import tools_of
 

@@ -10,15 +10,16 @@ from string import ascii_uppercase
 
 from rooms.protocol.course import Course
 from rooms.protocol.forms import BallotForm, FormKind
-from rooms.protocol.lines import quote
+from rooms.protocol.lines import one_line, quote
 from rooms.protocol.rankings import how_many_to_rank, is_a_ranking
 from rooms.protocol.steps import HOW_TO_WRITE, Turn
 from rooms.protocol.tallies import Candidate, Placing, Tally
-from rooms.protocol.transcript import Message, Phase, Seat
+from rooms.protocol.transcript import Message, Phase, Seat, Setup
 
+LONGEST_NAME = 80
 TASK = """\
 {criterion} Their authors are hidden and their order means nothing. If you know one as your own, judge it like the \
-others: your vote for it is not counted.
+others{own_vote}.
 
 {candidates}
 
@@ -46,12 +47,21 @@ class Ballot:
             return
         letters = tuple(_letters(len(self.candidates)))
 
+        setup, own_vote = (
+            self.course.setup,
+            ": your vote for it is not counted" * any(each.author for each in self.candidates),
+        )
+
         def turn(seat: Seat) -> Turn:
-            paper = self._paper(seat.id).items()
-            shown = "\n\n".join(f"Candidate {letter}:\n{quote(self._anonymised(each.text))}" for letter, each in paper)
-            task = TASK.format(criterion=criterion, candidates=shown, how_many=how_many_to_rank(letters))
+            paper = self._paper(seat.id)
+            shown = (f"Candidate {letter}:\n{quote(anonymised(each.text, setup))}" for letter, each in paper.items())
+            how_many = how_many_to_rank(letters)
+            task = TASK.format(criterion=criterion, own_vote=own_vote, candidates="\n\n".join(shown), how_many=how_many)
+            names = tuple(anonymised(each.name or _first_words(each.text), setup) for each in paper.values())
             task += HOW_TO_WRITE + HOW_TO_RANK
-            return Turn(seat, Phase.BALLOT, self.round, task, form=FormKind.BALLOT, sealed=True, letters=letters)
+            return Turn(
+                seat, Phase.BALLOT, self.round, task, form=FormKind.BALLOT, sealed=True, letters=letters, choices=names
+            )
 
         self.course.blind(map(turn, voters))
 
@@ -76,23 +86,27 @@ class Ballot:
         return Tally(self.round, tuple(standings), rankings)
 
     def _paper(self, voter: int) -> dict[str, Candidate]:
-        """Returns one voter's candidates by letter, in an order shuffled for that voter."""
-        setup = self.course.setup
-        position = setup.seats.index(setup.seat(voter))  # unlike its id, the same in a fork
-
-        def shuffle_key(candidate: Candidate) -> bytes:
-            return sha256(f"{setup.seed} {self.round} {position} {candidate.label}".encode()).digest()
-
-        return dict(zip(_letters(len(self.candidates)), sorted(self.candidates, key=shuffle_key), strict=True))
+        """Returns one voter's candidates by letter."""
+        candidates = shuffled(self.candidates, self.course.setup, self.round, voter)
+        return dict(zip(_letters(len(candidates)), candidates, strict=True))
 
     def _read(self, ballot: Message) -> list[Candidate]:
         paper, form = self._paper(ballot.seat), ballot.marks.form
         ranking = form.ranking if isinstance(form, BallotForm) else ()
         return [paper[letter] for letter in ranking] if is_a_ranking(ranking, list(paper)) else []
 
-    def _anonymised(self, text: str) -> str:
-        names = "|".join(re.escape(seat.name) for seat in self.course.setup.seats)
-        return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[a seat]", text)
+
+def shuffled(candidates: Sequence[Candidate], setup: Setup, round_: int, seat: int) -> list[Candidate]:
+    """Returns the candidates in an order of that seat's own, which is the same at every replay."""
+    position = setup.seats.index(setup.seat(seat))  # unlike its id, the same in a fork
+    return sorted(
+        candidates, key=lambda each: sha256(f"{setup.seed} {round_} {position} {each.label}".encode()).digest()
+    )
+
+
+def anonymised(text: str, setup: Setup) -> str:
+    names = "|".join(re.escape(seat.name) for seat in setup.seats)
+    return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[a seat]", text)
 
 
 def abstentions(course: Course, tally: Tally) -> tuple[str, ...]:
@@ -113,3 +127,8 @@ def listed(standings: Sequence[Placing], describe: dict[str, str]) -> str:
 def _letters(how_many: int) -> list[str]:
     names = ("".join(each) for length in count(1) for each in product(ascii_uppercase, repeat=length))
     return list(islice(names, how_many))
+
+
+def _first_words(text: str) -> str:
+    words = one_line(text[: 10 * LONGEST_NAME])
+    return words if len(words) <= LONGEST_NAME else f"{words[: LONGEST_NAME - 1]}…"

@@ -5,18 +5,20 @@ from rooms.protocol.lines import quote
 from rooms.protocol.references import without_references
 from rooms.protocol.transcript import Earlier, Message, Phase, Seat, Setup
 
+# What all seats are told comes first, so that a model which has several of them reads it once.
 SYSTEM = """\
-You are {name}, one seat in a meeting that a team has called to settle a question. The team will read the record \
-and act on it, so being right matters more than being agreeable. {today}
+You hold one seat in a meeting that a team has called to settle a question. The team will read the record and act on \
+it, so being right matters more than being agreeable. {today}
 
-# Your role: {role}
-{duty}
-{persona}
 # The seats
 {seats}
 
 # Rules
-{rules}"""
+{rules}
+
+# Your role: {role}
+You are {name}, and nobody else. {duty}
+{persona}"""
 OWN_TURN = (
     "Write your own turn and nothing else, in Markdown, with no greeting and no label. Never begin a line with another "
     "seat's name and a colon: your turn is cut off there."
@@ -93,7 +95,7 @@ def conduct(setup: Setup) -> list[str]:
     format_ = format_named(setup.format)
     tone = [f"Keep to this tone: {setup.tone}"] if setup.tone else []
     checks = [*CHECK, *[REPRODUCE] * format_.has_verdict] if setup.checks else []
-    return [*MANNERS, *checks, *tone, *([] if format_.has_verdict or format_.fixed_rounds else [DONE]), BLOCKED]
+    return [*MANNERS, *tone, *([] if format_.has_verdict or format_.fixed_rounds else [DONE]), BLOCKED, *checks]
 
 
 def duty(setup: Setup, seat: Seat) -> str:

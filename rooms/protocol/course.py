@@ -12,6 +12,7 @@ from traceback import extract_tb
 
 from rooms.protocol.interjections import cso_turn, with_interjections
 from rooms.protocol.second_call import form_turn
+from rooms.protocol.standing import Standing
 from rooms.protocol.steps import Conclusion, EndReason, Finish, Reveal, Speak, Step, Turn
 from rooms.protocol.tallies import Placing, Tally
 from rooms.protocol.transcript import Exhausted, Message, Phase, Seat, Setup, Signal, Transcript, WrapUp
@@ -167,6 +168,7 @@ class Format:
     computes: bool = False  # its seats have run_python, unless they name their tools
     has_sections: bool = False  # a scenario may name the sections of its document
     tallies: Callable[[Course], Sequence[Tally]] | None = None  # of the ballots that have closed
+    standing: Callable[[Course], Standing | None] | None = None  # its answers form positions
     shortlist: Callable[[Tally], Sequence[Placing]] | None = None  # its ballot is on ideas, and keeps these
     internal: bool = False  # it serves another feature, and no scenario can name it
     fixed_rounds: int | None = None  # of a course that the session's rounds do not change

@@ -14,10 +14,11 @@ from rooms.protocol.transcript import Evidence, Phase, Setup, Transcript, TurnKe
 MOST_KEPT = 24_000  # tokens of evidence in one prompt, since each later call pays for them again
 LONGEST_CITED, LONGEST_OWN = 4000, 40_000  # characters of a result, and of a call
 CUT = "\n(The rest is left out here.)"
-CITED, OWN = "The evidence that it cites, as code recorded it:", "What your tools returned in that turn:"
+CITED, OWN = "The evidence that goes with it, as code recorded it:", "What your tools returned in that turn:"
+IN_THE_TASK = "The evidence that your task cites, as code recorded it:"
 RETRIED = "You had begun this turn before. These calls have been made, so do not make them again:"
 
-Anchor = int | TurnKey  # the number of the message that cites it, or the seat's own turn that made it
+Anchor = int | TurnKey | None  # the number of the message that shares it, the seat's own turn that made it, or the task
 
 
 def format_result(evidence: Evidence, longest: int | None = None) -> str:
@@ -76,14 +77,13 @@ def choose(setup: Setup, transcript: Transcript, turn: Turn, *, room: int, after
 def _candidates(setup: Setup, transcript: Transcript, turn: Turn) -> Iterator[tuple[Anchor, int, str, int]]:
     """Yields what the seat may see, the most needed first: this turn's own, what others cite, then its earlier own."""
     by_number = {each.number: each for each in setup.evidence}
-    own = [each for each in reversed(setup.evidence) if each.turn[0] == turn.seat.id and not turn.sealed]
+    own = [each for each in reversed(setup.evidence) if each.turn[0] == turn.seat.id]
+    own = [each for each in own if each.turn == turn.key] if turn.sealed else own
     cited: dict[int, Anchor] = {}
-    if turn.sealed:
-        in_the_task = cited_numbers(turn.task.replace("\n> ", "\n"))
-        cited = dict.fromkeys(transcript.cited.intersection(in_the_task), turn.key)
     for number, message in transcript.posted.items() if not turn.sealed else ():
         if number not in turn.hidden and message.seat != turn.seat.id and message.phase is not Phase.BALLOT:
-            cited = dict.fromkeys(message.cites, number) | cited
+            cited = dict.fromkeys(message.shares, number) | cited
+    cited = dict.fromkeys(cited_by_the_task(turn, transcript), None) | cited
     is_written = turn.key in transcript.by_turn
     wanted: list[tuple[Anchor, Evidence, int]] = [
         # A file is cheap to read again, and only what is read in this try counts toward a review.
@@ -103,11 +103,19 @@ def _candidates(setup: Setup, transcript: Transcript, turn: Turn) -> Iterator[tu
         yield anchor, evidence.number, text, estimate_tokens(f"{RETRIED}\n\n{text}\n\n")
 
 
+def cited_by_the_task(turn: Turn, transcript: Transcript) -> list[int]:
+    """Returns the numbers of the shared evidence in a task, which may quote other seats."""
+    task = transcript.by_turn[turn.key].task if turn.reask else turn.task
+    return sorted(transcript.shared.intersection(cited_numbers(task.replace("\n> ", "\n"))))
+
+
 def _is_kept(own: Evidence, transcript: Transcript) -> bool:
     return own.turn in transcript.by_turn and own.turn[1] is not Phase.BALLOT
 
 
 def _is_shown(anchor: Anchor, transcript: Transcript, turn: Turn, after: int) -> bool:
+    if anchor is None:
+        return True
     if isinstance(anchor, int):
         return anchor > after or anchor in turn.pinned or anchor in transcript.from_boss
     message = transcript.by_turn.get(anchor)

@@ -53,7 +53,9 @@ Ranking = Annotated[
     Annotated[list[Short], Field(max_length=200)] | None,
     Field(description="In a ballot: the candidates' letters, best first. An empty list abstains."),
 ]
-Conclusion = Annotated[Short, Field(description="In a council's answer: your conclusion, in one line.")]
+Conclusion = Annotated[
+    Short, Field(description="In an answer of a council or a synthesis: your conclusion, in one line.")
+]
 
 
 class FormFields(Input):

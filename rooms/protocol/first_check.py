@@ -17,7 +17,7 @@ from rooms.protocol.transcript import Phase
 NOTHING = "nothing"
 LONGEST_REASON = 300
 # The turns in which a seat makes a claim of its own.
-CLAIMS = (Phase.ANSWER, Phase.DISCUSSION, Phase.REVIEW, Phase.DEFENCE)
+CLAIMS = (Phase.ANSWER, Phase.CHECK, Phase.DISCUSSION, Phase.REVIEW, Phase.DEFENCE)
 
 TASK = """
 

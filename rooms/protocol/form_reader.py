@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from meetingroom.lib.errors import Invalid, unknown
+from rooms.protocol.answer_forms import answer_form, answer_in
 from rooms.protocol.fields import FormFields, fields_in
-from rooms.protocol.forms import AnswerForm, BallotForm, Form, FormKind, RaisedObjection, ReviewForm, SecondCall, Source
-from rooms.protocol.lines import Line, joined, one_line, split_lines
+from rooms.protocol.forms import BallotForm, Form, FormKind, RaisedObjection, ReviewForm, SecondCall, Source
+from rooms.protocol.lines import Line, joined, split_lines
 from rooms.protocol.markers import RANKING, find_answers, find_rankings
 from rooms.protocol.objections import list_objections
 from rooms.protocol.rankings import is_a_ranking, what_to_rank
 from rooms.protocol.review_forms import Filled, Review
 from rooms.protocol.review_markers import NO_REASON, MarkedReview, read_markers, says_not_agreed
 from rooms.protocol.steps import Turn
-from rooms.protocol.transcript import Transcript
+from rooms.protocol.transcript import Setup, Transcript
 
-LONGEST_CONCLUSION = 300
 CUT_SHORT = "A part of it was cut off, or could not be read."
 ABSTAINS = ("NONE",)
 
@@ -45,7 +45,9 @@ class WrittenTurn:
         return self.truncated or bool(self.buried or self.unread.objections)
 
 
-def from_markers(written: WrittenTurn, turn: Turn, transcript: Transcript) -> tuple[Form, SecondCall | None]:
+def from_markers(
+    written: WrittenTurn, turn: Turn, setup: Setup, transcript: Transcript
+) -> tuple[Form, SecondCall | None]:
     """Reads a turn's form from its marker lines. Also returns the second call to make, if they leave a doubt.
 
     The form is then the fallback, which stands if that call gives none.
@@ -58,16 +60,12 @@ def from_markers(written: WrittenTurn, turn: Turn, transcript: Transcript) -> tu
         return form, SecondCall(doubt, review.marked.rejects) if doubt else None
     if turn.form is FormKind.BALLOT:
         if (ranking := _ranking(written, turn)) is not None:
-            return BallotForm(ranking, _reason(written)), None
+            return _ballot(ranking, _reason(written), Source.MARKERS, turn), None
         return BallotForm((), _reason(written), Source.NONE), SecondCall("It gave no one valid ranking.")
-    said = [line.text for line in written.lines if line.text.strip()]
-    match [] if written.truncated else find_answers(written.lines) or said:
-        case [conclusion] if len(conclusion) <= LONGEST_CONCLUSION:
-            return AnswerForm(one_line(conclusion)), None
-    return AnswerForm("", Source.NONE), SecondCall("It gave no one line with its answer.")
+    return answer_in([] if written.truncated else written.lines, turn, setup)
 
 
-def from_second_call(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> Form | None:
+def from_second_call(reply: WrittenTurn, turn: Turn, setup: Setup, transcript: Transcript) -> Form | None:
     """Reads the form from the reply to a second call. None if it fills in no form."""
     message, fields = transcript.by_turn[turn.key], fields_in(joined(reply.lines))
     if turn.form is FormKind.REVIEW:
@@ -78,14 +76,16 @@ def from_second_call(reply: WrittenTurn, turn: Turn, transcript: Transcript) -> 
         return review.form(Source.SECOND_CALL, given) if given else None
     if isinstance(first := message.marks.form, BallotForm):
         ranking = _ranking(reply, turn, fields.ranking if fields else None)
-        return None if ranking is None else BallotForm(ranking, first.reason, Source.SECOND_CALL)
+        return None if ranking is None else _ballot(ranking, first.reason, Source.SECOND_CALL, turn)
     match [fields.conclusion] if fields else [] if reply.truncated else find_answers(reply.lines):
         case [conclusion] if conclusion:
-            return AnswerForm(conclusion, Source.SECOND_CALL)
+            return answer_form(conclusion, Source.SECOND_CALL, turn, setup)
     return None
 
 
-def from_fields(written: WrittenTurn, given: FormFields, turn: Turn, transcript: Transcript) -> Form | None:
+def from_fields(
+    written: WrittenTurn, given: FormFields, turn: Turn, setup: Setup, transcript: Transcript
+) -> Form | None:
     """Builds the form from typed fields and the text, or raises `Invalid` if they are unclear or disagree.
 
     For a seat that is told at once what is unclear, before anything is posted, in place of being asked again.
@@ -103,10 +103,10 @@ def from_fields(written: WrittenTurn, given: FormFields, turn: Turn, transcript:
             raise Invalid(problem, "ranking")
         if set(find_rankings(written.lines)) - {ranking or ABSTAINS}:
             raise Invalid("The text has a line with another ranking. Delete one of the two.", "ranking")
-        return BallotForm(ranking, _reason(written), source)
-    if turn.form is FormKind.ANSWER:
-        return AnswerForm(given.conclusion, source) if given.conclusion else from_markers(written, turn, transcript)[0]
-    return None
+        return _ballot(ranking, _reason(written), source, turn)
+    if given.conclusion:
+        return answer_form(given.conclusion, source, turn, setup)
+    return from_markers(written, turn, setup, transcript)[0] if turn.form is FormKind.ANSWER else None
 
 
 def _typed_review(
@@ -168,6 +168,11 @@ def _ranking(written: WrittenTurn, turn: Turn, typed: Sequence[str] | None = Non
         case [ranking] if is_a_ranking(ranking, turn.letters):
             return ranking
     return None
+
+
+def _ballot(ranking: tuple[str, ...], reason: str, source: Source, turn: Turn) -> BallotForm:
+    names = dict(zip(turn.letters, turn.choices, strict=False))
+    return BallotForm(ranking, reason, source, tuple(names[letter] for letter in ranking if letter in names))
 
 
 def _reason(written: WrittenTurn) -> str:

@@ -1,9 +1,10 @@
 """The typed forms of reviews, ballots and answers. A form is stored with its message; the rules read nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from rooms.protocol.citations import Citation, not_found
+from rooms.protocol.meanings import Meaning
 from rooms.protocol.references import Reference
 
 
@@ -88,12 +89,14 @@ class BallotForm:
     ranking: tuple[str, ...]  # the letters of the voter's own paper; empty for an abstention
     reason: str = ""
     source: Source = Source.MARKERS
+    ranked: tuple[str, ...] = ()  # what those letters stood for, in a few words
 
 
 @dataclass(frozen=True)
 class AnswerForm:
     conclusion: str
     source: Source = Source.MARKERS
+    meaning: Meaning = field(default_factory=Meaning)
 
 
 Form = ReviewForm | BallotForm | AnswerForm

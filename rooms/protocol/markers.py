@@ -13,7 +13,7 @@ _COLON = rf"{EMPHASIS}:(?:[*_]+(?=\s|$))?\s*"
 
 _IDEA = re.compile(rf"{START}idea(?:\s*[#I]?\d{{1,3}})?{_COLON}", re.I)
 _LIST_ITEM = re.compile(BULLET)
-_MERGE = re.compile(rf"{START}merged?{EMPHASIS}:(?P<ids>(?:[*_`\s,;&+=]*+(?:and\s+)?I\d{{1,3}}(?!\d))+)", re.I)
+_MERGE = re.compile(rf"{START}merged?{EMPHASIS}:(?P<ids>(?:[*_`\s,;&+=]*+(?:and\s+)?[IP]\d{{1,3}}(?!\d))+)", re.I)
 RANKING = re.compile(rf"{START}\[?(?:(?:final|my)\s+)?ranking(?:\]:?|{_COLON})", re.I)
 _NO_ORDER = re.compile(r"[=<]|worst (?:first|to)", re.I)  # a tie, or perhaps the wrong way round
 _ANSWER = re.compile(rf"{START}\[?(?:(?:final|my)\s+)?answer(?:\]:?|{_COLON})", re.I)
@@ -64,7 +64,7 @@ def find_ideas(lines: Sequence[Line]) -> tuple[str, ...]:
 
 
 def find_merges(lines: Sequence[Line]) -> tuple[tuple[int, ...], ...]:
-    """Returns the idea numbers of each MERGE: line."""
+    """Returns the numbers of the ideas or positions in each MERGE: line."""
     merges = (_MERGE.match(line.narrow) for line in lines if line.own)
     return tuple(tuple(map(int, re.findall(r"\d+", merge["ids"]))) for merge in merges if merge)
 

@@ -41,7 +41,7 @@ def write_outcome(setup: Setup, transcript: Transcript, finish: Finish) -> Outco
         standing = open_objections(transcript)
         body += filter(None, [section("## Objections that stand", (each for each in standing if each.blocks), setup)])
         body += filter(None, [section("## Suggestions", (each for each in standing if not each.blocks), setup)])
-    body += filter(None, [finish.conclusion.appendix])
+    body = list(filter(None, [finish.conclusion.lead, *body, finish.conclusion.appendix]))
     if body or finish.reason in (EndReason.BLOCKED, EndReason.BUDGET):
         body = [f"> {notice}" for notice in notices] + body
     return Outcome(

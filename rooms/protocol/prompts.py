@@ -5,6 +5,7 @@ A seat's prompt is its previous prompt, then its reply, then what is new. Provid
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
 
 from meetingroom.lib.tokens import estimate_tokens
@@ -17,6 +18,7 @@ from rooms.protocol.transcript import Phase, Setup, Transcript
 GIST_CHARACTERS = 160
 LEAN_WORDS = 45
 TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
+_NONE = evidence.Shown()
 
 
 class DoesNotFit(Exception):
@@ -49,16 +51,12 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
         return require_fit(lean_prompt(setup, transcript, turn), room)
     remembered = with_fitting_history(setup, room // 2)
     if turn.sealed:
-        return _with_cited(
-            sealed_prompt(remembered, transcript, turn, system_prompt(setup, turn.seat), room),
-            setup,
-            transcript,
-            turn,
-            room,
-        )
+        sealed = partial(sealed_prompt, remembered, transcript, turn, system_prompt(setup, turn.seat), room)
+        shown = evidence.choose(setup, transcript, turn, room=room - sealed().tokens)
+        return replace(sealed(shown), lost_evidence=shown.left_out)
     kept_for_evidence = min(evidence.tokens_wanted(setup, transcript, turn), room // 4) if setup.evidence else 0
     for cut in _cuts(transcript, room):
-        prompt = _lay_out(remembered, transcript, turn, *cut, evidence.Shown())
+        prompt = _lay_out(remembered, transcript, turn, *cut, _NONE)
         if prompt.tokens <= room - kept_for_evidence:
             break
     require_fit(prompt, room)
@@ -66,16 +64,6 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
         shown = evidence.choose(setup, transcript, turn, room=room - prompt.tokens, after=cut[0])
         prompt = replace(_lay_out(remembered, transcript, turn, *cut, shown), lost_evidence=shown.left_out)
     return replace(prompt, forgotten=len(setup.earlier) - len(remembered.earlier))
-
-
-def _with_cited(prompt: Prompt, setup: Setup, transcript: Transcript, turn: Turn, room: int) -> Prompt:
-    """Adds the evidence that a sealed turn's task cites, before the task."""
-    if not setup.evidence or turn.reask:
-        return prompt
-    shown = evidence.choose(setup, transcript, turn, room=room - prompt.tokens)
-    blocks = shown.at(turn.key, "The evidence that the candidates cite, as code recorded it:")
-    first = "\n\n".join([prompt.chat[0].removesuffix(f"\n\n{prompt.task}"), *blocks, prompt.task])
-    return replace(prompt, chat=(first, *prompt.chat[1:]), lost_evidence=shown.left_out)
 
 
 def with_fitting_history(setup: Setup, room: int) -> Setup:
@@ -87,13 +75,21 @@ def with_fitting_history(setup: Setup, room: int) -> Setup:
     return replace(setup, earlier=setup.earlier[len(setup.earlier) - count :])
 
 
-def sealed_prompt(setup: Setup, transcript: Transcript, turn: Turn, system: str, room: int) -> Prompt:
-    """Builds a prompt without the transcript, as for a ballot: the question, the Boss's messages and the task."""
+def sealed_prompt(
+    setup: Setup, transcript: Transcript, turn: Turn, system: str, room: int, shown: evidence.Shown = _NONE
+) -> Prompt:
+    """Builds a prompt without the seats' messages, as for a ballot: the question, any direction, and the task."""
     task, earlier = task_of(setup, turn), transcript.by_turn.get(turn.key)
-    first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
-    opening = [question(setup), *(format_message(setup, message) for message in transcript.from_boss.values()), first]
-    chat = ("\n\n".join(opening), *rest)
-    return require_fit(Prompt(system, chat, task, len(transcript.posted), opening=len(opening[0])), room)
+    # The CSO may name authors, which a voter must not learn.
+    heard = (Phase.BOSS,) if turn.phase is Phase.BALLOT else (Phase.BOSS, Phase.CSO)
+    direction = (format_message(setup, each) for each in transcript.posted.values() if each.phase in heard)
+    opening = [question(setup), *direction, *shown.at(None, evidence.IN_THE_TASK)]
+    if earlier:
+        chat = [[*opening, earlier.task], [earlier.content], [*shown.at(turn.key, evidence.OWN), task]]
+    else:
+        chat = [[*opening, *shown.at(turn.key, evidence.RETRIED), task]]
+    prompt = Prompt(system, tuple(map("\n\n".join, chat)), task, len(transcript.posted), opening=len(opening[0]))
+    return require_fit(prompt, room)
 
 
 def lean_prompt(setup: Setup, transcript: Transcript, turn: Turn) -> Prompt:
@@ -170,7 +166,9 @@ def _lay_out(
             pending, seen = shown.at(own.key, evidence.OWN), own.seen
     task = task_of(setup, turn)
     retried = [] if turn.key in transcript.by_turn else shown.at(turn.key, evidence.RETRIED)
-    chat.append("\n\n".join([*pending, *others(seen, len(posted)), *retried, task]))
+    chat.append(
+        "\n\n".join([*pending, *others(seen, len(posted)), *shown.at(None, evidence.IN_THE_TASK), *retried, task])
+    )
     return Prompt(system_prompt(setup, seat), tuple(chat), task, len(posted), condensed, dropped, opening=len(opening))
 
 

@@ -52,9 +52,9 @@ def read_reply(
     if turn.reask:
         first, content = transcript.by_turn[turn.key].marks, joined(written.lines)
         form = (
-            from_fields(written, fields, turn, transcript)
+            from_fields(written, fields, turn, setup, transcript)
             if is_checked
-            else from_second_call(written, turn, transcript)
+            else from_second_call(written, turn, setup, transcript)
         )
         asked = replace(first.second_call or SecondCall(""), reply=content)
         return ParsedReply(content, replace(first, form=form or first.form, second_call=asked))
@@ -65,13 +65,13 @@ def read_reply(
     content = joined(written.lines)
     if marks.signal is Signal.BLOCKED and is_typed:
         fields = fields.model_copy(update={"accepts": False}) if turn.form is FormKind.REVIEW else fields
-        marks = replace(marks, form=from_fields(written, fields, turn, transcript))
+        marks = replace(marks, form=from_fields(written, fields, turn, setup, transcript))
     elif marks.signal is Signal.BLOCKED or (marks.signal and content == "DONE" and turn.form is FormKind.ANSWER):
-        marks = replace(marks, form=_without_a_decision(written, turn, transcript))
+        marks = replace(marks, form=_without_a_decision(written, turn, setup, transcript))
     elif is_checked:
-        marks = replace(marks, form=from_fields(written, fields, turn, transcript))
+        marks = replace(marks, form=from_fields(written, fields, turn, setup, transcript))
     elif turn.form:
-        form, second_call = from_markers(written, turn, transcript)
+        form, second_call = from_markers(written, turn, setup, transcript)
         marks = replace(marks, form=form, second_call=second_call)
     marks = _with_other_marks(marks, written, turn, transcript)
     if marks.form and marks.form.source is Source.TYPED:
@@ -92,9 +92,9 @@ def _signal(written: WrittenTurn, given: Signal | None) -> Marks:
     return Marks(signal=signal, blocked_because=because)
 
 
-def _without_a_decision(written: WrittenTurn, turn: Turn, transcript: Transcript) -> Form | None:
+def _without_a_decision(written: WrittenTurn, turn: Turn, setup: Setup, transcript: Transcript) -> Form | None:
     """Returns the form of a seat that cannot go on, and is not asked again. Its marked objections still count."""
-    form = from_markers(written, turn, transcript)[0] if turn.form is FormKind.REVIEW else None
+    form = from_markers(written, turn, setup, transcript)[0] if turn.form is FormKind.REVIEW else None
     if isinstance(form, ReviewForm):
         return ReviewForm(False, tuple(each for each in form.objections if each.line is not None))
     return None

@@ -62,7 +62,9 @@ def _task(turn: Turn, transcript: Transcript, *, as_json: bool) -> str:
         return f"{opening} Reply with {shape} {what_to_rank(turn.letters)}."
     if turn.form is FormKind.ANSWER:
         shape = 'one JSON object only. Its "conclusion" is' if as_json else 'one line only: "Answer: " and'
-        return f"{opening} Reply with {shape} your conclusion, in as few words as state it, without the reasons."
+        listed = "".join(f"\n> {each}" for each in turn.choices)
+        copy = f" If it is one of these, copy it as it stands:{listed}" * bool(listed)
+        return f"{opening} Reply with {shape} your conclusion, in as few words as state it, without the reasons.{copy}"
     marked = (each for each in transcript.by_turn[turn.key].review.objections if each.line is not None)
     recorded = [f"> [{each.severity}] {one_line(each.title)[:LONGEST_REMINDER]}" for each in marked]
     earlier = _open(turn, transcript)

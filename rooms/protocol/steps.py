@@ -7,6 +7,7 @@ from rooms.protocol.forms import FormKind
 from rooms.protocol.transcript import Message, Phase, Seat, TurnKey
 
 HOW_TO_WRITE = "\n\n## How to write it\n"  # in a task, before the rules of its markers
+CONCLUDE = HOW_TO_WRITE + 'End with one line that begins with "Answer:" and holds only your conclusion, in a few words.'
 
 
 class EndReason(StrEnum):
@@ -47,7 +48,10 @@ class Turn:
     lean: bool = False  # its task holds all that it needs, so it is sent little else
     hidden: tuple[int, ...] = ()  # replies of its own blind round, which a fork has already posted
     letters: tuple[str, ...] = ()  # of a ballot's candidates
+    choices: tuple[str, ...] = ()  # what it chooses among, in a few words: candidates, or conclusions
     take: int = 0
+    may_lack_its_form: bool = False  # an answer that marks no conclusion is not asked for one
+    barred: tuple[str, ...] = ()  # tools of the seat that it is not offered in this turn
     check_first: bool = False  # the seat must begin with a tool call, or say that nothing can be checked
 
     @property
@@ -89,6 +93,7 @@ class Conclusion:
     verdict: Verdict | None = None
     appendix: str = ""  # Markdown that code wrote, such as a tally
     notices: tuple[str, ...] = ()
+    lead: str = ""  # Markdown that code wrote, to stand before the answer
 
 
 @dataclass(frozen=True)

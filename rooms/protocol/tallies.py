@@ -12,7 +12,8 @@ class Candidate:
     label: str  # what the record calls it, such as #3 or I2
     text: str
     source: Message
-    author: int | None  # None if several seats came up with it
+    author: int | None  # whose vote for it is not counted. None if several seats came up with it
+    name: str = ""  # for the readers of a ballot. By default, its first words
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,3 @@ class Tally:
     def counted(self) -> int:
         """The number of voters whose ranking was counted."""
         return sum(map(bool, self.rankings.values()))
-
-    @property
-    def has_majority(self) -> bool:
-        """Whether one candidate was the first choice of more than half of the counted voters."""
-        return any(2 * each.firsts > self.counted for each in self.placings)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, TypeVar
 
 from rooms.protocol.citations import Citation
-from rooms.protocol.forms import Defence, Form, ReviewForm, SecondCall
+from rooms.protocol.forms import AnswerForm, Defence, Form, ReviewForm, SecondCall, Source
 from rooms.protocol.references import Reference
 
 
@@ -18,6 +18,7 @@ class Phase(StrEnum):
     DISCUSSION = "discussion"
     MODERATION = "moderation"
     ANSWER = "answer"
+    CHECK = "check"  # a second answer, after checking the point on which the first ones differ
     REVIEW = "review"
     DEFENCE = "defence"
     IDEAS = "ideas"
@@ -49,6 +50,8 @@ class Seat:
     persona: str = ""  # the persona's prompt
     side: str = ""
     kind: str = "model"
+    cli: str = ""  # of an agent
+    tools: tuple[str, ...] = ()  # those that it can use in this session
 
     @property
     def title(self) -> str:
@@ -126,7 +129,7 @@ class Setup:
     files: str = ""  # what the seat at hand is told of the room's files
     today: str = ""
     checks: tuple[str, ...] = ()  # the tools with which the seat at hand can check a claim
-    evidence: tuple[Evidence, ...] = ()  # its own, and what posted messages cite
+    evidence: tuple[Evidence, ...] = ()  # its own, and what posted messages share
 
     def seat(self, seat_id: int) -> Seat:
         return next(seat for seat in (*self.seats, self.cso) if seat and seat.id == seat_id)
@@ -156,10 +159,11 @@ class Marks:
     blocked_because: str = ""
     echo: bool = False  # a near copy of an earlier message
     ideas: tuple[str, ...] = ()
-    merges: tuple[tuple[int, ...], ...] = ()  # the numbers of ideas that are the same
+    merges: tuple[tuple[int, ...], ...] = ()  # the numbers of ideas, or of positions, that are the same
     order: BossRouting = BossRouting()
     citations: tuple[Citation, ...] = ()
     evidence: tuple[Reference, ...] = ()
+    checks: tuple[int, ...] = ()  # of an answer: the evidence that ran, and that it made or cites
     read: tuple[Span, ...] = ()  # what reached the seat in this turn, of the files under review
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
 
@@ -191,6 +195,7 @@ class Message:
     small_model: bool = False
     take: int = 0  # tells apart a seat's turns in one phase of one round
     author: str = ""
+    model: str = ""  # that wrote it
 
     @property
     def key(self) -> TurnKey:
@@ -200,6 +205,16 @@ class Message:
     def review(self) -> ReviewForm:
         """Its review form, or one that does not accept if it has none."""
         return self.marks.form if isinstance(self.marks.form, ReviewForm) else ReviewForm(accepts=False)
+
+    @property
+    def answer(self) -> AnswerForm:
+        """Its answer form, or one with no conclusion if it has none."""
+        return self.marks.form if isinstance(self.marks.form, AnswerForm) else AnswerForm("", Source.NONE)
+
+    @property
+    def shares(self) -> list[int]:
+        """The numbers of the evidence that other seats are shown with it."""
+        return list(dict.fromkeys([*self.cites, *self.marks.checks]))
 
     @property
     def cites(self) -> list[int]:
@@ -314,9 +329,9 @@ class Transcript:
         return {number: message for number, message in self.posted.items() if message.phase is Phase.BOSS}
 
     @property
-    def cited(self) -> set[int]:
-        """The numbers of the evidence that posted messages cite."""
-        return {number for message in self.posted.values() for number in message.cites}
+    def shared(self) -> set[int]:
+        """The numbers of the evidence that posted messages share."""
+        return {number for message in self.posted.values() for number in message.shares}
 
     @property
     def withholds(self) -> bool:

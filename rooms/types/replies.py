@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rooms.protocol.forms import SecondCall
 from rooms.protocol.objections import beyond_title
+from rooms.protocol.standing import Firmness
 from rooms.types.requests import SeatSpec
 from rooms.types.states import Status
 
@@ -131,9 +132,40 @@ class FormOut(BaseModel):
     source: str = Field(description="markers, typed, second_call, or none if no form could be had.")
     accepts: bool | None = None
     ranking: list[str] | None = Field(None, description="In the letters of the voter's own paper.")
+    ranked: list[str] | None = Field(None, description="What those letters stood for.")
     reason: str | None = None
     conclusion: str | None = None
     second_call: SecondCall | None = None
+
+
+class HolderOut(BaseModel):
+    """An answer that came to a position."""
+
+    seat: int
+    author: str
+    model: str = Field(description="Or cli:NAME, an agent, or a person.")
+    message: int
+
+
+class PositionOut(BaseModel):
+    id: str
+    conclusion: str
+    seats: list[int] = Field(description="The ids of those that hold it now.")
+    evidence: list[str] = Field(description="The ids of what its answers ran or cite.")
+    before: list[HolderOut] = Field(description="Among the first answers.")
+    after: list[HolderOut] = Field(description="Among each member's last.")
+    points: int | None = Field(description="In the ballot, if one was counted.")
+    joined_in: list[int] = Field(description="The messages in which the chair joined other wordings to it.")
+
+
+class StandingOut(BaseModel):
+    """What a council or a synthesis found."""
+
+    conclusion: str | None = Field(None, description="A council's answer in one line, once it has a result.")
+    firmness: Firmness | None = Field(None, description="Once it has a result.")
+    how_firm: str | None = Field(None, description="The same in words, with what it does not rest on.")
+    positions: list[PositionOut] = Field([], description="Those that a member holds, the leading one first.")
+    abandoned_positions: list[PositionOut] = Field([], description="Those that all their holders gave up.")
 
 
 class MessageOut(BaseModel):
@@ -155,7 +187,7 @@ class MessageOut(BaseModel):
     form: FormOut | None = None
 
 
-class SessionOut(BaseModel):
+class SessionOut(StandingOut):
     id: UUID
     room: UUID
     url: str

@@ -38,7 +38,7 @@ class Call:
 
     @property
     def seat(self):
-        return re.match(r"You are (.*?),", self.chat[0][1])[1]
+        return re.search(r"^You are (.*?),", self.chat[0][1], re.MULTILINE)[1]
 
     @property
     def task(self):

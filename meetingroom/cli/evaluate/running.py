@@ -16,7 +16,7 @@ from meetingroom.evaluation.comparison import Comparison
 from meetingroom.evaluation.grading import SINGLE, VOTE
 from meetingroom.evaluation.journal import Journal
 from meetingroom.evaluation.questions import read_questions
-from meetingroom.evaluation.trials import Setting, delete_rooms
+from meetingroom.evaluation.trials import Options, Setting, delete_rooms
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.wording import usd as in_dollars
 from personas.directory import Model, check_model, described, find_model, local_notice
@@ -35,6 +35,7 @@ def compare(
     path: Path,
     refs: Sequence[str],
     names: Sequence[str],
+    options: Options,
     *,
     limit: int | None,
     minutes: float | None,
@@ -44,14 +45,14 @@ def compare(
     """Also gives its folder, and whether it was interrupted."""
     questions = read_questions(path)[:limit]
     models = list(dict.fromkeys(check_model(ref, user=None) for ref in refs))
-    chosen = _settings(names, models)
+    chosen = _settings(names, models, options)
     estimates = [estimate_of(plan_internal(each.request(questions[0]), user=None)) for each in chosen]
     seated = list(dict.fromkeys([*models, *(seat["model"] for each in chosen for seat in each.seats)]))
     if usd and (unpriced := [ref for ref in seated if described(ref)[1] is None]):
         raise Invalid(f"The price of {', '.join(unpriced)} is unknown. Use --limit instead.", "--budget-usd")
     for notice in filter(None, map(local_notice, seated)):
         say(notice, "yellow")
-    say(_in_all(estimates, len(questions)), "dim")
+    say(_in_all(chosen, estimates, len(questions)), "dim")
     folder = out or settings.HOME / "evaluations" / slug_of(path.stem)
     with _journal_in(folder) as journal, _progress(len(questions)) as (on_progress, on_loading):
         run = Comparison(questions, models, chosen, journal, minutes, usd, on_progress)
@@ -65,7 +66,7 @@ def compare(
     return run, folder, False
 
 
-def _settings(names: Sequence[str], models: Sequence[str]) -> list[Setting]:
+def _settings(names: Sequence[str], models: Sequence[str], options: Options) -> list[Setting]:
     chosen: dict[str, Setting] = {}
     for name in dict.fromkeys(names):
         scenario = scenario_file(name) or scenario_named(name)
@@ -75,17 +76,19 @@ def _settings(names: Sequence[str], models: Sequence[str]) -> list[Setting]:
             raise Invalid(f"Two methods would be named {scenario.slug}. Rename the file.", "--scenario")
         if scenario.format.has_findings:
             raise Invalid("A code review answers no question.", "--scenario")
-        chosen[scenario.slug] = Setting.of(scenario, models)
+        chosen[scenario.slug] = Setting.of(scenario, models, options)
     if not chosen:
         raise Invalid("One model alone is always run. Name a scenario to compare it with.", "--scenario")
     return list(chosen.values())
 
 
-def _in_all(estimates: Sequence[Estimate], questions: int) -> str:
-    """The votes share their lone answers, and so cost what the costliest scenario does."""
-    tokens, prices = [each.tokens for each in estimates], [each.usd for each in estimates if each.usd is not None]
-    usd = (sum(prices) + max(prices)) * questions if len(prices) == len(estimates) else None
-    most = f"{(sum(tokens) + max(tokens)) * questions:,} tokens, {in_dollars(usd)}"
+def _in_all(chosen: Sequence[Setting], estimates: Sequence[Estimate], questions: int) -> str:
+    """Votes with the same tools share their lone answers, and so cost what the costliest of their scenarios does."""
+    by_cost = sorted(zip(chosen, estimates, strict=True), key=lambda pair: pair[1].tokens)
+    paid = [*estimates, *{setting.tools: estimate for setting, estimate in by_cost}.values()]
+    prices = [each.usd for each in paid if each.usd is not None]
+    usd = sum(prices) * questions if len(prices) == len(paid) else None
+    most = f"{sum(each.tokens for each in paid) * questions:,} tokens, {in_dollars(usd)}"
     return f"Questions: {questions:,}. If every turn is taken, about {most}. --limit and --budget-usd cap that."
 
 

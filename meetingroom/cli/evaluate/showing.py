@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -8,7 +9,7 @@ from meetingroom.cli.terminal import say, stdout
 from meetingroom.evaluation.comparison import Comparison
 from meetingroom.evaluation.page import page_of
 from meetingroom.evaluation.report import Report, report_of
-from meetingroom.lib.wording import usd
+from meetingroom.lib.wording import usd, words
 
 HEADINGS = (
     "Method",
@@ -36,6 +37,7 @@ def show(run: Comparison, folder: Path, *, title: str, as_json: bool) -> None:
     else:
         stdout.print(_table(report))
         print(f"\nTokens, cost and time are for one question, of {report.questions:,}.")
+        print(*_trust(report), sep="\n")
         print(*(finding.sentence for finding in report.comparisons), sep="\n")
     for remark in report.remarks:
         say(remark, "yellow")
@@ -60,3 +62,11 @@ def _table(report: Report) -> Table:
             "" if each.agreed is None else f"{each.agreed_but_wrong} of {each.agreed}",
         )
     return table
+
+
+def _trust(report: Report) -> Iterator[str]:
+    for each in report.methods:
+        if each.lost:
+            yield f"{each.name} lost a right answer that it held: {each.lost}."
+        for firmness, share in each.right_by_firmness.items():
+            yield f"{each.name} was right when {words(firmness)}: {share}."

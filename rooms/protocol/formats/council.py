@@ -1,113 +1,184 @@
-"""The council format: members answer blind and rank the answers. They discuss only if no answer has a majority."""
+"""The council format: blind answers, a check of the point that divides them, a ballot on positions, and a chair."""
 
-from rooms.protocol.ballots import Ballot, abstentions, listed
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rooms.protocol import former_council
+from rooms.protocol.ballots import abstentions, anonymised, shuffled
+from rooms.protocol.council_count import BALLOT_ROUND, Count, candidates_of
 from rooms.protocol.course import Course, Format, Role
-from rooms.protocol.forms import AnswerForm, FormKind
+from rooms.protocol.forms import BallotForm, FormKind
 from rooms.protocol.lines import quote
-from rooms.protocol.rotation import is_done
-from rooms.protocol.steps import HOW_TO_WRITE, Conclusion, Turn
-from rooms.protocol.tallies import Candidate, Tally
-from rooms.protocol.transcript import Message, Phase
+from rooms.protocol.positions import held, joinable, list_positions
+from rooms.protocol.standing import Standing, lead_of, positions_of
+from rooms.protocol.steps import CONCLUDE, HOW_TO_WRITE, Conclusion, Turn
+from rooms.protocol.tallies import Tally
+from rooms.protocol.transcript import Phase, Seat
+from rooms.protocol.ways import checks_of, deal_ways
 
 CHAIR = Role(
     "chair",
-    "You write up what the council found. You give no answer of your own and cast no vote, and you report the "
-    "minority as fairly as the majority.",
+    "You write the council's answer from all that its members found. You cast no vote, and you report the minority as "
+    "fairly as the majority.",
     persona="moderator",
     closes=True,
 )
 MEMBER = Role(
     "member",
-    "You work the question out for yourself, and then judge the others' answers by whether they are right, not by "
-    "how sure or how long they are.",
+    "You work the question out for yourself. You judge an answer by whether it is right, not by how sure or how long "
+    "it is.",
     fewest=3,
     most=6,
     usual=3,
     votes=True,
 )
 
-CONCLUDE = HOW_TO_WRITE + 'End with one line that begins with "Answer:" and holds only your conclusion.'
-ANSWER = (
-    "Work the question out by yourself, and show how. It will be judged without your name, so do not say who you are."
-    + CONCLUDE
-)
-CRITERION = "Rank these answers by how right and how useful they are."
-DISCUSS = (
-    "No answer was the first choice of most of the council. Find the point on which the answers really differ, and "
-    "check it. Then give your answer as it now stands, whole, with the argument that decides it. Change it only for a "
-    "reason. It will be judged without your name, so name no seat and no message." + CONCLUDE
-)
-CLOSING = (
-    "{result}\n\nWrite the result up for a reader who missed the session. Begin with the leading answer, in one or two "
-    "sentences; if answers tied, say so and give each. Then, under short headings: its reasons; the minority view, in "
-    "words that its holder would sign; and what changed since the blind answers, if anything did. Cite messages by "
-    "number, like #3. Do not repeat the tally: it is added below your words."
-)
+ANSWER = "{way} Others will read it without your name, so do not say who you are."
+JOIN = """\
+The members concluded:
+{positions}
 
+Do any of these say the same thing in other words? Leave apart all that differ in a fact, a figure or what they would \
+have the team do."""
+HOW_TO_JOIN = (
+    'For each group that is the same, write one line that begins with "MERGE: " and lists its ids, separated by '
+    'commas. If there is none, write only "They differ."'
+)
+CHECK = """\
+The first answers differ. Here is each conclusion with one case for it, in no order. You are not told who holds which, \
+or how many do.
 
-def ballots_of(course: Course) -> list[Ballot]:
-    """Returns the two ballots: on the blind answers, and on each member's answer after the discussion."""
-    ballots = []
-    answers: dict[int, Message] = {}
-    for round_, phase in enumerate((Phase.ANSWER, Phase.DISCUSSION), 1):
-        answers |= {each.seat: each for each in course.transcript.posted_in(phase) if each.content != "DONE"}
-        candidates = [Candidate(f"#{each.number}", each.content, each, each.seat) for each in answers.values()]
-        ballots.append(Ballot(course, round_, candidates))
-    return ballots
+{positions}
+
+Find the one point that decides between them, and check it{with_a_tool}. Say which step went wrong, and then answer \
+the question again. All of them may be wrong. Name no seat."""
+WITH_A_TOOL = " with a tool, by a method of your own"
+KEEP_THE_WORDS = " If it is one of those above, copy its words."
+CRITERION = "Rank these answers by whether they are right, and then by how useful. Evidence outweighs argument."
+WRITE_UP = "Write the answer for a reader who missed the session. Begin with it, in one or two sentences. "
+AGREED = WRITE_UP + "Then give the reason that decides it{and_the_error}, in a few lines."
+SPLIT = WRITE_UP + "Then, in a few lines each: the reason that decides it, and the minority's best point."
+HOW_TO_CLOSE = (
+    " Cite messages like #3. Do not list who holds what: code adds that. You may depart from the count only if "
+    "evidence shows it to be wrong, and you must then cite that evidence."
+)
+HOW_TO_ADOPT = 'End with one line that begins with "Answer:" and holds the conclusion, copied as it stands above.'
 
 
 def _script(course: Course) -> None:
-    members, (first, second) = course.setup.having(MEMBER.name), ballots_of(course)
-    turns = [Turn(seat, Phase.ANSWER, 1, ANSWER, form=FormKind.ANSWER) for seat in members]
-    answers = course.blind(turns) if course.setup.blind_first else course.in_turn(turns)
-    first.hold(members, CRITERION)
-    course.end_round(1)
-    if (tally := first.tally()) and not tally.has_majority and not all(map(is_done, answers)):
-        pinned = tuple(answer.number for answer in answers)
-        replies = course.in_turn(
-            Turn(seat, Phase.DISCUSSION, 2, DISCUSS, form=FormKind.ANSWER, pinned=pinned) for seat in members
+    members = course.setup.having(MEMBER.name)
+    turns = list(_first_turns(members))
+    course.blind(turns) if course.setup.blind_first else course.in_turn(turns)
+    if former_council.is_former(course.setup):
+        former_council.hold_ballots(course, members, CRITERION)
+        return
+    if _still_differ(course, 1):
+        course.blind(_checking_turns(course, members))
+        if _still_differ(course, 2):
+            _count(course).ballot.hold(members, CRITERION)
+
+
+def _first_turns(members: Sequence[Seat]) -> Iterator[Turn]:
+    for seat, way in zip(members, deal_ways(members).values(), strict=True):
+        task = ANSWER.format(way=way.task) + CONCLUDE
+        yield Turn(seat, Phase.ANSWER, 1, task, form=FormKind.ANSWER, barred=way.barred, check_first=way.check_first)
+
+
+def _still_differ(course: Course, round_: int) -> bool:
+    """Ends a round of answers. The chair is first asked about any conclusions that may differ in wording alone."""
+    positions, chair = list_positions(course.transcript, round_, joined=False), course.lead(CHAIR)
+    if chair and len(held(positions)) > 1 and (asked := list(joinable(positions, round_))):
+        lines = tuple(f"{each.id}: {each.conclusion}" for each in asked)
+        task = JOIN.format(positions=quote("\n\n".join(lines))) + HOW_TO_WRITE + HOW_TO_JOIN
+        course.say(Turn(chair, Phase.MERGE, round_, task, sealed=True, choices=lines, barred=chair.tools))
+    course.end_round(round_)
+    return len(held(list_positions(course.transcript, round_))) > 1
+
+
+def _checking_turns(course: Course, members: Sequence[Seat]) -> Iterator[Turn]:
+    setup, candidates = course.setup, candidates_of(list_positions(course.transcript, 1))
+    for seat in members:
+        paper, can_check = shuffled(candidates, setup, 2, seat.id), bool(checks_of(seat))
+        cases = "\n\n".join(quote(anonymised(each.text, setup)) for each in paper)
+        task = CHECK.format(positions=cases, with_a_tool=WITH_A_TOOL * can_check) + CONCLUDE + KEEP_THE_WORDS
+        choices = tuple(each.name for each in paper if each.name)
+        yield Turn(
+            seat, Phase.CHECK, 2, task, form=FormKind.ANSWER, sealed=True, choices=choices, check_first=can_check
         )
-        if not all(map(is_done, replies)):
-            second.hold(members, CRITERION)
-        course.end_round(2)
 
 
 def _ending(course: Course) -> None:
-    tallies = _appendix(course, tallies_of(course))
-    result = f"The votes:\n{quote(tallies)}" if tallies else "No vote was counted."
-    course.close(course.lead(CHAIR), CLOSING.format(result=result))
+    count, chair = _count(course).before_the_closing, course.lead(CHAIR)
+    if former_council.is_former(course.setup):
+        course.close(chair, f"The votes:\n{quote(former_council.appendix(course) or 'None was counted.')}\n\n{SPLIT}")
+    elif chair and (standing := count.standing()):
+        is_agreed = len(standing.positions) == 1
+        write_up = AGREED.format(and_the_error=", and where the others went wrong" * bool(standing.abandoned))
+        parts = [*_ballots(course), _the_count(standing), (write_up if is_agreed else SPLIT) + HOW_TO_CLOSE]
+        task = "\n\n".join(parts) + HOW_TO_WRITE + HOW_TO_ADOPT
+        turn = Turn(chair, Phase.CLOSING, course.transcript.last_round, task, form=FormKind.ANSWER, long_form=True)
+        course.say(replace(turn, choices=count.choices, may_lack_its_form=is_agreed))
+
+
+def _ballots(course: Course) -> Iterator[str]:
+    """Yields each ballot with its reasons, which other prompts leave out, and with what its letters stood for."""
+    for ballot in course.transcript.posted_in(Phase.BALLOT):
+        if isinstance(form := ballot.marks.form, BallotForm):
+            ranking = "; ".join(
+                f"{name} (its {letter})" for letter, name in zip(form.ranking, form.ranked, strict=False)
+            )
+            said = f"Best first: {ranking or 'it abstained'}\n\n{form.reason}".strip()
+            yield f"[#{ballot.number}] The ballot of {course.setup.seat(ballot.seat).name}:\n{quote(said)}"
+
+
+def _the_count(standing: Standing) -> str:
+    lines = []
+    for each in standing.positions:
+        points = standing.points_of(each)
+        facts = f"held in {', '.join(f'#{one.number}' for one in each.held)}" + f"; points: {points}" * (
+            points is not None
+        )
+        lines.append(f"{each.conclusion}\n({facts})")
+    heading = "The members' conclusion" if len(lines) == 1 else "The count, with the leading conclusion first"
+    return f"{heading}:\n" + quote("\n\n".join(lines))
 
 
 def _conclude(course: Course) -> Conclusion:
-    tallies, closing = tallies_of(course), next(iter(course.transcript.last_words(Phase.CLOSING)), None)
+    count = _count(course)
+    notices = tuple(dict.fromkeys(notice for tally in _tallies(course) for notice in abstentions(course, tally)))
+    if former_council.is_former(course.setup):
+        last_answers = () if count.closing else former_council.last_answers(course)
+        return Conclusion(count.closing, last_answers, appendix=former_council.appendix(course), notices=notices)
+    if not (standing := count.standing()):
+        return Conclusion()
+    answer = count.closing
+    if answer and count.is_set_aside:
+        notices += (
+            f"The chair concluded “{answer.answer.conclusion}” against the members, and cited no evidence. So its "
+            f"write-up (#{answer.number}) is not the answer.",
+        )
+    elif answer and len(standing.positions) > 1 and not answer.answer.conclusion:
+        notices += ("The chair's write-up gave no conclusion that could be read, so the answer is the count's.",)
+    if not answer or count.is_set_aside:
+        answer = count.adopted.best_case if count.adopted else None
+    cases = () if answer else tuple(each.best_case for each in standing.positions)
     return Conclusion(
-        answer=closing,
-        positions=() if closing else tuple(each.source for each in ballots_of(course)[-1].candidates),
-        appendix=_appendix(course, tallies),
-        notices=tuple(dict.fromkeys(notice for tally in tallies for notice in abstentions(course, tally))),
+        answer, cases, appendix=positions_of(standing, course.setup), notices=notices, lead=lead_of(standing)
     )
 
 
-def tallies_of(course: Course) -> list[Tally]:
-    return [tally for ballot in ballots_of(course) if (tally := ballot.tally())]
+def _count(course: Course) -> Count:
+    return Count(course, len(course.setup.having(MEMBER.name)))
 
 
-def conclusion_of(answer: Message) -> str:
-    return answer.marks.form.conclusion if isinstance(answer.marks.form, AnswerForm) else ""
+def _standing(course: Course) -> Standing | None:
+    return None if former_council.is_former(course.setup) else _count(course).standing()
 
 
-def _described(course: Course, candidate: Candidate) -> str:
-    conclusion = conclusion_of(candidate.source)
-    return f"{course.setup.seat(candidate.source.seat).name}, {candidate.label}" + f": {conclusion}" * bool(conclusion)
-
-
-def _appendix(course: Course, tallies: list[Tally]) -> str:
-    parts = []
-    for heading, tally in zip(("Tally of the blind answers", "Tally after the discussion"), tallies, strict=False):
-        candidates = [each.candidate for each in tally.placings]
-        names = {each.label: _described(course, each) for each in candidates}
-        parts.append(f"## {heading}\n\n{listed(tally.placings, names) if tally.counted else 'No ballot was valid.'}")
-    return "\n\n".join(parts)
+def _tallies(course: Course) -> list[Tally]:
+    if former_council.is_former(course.setup):
+        return former_council.tallies(course)
+    return [tally] if (tally := _count(course).tally) else []
 
 
 COUNCIL = Format(
@@ -118,7 +189,8 @@ COUNCIL = Format(
     _conclude,
     blind_first=True,
     computes=True,
-    tallies=tallies_of,
-    fixed_rounds=2,
-    ends="The session ends with the write-up, after one secret ballot, or after a discussion and a second one.",
+    tallies=_tallies,
+    standing=_standing,
+    fixed_rounds=BALLOT_ROUND,
+    ends="The chair writes the answer once the members agree, at once or after a check, or else after a ballot.",
 )

@@ -1,0 +1,68 @@
+"""Reads the conclusion of an answer: a member's own, or the one that a chair adopts from its `choices`."""
+
+import re
+from collections.abc import Sequence
+
+from rooms.protocol.forms import AnswerForm, SecondCall, Source
+from rooms.protocol.lines import Line, one_line
+from rooms.protocol.markers import find_answers
+from rooms.protocol.meanings import meaning_of
+from rooms.protocol.references import without_references
+from rooms.protocol.spelling import BOXED
+from rooms.protocol.steps import Turn
+from rooms.protocol.transcript import Phase, Setup
+
+LONGEST_CONCLUSION = 300
+NO_CONCLUSION = AnswerForm("", Source.NONE)
+
+
+def answer_in(lines: Sequence[Line], turn: Turn, setup: Setup) -> tuple[AnswerForm, SecondCall | None]:
+    """Reads an answer's form from its marker lines. Also returns the second call to make, if they leave a doubt."""
+    marked, said = find_answers(lines), [line.text for line in lines if line.text.strip()]
+    stated = (marked or said * (len(said) == 1))[-5:]
+    forms = [answer_form(each, Source.MARKERS, turn, setup) for each in stated if len(each) <= LONGEST_CONCLUSION]
+    last = forms[-1] if forms else NO_CONCLUSION
+    if _adopts(turn) and last.conclusion not in turn.choices:
+        if marked and last.conclusion:
+            return last, SecondCall("Its conclusion is none of the positions.")
+    elif _adopts(turn):  # it may well have begun with the same answer in other words
+        if not any(each.meaning.contradicts(last.meaning) or each.conclusion in _others(last, turn) for each in forms):
+            return last, None
+    elif len(forms) == len(stated) and all(each.meaning.is_same(last.meaning) for each in forms or [last]):
+        return last, None
+    may_go_without = turn.may_lack_its_form and not marked
+    return NO_CONCLUSION, None if may_go_without else SecondCall("It gave no one line with its answer.")
+
+
+def answer_form(written: str, source: Source, turn: Turn, setup: Setup) -> AnswerForm:
+    """Makes the form for a conclusion. A chair's that is one of its choices gets that choice's words."""
+    question, conclusion = f"{setup.topic}\n{setup.brief}", _bare(written)
+    meaning = meaning_of(conclusion, question)
+    choices = {each: meaning_of(each, question) for each in turn.choices} if _adopts(turn) else {}
+    same = [each for each, its in choices.items() if its.is_same(meaning)]
+    # "There are 366 of them" adopts 366.
+    in_a_sentence = [each for each, its in choices.items() if its.is_a_number and its.figures == meaning.figures]
+    match same or in_a_sentence:
+        case [choice]:
+            return AnswerForm(choice, source, choices[choice])
+    return AnswerForm(conclusion, source, meaning)
+
+
+def _adopts(turn: Turn) -> bool:
+    return turn.phase is Phase.CLOSING and bool(turn.choices)
+
+
+def _others(form: AnswerForm, turn: Turn) -> set[str]:
+    return {*turn.choices} - {form.conclusion}
+
+
+def _bare(conclusion: str) -> str:
+    """Takes off what wraps a conclusion, since it is shown as plain text."""
+    text = re.sub(
+        r" (?=[.,](?: |$)|$)", "", one_line(without_references(BOXED.sub(r"\1", conclusion)))[: 2 * LONGEST_CONCLUSION]
+    )
+    for opening, closing in (("**", "**"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("`", "`")):
+        inner = text.removesuffix(".").removeprefix(opening).removesuffix(closing)
+        if text.removesuffix(".") == f"{opening}{inner}{closing}" and opening not in inner:
+            text = inner.strip()
+    return text

@@ -1,0 +1,95 @@
+"""Where a council or a synthesis stands: its answer, how firm that is, and its positions. Code derives every word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rooms.protocol.positions import Position
+from rooms.protocol.tallies import Tally
+from rooms.protocol.transcript import Message, Phase, Setup
+
+
+class Firmness(StrEnum):
+    AGREED_AT_ONCE = "agreed_at_once"
+    AGREED_AFTER_A_CHECK = "agreed_after_a_check"
+    SPLIT = "split"
+    COMPARED = "compared"  # a synthesis of answers that code can tell neither alike nor apart
+    ALONE = "alone"  # the other members gave no answer
+
+
+@dataclass(frozen=True)
+class Standing:
+    positions: Sequence[Position]  # those that a member holds, the leading one first
+    abandoned: Sequence[Position]
+    conclusion: str  # the answer in one line, if there is one
+    firmness: Firmness
+    how_firm: str  # in a sentence or two
+    tally: Tally | None = None
+
+    def points_of(self, position: Position) -> int | None:
+        placings = self.tally.placings if self.tally and self.tally.counted else ()
+        return next((each.points for each in placings if each.candidate.label == position.id), None)
+
+
+def agreement(position: Position, setup: Setup, members: int) -> tuple[Firmness, str]:
+    """Says how firm the only position is."""
+    holders = len(position.held)
+    if holders == 1:
+        return Firmness.ALONE, "Only one member answered, so nobody confirmed it."
+    who = "Both members" if holders == 2 else f"All {holders} members"
+    who = who if holders == members else f"The {holders} of {members} members who answered"
+    if len(position.held_before) < holders:
+        at_first = f"{len(position.held_before) or 'none'} had held it at first"
+        return Firmness.AGREED_AFTER_A_CHECK, f"{who} agreed after a check; {at_first}."
+    blind = "" if setup.blind_first else ", but each had read those before"
+    return Firmness.AGREED_AT_ONCE, f"{who} agreed at once{blind}."
+
+
+def caveats(position: Position) -> str:
+    """Says what an answer's firmness does not rest on."""
+    said = []
+    if not position.evidence:
+        said.append("No tool checked it.")
+    if any(each.small_model for each in position.held):
+        said.append("A model this small proves nothing by agreeing.")
+    elif len(position.held) > 1 and len({each.model for each in position.held}) == 1 and position.held[0].model:
+        said.append("Its holders ran on one model.")
+    return " ".join(said)
+
+
+def played_by(message: Message, setup: Setup) -> str:
+    """Names what wrote a message: its model, its CLI, a person or an agent."""
+    seat = setup.seat(message.seat)
+    return message.model or (f"cli:{seat.cli}" if seat.cli else "a person" if seat.kind == "human" else "an agent")
+
+
+def lead_of(standing: Standing) -> str:
+    """Returns the Markdown with which the result begins."""
+    return f"**Answer:** {standing.conclusion}\n\n{standing.how_firm}" if standing.conclusion else standing.how_firm
+
+
+def positions_of(standing: Standing, setup: Setup) -> str:
+    """Returns the Markdown that lists each position, with its holders before and after the check."""
+    everyone = [*standing.positions, *standing.abandoned]
+    was_checked = any(each.phase is Phase.CHECK for position in everyone for each in position.answers)
+
+    def names(answers: Sequence[Message]) -> str:
+        named = (
+            f"{each.author or setup.seat(each.seat).name} ({played_by(each, setup)}, #{each.number})"
+            for each in answers
+        )
+        return ", ".join(named) or "nobody"
+
+    def item(position: Position) -> str:
+        facts = [f"Held by {names(position.held)}"]
+        if was_checked:
+            facts = [f"At first: {names(position.held_before)}", f"After the check: {names(position.held)}"]
+        if (points := standing.points_of(position)) is not None:
+            facts.append(f"Ballot: {points} point{'s' * (points != 1)}")
+        if position.joined_in:
+            facts.append(f"The chair joined its wordings in {', '.join(f'#{each}' for each in position.joined_in)}")
+        cited = ", ".join(f"E{number}" for number in position.evidence)
+        facts.append(f"Evidence: [{cited}]" if cited else "Not checked with a tool")
+        return "\n  - ".join([f"- {position.id}: {position.conclusion}", *facts])
+
+    return "## Positions\n\n" + "\n".join(map(item, everyone))
