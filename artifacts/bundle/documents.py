@@ -14,6 +14,7 @@ from artifacts.models import Artifact, Decision
 from meetingroom.lib.wording import usd, words
 from rooms.protocol.evidence import readable_arguments
 from rooms.protocol.first_check import FOUND_NOTHING
+from rooms.protocol.forms import BallotForm
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import list_item
 from rooms.protocol.references import cited_numbers
@@ -110,7 +111,7 @@ def escape_markdown(text: str) -> str:
 
 
 def _outcome(record: Record) -> Iterator[str]:
-    state = words(record.verdict or record.end_reason or record.status).capitalize()
+    state = words(record.verdict or record.firmness or record.end_reason or record.status).capitalize()
     yield f"{state} · {escape_markdown(record.scenario)} · {record.created_at:%Y-%m-%d} · {usd(record.usage.usd)}"
     if summary := record.summary:
         changes = bullets(
@@ -135,6 +136,8 @@ def _turns(record: Record, level: str) -> Iterator[str]:
         yield f"{level} #{message.number} {escape_markdown(message.author)}\n\n{escape_markdown(' · '.join(facts))}"
         yield quote(message.content)
         notes = [*message.notes, *doubts(message.marks.evidence, message.marks.citations)]
+        if isinstance(form := message.marks.form, BallotForm) and form.ranked:
+            notes.append(f"Its ranking: {form.in_words}")
         yield from (f"*{escape_markdown(note)}*" for note in notes)
 
 

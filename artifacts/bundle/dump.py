@@ -9,6 +9,7 @@ from rooms.models import Message, Session, ToolStep
 from rooms.protocol.transcript import Marks, Subject
 from rooms.record import read_control, read_record
 from rooms.serialisers import evidence_out
+from rooms.types.replies import StandingOut
 
 SEAT_FIELDS = shape.Seat.model_fields.keys() - {"id"}
 MESSAGE_FIELDS = ("number", "kind", "author", "phase", "round", "content", "notes", "take", "seen", "small_model")
@@ -27,6 +28,7 @@ def dump(session: Session) -> shape.Record:
             name: getattr(session, name)
             for name in ("status", "reason", "outcome", "created_at", "started_at", "finished_at")
         },
+        **dict(_reseated(StandingOut.model_validate(session.standing), ids)),
         version=shape.VERSION,
         id=session.imported_id or session.pk,
         seed=str(session.seed),
@@ -51,6 +53,14 @@ def dump(session: Session) -> shape.Record:
             for each in session.controls.order_by("pk")
         ],
     )
+
+
+def _reseated(standing: StandingOut, ids: dict[int, int]) -> StandingOut:
+    for position in (*standing.positions, *standing.abandoned_positions):
+        position.seats = [ids[seat] for seat in position.seats]
+        for holder in (*position.before, *position.after):
+            holder.seat = ids[holder.seat]
+    return standing
 
 
 def _evidence(step: ToolStep, ids: dict[int, int]) -> shape.ExportedEvidence:

@@ -28,14 +28,14 @@ from meetingroom.lib.sizes import LARGEST_FILE, MB, TOO_LARGE
 from meetingroom.lib.validation import as_invalid
 from meetingroom.lib.zips import ZipMember, members_of
 from rooms.actions.log import emit, locked
-from rooms.actions.progress import emit_message
+from rooms.actions.progress import emit_message, store_standing
 from rooms.actions.queue import lock_queue
 from rooms.migrations._forms import give_forms
 from rooms.models import CSO, Attempt, Message, Room, Seat, Session
 from rooms.pages.session_view import SessionView
 from rooms.planning.cast import check_roles
 from rooms.protocol.formats import FORMATS, format_named
-from rooms.record import add_control, read_control, stored_marks
+from rooms.record import add_control, read_control, read_record, stored_marks
 from rooms.types import events
 from rooms.types.requests import MOST_SEATS, SeatSpec
 from rooms.types.states import Status
@@ -59,7 +59,7 @@ def import_bundle(data: bytes, *, user: User) -> Session:
     try:
         session = _store(record, room)
         view = SessionView(session, user)
-        _ = view.entries, view.pending, view.answer, view.positions, view.objections  # so that its page will open
+        _ = view.entries, view.pending, view.answer, view.side_by_side, view.objections  # so that its page will open
         return _finish_import(session, record, key)
     except (LookupError, ValueError, StopIteration, OverflowError, AssertionError, IntegrityError, DataError):
         raise _damaged("Its seats, messages and outcome do not fit together.") from None
@@ -146,7 +146,8 @@ def _contradiction(record: shape.Record) -> str:
         each.seat not in authors.get(each.message, ()) for each in record.evidence
     ):
         return "Its evidence is out of order, or belongs to no turn."
-    if missing := {ref.number for each in record.messages for ref in each.marks.evidence if ref.found} - {*kept}:
+    shared = {ref.number for each in record.messages for ref in each.marks.evidence if ref.found}
+    if missing := shared.union(*(each.marks.checks for each in record.messages)) - {*kept}:
         return f"It cites the evidence E{missing.pop()}, which it does not hold."
     if any(each.seat is None and each.kind != "boss" for each in record.messages):
         return "A turn has no seat."
@@ -194,6 +195,7 @@ def _store(record: shape.Record, room: Room) -> Session:
         session.objections = [{**each.model_dump(), "seat": ids[each.seat]} for each in record.objections]
         for entry in record.controls:
             add_control(session, shape.reseated_control(read_control(entry.kind, entry.data), ids), entry.after)
+        store_standing(session, read_record(session), has_a_result=bool(record.result))
         emit(session, events.SessionFinished(end_reason=record.end_reason, verdict=record.verdict))
     return session
 

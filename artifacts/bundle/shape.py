@@ -23,7 +23,7 @@ from rooms.protocol.transcript import (
     TurnKey,
     WrapUp,
 )
-from rooms.types.replies import ObjectionOut
+from rooms.types.replies import ObjectionOut, StandingOut
 from rooms.types.requests import MOST_SEATS, OutputLimit
 
 VERSION = 2
@@ -152,7 +152,9 @@ class SetUp(BaseModel, from_attributes=True):
     scenario_source: str
 
 
-class Record(SetUp):
+class Record(StandingOut, SetUp):
+    """Its standing is for readers. An import derives that from the messages again."""
+
     version: Literal[2]
     id: UUID
     seed: Annotated[str, Field(pattern=r"^\d{1,19}$")]  # as text, since JavaScript's tools would round it

@@ -42,6 +42,7 @@ def _evidence(evidence: PublicEvidence) -> Iterator[str]:
 
 def _result(ending: Ending) -> Iterator[str]:
     yield from (f"*{escape_markdown(notice)}*" for notice in ending.notices)
+    yield quote(ending.lead)
     if ending.answer:
         yield _quoted(ending.answer)
     yield from map(_signed, ending.positions)

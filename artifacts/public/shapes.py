@@ -128,6 +128,7 @@ class Ending:
     positions: list[Line]
     manifestos: list[Line]
     appendix: str  # Markdown that code wrote, such as a tally
+    lead: str  # likewise, before the answer
 
     @property
     def is_empty(self) -> bool:

@@ -107,7 +107,12 @@ class PublicView:
             positions=[self._as_a_result(number) for number in session.outcome["positions"]],
             manifestos=[self._as_a_result(each.number or 0) for each in self._transcript.posted_in(Phase.MANIFESTO)],
             appendix="" if format_named(session.format).has_verdict else finish.conclusion.appendix,
+            lead=finish.conclusion.lead,
         )
+
+    @property
+    def lead_html(self) -> SafeString:
+        return render(self.ending.lead if self.ending else "")
 
     @property
     def appendix_html(self) -> SafeString:

@@ -26,7 +26,7 @@ class Session(SessionOut):
     messages: list[Message] = Field([], repr=False, description="Its transcript. Only `run` and `get` fill it in.")
 
     def _repr_markdown_(self) -> str:
-        state = (self.verdict or self.end_reason or self.status).replace("_", " ")
+        state = (self.verdict or self.firmness or self.end_reason or self.status).replace("_", " ")
         tokens = self.usage.input_tokens + self.usage.output_tokens
         facts = _literal(f"{self.scenario} · {state} · {tokens:,} tokens · {usd(self.usage.usd)}")
         body = _without_embeds(self.result) if self.result else _literal(self.error or self.pause_reason or "")

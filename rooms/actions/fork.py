@@ -43,6 +43,8 @@ def fork_session(origin: Session, request: ForkRequest, *, user: User) -> Sessio
     _refuse_changes_to_skipped_seats(origin, request.after, old_seats, seats)
     session = Session(**{name: getattr(origin, name) for name in _SET_UP}, pauses_on_failure=True)
     session.forked_from, session.forked_after, session.left_out = origin, request.after, screen.left_out
+    if not request.after:  # it keeps nothing, so it can take the course that its format has today
+        session.rounds = format_named(origin.format).fixed_rounds or origin.rounds
     budget = BudgetSpec(
         usd=origin.max_usd if origin.max_usd_given else None,
         tokens=origin.max_tokens if origin.max_tokens_given else None,

@@ -165,7 +165,7 @@ def _outcome(session: SessionOut) -> Result:
     ]
     result = {
         **_about(session),
-        **session.model_dump(include={"end_reason", "verdict", "result"}),
+        **session.model_dump(include={"end_reason", "verdict", "firmness", "result"}),
         "error": session.error and session.error[:600],
         "open_objections": len(standing),
         "objections": first_that_fit(standing, MOST_BYTES // 3),

@@ -1,4 +1,4 @@
-"""Ask: a chat with one model. Each message is a session of one room, and with Discuss on it is a deliberation."""
+"""Ask: a chat with one model. Each message is a session of one room, or else a deliberation or a synthesis."""
 
 from dataclasses import dataclass
 from textwrap import shorten
@@ -32,18 +32,23 @@ from rooms.types.requests import LONGEST_TOPIC, Content, Phrase, SessionRequest
 from rooms.types.states import Status
 
 PAIR = ("answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model")
+MEMBERS = ("first_model", "second_model", "third_model")
 CHATS_LISTED = 30
 
 
 class Asked(Input):
     question: Content
     discuss: bool = False
+    synthesis: bool = False
     model: Phrase = ""
     persona: Phrase = ""  # of a plain reply
     answerer_persona: Phrase = ""
     answerer_model: Phrase = ""
     reviewer_persona: Phrase = ""
     reviewer_model: Phrase = ""
+    first_model: Phrase = ""  # of a synthesis
+    second_model: Phrase = ""
+    third_model: Phrase = ""
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         choices["model"] or suggested_model(user),
         choices["answerer_model"],
         choices["reviewer_model"],
+        *(choices.get(name, "") for name in MEMBERS),
         *current_panel(),
     }
     context = {
@@ -89,6 +95,8 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         "choices": choices,
         "attachments": staged_for(user, request.POST),
         "usual_model": suggested_model(user) or next(iter(current_panel()), ""),
+        "members": [(name, choices.get(name, "")) for name in MEMBERS],
+        "panel": current_panel(),
         "persona": offered_personas().filter(slug=choices["persona"]).first(),
         "personas": list(offered_personas().values("slug", "name")),
         "notices": {ref: directory.local_notice(ref) for ref in directory.downloads(models)},
@@ -115,12 +123,24 @@ def _default_pair() -> dict[str, str]:
 
 def _models(asked: Asked, user: User) -> list[str]:
     model = asked.model or suggested_model(user)
+    if asked.synthesis:
+        return [model, *_members(asked)]
     return [asked.answerer_model or model, asked.reviewer_model or model] if asked.discuss else [model]
+
+
+def _members(asked: Asked) -> list[str]:
+    """Returns the models that answer in a synthesis. An empty name is the chat's model."""
+    named = [model for name in MEMBERS if (model := getattr(asked, name))]
+    if named:
+        return named if named[1:] else ["", *named]
+    return panel if (panel := current_panel())[1:] else [""] * len(MEMBERS)
 
 
 def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -> Session:
     if room and room.sessions.exclude(status=Status.FINISHED).exists():
         raise Conflict("The last message is still being answered. Wait for it, or stop it.")
+    if asked.discuss and asked.synthesis:
+        raise Invalid("Choose either Discuss or Synthesis.")
     text = asked.question
     # A topic is one line, so anything else is given whole as the brief.
     topic = shorten(text, LONGEST_TOPIC, placeholder="…").strip("…") or text[:LONGEST_TOPIC]
@@ -133,6 +153,9 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
             {"role": "answerer", "persona": asked.persona or asked.answerer_persona, "model": asked.answerer_model},
             {"role": "reviewer", "persona": asked.reviewer_persona, "model": asked.reviewer_model},
         ]
+    if asked.synthesis:
+        members = ({"role": "member", "persona": asked.persona, "model": model} for model in _members(asked))
+        fields |= {"scenario": "synthesis", "seats": [{"role": "chair"}, *members]}
     fields |= {
         "model": asked.model or suggested_model(user),
         "room": str(room.pk) if room else "",

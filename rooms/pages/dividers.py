@@ -7,6 +7,7 @@ _ASIDES = (Phase.BOSS, Phase.REPLY, Phase.CSO)
 _PARTS = {
     Phase.OPENING: "Opening",
     Phase.MERGE: "Merging",
+    Phase.CHECK: "The check · written without seeing each other",
     Phase.BALLOT: "Secret ballot",
     Phase.CLOSING: "Closing",
     Phase.MANIFESTO: "Manifestos",

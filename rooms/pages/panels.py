@@ -14,6 +14,7 @@ from rooms.models import Seat
 from rooms.protocol.course import Course
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
+from rooms.protocol.former_council import is_former
 from rooms.protocol.ideas import Idea, list_ideas
 from rooms.protocol.objections import open_objections
 from rooms.protocol.tallies import Placing, Tally
@@ -47,6 +48,8 @@ class Panels:
         self._format = format_named(record.setup.format)
         self.has_board = self._format.shortlist is not None
         self.has_ranking = self._format.tallies is not None and not self.has_board
+        if self._format.standing:
+            self.has_ranking &= is_former(record.setup)
 
     @cached_property
     def versions(self) -> list[int | None]:

@@ -21,6 +21,7 @@ from rooms.pages.checks import Checks
 from rooms.pages.dividers import divider_above, divider_after
 from rooms.pages.message_html import message_html
 from rooms.pages.objection_cards import ObjectionCard
+from rooms.pages.open_turns import Pending, Presence
 from rooms.pages.panels import Panels
 from rooms.pages.reference_chips import linked_to
 from rooms.pages.review import ReviewView
@@ -28,11 +29,11 @@ from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import AnswerForm, FormKind
 from rooms.protocol.objections import gravest_first, list_objections
-from rooms.protocol.steps import Turn
 from rooms.protocol.tallies import Candidate
 from rooms.protocol.transcript import CsoPass, Marks, Phase, TurnKey, WrapUp
 from rooms.record import read_record
 from rooms.templatetags.rooms import VERDICTS, Label
+from rooms.types.replies import StandingOut
 from rooms.types.states import Status
 
 FILES_SHOWN = 8
@@ -67,55 +68,6 @@ class MessageView:
         return f"{call.model}: {call.input_tokens} tokens in, {call.output_tokens} out" if call and call.model else ""
 
 
-@dataclass(frozen=True)
-class Pending:
-    """A turn that is due."""
-
-    seat: Seat
-    turn: Turn
-    attempt: Attempt | None
-    calls: list[Call]  # those that the page may show
-
-    @property
-    def has_draft(self) -> bool:
-        return bool(self.attempt and self.attempt.model) and not self.turn.reask
-
-    @property
-    def failure(self) -> str:
-        return self.seat.problem if self.seat.model else ""
-
-    @property
-    def needs_text(self) -> bool:
-        """Whether a person must write something, as they need not in a review or a ballot."""
-        return self.turn.form not in (FormKind.REVIEW, FormKind.BALLOT)
-
-
-@dataclass(frozen=True)
-class Presence:
-    """An agent seat's connection state."""
-
-    agent: Agent
-    is_writing: bool
-    code: str  # for this user. It is good only while they may steer
-
-    @property
-    def is_there(self) -> bool:
-        return self.is_writing or self.agent.connected
-
-    @property
-    def words(self) -> str:
-        if self.is_there:
-            return "connected"
-        agent = self.agent
-        is_starting = agent.computer and agent.computer.connected and not (agent.connected_until or agent.seat.stuck)
-        return "starting" if is_starting else "not connected"
-
-    @property
-    def needs_connecting(self) -> bool:
-        """Whether the page says how to connect it. A computer starts its own agent again after a failure."""
-        return not self.agent.computer if self.agent.seat.stuck else not self.is_there
-
-
 class SessionView:
     def __init__(self, session: Session, user: User, after: int = 0) -> None:
         self.session = session
@@ -134,7 +86,11 @@ class SessionView:
         ]
         self.gravest_first = [self.objections[each.number - 1] for each in gravest_first(self._objections)]
         self.review = ReviewView(self._record, self.gravest_first) if self.format.has_findings else None
-        self.has_ledger = self.format.has_verdict or self.panels.has_board or self.panels.has_ranking
+        self.has_ledger = bool(self.format.has_verdict or self.format.tallies or self.format.standing)
+        self.standing = StandingOut.model_validate(session.standing)
+        self.all_positions = [*self.standing.positions, *self.standing.abandoned_positions]
+        self.was_checked = bool(self._transcript.posted_in(Phase.CHECK))
+        self.seats_by_id = self._record.seats
         self.skipped = self._transcript.skipped
         self.seats = [seat for seat in self._record.seats.values() if seat.role != CSO]
         self.cso = next((seat for seat in self._record.seats.values() if seat.role == CSO), None)
@@ -226,9 +182,9 @@ class SessionView:
         markers = {}
         if own.turn.phase is Phase.IDEAS:
             markers["IDEA: "] = "Add an idea"
-        elif own.turn.phase is Phase.MERGE:
+        elif own.turn.phase is Phase.MERGE and not own.joins_positions:
             markers["MERGE: "] = "Merge ideas"
-        elif self.may_go_on and not self.format.has_verdict and own.turn.form != FormKind.BALLOT:
+        elif self.may_go_on and not (self.format.has_verdict or own.turn.form or own.joins_positions):
             markers["DONE"] = "Nothing to add"
         if self.may_go_on and not own.turn.reask:
             markers["BLOCKED: "] = "Blocked"
@@ -335,10 +291,22 @@ class SessionView:
         return self._entries([self.session.outcome["answer"]], as_a_result=True)
 
     @property
-    def positions(self) -> list[MessageView]:
-        """Each seat's final position. Those who differ come before those who agree."""
-        entries = self._entries(self.session.outcome["positions"], as_a_result=True)
+    def lists_positions(self) -> bool:
+        """Whether the outcome lists the positions. Without a vote on them, it shows the answers themselves."""
+        return bool(self.all_positions and self.format.tallies)
+
+    @cached_property
+    def side_by_side(self) -> list[MessageView]:
+        """The seats' last words, or the answers that were compared. Those who differ come before those who agree."""
+        compared = [] if self.lists_positions else [each.message for one in self.all_positions for each in one.after]
+        entries = self._entries(compared or self.session.outcome["positions"], as_a_result=True)
         return sorted(entries, key=lambda entry: bool(entry.agrees))
+
+    @property
+    def side_by_side_heading(self) -> str:
+        if self.all_positions:
+            return "The answers, side by side"
+        return "Where they differ" if self.session.verdict else "Each seat's last word"
 
     @cached_property
     def manifestos(self) -> list[MessageView]:

@@ -78,9 +78,17 @@ def _said(form: QueryDict) -> SeatMessage:
     closes = (each.partition(" ") for each in form.getlist("closes") if each)
     places = [letter for letter in form.getlist("ranking") if letter]
     fields = {
-        **{name: form.get(name) or None for name in ("content", "turn", "accepts", "conclusion")},
+        **{name: form.get(name) or None for name in ("turn", "accepts")},
+        "content": _with_joins(form) if "same" in form else form.get("content") or None,
+        "conclusion": form.get("choice") or form.get("conclusion") or None,
         "objections": raised,
         "closes": [{"id": id_, "resolution": resolution} for id_, _, resolution in closes],
         "ranking": [] if "abstains" in form else places or None,
     }
     return validate(SeatMessage, fields)
+
+
+def _with_joins(form: QueryDict) -> str:
+    """Writes the positions that a chair has joined as marker lines, after their remarks."""
+    joins = [f"MERGE: {pair}" for pair in form.getlist("same") if pair]
+    return "\n\n".join([form.get("content", ""), *joins]).strip() or "They differ."

@@ -7,7 +7,7 @@ from meetingroom.lib.errors import Invalid
 from meetingroom.lib.tokens import estimate_tokens
 from rooms.protocol.briefing import question, system_prompt
 from rooms.protocol.formats import next_step
-from rooms.protocol.forms import RaisedObjection, ReviewForm
+from rooms.protocol.forms import AnswerForm, Form, FormKind, RaisedObjection, ReviewForm
 from rooms.protocol.prompts import LEAN_WORDS, lean_prompt
 from rooms.protocol.steps import Speak, Turn
 from rooms.protocol.transcript import Marks, Message, Setup, Transcript
@@ -45,8 +45,9 @@ def forecast(setup: Setup, file_tokens: int) -> Forecast:
                 result.input_tokens[seat] += opening + heard
                 result.input_tokens[seat] += estimate_tokens(system_prompt(setup, turn.seat) + turn.task)
             result.output_tokens[seat] += output
-            # Every reviewer objects and every voter abstains, so that nothing shortens the course.
-            form = ReviewForm(False, (RaisedObjection(str(number), str(number)),))
+            # Reviewers object, answers differ and voters abstain, so that nothing shortens the course.
+            form: Form = ReviewForm(False, (RaisedObjection(str(number), str(number)),))
+            form = AnswerForm(str(number)) if turn.form is FormKind.ANSWER else form
             undecided = Marks(form, ideas=(f"{number}a", f"{number}b"))
             messages.append(Message(number, seat, turn.phase, turn.round, "", undecided, take=turn.take))
             said += output

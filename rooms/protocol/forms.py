@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from rooms.protocol.citations import Citation, not_found
 from rooms.protocol.meanings import Meaning
+from rooms.protocol.rankings import ranking_in_words
 from rooms.protocol.references import Reference
 
 
@@ -90,6 +91,10 @@ class BallotForm:
     reason: str = ""
     source: Source = Source.MARKERS
     ranked: tuple[str, ...] = ()  # what those letters stood for, in a few words
+
+    @property
+    def in_words(self) -> str:
+        return ranking_in_words(self.ranking, self.ranked)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ class Position:
     answers: tuple[Message, ...]  # all that came to it, in either round
     held: tuple[Message, ...] = ()  # those of them that are a seat's last
     joined_in: tuple[int, ...] = ()  # the messages in which the chair joined other wordings to it
+    absorbed: tuple[int, ...] = ()  # the numbers that those had
 
     @property
     def id(self) -> str:
@@ -96,14 +97,15 @@ def _with_answer(positions: list[Position], message: Message) -> list[Position]:
                 replace(position, answers=(*position.answers, message)),
                 *positions[index + 1 :],
             ]
-    return [*positions, Position(max((each.number for each in positions), default=0) + 1, (message,))]
+    return [*positions, Position(sum(1 + len(each.absorbed) for each in positions) + 1, (message,))]
 
 
 def _joined(positions: list[Position], numbers: Sequence[int], message: int) -> list[Position]:
-    named = [each for each in positions if each.number in numbers]
+    named = [each for each in positions if {each.number, *each.absorbed} & {*numbers}]
     if len(named) < 2 or not all(one.may_join(other) for one, other in combinations(named, 2)):
         return positions
     answers = sorted((answer for each in named for answer in each.answers), key=lambda each: each.number or 0)
     joins = sorted({message, *(number for each in named for number in each.joined_in)})
-    whole = Position(named[0].number, tuple(answers), joined_in=tuple(joins))
-    return [whole if each is named[0] else each for each in positions if each is named[0] or each.number not in numbers]
+    first, *absorbed = (number for each in named for number in (each.number, *each.absorbed))
+    whole = Position(first, tuple(answers), joined_in=tuple(joins), absorbed=tuple(absorbed))
+    return [whole if each.number == first else each for each in positions if each.number not in absorbed]

@@ -15,3 +15,9 @@ def how_many_to_rank(letters: Sequence[str]) -> str:
 
 def what_to_rank(letters: Sequence[str]) -> str:
     return f"{how_many_to_rank(letters)} of {', '.join(letters)}, best first, each once"
+
+
+def ranking_in_words(letters: Sequence[str], names: Sequence[str]) -> str:
+    """Spells a ranking out. Its letters alone mean something else on each voter's paper."""
+    places = (f"{at}. {name} (its {letter})" for at, (letter, name) in enumerate(zip(letters, names, strict=False), 1))
+    return "; ".join(places)

@@ -21,18 +21,23 @@ def checks_of(seat: Seat) -> tuple[str, ...]:
     return tuple(name for name in seat.tools if name not in FILE_TOOLS)
 
 
+def must_check(seat: Seat) -> bool:
+    """Whether it is made to use its tools. A model may ignore one that is only offered; an agent is only asked."""
+    return seat.kind == "model" and bool(checks_of(seat))
+
+
 def _compute(seat: Seat) -> Way | None:
     sources = tuple(name for name in checks_of(seat) if name not in COMPUTING)
     task = (
         "Your way is to compute. If a program can settle the question, or a part of it, run one and go by its result."
     )
-    return Way(task, sources, check_first=True) if len(sources) < len(checks_of(seat)) else None
+    return Way(task, sources, must_check(seat)) if len(sources) < len(checks_of(seat)) else None
 
 
 def _look_up(seat: Seat) -> Way | None:
     sources = [name for name in seat.tools if name not in COMPUTING]
     task = "Your way is to look things up. Find the facts on which the question turns, and go by what you find."
-    return Way(task, COMPUTING, check_first=any(name in sources for name in checks_of(seat))) if sources else None
+    return Way(task, COMPUTING, must_check(seat) and bool({*sources} - {*FILE_TOOLS})) if sources else None
 
 
 def _reason(seat: Seat) -> Way:

@@ -8,6 +8,7 @@ from django.template.base import Parser, TextNode, Token, TokenType
 from rooms.launchers.clis import CLIS
 from rooms.models import AGENT, HUMAN
 from rooms.planning.caps import describe_caps
+from rooms.protocol.standing import Firmness
 from rooms.protocol.steps import EndReason, Verdict
 from rooms.types.requests import CLI_PREFIX
 from rooms.types.states import Status
@@ -28,6 +29,12 @@ VERDICTS: dict[str, Label] = {
     Verdict.APPROVE: Label("Approved", "good"),
     Verdict.REQUEST_CHANGES: Label("Changes requested", "bad"),
     Verdict.NO_AGREEMENT: Label("No agreement", "warn"),
+}
+_FIRMNESS: dict[str, Label] = {
+    Firmness.AGREED_AT_ONCE: Label("Agreed at once", "good"),
+    Firmness.AGREED_AFTER_A_CHECK: Label("Agreed after a check", "good"),
+    Firmness.SPLIT: Label("Split", "warn"),
+    Firmness.ALONE: Label("One answer only", "warn"),
 }
 _STATUSES: dict[str, Label] = {
     Status.RUNNING: Label("Live", "good live"),
@@ -59,14 +66,24 @@ def status_label(session: Any) -> Label:
     if session.status == Status.RUNNING and getattr(session, "stalled", False):
         return Label("Gone quiet", "warn")
     label = _STATUSES.get(session.status) or _EARLY_ENDS.get(session.end_reason) or VERDICTS.get(session.verdict)
-    return label or Label("Finished", "cite")
+    return label or firmness_label(getattr(session, "standing", {}).get("firmness"))
+
+
+@register.filter
+def firmness_label(firmness: str) -> Label:
+    return _FIRMNESS.get(firmness, Label("Finished", "cite"))
+
+
+@register.filter
+def before_colon(text: str) -> str:
+    return text.partition(":")[0]
 
 
 @register.filter
 def short_model(ref: str) -> str:
     """Shortens a model's reference by its maker or folder: `local:SmolLM2-1.7B-Instruct`."""
-    provider, _, name = ref.partition(":")
-    return f"{provider}:{PureWindowsPath(name).name}"  # which splits on both kinds of slash
+    provider, colon, name = ref.partition(":")
+    return f"{provider}{colon}{PureWindowsPath(name).name}"  # which splits on both kinds of slash
 
 
 @register.filter

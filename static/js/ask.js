@@ -18,6 +18,10 @@ if (byId("live")) goLive(byId("live"), showTheAnswer);
 byId("ask")?.addEventListener("submit", () => {
   byId("send").disabled = true;
 }); // a second click would pay twice
+byId("ask")?.addEventListener("change", ({ target }) => {
+  if (!target.matches("[role=switch]")) return;
+  for (const other of target.form.querySelectorAll("[role=switch]")) other.checked &&= other === target;
+});
 addEventListener("pageshow", () => byId("send")?.toggleAttribute("disabled", Boolean(byId("live"))));
 history.scrollRestoration = "manual";
 toBottom();

@@ -14,7 +14,8 @@ OWN_PART = {
     "podcast": "in #9",
     "collaboration": "The deliverable lacks these sections",
     "brainstorm": "Shortlist",
-    "council": "1st · ",
+    "council": "After the check",
+    "synthesis": "The answers, side by side",
     "single": "Written by Assistant",
 }
 

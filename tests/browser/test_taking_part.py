@@ -64,26 +64,6 @@ def test_ask_discusses_one_message_and_goes_on_knowing_the_outcome(server, provi
     assert "Use cron." in provider.calls[-1].prompt
 
 
-def test_a_person_on_a_council_concludes_and_ranks_with_controls(server, provider, visit):
-    provider.script = lambda call: "RANKING: A, B, C" if "RANKING" in call.task else None
-    api, seats = server.api(), [{"role": "chair"}, {"role": "member", "kind": "human"}, *[{"role": "member"}] * 2]
-    page = visit((session := api.start("council", seats=seats))["url"], "ada")
-    page.get_by_label("Your turn").fill("They align.\n\nEverywhere.")
-    page.get_by_label("Your conclusion").fill("Spaces")
-    page.get_by_role("button", name="Post").click()
-    for place, letter in zip(("1st", "2nd", "3rd"), "CCA", strict=True):
-        page.get_by_label(f"{place} place").select_option(letter)
-    page.get_by_role("button", name="Post").click()
-    expect(page.locator("#trouble")).to_contain_text("each once")
-    assert_accessible(page)
-    page.get_by_label("2nd place").select_option("B")
-    page.get_by_role("button", name="Post").click()
-    expect(page.locator("#m4")).to_contain_text("Counted as")
-
-    answer, ballot = (api.messages(session)[index]["form"] for index in (0, 3))
-    assert (answer["conclusion"], ballot["ranking"], ballot["source"]) == ("Spaces", ["C", "B", "A"], "typed")
-
-
 def test_a_goal_chooses_the_scenario_and_the_estimate_follows(server, visit):
     page = visit(f"{server.url}/", "ada")
     page.get_by_text("choose what you want").click()

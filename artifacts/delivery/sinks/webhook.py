@@ -110,7 +110,8 @@ def _seconds_to_wait(retry_after: str) -> float:
 
 def _as_text(fields: dict[str, Any], literal: Callable[[str], str]) -> str:
     session, event = fields["session"], fields["event"]
-    state = _HAPPENED.get(event) or (session["verdict"] or session["end_reason"]).replace("_", " ").capitalize()
+    ending = session["verdict"] or session.get("firmness") or session["end_reason"]
+    state = _HAPPENED.get(event) or ending.replace("_", " ").capitalize()
     if awaited := ", ".join(seat["name"] for seat in fields.get("waiting_for", ())):
         detail = f"It waits for {awaited}."
     elif headline := fields.get("headline"):

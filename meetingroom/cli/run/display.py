@@ -13,6 +13,7 @@ from rich.text import Text
 
 from meetingroom.cli.terminal import say, stderr, without_controls
 from meetingroom.lib.commonmark import has_modest_tables
+from rooms.protocol.rankings import ranking_in_words
 from rooms.types import events
 from rooms.types.replies import FormOut, MessageOut, SessionOut
 
@@ -118,7 +119,7 @@ class Display:
     def show_ending(self) -> None:
         session = self._session
         if session.result:
-            verdict = f": {session.verdict.replace('_', ' ')}" if session.verdict else ""
+            verdict = f": {state.replace('_', ' ')}" if (state := session.verdict or session.firmness) else ""
             self._print(Text(f"Result{verdict}", "bold underline"))
             self._print_markdown(session.result)
         elif session.error:
@@ -139,7 +140,7 @@ class Display:
             if each.found is not None
         ]
         checked += [f"it cites {each.id}, and there is NO SUCH EVIDENCE" for each in message.evidence if not each.found]
-        self._print_markdown(message.content, [*checked, *_about_its_form(message.form), *message.notes])
+        self._print_markdown(_readable(message), [*checked, *_about_its_form(message.form), *message.notes])
 
     def _name(self, seat_id: int) -> str:
         return self._seats[seat_id].name if seat_id in self._seats else "CSO"
@@ -189,12 +190,19 @@ class Display:
             say(text, style)
 
 
+def _readable(message: MessageOut) -> str:
+    """Returns a message's text. A ballot's letters are spelt out, since each voter has its own."""
+    if not ((form := message.form) and form.ranking and form.ranked):
+        return message.content
+    return f"{form.reason}\n\nRanking: {ranking_in_words(form.ranking, form.ranked)}".strip()
+
+
 def _about_its_form(form: FormOut | None) -> list[str]:
     """Says what a second call found a turn to have decided, since its text does not show that."""
     if not (form and form.second_call):
         return []
     verdict = {True: "it accepts", False: "it does not accept", None: ""}[form.accepts]
-    said = verdict or form.conclusion or ", ".join(form.ranking or ()) or "nothing is counted"
+    said = verdict or form.conclusion or ", ".join(form.ranked or form.ranking or ()) or "nothing is counted"
     return [f"{'No form could be had' if form.source == 'none' else 'Asked for its form'}: {said}."]
 
 

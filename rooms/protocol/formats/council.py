@@ -14,7 +14,7 @@ from rooms.protocol.standing import Standing, lead_of, positions_of
 from rooms.protocol.steps import CONCLUDE, HOW_TO_WRITE, Conclusion, Turn
 from rooms.protocol.tallies import Tally
 from rooms.protocol.transcript import Phase, Seat
-from rooms.protocol.ways import checks_of, deal_ways
+from rooms.protocol.ways import checks_of, deal_ways, must_check
 
 CHAIR = Role(
     "chair",
@@ -103,7 +103,7 @@ def _checking_turns(course: Course, members: Sequence[Seat]) -> Iterator[Turn]:
         task = CHECK.format(positions=cases, with_a_tool=WITH_A_TOOL * can_check) + CONCLUDE + KEEP_THE_WORDS
         choices = tuple(each.name for each in paper if each.name)
         yield Turn(
-            seat, Phase.CHECK, 2, task, form=FormKind.ANSWER, sealed=True, choices=choices, check_first=can_check
+            seat, Phase.CHECK, 2, task, form=FormKind.ANSWER, sealed=True, choices=choices, check_first=must_check(seat)
         )
 
 
@@ -124,10 +124,7 @@ def _ballots(course: Course) -> Iterator[str]:
     """Yields each ballot with its reasons, which other prompts leave out, and with what its letters stood for."""
     for ballot in course.transcript.posted_in(Phase.BALLOT):
         if isinstance(form := ballot.marks.form, BallotForm):
-            ranking = "; ".join(
-                f"{name} (its {letter})" for letter, name in zip(form.ranking, form.ranked, strict=False)
-            )
-            said = f"Best first: {ranking or 'it abstained'}\n\n{form.reason}".strip()
+            said = f"Its ranking: {form.in_words or 'none'}\n\n{form.reason}".strip()
             yield f"[#{ballot.number}] The ballot of {course.setup.seat(ballot.seat).name}:\n{quote(said)}"
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from tests import councils
 from tests.scripted import Fail, Gate, Say
 from tests.waiting import eventually
 
@@ -46,17 +47,18 @@ def test_it_compares_three_methods_at_one_cost_and_resumes_after_a_kill(installe
 
     assert not any("Riddle 1" in call.prompt for call in provider.calls)
     assert {call.model for call in provider.calls if "Review version" in call.task} == {"beta"}
-    single, vote, deliberation = report["methods"]
+    single, _, vote, deliberation = report["methods"]
     assert [(each["name"], each["accuracy"]) for each in report["methods"]] == [
         ("single", 0.5),
+        ("single with a check", 0.5),
         ("vote", 0.5),
         ("deliberation", 0.5),
     ]
     assert [list(row["answers"].values()) for row in report["rows"]] == [
-        ["7"] * 3,
-        ["1", "7", "7"],
-        ["7", "2", "2"],
-        ["3"] * 3,
+        ["7"] * 4,
+        ["1", "1", "7", "7"],
+        ["7", "7", "2", "2"],
+        ["3"] * 4,
     ]
     assert (single["tokens"], vote["tokens"], deliberation["tokens"]) == (120, 600, 600)
     turns = ("right_to_wrong", "wrong_to_right", "agreed", "agreed_but_wrong")
@@ -65,7 +67,7 @@ def test_it_compares_three_methods_at_one_cost_and_resumes_after_a_kill(installe
         "The difference between deliberation and vote is within noise"
     )
     page = (installed.home / "evaluations/riddles/report.html").read_text()
-    assert (page.count("<circle"), "&lt;b&gt;Riddle 4" in page) == (3, True)
+    assert (page.count("<circle"), "&lt;b&gt;Riddle 4" in page) == (4, True)
     with closing(sqlite3.connect(installed.home / "meetingroom.sqlite3")) as database:
         assert database.execute("SELECT count(*) FROM rooms_room").fetchone() == (0,)
 
@@ -76,3 +78,34 @@ def test_a_question_that_fails_counts_for_no_method(installed, provider, questio
     assert re.search(r"single +100%", done.stdout)
     assert "1 failed, and count for no method" in done.stderr
     assert "Something broke" in done.stderr
+
+
+def test_the_baselines_get_the_scenarios_tools_and_lost_answers_are_counted(installed, provider):
+    (installed.folder / "count.jsonl").write_text(json.dumps({"question": councils.TOPIC, "answer": 366}))
+    provider.script = councils.script()
+    models = [*MODELS[4:], *MODELS[:4]]  # gamma chairs, and is the one that answers alone
+    options = ["--scenario", "council", "--tool", "run_python", "--effort", "none"]
+    report = json.loads(installed.run("eval", "count.jsonl", *models, *options, "--json", seconds=60).stdout)
+    alone = [call for call in provider.calls if call.seat == "Assistant"]
+    methods = {each["name"]: each for each in report["methods"]}
+
+    assert report["rows"][0]["answers"] == {
+        "single": "358",
+        "single with a check": "358",
+        "vote": "358",
+        "council": "366",
+    }
+    assert (alone[0].tools, sum("# First, a check" in call.prompt for call in alone)) == (["run_python"], 1)
+    assert [(methods[name]["lost"]["count"], methods[name]["lost"]["of"]) for name in ("vote", "council")] == [
+        (1, 1),
+        (0, 1),
+    ]
+    assert {name: share["count"] for name, share in methods["council"]["right_by_firmness"].items()} == {
+        "agreed_after_a_check": 1
+    }
+    calls = len(provider.calls)
+    assert (
+        "vote lost a right answer that it held: 1 of 1"
+        in installed.run("eval", "count.jsonl", *models, *options).stdout
+    )
+    assert len(provider.calls) == calls

@@ -20,6 +20,7 @@ CASTS = {
     "collaboration": ["facilitator", "collaborator", "collaborator"],
     "brainstorm": ["facilitator", "ideator", "ideator", "ideator"],
     "council": ["chair", "member", "member", "member"],
+    "synthesis": ["chair", "member", "member", "member"],
     "single": ["assistant"],
     "check": ["reviewer"],
 }

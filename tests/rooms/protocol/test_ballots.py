@@ -13,42 +13,39 @@ ANSWERS = {2: "Poll.", 3: "Use webhooks, unlike Member 2.", 4: "Do both."}
 
 def ranking(turn, *wanted):
     """A ballot that puts first the candidates which begin with these words."""
-    paper = re.findall(r"Candidate (\w+):\n> (.*)", turn.task)
+    paper = re.findall(r"Candidate (\w+):\n> (?:Conclusion: )?(.*)", turn.task)
     ordered = sorted(paper, key=lambda each: [*(each[1].startswith(word) for word in wanted), True].index(True))
     return f"1. Reasons.\nRANKING: {', '.join(letter for letter, _ in ordered)}"
 
 
-def council(vote, **fields):
+def council(vote, closing="Answer: Poll.", **fields):
     def reply(turn):
-        return vote(turn) if turn.phase is Phase.BALLOT else ANSWERS.get(turn.seat.id, "The write-up.")
+        return vote(turn) if turn.phase is Phase.BALLOT else ANSWERS.get(turn.seat.id, closing)
 
     return Play(set_up("council", **fields), reply)
 
 
-def test_a_majority_needs_no_discussion_and_no_own_vote_counts():
+def test_where_no_conclusion_is_shared_no_own_vote_counts():
     play = council(lambda turn: ranking(turn, "Do both", "Poll"))
 
-    assert [phase for _, phase, _ in play.course] == ["answer"] * 3 + ["ballot"] * 3 + ["closing"]
-    assert play.outcome.result.splitlines()[-3:] == [
-        "- **Place 1:** Member 4, #3: Do both. (4 points, first on 2 ballots)",
-        "- **Place 2:** Member 2, #1: Poll. (3 points, first on 1 ballot)",
-        "- **Place 3:** Member 3, #2: Use webhooks, unlike Member 2. (2 points, first on 0 ballots)",
+    assert re.findall(r"- P\d: (\w+)|Ballot: (\d)", play.outcome.result) == [
+        *[("Do", ""), ("", "4"), ("Poll", ""), ("", "3"), ("Use", ""), ("", "2")]
     ]
 
 
-def test_without_a_majority_there_is_one_discussion_and_a_second_ballot_and_ties_show():
-    play = council(lambda turn: ranking(turn, {2: "Use", 3: "Do", 4: "Poll"}[turn.seat.id]))
+def test_a_tie_is_shown_as_one():
+    play = council(lambda turn: ranking(turn, {2: "Use", 3: "Do", 4: "Poll"}[turn.seat.id]), closing="Hm.\n\nWell.")
 
-    assert [phase for _, phase, _ in play.course[6:]] == ["discussion"] * 3 + ["ballot"] * 3 + ["closing"]
-    assert play.outcome.result.count("**Tied for place 1:**") == 6
+    assert "\n\nSplit: 3 positions tied.\n\n" in f"\n\n{play.outcome.result}"
+    assert "**Answer:**" not in play.outcome.result
 
 
 def test_a_voter_sees_no_author_and_an_order_of_its_own():
     plays = [council(lambda turn: ranking(turn), seed=seed) for seed in range(4)]
-    papers = ["".join(prompt.chat) for play in plays for turn, prompt in play.prompts if turn.sealed]
+    papers = ["".join(prompt.chat) for play in plays for turn, prompt in play.prompts if turn.phase is Phase.BALLOT]
 
     assert not any(re.search(r"Member \d|\[#\d", paper) for paper in papers)
-    assert len({tuple(re.findall(r"Candidate \w:\n> (\w+)", paper)) for paper in papers}) > 3
+    assert len({tuple(re.findall(r"Candidate \w:\n> Conclusion: (\w+)", paper)) for paper in papers}) > 3
 
 
 @pytest.mark.parametrize(
@@ -67,7 +64,7 @@ def test_a_bad_ballot_is_asked_once_more_and_then_abstains(again, abstains):
     play = council(vote)
 
     assert sum(turn.reask for turn, _ in play.prompts) == 1
-    assert play.outcome.notices == ("Member 2 gave no ranking that could be counted, and abstained.",) * abstains
+    assert ("Member 2 gave no ranking that could be counted, and abstained." in play.outcome.notices) == abstains
 
 
 @pytest.mark.parametrize(

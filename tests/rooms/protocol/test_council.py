@@ -1,0 +1,204 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from rooms.protocol.course import Course
+from rooms.protocol.formats import format_named
+from rooms.protocol.transcript import Phase, Seat, WrapUp
+from rooms.protocol.ways import deal_ways
+from tests.rooms.protocol.playing import SKIP, Play, set_up
+from tests.rooms.protocol.test_ballots import ranking
+
+SPLIT = ("358", "358", "366")
+
+
+def council(first, second=None, *, votes=("366", "358", "366"), joins="They differ.", closing=None, **fields):
+    """The members' conclusions in each round, and the one that each ranks first."""
+
+    def reply(turn):
+        at = turn.seat.id - 2
+        if turn.phase in (Phase.ANSWER, Phase.CHECK):
+            said = (first if turn.phase is Phase.ANSWER else second or first)[at]
+            return said if said in (SKIP, "DONE") else f"The working of number {at} in {turn.phase}.\n\nAnswer: {said}"
+        if turn.phase is Phase.BALLOT:
+            return ranking(turn, votes[at]).replace("Reasons", f"Ballot {at} says why") if votes else "I pass."
+        return joins if turn.phase is Phase.MERGE else closing or f"So it is.\n\nAnswer: {turn.choices[0]}"
+
+    return Play(set_up("council", fields.pop("roles", None)), reply, **fields)
+
+
+def standing(play):
+    return format_named(play.setup.format).standing(Course(play.setup, play.transcript))
+
+
+def holders(play):
+    return {each.conclusion: [one.seat for one in each.held] for each in standing(play).positions}
+
+
+def phases(play):
+    return " ".join(dict.fromkeys(f"{phase}{round_}" for _, phase, round_ in play.course))
+
+
+def prompts(play, phase):
+    return ["\n".join(prompt.chat) for turn, prompt in play.prompts if turn.phase is phase]
+
+
+@pytest.mark.parametrize("closing", [None, "It is a thousand.", "Answer: There are 1000 of them.\n\nAll agree."])
+def test_members_who_agree_at_once_cost_their_answers_and_one_closing_call(closing):
+    play = council(("1,000", "**1000** [E1]", "$1000.00"), closing=closing)
+
+    assert (len(play.prompts), phases(play)) == (4, "answer1 closing1")
+    assert play.outcome.result.startswith("**Answer:** 1,000\n\nAll 3 members agreed at once. No tool checked it.")
+    assert play.outcome.notices == ()
+
+
+def test_a_check_that_convinces_needs_no_ballot_and_the_record_keeps_who_moved():
+    play = council(SPLIT, ("366",) * 3)
+
+    assert (phases(play), holders(play)) == ("answer1 check2 closing2", {"366": [2, 3, 4]})
+    assert standing(play).how_firm.startswith("All 3 members agreed after a check; 1 had held it at first.")
+    assert re.search(
+        r"P1: 358\n  - At first: Member 2 .*, Member 3 .*\n  - After the check: nobody", play.outcome.result
+    )
+
+
+def test_the_check_shows_one_case_for_each_position_with_no_name_and_no_head_count():
+    papers = prompts(council(SPLIT), Phase.CHECK)
+
+    assert [(each.count("Conclusion: "), each.count("The working of")) for each in papers] == [(2, 2)] * 3
+    assert not any(re.search(r"Member \d|\[#\d|in check", each) for each in papers)
+
+
+def test_a_dissenter_and_one_convert_outvote_a_wrong_majority_and_the_chair_reads_why():
+    play = council(SPLIT)
+
+    assert (phases(play), holders(play)) == ("answer1 check2 ballot3 closing3", {"366": [4], "358": [2, 3]})
+    assert standing(play).how_firm.startswith("Split: 1 of 3 members holds it, and it won the ballot by 2 to 1.")
+    (chairs,) = prompts(play, Phase.CLOSING)
+    assert all(f"Ballot {at} says why" in chairs and f"number {at} in check" in chairs for at in range(3))
+    assert re.search(r"Its ranking: 1\. 366 \(its [AB]\); 2\. 358", chairs)
+
+
+def test_where_no_ballot_can_be_read_the_holders_decide():
+    play = council(("366", "358", "358"), votes=None)
+
+    assert standing(play).conclusion == "358"
+    assert standing(play).how_firm.startswith("Split: 2 of 3 members hold it, and no ballot was counted.")
+
+
+@pytest.mark.parametrize("concluded", ["358", "367", "358 [E1]"])
+def test_a_chair_that_departs_without_evidence_is_not_the_answer(concluded):
+    play = council(SPLIT, closing=f"I prefer this.\n\nAnswer: {concluded}")
+
+    assert (standing(play).conclusion, play.transcript.posted[play.outcome.answer].seat) == ("366", 4)
+    assert "cited no evidence" in play.outcome.notices[0]
+    assert "I prefer this" not in play.outcome.result
+
+
+def test_a_chair_cannot_overturn_a_unanimous_council_in_words_either():
+    play = council(("Webhooks",) * 3, closing="Answer: Polling, not webhooks")
+
+    assert (standing(play).conclusion, "cited no evidence" in play.outcome.notices[0]) == ("Webhooks", True)
+
+
+def test_a_chair_may_break_a_tie():
+    play = council(("1", "2", "3"), votes=("2", "3", "1"), closing="Answer: 3")
+
+    assert (standing(play).conclusion, next(iter(holders(play))), play.outcome.notices) == ("3", "3", ())
+    assert "3 positions tied, and the chair chose this one" in standing(play).how_firm
+
+
+def test_the_chair_joins_wordings_on_the_record():
+    play = council(("Webhooks", "Use webhooks", "Push, by webhook"), joins="MERGE: P1, P2\n**Merge:** P2 and P3")
+
+    assert (phases(play), holders(play)) == ("answer1 merge1 closing1", {"Webhooks": [2, 3, 4]})
+    assert "The chair joined its wordings in #4" in play.outcome.result
+
+
+@pytest.mark.parametrize("first", [("0.5", "5", "Half"), ("Yes", "No", "It depends")])
+def test_no_chair_can_join_what_surely_differs(first):
+    assert len(holders(council(first, joins="MERGE: P1, P2, P3"))) == 3
+
+
+def test_a_new_wording_after_the_check_is_joined_too():
+    play = council(SPLIT, ("366", "There are 366", "366"), joins="MERGE: P2, P3")
+
+    assert (phases(play), holders(play)) == ("answer1 check2 merge2 closing2", {"366": [2, 3, 4]})
+
+
+def test_an_answer_whose_conclusion_cannot_be_read_agrees_with_nobody():
+    play = Play(set_up("council"), lambda turn: "Hm.\n\nWell." if turn.seat.id == 4 else "Answer: 7")
+
+    assert (standing(play).firmness, list(holders(play).values())) == ("split", [[2, 3], [4]])
+
+
+@pytest.mark.parametrize("leaves", [SKIP, "DONE"])
+def test_a_dissenter_who_says_no_more_still_dissents(leaves):
+    assert holders(council(SPLIT, ("358", "358", leaves), votes=("358",) * 3)) == {"358": [2, 3], "366": [4]}
+
+
+@pytest.mark.parametrize(
+    ("first", "words"),
+    [(("7", "7", SKIP), "The 2 of 3 members who answered agreed at once."), (("7", SKIP, SKIP), "Only one member")],
+)
+def test_skipped_members_are_not_counted_as_agreeing(first, words):
+    assert standing(council(first)).how_firm.startswith(words)
+
+
+def test_without_its_chair_the_leading_answer_is_the_result():
+    play = council(SPLIT, closing=SKIP)
+
+    assert (play.outcome.answer, standing(play).conclusion) == (6, "366")
+
+
+def test_a_wrap_up_before_the_check_leaves_a_split():
+    def steer(play, turn):
+        return turn.phase is Phase.CHECK and play.control(WrapUp("It was wrapped up."))
+
+    play = council(SPLIT, steer=steer)
+
+    assert (phases(play), standing(play).firmness, standing(play).conclusion) == ("answer1 closing1", "split", "358")
+
+
+@pytest.mark.parametrize(
+    ("tools", "ways"),
+    [
+        ([("run_python",)] * 3, ["compute", "reason", "doubt"]),
+        ([("run_python", "web_search")] * 4, ["compute", "look", "reason", "doubt"]),
+        ([("web_search",), (), ("run_python",)], ["look", "reason", "compute"]),
+        ([()] * 3, []),
+    ],
+)
+def test_members_work_in_different_ways_as_their_tools_allow(tools, ways):
+    seats = [Seat(at, "Member", "member", tools=each) for at, each in enumerate(tools)]
+    dealt = deal_ways(seats)
+
+    assert re.findall(r"Your way is to (\w+)", " ".join(each.task for each in dealt.values())) == ways
+    assert [each.check_first for each in dealt.values() if ways] == [way in ("compute", "look") for way in ways]
+    assert not any(each.check_first for each in deal_ways([replace(each, kind="agent") for each in seats]).values())
+
+
+COMPARISON = "Both.\n\n## Einig\n- x\n\n## Widerspruch\n- y\n\n**Nur einer:** z\n\n### Keiner\n- w"
+
+
+@pytest.mark.parametrize(
+    ("answers", "firmness"),
+    [(("Poll", "Push", None), "compared"), (("7", "7.0", "7"), "agreed_at_once"), (("7", "8", "7"), "split")],
+)
+def test_a_synthesis_is_its_answers_and_one_closing_call(answers, firmness):
+    def reply(turn):
+        said = COMPARISON if turn.phase is Phase.CLOSING else answers[turn.seat.id - 2]
+        return said if said is COMPARISON else f"Reasons of {turn.seat.id}.\n\n{f'Answer: {said}' if said else 'Fin.'}"
+
+    play = Play(set_up("synthesis"), reply)
+
+    assert (len(play.prompts), standing(play).firmness, play.outcome.notices) == (4, firmness, ())
+    assert play.outcome.result.startswith(COMPARISON)
+    assert [each.count("Reasons of") for each in prompts(play, Phase.ANSWER)] == [0, 0, 0]
+    assert prompts(play, Phase.CLOSING)[0].count("Reasons of") == 3
+
+
+def test_a_synthesis_says_when_the_comparison_is_missing_and_keeps_the_answers_without_a_chair():
+    assert "left out parts" in Play(set_up("synthesis")).outcome.notices[0]
+    assert Play(set_up("synthesis"), lambda turn: turn.seat.id == 1 and SKIP).outcome.positions == (1, 2, 3)
