@@ -157,8 +157,10 @@ def fit(
     without_tools = f"From here on it is given no tools. {seat.problem}" if refused else ""
     check = None
     if must_check and checks:
-        asked = ChatMessage("user", prompt.chat[-1] + first_check.task_for(checks))
-        shape = first_check.schema_for(checks) if takes_schema else None
+        as_a_program = model.writes_calls and list(checks) == [RUN_PYTHON]
+        task = first_check.program_task(turn, setup.topic) if as_a_program else first_check.task_for(checks)
+        asked = ChatMessage("user", prompt.chat[-1] + task)
+        shape = first_check.schema_for(checks) if takes_schema and not as_a_program else None
         greedy = model.writes_calls and not reasons  # such a model's slips are mostly those of sampling
         check = sized(replace(request, messages=(*chat[:-1], asked), tools=(), schema=shape, greedy=greedy), limits)
     elif must_check:

@@ -7,7 +7,7 @@ from rooms.protocol.forms import AnswerForm, SecondCall, Source
 from rooms.protocol.lines import Line, one_line
 from rooms.protocol.markers import find_answers
 from rooms.protocol.meanings import meaning_of
-from rooms.protocol.references import without_references
+from rooms.protocol.references import may_have_references, without_references
 from rooms.protocol.spelling import BOXED
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup
@@ -19,7 +19,8 @@ NO_CONCLUSION = AnswerForm("", Source.NONE)
 def answer_in(lines: Sequence[Line], turn: Turn, setup: Setup) -> tuple[AnswerForm, SecondCall | None]:
     """Reads an answer's form from its marker lines. Also returns the second call to make, if they leave a doubt."""
     marked, said = find_answers(lines), [line.text for line in lines if line.text.strip()]
-    stated = (marked or said * (len(said) == 1))[-5:]
+    # One line by itself is a conclusion, unless it only points at evidence, as "It is [E1]." does.
+    stated = marked[-5:] or [each for each in said if len(said) == 1 and not may_have_references(each)]
     forms = [answer_form(each, Source.MARKERS, turn, setup) for each in stated if len(each) <= LONGEST_CONCLUSION]
     last = forms[-1] if forms else NO_CONCLUSION
     if _adopts(turn) and last.conclusion not in turn.choices:
@@ -65,4 +66,4 @@ def _bare(conclusion: str) -> str:
         inner = text.removesuffix(".").removeprefix(opening).removesuffix(closing)
         if text.removesuffix(".") == f"{opening}{inner}{closing}" and opening not in inner:
             text = inner.strip()
-    return text
+    return text if text.endswith("..") else text.removesuffix(".")

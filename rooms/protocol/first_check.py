@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from rooms.protocol.lines import one_line
+from rooms.protocol.lines import one_line, quote
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase
 
@@ -26,20 +26,18 @@ Do not write your turn yet. Choose the point that decides it, and check that poi
 the result. Reply with one JSON object, and nothing else. Its "tool" is one of these, and its "input" is a string:
 {tools}
 - "nothing": only if no tool could bear on it. The input says why."""
-# Without an example, a small model writes its whole program on one line, and imports nothing.
-_PROGRAM = """\
-from math import isqrt
-count = 0
-for n in range(1, 51):
-    if isqrt(n) ** 2 == n:
-        count += 1
-print(count)"""
-EXAMPLE = f"\n\nFor example: {json.dumps({'tool': 'run_python', 'input': _PROGRAM})}"
-FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply with such an object again."
-GO_ON = "Now write your turn. Use what the check returned, not a guess, and cite it by writing [{id}]."
+# Inside a JSON string a small model loses track of its lines and brackets, and given an example it copies that.
+PROGRAM = """
+
+# First, a check
+Do not write your turn yet. Reply with only a short Python program, in a ```python block, that {does}
+Use plain loops that try every case, and no formula, function or comment. For dates, use datetime. If no program can \
+help, reply only "NOTHING: " and why."""
+FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply in the same way again."
+GO_ON = "Now write your turn, as your task says. Say what you checked and what it returned, and cite it as [{id}]."
 FOUND_NOTHING = "It was to begin with a check, and found nothing to check"
 FAILED_NOTE = "The check with which it was to begin failed."
-AGAIN = "\n\nYour last reply was not such an object. Give only the object."
+AGAIN = "\n\nYour last reply was not of that shape. Give only what was asked for."
 FOR_AN_AGENT = (
     "Begin this turn with a check: call {tools} on the point that decides it, and cite the result. If nothing can be "
     "checked, give send_message the reason as nothing_to_check."
@@ -76,7 +74,15 @@ def task_for(tools: Mapping[str, CheckTool]) -> str:
         shape = f"its {tool.lone_text}" if tool.lone_text else f"its arguments in JSON: {json.dumps(tool.parameters)}"
         return f'- "{name}": {tool.description} The input is {shape}.'
 
-    return TASK.format(tools="\n".join(line(*each) for each in tools.items())) + EXAMPLE * ("run_python" in tools)
+    return TASK.format(tools="\n".join(line(*each) for each in tools.items()))
+
+
+def program_task(turn: Turn, topic: str) -> str:
+    """Returns the task for a small model whose only check is a program. It needs the question again, at the end."""
+    answers = turn.phase in (Phase.ANSWER, Phase.CHECK) and not topic.endswith("…")
+    return PROGRAM.format(
+        does=f"prints the answer to this:\n{quote(topic)}" if answers else "tests the deciding point."
+    )
 
 
 def schema_for(tools: Mapping[str, CheckTool]) -> dict[str, Any]:
@@ -85,7 +91,7 @@ def schema_for(tools: Mapping[str, CheckTool]) -> dict[str, Any]:
 
 
 def read_choice(reply: str, tools: Mapping[str, CheckTool]) -> Choice | None:
-    """Reads the object, also amid other words. A server that ignores the schema may send a program in a fence."""
+    """Reads the object, also amid other words. Or else reads a program in a fence, or a refusal to write one."""
     for _, opening in zip(range(10), re.finditer(r"\{", reply), strict=False):
         with suppress(ValueError, RecursionError):
             match json.JSONDecoder(strict=False).raw_decode(reply, opening.start())[0]:
@@ -93,8 +99,11 @@ def read_choice(reply: str, tools: Mapping[str, CheckTool]) -> Choice | None:
                     return Choice(NOTHING, one_line(str(rest.get("input") or ""))[:LONGEST_REASON])
                 case {"tool": str(name), "input": given} if name in tools:
                     return Choice(name, _arguments(tools[name], given))
-    program = re.search(r"^```(?:python|py)\n(.*?)^```", reply[:20_000], re.DOTALL | re.MULTILINE)
-    return Choice("run_python", json.dumps({"code": program[1]})) if program and "run_python" in tools else None
+    program = re.search(r"^```(?:python|py)?\n(.*?)^```", reply[:20_000], re.DOTALL | re.MULTILINE)
+    if program and "run_python" in tools:
+        return Choice("run_python", json.dumps({"code": program[1]}))
+    declined = re.match(r"\W{0,9}NOTHING\b[*_:]*(.*)", reply)
+    return Choice(NOTHING, one_line(declined[1])[:LONGEST_REASON]) if declined else None
 
 
 def nothing_note(reason: str) -> str:

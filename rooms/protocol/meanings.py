@@ -9,12 +9,15 @@ from dataclasses import dataclass
 
 from rooms.protocol.spelling import NUMBER, as_words, value_of, without_markup
 
-_QUANTITY = re.compile(rf"{NUMBER.pattern} ?(?P<unit>[%$€£¥₹]|[^\W\d_]+(?: [^\W\d_]+){{0,2}})?\.?")
+_QUANTITY = re.compile(rf"(?P<before>(?:[^\W\d_]+ )*+){NUMBER.pattern}(?P<after>(?: ?(?:[%$€£¥₹]|[^\W\d_]++))*+)\.?")
 _SIGNS = {"dollar": "$", "usd": "$", "euro": "€", "eur": "€", "percent": "%"}
-# Words that change the number before them, though the question may use them too.
-_NO_UNITS = {
+_FILLERS = {"there", "are", "is", "it", "the", "a", "of", "them", "such", "in", "total", "all", "answer", "exactly"}
+# Words that change a number, though the question may use them too.
+_QUALIFIERS = {
     *("hundred", "thousand", "million", "billion", "trillion", "dozen", "lakh", "crore", "k", "m", "bn", "pi"),
-    *("squared", "cubed", "factorial", "half", "third", "quarter", "or", "and", "not", "plus", "minus", "at", "is"),
+    *("squared", "cubed", "factorial", "half", "third", "quarter", "root", "log", "negative", "plus", "minu", "time"),
+    *("or", "and", "not", "no", "never", "but", "than", "least", "most", "over", "under", "above", "below", "up"),
+    *("before", "after", "except", "wrong", "if"),
 }
 _IN_DOUBT = re.compile(r"[1-9]\d{0,2}\.\d\d0")  # 1.500 is also fifteen hundred
 _CHOICE = re.compile(r"(yes|no|true|false)(?:$|[.,;:!]| [-–—(])|(?:option |choice )?\(?([a-z])\)?$")
@@ -25,7 +28,7 @@ class Meaning:
     """What code read in a conclusion. It is stored, so a better reader never regroups an old record."""
 
     normal: str = ""  # equal for two that differ only in spelling
-    unit: str = ""  # of a number
+    unit: str = ""  # of a number: what else it says, which a bare number may leave out
     figures: tuple[str, ...] = ()  # its numbers, and its yes, no or letter
 
     @property
@@ -49,23 +52,25 @@ def meaning_of(conclusion: str, question: str) -> Meaning:
     is_a_version = bool(asked & {"version", "release", "section"})
     figures = [each["size"] if is_a_version else str(value_of(each)) for each in NUMBER.finditer(text)]
     if (quantity := _QUANTITY.fullmatch(text)) and not _IN_DOUBT.fullmatch(quantity["size"]):
-        unit = _unit(quantity["currency"], quantity["unit"] or "", asked)
-        if unit is not None:
+        if (unit := _unit(quantity, asked)) is not None:
             return Meaning(f"= {figures[0]}", unit, tuple(figures))
-        words = f"{figures[0]} {quantity['currency']}{quantity['unit']}"  # 5 MB and 5 Mb differ
+        if not quantity["before"]:
+            words = f"{figures[0]} {quantity['currency']}{quantity['after'].strip()}"  # 5 MB and 5 Mb differ
     if choice := _CHOICE.match(words):
         figures.append({"true": "yes", "false": "no"}.get(choice[1], choice[1] or choice[2]))
     return Meaning(choice[2] if choice and choice[2] else words, "", tuple(dict.fromkeys(figures)))
 
 
-def _unit(currency: str, written: str, asked: set[str]) -> str | None:
-    """Returns the unit of a number, if the bare number would mean the same. Otherwise None."""
-    words = [each.removesuffix("s") or each for each in written.casefold().split()]
-    sign = _SIGNS.get(" ".join(words), written)
-    if sign in ("", *"$€£¥₹"):
-        return currency or sign
-    if sign == "%":
-        return sign if asked & {"percent", "percentage"} else None
-    if set(words) - asked or set(words) & _NO_UNITS:
-        return None
-    return currency or (" ".join(words) if len(written) > 3 else written)
+def _unit(quantity: re.Match[str], asked: set[str]) -> str | None:
+    """Returns the words around a number, if they only repeat the question, so that the bare number means the same."""
+    kept = [quantity["currency"]]
+    for written in f"{quantity['before']} {quantity['after']}".split():
+        word = written.casefold().removesuffix("s") or written
+        sign = _SIGNS.get(word, written)
+        if sign in "$€£¥₹" or (sign == "%" and asked & {"percent", "percentage"}):
+            kept.append(sign)
+        elif word in asked - _QUALIFIERS - {"percent"} and written.casefold() not in _FILLERS:
+            kept.append(word if len(written) > 3 else written)
+        elif written.casefold() not in _FILLERS:
+            return None
+    return " ".join(dict.fromkeys(filter(None, kept)))

@@ -22,11 +22,11 @@ def test_the_member_who_computes_is_made_to_and_its_evidence_reaches_the_others(
 
     assert {call.model for call in first if "# First, a check" in call.prompt} == {"alpha"}
     assert [call.tools for call in first if call.model == "beta"] == [[]]
-    assert len(checks) == 6
+    assert [call.model for call in checks if "# First, a check" in call.prompt] == ["beta"]
     assert all("[E1] The call:" in call.prompt and "Member 1" not in call.chat[1][1] for call in checks)
     assert (session["conclusion"], session["firmness"]) == ("366", "agreed_after_a_check")
     (position,), (abandoned,) = session["positions"], session["abandoned_positions"]
-    assert (position["seats"], position["evidence"]) == (members, ["E1", "E2", "E3", "E4"])
+    assert (position["seats"], position["evidence"]) == (members, ["E1", "E2"])
     assert [(each["author"], each["model"]) for each in abandoned["before"]] == [
         ("Member 2", "lab:beta"),
         ("Member 3", "lab:gamma"),

@@ -60,12 +60,17 @@ def test_a_seat_keeps_what_it_ran_in_its_later_turns(api, provider):
 def test_evidence_of_a_blind_round_is_seen_and_citable_only_once_it_closes(api, lab, provider):
     lab.concurrency = 1
     lab.save()
-    provider.queue = [use("run_python", code="print('the ' + 'count')"), "It is 366 [E1].", "I guess so [E1]."]
-    session = api.run("council")
+    provider.queue = [
+        "Begin.",
+        use("run_python", code="print('the ' + 'count')"),
+        "It is 366 [E1].",
+        "I guess so [E1].",
+    ]
+    session = api.run("roundtable", tools=["run_python"], rounds=2)
     found = {each["content"]: each["evidence"][0]["found"] for each in api.messages(session) if each["evidence"]}
 
     assert found == {"It is 366 [E1].": True, "I guess so [E1].": False}
-    assert ["> the count" in call.prompt for call in provider.calls[2:5]] == [False, False, True]
+    assert ["> the count" in call.prompt for call in provider.calls[3:6]] == [False, False, True]
 
 
 def test_a_retried_turn_is_shown_its_earlier_calls_and_none_runs_again(api, provider):
@@ -147,7 +152,7 @@ def test_a_check_that_fails_is_asked_for_once_more_with_its_error(api, provider,
 def test_a_check_is_required_of_claims_and_not_of_ballots_or_the_closing(api, provider):
     provider.script = lambda call: SUM if "# First, a check" in call.prompt else None
     session = api.run("council", check_first=True, rounds=1)
-    claims = [each for each in api.messages(session) if each["phase"] in ("answer", "discussion")]
+    claims = [each for each in api.messages(session) if each["phase"] in ("answer", "check")]
 
     assert sorted(each["seat"] for each in evidence(api, session)) == sorted(each["seat"] for each in claims)
 

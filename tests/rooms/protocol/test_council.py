@@ -122,7 +122,7 @@ def test_no_chair_can_join_what_surely_differs(first):
 
 
 def test_a_new_wording_after_the_check_is_joined_too():
-    play = council(SPLIT, ("366", "There are 366", "366"), joins="MERGE: P2, P3")
+    play = council(SPLIT, ("366", "I count 366", "366"), joins="MERGE: P2, P3")
 
     assert (phases(play), holders(play)) == ("answer1 check2 merge2 closing2", {"366": [2, 3, 4]})
 
