@@ -53,6 +53,7 @@ class Fitted:
     tools: Mapping[str, Tool]  # that it may call
     earlier: tuple[Evidence, ...]  # from the tries at this turn before this one
     check: ChatRequest | None  # to be sent first, if the turn must begin with a check
+    checks_by_a_program: bool  # that asks for a plain program, and for no JSON
 
     @property
     def first_request(self) -> ChatRequest:
@@ -155,9 +156,8 @@ def fit(
     request = replace(request, schema=schema, greedy=small) if turn.reask else request
     refused = seat.refuses_tools and seat.problem
     without_tools = f"From here on it is given no tools. {seat.problem}" if refused else ""
-    check = None
+    check, as_a_program = None, model.writes_calls and list(checks) == [RUN_PYTHON]
     if must_check and checks:
-        as_a_program = model.writes_calls and list(checks) == [RUN_PYTHON]
         task = first_check.program_task(turn, setup.topic) if as_a_program else first_check.task_for(checks)
         asked = ChatMessage("user", prompt.chat[-1] + task)
         shape = first_check.schema_for(checks) if takes_schema and not as_a_program else None
@@ -167,7 +167,18 @@ def fit(
         without_tools = f"{without_tools} It was to begin with a check, and could be given no tool for that.".strip()
     usable = {name: own_tools[name] for name in (*tools, *(checks if check else ()))}
     return Fitted(
-        sized(request, limits), prompt, small, room_files, section, brief, limits, without_tools, usable, earlier, check
+        sized(request, limits),
+        prompt,
+        small,
+        room_files,
+        section,
+        brief,
+        limits,
+        without_tools,
+        usable,
+        earlier,
+        check,
+        as_a_program,
     )
 
 

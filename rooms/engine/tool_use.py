@@ -36,6 +36,7 @@ class ToolUse:
         self.notes: list[str] = []
         self._tools, self._has_asked_again = fitted.tools, False
         self._check = fitted.check  # until it has been made, or has failed twice
+        self._program_request = fitted.check if fitted.checks_by_a_program else None
         self._checked: Evidence | None = None  # the call that has just been made, if it was a check that ran
         self._earlier = {_identity(each.tool, each.arguments): each for each in fitted.earlier}
         self.read: list[Span] = []
@@ -146,6 +147,8 @@ class ToolUse:
 
         Some providers refuse a history of calls that was edited, or one that comes without its tools.
         """
+        if self._program_request and self._checked and whole and not self._first.tools:
+            return self._after_its_program(self._program_request, self._checked)
         parts = [self._first.messages[-1].text, SO_FAR]
         for age, exchange in zip(range(len(self.exchanges), 0, -1), self.exchanges, strict=True):
             parts += [f"You noted:\n{quote(exchange.text)}"] * bool(exchange.text)
@@ -154,6 +157,12 @@ class ToolUse:
         last = ChatMessage("user", "\n\n".join([*parts, go_on if self._calls_left else NO_MORE]))
         tools = self._first.tools if self._calls_left else ()
         return replace(self._first, messages=(*self._first.messages[:-1], last), tools=tools)
+
+    def _after_its_program(self, asked: ChatRequest, ran: Evidence) -> ChatRequest:
+        """Goes on with the chat in which a small model wrote its check. Told of it in one message, it recites that."""
+        program = ChatMessage("assistant", f"```python\n{readable_arguments(ran.arguments).strip()}\n```")
+        result = f"It returned: {self.exchanges[-1].results[-1].text}\n\n{first_check.GO_ON.format(id=ran.id)}"
+        return replace(self._first, messages=(*asked.messages, program, ChatMessage("user", result)))
 
 
 def _with_more(request: ChatRequest, text: str) -> ChatRequest:

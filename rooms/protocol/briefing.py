@@ -95,7 +95,9 @@ def conduct(setup: Setup) -> list[str]:
     format_ = format_named(setup.format)
     tone = [f"Keep to this tone: {setup.tone}"] if setup.tone else []
     checks = [*CHECK, *[REPRODUCE] * format_.has_verdict] if setup.checks else []
-    return [*MANNERS, *tone, *([] if format_.has_verdict or format_.fixed_rounds else [DONE]), BLOCKED, *checks]
+    done = [] if format_.has_verdict or format_.fixed_rounds else [DONE]
+    blocked = [] if format_.standing else [BLOCKED]  # there, "it cannot be told" is one more conclusion
+    return [*MANNERS, *tone, *done, *blocked, *checks]
 
 
 def duty(setup: Setup, seat: Seat) -> str:

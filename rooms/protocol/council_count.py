@@ -6,6 +6,8 @@ from functools import cached_property
 
 from rooms.protocol.ballots import Ballot
 from rooms.protocol.course import Course
+from rooms.protocol.lines import split_lines
+from rooms.protocol.markers import find_answers
 from rooms.protocol.positions import Position, held, list_positions
 from rooms.protocol.standing import Firmness, Standing, agreement, caveats
 from rooms.protocol.tallies import Candidate, Tally
@@ -25,13 +27,23 @@ def candidates_of(positions: Sequence[Position]) -> list[Candidate]:
         case, cited = position.best_case, ", ".join(f"E{number}" for number in position.evidence)
         parts = [
             f"Conclusion: {position.conclusion}" * position.is_stated,
-            case.content,
+            _working(case),
             cited and f"Evidence: [{cited}]",
         ]
         name = position.conclusion * position.is_stated
         return Candidate(position.id, "\n\n".join(filter(None, parts)), case, None if is_shared else case.seat, name)
 
     return list(map(candidate, positions))
+
+
+def _working(answer: Message) -> str:
+    """Returns an answer without the last line, if that only repeats its conclusion. A small model would copy it."""
+    working, _, last = answer.content.rpartition("\n")
+    return (
+        working.strip()
+        if find_answers(split_lines(last)) and len(last) <= len(answer.answer.conclusion) + 30
+        else answer.content
+    )
 
 
 class Count:

@@ -34,7 +34,7 @@ Do not write your turn yet. Reply with only a short Python program, in a ```pyth
 Use plain loops that try every case, and no formula, function or comment. For dates, use datetime. If no program can \
 help, reply only "NOTHING: " and why."""
 FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply in the same way again."
-GO_ON = "Now write your turn, as your task says. Say what you checked and what it returned, and cite it as [{id}]."
+GO_ON = "Now write your turn. Say what the check found, go by that and cite it as [{id}], and end as your task says."
 FOUND_NOTHING = "It was to begin with a check, and found nothing to check"
 FAILED_NOTE = "The check with which it was to begin failed."
 AGAIN = "\n\nYour last reply was not of that shape. Give only what was asked for."

@@ -50,10 +50,10 @@ or how many do.
 
 {positions}
 
-Find the one point that decides between them, and check it{with_a_tool}. Say which step went wrong, and then answer \
-the question again. All of them may be wrong. Name no seat."""
+Find the one point that decides between them, and check it{with_a_tool}. All of them may be wrong, so copy none. Say \
+which step went wrong, and work the question out again in your own words. Name no seat."""
 WITH_A_TOOL = " with a tool, by a method of your own"
-KEEP_THE_WORDS = " If it is one of those above, copy its words."
+KEEP_THE_WORDS = " If it is one of those above, word it the same."
 CRITERION = "Rank these answers by whether they are right, and then by how useful. Evidence outweighs argument."
 WRITE_UP = "Write the answer for a reader who missed the session. Begin with it, in one or two sentences. "
 AGREED = WRITE_UP + "Then give the reason that decides it{and_the_error}, in a few lines."

@@ -37,7 +37,7 @@ def test_the_member_who_computes_is_made_to_and_its_evidence_reaches_the_others(
 def test_all_seats_prompts_begin_with_the_same_rules(api, provider):
     run(api, provider)
 
-    assert len({call.chat[0][1].partition("It is never a way to object.")[0] for call in provider.calls}) == 1
+    assert len({call.chat[0][1].partition("stay in English.")[0] for call in provider.calls}) == 1
 
 
 def test_a_ballot_is_on_positions_and_says_what_its_letters_stood_for(api, provider):
