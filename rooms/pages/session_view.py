@@ -295,6 +295,10 @@ class SessionView:
         """Whether the outcome lists the positions. Without a vote on them, it shows the answers themselves."""
         return bool(self.all_positions and self.format.tallies)
 
+    @property
+    def compares_answers(self) -> bool:
+        return bool(self.all_positions) and not self.lists_positions
+
     @cached_property
     def side_by_side(self) -> list[MessageView]:
         """The seats' last words, or the answers that were compared. Those who differ come before those who agree."""

@@ -105,7 +105,8 @@ def shuffled(candidates: Sequence[Candidate], setup: Setup, round_: int, seat: i
 
 
 def anonymised(text: str, setup: Setup) -> str:
-    names = "|".join(re.escape(seat.name) for seat in setup.seats)
+    """Takes out the seats' names, but not one that the question is about, as in "Codex or OpenCode?"."""
+    names = "|".join(re.escape(seat.name) for seat in setup.seats if seat.name not in setup.topic) or "(?!)"
     return re.sub(rf"(?<!\w)(?:{names})(?!\w)", "[a seat]", text)
 
 

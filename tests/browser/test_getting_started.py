@@ -52,7 +52,7 @@ def test_a_topic_and_enter_start_a_roundtable(server, visit):
     page.get_by_label("What should the room settle?").fill("Polling or webhooks?")
     page.keyboard.press("Enter")
 
-    expect(page.locator("#outcome")).to_contain_text("Written by Moderator in #11")
+    expect(page.locator("#outcome")).to_contain_text("Written by Moderator (lab:alpha) in #11")
     page.get_by_role("link", name="Rooms").click()
     expect(page.locator(".rooms li")).to_contain_text(["Polling or webhooks?"])
 

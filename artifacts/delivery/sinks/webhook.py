@@ -18,6 +18,7 @@ from standardwebhooks import Webhook as Signer
 from artifacts.delivery.sink import LONGEST_REPLY, NotDelivered, Parcel, Sink, as_a_reply
 from artifacts.models import Webhook
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.wording import words
 from personas.providers.connections import Connections, http_proxy_for
 
 LONGEST_TEXT = 600  # Discord takes 2,000 characters, and escaping may double them
@@ -110,8 +111,10 @@ def _seconds_to_wait(retry_after: str) -> float:
 
 def _as_text(fields: dict[str, Any], literal: Callable[[str], str]) -> str:
     session, event = fields["session"], fields["event"]
-    ending = session["verdict"] or session.get("firmness") or session["end_reason"]
-    state = _HAPPENED.get(event) or ending.replace("_", " ").capitalize()
+    state = (
+        _HAPPENED.get(event)
+        or words(session["verdict"] or session.get("firmness") or session["end_reason"]).capitalize()
+    )
     if awaited := ", ".join(seat["name"] for seat in fields.get("waiting_for", ())):
         detail = f"It waits for {awaited}."
     elif headline := fields.get("headline"):

@@ -71,7 +71,8 @@ def _standing(course: Course) -> Standing | None:
     answers = _answers(course)
     if len(positions) == 1:
         firmness, words = agreement(positions[0], course.setup, len(course.setup.having(MEMBER.name)))
-        return Standing(positions, (), "", firmness, f"{words} {caveats(positions[0])}".strip())
+        said = f"The conclusion was “{positions[0].conclusion}”. " * positions[0].is_stated  # the chair's may differ
+        return Standing(positions, (), "", firmness, f"{words} {said}{caveats(positions[0])}".strip())
     if any(one.answer.meaning.contradicts(other.answer.meaning) for one, other in combinations(answers, 2)):
         words = f"Split: the {len(answers)} answers came to different conclusions, and there was no vote."
         return Standing(positions, (), "", Firmness.SPLIT, words)

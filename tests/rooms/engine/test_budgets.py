@@ -91,7 +91,7 @@ def test_the_estimate_counts_a_split_ballot_and_says_what_is_left_of_the_month(a
     cap.usd = Decimal("0.01")
     cap.save()
 
-    assert (estimate["turns"], "$1.00 is left of your monthly cap" in estimate["text"]) == (13, True)
+    assert (estimate["turns"], "$1.00 is left of your monthly cap" in estimate["text"]) == (12, True)
     assert api.call("POST", "/sessions", START).status_code == 429
 
 

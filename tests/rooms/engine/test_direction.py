@@ -31,7 +31,7 @@ def test_every_built_in_scenario_runs_to_a_result_and_has_a_page(api, pages_of):
 
     assert {(session["end_reason"], bool(session["result"])) for session in finished} == {("completed", True)}
     assert {pages_of("mel").get(session["url"]).status_code for session in finished} == {200}
-    assert len(finished) == 23
+    assert len(finished) == 24
 
 
 def test_a_boss_message_waits_for_the_turn_and_is_in_every_later_prompt(api, provider):
@@ -216,9 +216,9 @@ def test_a_persons_bad_ballot_is_refused_and_they_can_abstain(api):
         return [api.call("POST", path, {"content": content}) for content in contents]
 
     post_in("answer", "Tabs.")
+    post_in("check", "Tabs.")
     refused, abstained = post_in("ballot", "RANKING: B, B, Z", "RANKING: none")
-    post_in("discussion")
-    api.steer(session, "stop")
+    api.until(session, "finished")
 
     assert ("all of A, B, C" in refused.json()["detail"], abstained.status_code) == (True, 200)
     assert not Notice.objects.filter(kind="turn", read=False).exists()

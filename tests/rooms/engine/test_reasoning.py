@@ -128,7 +128,7 @@ def test_the_estimate_and_the_closing_reserve_follow_what_the_team_has_seen(api,
     session = api.run("council", budget={"usd": 0.9})
 
     assert "Nobody has used lab:alpha yet: with reasoning, expect about $" in before["text"]
-    assert after["usd"] - before["usd"] == pytest.approx(13 * 3000 * 40 / 10**6, rel=0.05)
+    assert after["usd"] - before["usd"] == pytest.approx(12 * 3000 * 40 / 10**6, rel=0.05)
     assert without["usd"] == before["usd"]
     assert (session["end_reason"], api.messages(session)[-1]["phase"]) == ("budget", "closing")
     assert not api.events(session, "turn.failed")
@@ -137,7 +137,7 @@ def test_the_estimate_and_the_closing_reserve_follow_what_the_team_has_seen(api,
 def test_an_effort_raises_the_estimate_before_any_use(api):
     tokens = [api.ok("POST", "/sessions/estimate", {**COUNCIL, "effort": each})["tokens"] for each in ("low", "high")]
 
-    assert tokens[1] - tokens[0] == 13 * 4500
+    assert tokens[1] - tokens[0] == 12 * 4500
 
 
 def test_silence_is_tried_again_only_once_and_is_paid_for(api, lab, provider):

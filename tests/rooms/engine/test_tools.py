@@ -238,6 +238,24 @@ def test_a_model_whose_server_parses_no_calls_is_told_how_to_write_one_and_may_n
     assert ["nothing but the call" in call.task for call in provider.calls] == [True, False]
 
 
+def test_such_a_model_writes_its_check_as_a_program_and_then_goes_on_in_the_same_chat(api, provider):
+    provider.pages["/v1/models"] = {"data": [{"id": "alpha", "owned_by": "llamacpp"}]}
+    provider.pages["/props"] = {"chat_template_caps": {"supports_tool_calls": False}, "chat_template": "<tool_call>"}
+    provider.queue = [
+        "\n```python\nprint(6 * 61)\n```\n\nAnswer: 358",
+        "It is 366 [E1].",
+        "NOTHING: it is taste.",
+        "Tabs.",
+    ]
+    counted, chosen = (api.run("single", topic, check_first=True) for topic in ("What is 6 times 61?", "Tabs?"))
+    check, turn = provider.calls[:2]
+
+    assert ("response_format" in check.body, check.prompt.count("What is 6 times 61?")) == (False, 2)
+    assert turn.chat[:3] == [*check.chat, ("assistant", "```python\nprint(6 * 61)\n```")]
+    assert ("[E1]\n> 366" in turn.chat[3][1], turn.tools, counted["result"]) == (True, [], "It is 366 [E1].")
+    assert api.messages(chosen)[0]["notes"][0].endswith("nothing to check: it is taste.")
+
+
 def test_a_written_call_that_is_repeated_is_the_last(api, provider):
     provider.script = lambda call: f"<tool_call>{READ}</tool_call>" if call.tools else "Five seconds."
 

@@ -50,3 +50,22 @@ def test_an_agent_cannot_read_evidence_that_no_posted_message_has(api, bus):
     assert "blind count" not in str(second.wait())
     assert "blind count" not in second.refused("read_more", part="E1")
     assert "blind count" in first("read_more", part="E1")["text"]
+
+
+def test_agents_in_every_seat_check_a_rivals_evidence_and_the_chair_joins_and_adopts(api, bus):
+    seats = [{"role": role, "kind": "agent"} for role in ("member", "member", "member", "chair")]
+    session = api.start("council", seats=seats)
+    first, second, third, chair = map(bus, session["seats"])
+    first.wait()
+    first("run_python", code="print('a blind ' + 'count')")
+    for agent, conclusion in ((first, "366"), (second, "358"), (third, "I make it 358")):
+        agent.speak("My working.", conclusion=conclusion)
+    chair.speak("MERGE: P2, P3")
+
+    assert "read_more(part='E1', offset=0)" in second.wait()["instructions"]
+    assert "blind count" in second("read_more", part="E1")["text"]
+    for agent in (first, second, third):
+        agent.speak("The program is right [E1].", conclusion="366")
+    chair.speak("It is 366 [E1].", conclusion="366")
+    finished = api.until(session, "finished")
+    assert (finished["firmness"], finished["abandoned_positions"][0]["joined_in"]) == ("agreed_after_a_check", [4])

@@ -159,8 +159,10 @@ def test_a_voter_learns_no_author_before_it_votes_and_sees_no_ballot(api, bus, p
     provider.script = lambda call: Say("RANKING: A, B, C", gate) if "Candidate A" in call.task else None
     session = api.start("council", seats=[{"role": "chair"}, {"role": "member", **AGENT}, *[{"role": "member"}] * 2])
     voter = bus(session["seats"][1])
-    voter.speak("Spaces.")
+    voter.speak("I like them.", conclusion="Spaces")
 
+    check = voter.speak("I still do.", conclusion="Spaces")
+    assert (check["phase"], numbers(check), "Member" in check["instructions"]) == ("check", [], False)
     ballot = voter.speak("No ranking.")
     assert (ballot["phase"], numbers(ballot), ballot["last"]) == ("ballot", [], 0)
     assert "Candidate A" in ballot["instructions"]
@@ -168,10 +170,9 @@ def test_a_voter_learns_no_author_before_it_votes_and_sees_no_ballot(api, bus, p
     assert (numbers(voter.wait(0)), "Unknown part" in voter.refused("read_more", part="#2")) == ([], True)
     gate.open()
     assert numbers(voter.speak("RANKING: A, B, C")) == []
-    if voter.wait()["status"] == "your_turn":  # the papers are shuffled, so the ballot may be split
-        api.steer(session, "wrap-up")
+    api.until(session, "finished")
     voter.last = 0
-    assert {each["phase"] for each in voter.wait()["messages"]} == {"answer", "closing"}
+    assert {each["phase"] for each in voter.wait()["messages"]} == {"answer", "merge", "check", "closing"}
 
 
 def test_what_does_not_fit_is_marked_and_can_be_read_whole(debate):

@@ -120,3 +120,9 @@ def test_a_brainstorm_merges_builds_and_ranks_and_loses_no_idea():
     )
     assert all(f"{idea.id}: {idea.text}" in play.outcome.result for idea in ideas)
     assert "## Dropped" in play.outcome.result
+
+
+def test_a_seats_name_stays_on_the_paper_if_the_question_is_about_it():
+    play = council(lambda turn: ranking(turn), topic="Is Member 2 right?")
+
+    assert all("unlike Member 2" in turn.task for turn, _ in play.prompts if turn.phase is Phase.BALLOT)

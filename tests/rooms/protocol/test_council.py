@@ -5,7 +5,8 @@ import pytest
 
 from rooms.protocol.course import Course
 from rooms.protocol.formats import format_named
-from rooms.protocol.transcript import Phase, Seat, WrapUp
+from rooms.protocol.forms import BallotForm
+from rooms.protocol.transcript import Marks, Message, Phase, Seat, Transcript, WrapUp
 from rooms.protocol.ways import deal_ways
 from tests.rooms.protocol.playing import SKIP, Play, set_up
 from tests.rooms.protocol.test_ballots import ranking
@@ -202,3 +203,25 @@ def test_a_synthesis_is_its_answers_and_one_closing_call(answers, firmness):
 def test_a_synthesis_says_when_the_comparison_is_missing_and_keeps_the_answers_without_a_chair():
     assert "left out parts" in Play(set_up("synthesis")).outcome.notices[0]
     assert Play(set_up("synthesis"), lambda turn: turn.seat.id == 1 and SKIP).outcome.positions == (1, 2, 3)
+
+
+@pytest.mark.parametrize("in_its_second_ballot", [False, True])
+def test_a_council_of_the_first_release_that_was_paused_after_its_discussion_comes_to_an_end(in_its_second_ballot):
+    said = [
+        (seat, phase, round_, Marks(BallotForm(("A", "B", "C"))) if phase is Phase.BALLOT else Marks())
+        for phase, round_ in ((Phase.ANSWER, 1), (Phase.BALLOT, 1), (Phase.DISCUSSION, 2))
+        for seat in (2, 3, 4)
+    ]
+    stored = [Message(at, *turn, f"Words {at}.", marks) for at, (*turn, marks) in enumerate(said, 1)]
+    stored += [Message(None, 2, Phase.BALLOT, 2, "Ranked.", said[3][3])] * in_its_second_ballot
+
+    def steer(play, _turn):
+        if not play.transcript.messages:
+            play.transcript = Transcript(tuple(stored))
+            return True
+        return False
+
+    play = Play(set_up("council", rounds=2), lambda turn: ranking(turn) if turn.letters else None, steer=steer)
+
+    assert [turn.phase for turn, _ in play.prompts] == ["ballot"] * 2 * in_its_second_ballot + ["closing"]
+    assert (play.outcome.result.count("## Tally"), standing(play)) == (1 + in_its_second_ballot, None)
