@@ -21,7 +21,7 @@ def stated_in(reply: str) -> str | None:
     """Returns what follows the last `Answer:` outside quotations, or else the last boxed answer of TeX."""
     own = re.sub(r"(?m)^[ \t]{0,8}>.*", "", without_references(reply))
     found = [each for each in _LABEL.findall(own) if any(map(str.isalnum, each))] or BOXED.findall(own)
-    return found[-1].strip() if found else None
+    return re.sub(r"(?<=[\w.)])\*\*(?=\.?$)", "", found[-1].strip()) if found else None
 
 
 def answer_in(reply: str, *, like: str) -> str | None:
@@ -30,10 +30,12 @@ def answer_in(reply: str, *, like: str) -> str | None:
     `like`, the known answer, gives only the kind to look for: a number, a choice or words.
     """
     stated = stated_in(reply)
+    if as_number(like) is not None and normal_form(like) != like:  # a version, such as 3.10
+        return next((each["size"] for each in reversed(list(NUMBER.finditer(without_markup(stated or reply))))), None)
     if as_number(like) is not None:
         return _number_in(stated) if stated else _last_number(reply)
     said = stated or next(iter(reply.strip().splitlines()[-1:]), "")
-    if _CHOICE.fullmatch(normal_form(like)) and (choice := _CHOICE.match(without_markup(said).casefold())):
+    if _CHOICE.fullmatch(normal_form(like)) and (choice := _CHOICE.match(without_markup(said).strip("*_ ").casefold())):
         return choice[1] or choice[2]
     return as_words(said) or None
 

@@ -1,5 +1,6 @@
 """Extracts each method's answer to a question from its transcripts, and grades it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -84,7 +85,12 @@ def _last_words(trial: Trial) -> list[str]:
 
 
 def _text(said: Said) -> str:
-    return f"Answer: {said.conclusion}" if said.conclusion else said.content
+    if said.conclusion:
+        return f"Answer: {said.conclusion}"
+    if said.phase == Phase.CLOSING and not stated_in(said.content):  # it begins with its answer, and cites messages
+        paragraphs = (each for each in said.content.split("\n\n") if not re.fullmatch(r"#+ .*", each))
+        return re.sub(r"#\d+", "", next(paragraphs, ""))
+    return said.content
 
 
 def _guessed(replies: Sequence[str]) -> bool:

@@ -10,6 +10,7 @@ from meetingroom.evaluation.answers import normal_form
 from meetingroom.lib.batches import read_source
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.tables import find_table
+from rooms.protocol.meanings import asks_for_a_version
 
 LONGEST_QUESTION, LONGEST_ANSWER = 100_000, 200
 FIELDS = {"question", "answer"}
@@ -83,4 +84,5 @@ def _question(written: object, line: int) -> Question:
         raise Invalid(f"Line {line}: Answers are compared by code, so give a number, a choice or a few words.")
     if re.fullmatch(r"\W*(?:[\d. ]+,(?:\d{1,2}|\d{4,})|0,\d+|\d+(?:\.\d{3}){2,}|[\d.]+[eE][+-]?\d+)\W*", answer):
         raise Invalid(f"Line {line}: The answer {answer} is ambiguous. Write a number as 1234.5, and a list as 1, 5.")
-    return Question(text, normal_form(answer))
+    is_a_version = asks_for_a_version(text) and re.fullmatch(r"\d+\.\d*[1-9]0+", answer)
+    return Question(text, answer if is_a_version else normal_form(answer))

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from rooms.protocol.forms import AnswerForm, SecondCall, Source
 from rooms.protocol.lines import Line, one_line
 from rooms.protocol.markers import find_answers
-from rooms.protocol.meanings import meaning_of
+from rooms.protocol.meanings import FILLERS, Meaning, meaning_of
 from rooms.protocol.references import may_have_references, without_references
 from rooms.protocol.spelling import BOXED
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup
 
 LONGEST_CONCLUSION = 300
+_ADVISING = {*FILLERS, "use", "choose", "pick", "go", "with", "we", "you", "should"}
 NO_CONCLUSION = AnswerForm("", Source.NONE)
 
 
@@ -26,6 +27,8 @@ def answer_in(lines: Sequence[Line], turn: Turn, setup: Setup) -> tuple[AnswerFo
     if _adopts(turn) and last.conclusion not in turn.choices:
         if marked and last.conclusion:
             return last, SecondCall("Its conclusion is none of the positions.")
+        if not marked and _opens_with_another_figure(said, turn):
+            return NO_CONCLUSION, SecondCall("It begins with a figure that is none of the positions.")
     elif _adopts(turn):  # it may well have begun with the same answer in other words
         if not any(each.meaning.contradicts(last.meaning) or each.conclusion in _others(last, turn) for each in forms):
             return last, None
@@ -43,10 +46,26 @@ def answer_form(written: str, source: Source, turn: Turn, setup: Setup) -> Answe
     same = [each for each, its in choices.items() if its.is_same(meaning)]
     # "There are 366 of them" adopts 366.
     in_a_sentence = [each for each, its in choices.items() if its.is_a_number and its.figures == meaning.figures]
-    match same or in_a_sentence:
+    reworded = [each for each, its in choices.items() if _key_words(its) == _key_words(meaning) != []]
+    match same or in_a_sentence or reworded:
         case [choice]:
             return AnswerForm(choice, source, choices[choice])
     return AnswerForm(conclusion, source, meaning)
+
+
+def answer_in_a_reply(lines: Sequence[Line], turn: Turn, setup: Setup) -> AnswerForm | None:
+    """Reads the conclusion of a member's reply to the Boss, if it marks one."""
+    marked = find_answers(lines)
+    return answer_form(marked[-1], Source.MARKERS, turn, setup) if marked else None
+
+
+def _key_words(meaning: Meaning) -> list[str]:
+    return [] if meaning.is_a_number else [word for word in meaning.normal.split() if word not in _ADVISING]
+
+
+def _opens_with_another_figure(said: Sequence[str], turn: Turn) -> bool:
+    opening = meaning_of(re.sub(r"#\d+", "", without_references("".join(said[:1])[:LONGEST_CONCLUSION])), "")
+    return all(meaning_of(each, "").contradicts(opening) for each in turn.choices)
 
 
 def _adopts(turn: Turn) -> bool:

@@ -9,7 +9,7 @@ from rooms.protocol.course import Course
 from rooms.protocol.lines import split_lines
 from rooms.protocol.markers import find_answers
 from rooms.protocol.positions import Position, held, list_positions
-from rooms.protocol.standing import Firmness, Standing, agreement, caveats
+from rooms.protocol.standing import Firmness, Standing, agreement, caveats, retractions, unheard
 from rooms.protocol.tallies import Candidate, Tally
 from rooms.protocol.transcript import Message, Phase
 
@@ -79,8 +79,8 @@ class Count:
 
     @property
     def is_set_aside(self) -> bool:
-        """Whether the chair departed and cited no evidence, so that its write-up is not the answer."""
-        return self.departs and not self._chairs_evidence
+        """Whether the chair departed with no ground, so that its write-up is not the answer."""
+        return self.departs and not self._ground
 
     @property
     def adopted(self) -> Position | None:
@@ -96,8 +96,9 @@ class Count:
         conclusion = adopted.conclusion * adopted.is_stated if adopted else self._chairs * (not self.is_set_aside)
         if self.departs and not self.is_set_aside:
             over = " and ".join(f"“{each.conclusion}”" for each in self.leaders)
-            cited = ", ".join(f"E{number}" for number in self._chairs_evidence)
-            firmness, words = Firmness.SPLIT, f"Split: the chair departed from the members' {over}, citing {cited}."
+            firmness, words = Firmness.SPLIT, f"Split: the chair departed from the members' {over}, {self._ground}."
+        elif retractions(self.ranked, self._course.transcript):
+            firmness, words = Firmness.SPLIT, "Split: a member changed its answer after the count."
         elif len(self.ranked) == 1:
             firmness, words = agreement(self.ranked[0], self._course.setup, self._members)
         else:
@@ -115,15 +116,21 @@ class Count:
 
     @property
     def _abandoned(self) -> list[Position]:
-        return [each for each in self._all if not each.held]
+        return [each for each in self._all if each.is_stated and not each.held]
 
     @property
     def _chairs(self) -> str:
         return self.closing.answer.conclusion if self.closing else ""
 
     @property
-    def _chairs_evidence(self) -> list[int]:
-        return [each for each in self.closing.cites if each in self.closing.marks.checks] if self.closing else []
+    def _ground(self) -> str:
+        """What lets the chair depart: evidence that it cites, or the Boss's words that only it has read."""
+        if not (closing := self.closing):
+            return ""
+        if cited := [f"E{each}" for each in closing.cites if each in closing.marks.checks]:
+            return f"citing {', '.join(cited)}"
+        late = [f"#{each}" for each in unheard(self.ranked, self._course.transcript) if each <= closing.seen]
+        return f"after the Boss's {', '.join(late)}" if late else ""
 
     def _score(self, position: Position) -> tuple[int, int]:
         points = {each.candidate.label: each.points for each in self.tally.placings} if self.tally else {}

@@ -6,21 +6,35 @@ the chair. So whatever is in doubt stays apart.
 
 import re
 from dataclasses import dataclass
+from math import gcd
 
-from rooms.protocol.spelling import NUMBER, as_words, value_of, without_markup
+from rooms.protocol.spelling import NUMBER, as_words, value_of, without_case, without_markup
 
-_QUANTITY = re.compile(rf"(?P<before>(?:[^\W\d_]+ )*+){NUMBER.pattern}(?P<after>(?: ?(?:[%$€£¥₹]|[^\W\d_]++))*+)\.?")
+_WORD = r"[^\W\d_]++"
+_QUANTITY = re.compile(rf"(?P<before>(?:{_WORD} )*+){NUMBER.pattern}(?P<after>(?: ?(?:[%$€£¥₹]|{_WORD}))*+)\.?")
+_ASKS_FOR_AN_AMOUNT = re.compile(r"\bhow (?:many|much|long|far|old|fast)\b|\b(?:cost|price|average|total|sum)|[$€£]")
 _SIGNS = {"dollar": "$", "usd": "$", "euro": "€", "eur": "€", "percent": "%"}
-_FILLERS = {"there", "are", "is", "it", "the", "a", "of", "them", "such", "in", "total", "all", "answer", "exactly"}
-# Words that change a number, though the question may use them too.
+FILLERS = {"there", "are", "is", "it", "the", "a", "of", "them", "such", "in", "total", "all", "answer", "exactly"}
+_SCALES = ("hundred", "thousand", "million", "billion", "trillion", "dozen", "lakh", "crore", "k", "m", "bn")
+# Words that change a number, though the question may use them too. Here and below, a last s is taken off.
 _QUALIFIERS = {
-    *("hundred", "thousand", "million", "billion", "trillion", "dozen", "lakh", "crore", "k", "m", "bn", "pi"),
-    *("squared", "cubed", "factorial", "half", "third", "quarter", "root", "log", "negative", "plus", "minu", "time"),
-    *("or", "and", "not", "no", "never", "but", "than", "least", "most", "over", "under", "above", "below", "up"),
-    *("before", "after", "except", "wrong", "if"),
+    *(*_SCALES, "percent", "squared", "cubed", "factorial", "half", "third", "quarter", "root", "log", "pi", "time"),
+    *("negative", "plu", "minu", "or", "and", "not", "no", "never", "but", "than", "least", "most", "over", "under"),
+    *("above", "below", "up", "before", "after", "except", "wrong", "if"),
 }
-_IN_DOUBT = re.compile(r"[1-9]\d{0,2}\.\d\d0")  # 1.500 is also fifteen hundred
-_CHOICE = re.compile(r"(yes|no|true|false)(?:$|[.,;:!]| [-–—(])|(?:option |choice )?\(?([a-z])\)?$")
+# A date, a time, a version of three parts, a decimal comma or a power of ten.
+_COMPOUND = re.compile(r"(?<![\w.,])\d{1,9}(?:([-./])\d{1,9}(?:\1\d{1,9}){1,5}|(:)\d\d|(,)\d\d?(?!\d)|(e)-?\d{1,3})")
+_OTHER_NOTATIONS = {*_SCALES, "%", "percent", *"-./:,e"}
+_MEASURES = re.compile(
+    r"(?:milli|micro|kilo|centi)?(?:second|met(?:er|re)|gram|lit(?:er|re))|minute|hour|day|week|month|year|cent|mile"
+    r"|feet|inche?|pound|byte|[kmgt]i?b|[ckm][mgl]|min|sec|[hsg]"
+)
+_YES, _NO = ("yes", "true", "ja", "oui", "sí"), ("no", "false", "nein", "non")
+_CHOICE = re.compile(
+    rf"({'|'.join((*_YES, *_NO))})(?:$|[.,;:!]| [-–—(]| (?:it|this|that|you|we|they|there|because)\b)"
+    r"|(?:option |choice )?\(?([a-z])(?:$|\)| [-–—] \w\w)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -30,47 +44,90 @@ class Meaning:
     normal: str = ""  # equal for two that differ only in spelling
     unit: str = ""  # of a number: what else it says, which a bare number may leave out
     figures: tuple[str, ...] = ()  # its numbers, and its yes, no or letter
+    measure: str = ""  # in which its first number is given, if another measure would make it another number
 
     @property
     def is_a_number(self) -> bool:
         return self.normal.startswith("= ")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a number, a yes, a no or a letter, and not advice that happens to have a figure."""
+        return self.is_a_number or any(map(str.isalpha, self.figures))
 
     def is_same(self, other: "Meaning") -> bool:
         units = {self.unit, other.unit} - {""}
         return bool(self.normal) and self.normal == other.normal and len(units) < 2
 
     def contradicts(self, other: "Meaning") -> bool:
-        """Whether the two surely differ in more than wording."""
-        ours, theirs = set(self.figures), set(other.figures)
-        return bool(ours - theirs and theirs - ours)
+        """Whether the two surely differ in more than wording. 90 minutes and 1.5 hours may not."""
+        ours, theirs, measures = set(self.figures), set(other.figures), {self.measure, other.measure}
+        may_convert = len(measures) > 1 and (all(measures) or bool(measures & _OTHER_NOTATIONS))
+        return bool(ours - theirs and theirs - ours) and not may_convert
 
 
 def meaning_of(conclusion: str, question: str) -> Meaning:
-    """Reads a conclusion. The question tells which units go without saying, and whether 3.10 is a number."""
-    asked = {each.removesuffix("s") for each in re.findall(r"[^\W\d_]+", question[:20_000].casefold())}
-    text, words = without_markup(conclusion), as_words(conclusion)
-    is_a_version = bool(asked & {"version", "release", "section"})
-    figures = [each["size"] if is_a_version else str(value_of(each)) for each in NUMBER.finditer(text)]
-    if (quantity := _QUANTITY.fullmatch(text)) and not _IN_DOUBT.fullmatch(quantity["size"]):
-        if (unit := _unit(quantity, asked)) is not None:
-            return Meaning(f"= {figures[0]}", unit, tuple(figures))
+    """Reads a conclusion. The question tells which words go without saying, and whether 3.10 is a number."""
+    text, words, question = without_markup(conclusion), as_words(conclusion), question[:20_000].casefold()
+    figures, measure = _figures(text, as_written=asks_for_a_version(question))
+    if (quantity := _QUANTITY.fullmatch(text)) and figures and not _is_in_doubt(quantity, question):
+        if (unit := _unit(quantity, question)) is not None:
+            return Meaning(f"= {figures[0]}", unit, tuple(figures), measure)
         if not quantity["before"]:
-            words = f"{figures[0]} {quantity['currency']}{quantity['after'].strip()}"  # 5 MB and 5 Mb differ
+            words = f"{figures[0]} {quantity['currency']}{' '.join(map(without_case, quantity['after'].split()))}"
     if choice := _CHOICE.match(words):
-        figures.append({"true": "yes", "false": "no"}.get(choice[1], choice[1] or choice[2]))
-    return Meaning(choice[2] if choice and choice[2] else words, "", tuple(dict.fromkeys(figures)))
+        said = (choice[1] or choice[2]).casefold()
+        figures.append("yes" if said in _YES else "no" if said in _NO else said)
+        words = said if choice[2] and choice.end() == len(words) else words
+    return Meaning(words, "", tuple(dict.fromkeys(figures)), measure)
 
 
-def _unit(quantity: re.Match[str], asked: set[str]) -> str | None:
+def asks_for_a_version(question: str) -> bool:
+    return bool(re.search(r"version|\brelease|\bsection", question, re.IGNORECASE))
+
+
+def _figures(text: str, *, as_written: bool) -> tuple[list[str], str]:
+    """Returns the numbers in a text, and the measure of the first."""
+    compounds, rest = list(_COMPOUND.finditer(text)), _COMPOUND.sub(" ", text)
+    numbers = list(NUMBER.finditer(rest))
+    figures = [each["size"] if as_written else str(value_of(each)) for each in numbers]
+    if compounds:
+        return [*(each[0] for each in compounds), *figures], next(filter(None, compounds[0].groups()))
+    following = re.match(rf" ?(%|{_WORD})", rest[numbers[0].end() :]) if numbers else None
+    word = _stem(following[1]) if following else ""
+    return figures, _SIGNS.get(word, word) if word in _OTHER_NOTATIONS or _MEASURES.fullmatch(word) else ""
+
+
+def _is_in_doubt(quantity: re.Match[str], question: str) -> bool:
+    """Whether its digits may say more than its value does, as in a code, a date or a version."""
+    size, divisor = quantity["size"], quantity["divisor"]
+    if re.fullmatch(r"0\d.*|[1-9]\d{0,2}\.\d\d0", size):  # 0755; and 1.500 is also fifteen hundred
+        return True
+    if divisor:
+        return not size.isdecimal() or gcd(int(size), int(divisor)) > 1
+    is_an_amount = quantity["currency"] or _ASKS_FOR_AN_AMOUNT.search(question)
+    return bool(re.fullmatch(r"[1-9]\d*\.\d*[1-9]0+", size)) and not is_an_amount
+
+
+def _unit(quantity: re.Match[str], question: str) -> str | None:
     """Returns the words around a number, if they only repeat the question, so that the bare number means the same."""
+    asked = set(map(_stem, re.findall(_WORD, question)))
+    # In "a gain or a loss?", the word is half of the answer.
+    offered = re.findall(rf"(?<!\w)({_WORD}),? or (?:an? |the )?({_WORD})", question)
+    implied = asked - _QUALIFIERS - {_stem(word) for pair in offered for word in pair}
     kept = [quantity["currency"]]
     for written in f"{quantity['before']} {quantity['after']}".split():
-        word = written.casefold().removesuffix("s") or written
-        sign = _SIGNS.get(word, written)
+        sign = _SIGNS.get(_stem(written), written)
         if sign in "$€£¥₹" or (sign == "%" and asked & {"percent", "percentage"}):
             kept.append(sign)
-        elif word in asked - _QUALIFIERS - {"percent"} and written.casefold() not in _FILLERS:
-            kept.append(word if len(written) > 3 else written)
-        elif written.casefold() not in _FILLERS:
+        elif written.casefold() in FILLERS:
+            continue
+        elif _stem(written) in implied:
+            kept.append(without_case(written).removesuffix("s"))
+        else:
             return None
     return " ".join(dict.fromkeys(filter(None, kept)))
+
+
+def _stem(word: str) -> str:
+    return word.casefold().removesuffix("s") or word

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 
+from rooms.protocol.answer_forms import answer_in_a_reply
 from rooms.protocol.authorship import own_words
 from rooms.protocol.defences import read_defence, read_rebuttals
 from rooms.protocol.fields import FormFields
@@ -73,6 +74,10 @@ def read_reply(
     elif turn.form:
         form, second_call = from_markers(written, turn, setup, transcript)
         marks = replace(marks, form=form, second_call=second_call)
+    elif turn.phase is Phase.REPLY and any(
+        each.answer.conclusion for each in transcript.messages if each.seat == turn.seat.id
+    ):
+        marks = replace(marks, form=answer_in_a_reply(written.lines, turn, setup))
     marks = _with_other_marks(marks, written, turn, transcript)
     if marks.form and marks.form.source is Source.TYPED:
         content, marks = spelt_out(written.lines, fields, marks)

@@ -12,8 +12,11 @@ NUMBER = re.compile(
 _ONLY_A_NUMBER = re.compile(rf"{NUMBER.pattern} ?[%$€£]?\.?")
 # Unicode's own normalising would make 102 of 10², and 11/2 of 1½.
 _RAISED, _VULGAR = re.compile("[⁰¹²³⁴-⁹⁻]+"), re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
-# A star between two operands is a product.
-_MARKUP = re.compile(r"(?P<product>(?<=[\w)])(?:\*\*?| \* )(?=[\w(]))|\\(?:text|mathbf)|\\[()\[\]]|[*`\\{}]")
+# Only marks that stand in pairs, so that *args, 2*3 and __init__ keep theirs.
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|`+|_(?!_))(?=[^\s*])(.{1,600}?)(?<=[^\s*_])\1(?![\w*])")
+_TEX = re.compile(r"\\(?:text|mathbf|mathrm)\{([^{}]*)\}|\\([$%])|\\[()\[\]]")
+_CLOSING = re.compile(r"(?<=[\w)\]%\"'”’])[.。]$|(?<=[^\W\d_]{2})!+$")
+_WRAPPED = re.compile(r"\"([^\"]+)\"|'([^']+)'|“([^”]+)”|‘([^’]+)’|\(([^(),]+)\)")
 
 
 def without_markup(text: str) -> str:
@@ -21,7 +24,7 @@ def without_markup(text: str) -> str:
     text = unicodedata.normalize("NFKC", _RAISED.sub(r"^\g<0>", _VULGAR.sub(" ", text)))
     text = BOXED.sub(r"\1", text).replace("−", "-").replace("⁄", "/").replace("{,}", ",").replace("\\,", " ")
     text = re.sub(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
-    text = " ".join(_MARKUP.sub(lambda found: found["product"] or "", text).split()).strip("_ ")
+    text = " ".join(_EMPHASIS.sub(r"\2", _TEX.sub(r"\1\2", text)).split())
     return re.sub(r"^\$\$? ?([^$]+?) ?\$\$?(\.?)$", r"\1\2", text)
 
 
@@ -37,7 +40,18 @@ def value_of(number: re.Match[str]) -> Fraction:
 
 
 def as_words(text: str) -> str:
-    """Normalises an answer in words. Symbols stay: C, C++ and C# differ, and so do 5 and 5!."""
-    bare = re.sub(r"(?<!\d)!+$", "", without_markup(text).casefold().rstrip(" .。").strip("\"'“”‘’").rstrip(" .。"))
-    bare = bare[1:-1] if re.fullmatch(r"\([^()]*\)", bare) else bare
-    return re.sub(r"^(?:the|an?) (?!(?:and|or) )(?=\w)", "", bare)
+    """Normalises an answer in words. Symbols stay: C, C++ and C# differ, and so do n and n!."""
+    bare = _CLOSING.sub("", without_markup(text))
+    if wrapped := _WRAPPED.fullmatch(bare):
+        bare = _CLOSING.sub("", next(filter(None, wrapped.groups())))
+    bare = bare.casefold() if len(bare) == 1 else " ".join(map(without_case, bare.split()))
+    return re.sub(r"^(?:the|[aA]|an) (?!(?:and|or) )(?=\w)", "", bare)
+
+
+def without_case(word: str) -> str:
+    """Lowers an ordinary word. In a flag, a unit or a formula the case is its meaning: -D, MBps, CO."""
+    letters = word.rstrip(",;:.")
+    is_ordinary = (
+        len(letters) > 4 or (len(letters) > 1 and letters.istitle()) or (len(letters) > 2 and letters.isupper())
+    )
+    return word.casefold() if letters.isalpha() and (is_ordinary or letters == "NO") else word

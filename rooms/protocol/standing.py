@@ -1,12 +1,12 @@
 """Where a council or a synthesis stands: its answer, how firm that is, and its positions. Code derives every word."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from rooms.protocol.positions import Position
 from rooms.protocol.tallies import Tally
-from rooms.protocol.transcript import Message, Phase, Setup
+from rooms.protocol.transcript import Message, Phase, Setup, Transcript
 
 
 class Firmness(StrEnum):
@@ -47,7 +47,7 @@ def agreement(position: Position, setup: Setup, members: int) -> tuple[Firmness,
 
 def caveats(position: Position) -> str:
     """Says what an answer's firmness does not rest on."""
-    said = []
+    said = ["The chair joined its wordings."] if position.joined_in else []
     if not position.evidence:
         said.append("No tool checked it.")
     if any(each.small_model for each in position.held):
@@ -55,6 +55,36 @@ def caveats(position: Position) -> str:
     elif len(position.held) > 1 and len({each.model for each in position.held}) == 1 and position.held[0].model:
         said.append("Its holders ran on one model.")
     return " ".join(said)
+
+
+def unheard(positions: Sequence[Position], transcript: Transcript) -> list[int]:
+    """Returns the numbers of the Boss's messages that came after some member had begun its last answer."""
+    seen = min((answer.seen for each in positions for answer in each.held), default=len(transcript.posted))
+    return [number for number in transcript.from_boss if number > seen]
+
+
+def retractions(positions: Sequence[Position], transcript: Transcript) -> list[Message]:
+    """Returns the replies to the Boss in which a member came to another conclusion than its last answer had."""
+    replies = {each.seat: each for each in transcript.posted_in(Phase.REPLY) if each.answer.conclusion}
+    return [
+        reply
+        for position in positions
+        for answer in position.held
+        if (reply := replies.get(answer.seat)) and (reply.number or 0) > (answer.number or 0)
+        if not any(each.answer.meaning.is_same(reply.answer.meaning) for each in position.answers)
+    ]
+
+
+def notices_about(positions: Sequence[Position], setup: Setup, transcript: Transcript) -> Iterator[str]:
+    """Says where the positions may not be what the members would say now."""
+    if late := unheard(positions, transcript):
+        yield f"The members answered before they had all read the Boss's {', '.join(f'#{each}' for each in late)}."
+    for reply in retractions(positions, transcript):
+        name = setup.seat(reply.seat).name
+        yield f"{name} later concluded “{reply.answer.conclusion}” (#{reply.number}), which the count does not have."
+    for answer in (answer for each in positions for answer in each.held if transcript.posted_in(Phase.CHECK)):
+        if answer.phase is Phase.ANSWER:
+            yield f"{setup.seat(answer.seat).name} did not answer in the check, and so keeps its first answer."
 
 
 def played_by(message: Message, setup: Setup) -> str:

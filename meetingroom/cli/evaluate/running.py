@@ -26,6 +26,7 @@ from rooms.planning.estimate import estimate_of
 from rooms.planning.plan import plan_internal
 from rooms.planning.scenario_files import slug_of
 from rooms.planning.scenarios import scenario_named
+from rooms.tools.choosing import checked_tools
 from rooms.types.replies import Estimate
 
 MOST_AT_ONCE = 8
@@ -45,6 +46,7 @@ def compare(
     """Also gives its folder, and whether it was interrupted."""
     questions = read_questions(path)[:limit]
     models = list(dict.fromkeys(check_model(ref, user=None) for ref in refs))
+    checked_tools(list(options.tools or ()), None, "--tool")
     chosen = _settings(names, models, options)
     estimates = [estimate_of(plan_internal(each.request(questions[0]), user=None)) for each in chosen]
     seated = list(dict.fromkeys([*models, *(seat["model"] for each in chosen for seat in each.seats)]))

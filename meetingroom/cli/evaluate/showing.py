@@ -48,7 +48,7 @@ def show(run: Comparison, folder: Path, *, title: str, as_json: bool) -> None:
 
 def _table(report: Report) -> Table:
     table = Table(*HEADINGS, box=None, pad_edge=False, padding=(0, 1, 0, 0))
-    table.columns[0].no_wrap = True
+    table.columns[0].no_wrap, table.columns[2].min_width = True, len("100%–100%")
     for each in report.methods:
         table.add_row(
             Text(each.name),
@@ -66,6 +66,8 @@ def _table(report: Report) -> Table:
 
 def _trust(report: Report) -> Iterator[str]:
     for each in report.methods:
+        if each.guessed:
+            yield f"{each.name} had a reply with no Answer line on {each.guessed} of the questions."
         if each.lost:
             yield f"{each.name} lost a right answer that it held: {each.lost}."
         for firmness, share in each.right_by_firmness.items():

@@ -10,7 +10,7 @@ from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.forms import BallotForm, FormKind
 from rooms.protocol.lines import quote
 from rooms.protocol.positions import held, joinable, list_positions
-from rooms.protocol.standing import Standing, lead_of, positions_of
+from rooms.protocol.standing import Standing, lead_of, notices_about, positions_of, unheard
 from rooms.protocol.steps import CONCLUDE, HOW_TO_WRITE, Conclusion, Turn
 from rooms.protocol.tallies import Tally
 from rooms.protocol.transcript import Phase, Seat
@@ -45,13 +45,19 @@ HOW_TO_JOIN = (
     'commas. If there is none, write only "They differ."'
 )
 CHECK = """\
-The first answers differ. Here is each conclusion with one case for it, in no order. You are not told who holds which, \
-or how many do.
+The first answers differ. Here is each conclusion with one case for it, in no order.{blind}
 
 {positions}
 
 Find the one point that decides between them, and check it{with_a_tool}. All of them may be wrong, so copy none. Say \
 which step went wrong, and work the question out again in your own words. Name no seat."""
+BLIND = " You are not told who holds which, or how many do."  # a person can read the transcript
+AGAIN = """\
+The Boss has written since the first answers were begun. They came to this:
+
+{positions}
+
+Answer the question again, with what the Boss said in mind. Name no seat."""
 WITH_A_TOOL = " with a tool, by a method of your own"
 KEEP_THE_WORDS = " If it is one of those above, word it the same."
 CRITERION = "Rank these answers by whether they are right, and then by how useful. Evidence outweighs argument."
@@ -72,7 +78,7 @@ def _script(course: Course) -> None:
     if former_council.is_former(course.setup):
         former_council.hold_ballots(course, members, CRITERION)
         return
-    if _still_differ(course, 1):
+    if _still_differ(course, 1) or _must_hear_the_boss(course):
         course.blind(_checking_turns(course, members))
         if _still_differ(course, 2):
             _count(course).ballot.hold(members, CRITERION)
@@ -95,15 +101,23 @@ def _still_differ(course: Course, round_: int) -> bool:
     return len(held(list_positions(course.transcript, round_))) > 1
 
 
+def _must_hear_the_boss(course: Course) -> bool:
+    """Whether members who agree answered before a Boss message, and there is still time to ask them again."""
+    phases = {each.phase for each in course.transcript.messages}
+    late = unheard(list_positions(course.transcript, 1), course.transcript)
+    return Phase.CHECK in phases or (bool(late) and Phase.CLOSING not in phases)
+
+
 def _checking_turns(course: Course, members: Sequence[Seat]) -> Iterator[Turn]:
-    setup, candidates = course.setup, candidates_of(list_positions(course.transcript, 1))
+    setup, candidates = course.setup, candidates_of(held(list_positions(course.transcript, 1)))
     # Made to check, seats on one model write the same program, and its error would then win. So only one is made to.
     ways, able = deal_ways(members), [seat for seat in members if must_check(seat)]
     checker = min(able, key=lambda seat: ways[seat.id].check_first, default=None)
     for seat in members:
         paper, can_check = shuffled(candidates, setup, 2, seat.id), bool(checks_of(seat))
         cases = "\n\n".join(quote(anonymised(each.text, setup)) for each in paper)
-        task = CHECK.format(positions=cases, with_a_tool=WITH_A_TOOL * can_check) + CONCLUDE + KEEP_THE_WORDS
+        blanks = {"positions": cases, "with_a_tool": WITH_A_TOOL * can_check, "blind": BLIND * (seat.kind != "human")}
+        task = (CHECK if paper[1:] else AGAIN).format(**blanks) + CONCLUDE + KEEP_THE_WORDS
         choices = tuple(each.name for each in paper if each.name)
         yield Turn(
             seat, Phase.CHECK, 2, task, form=FormKind.ANSWER, sealed=True, choices=choices, check_first=seat is checker
@@ -152,12 +166,13 @@ def _conclude(course: Course) -> Conclusion:
     if not (standing := count.standing()):
         return Conclusion()
     answer = count.closing
+    notices += tuple(notices_about(standing.positions, course.setup, course.transcript))
     if answer and count.is_set_aside:
         notices += (
-            f"The chair concluded “{answer.answer.conclusion}” against the members, and cited no evidence. So its "
-            f"write-up (#{answer.number}) is not the answer.",
+            f"The chair's conclusion, “{answer.answer.conclusion}”, is not the one that leads, and it cited no "
+            f"evidence. So its write-up (#{answer.number}) is not the answer.",
         )
-    elif answer and len(standing.positions) > 1 and not answer.answer.conclusion:
+    elif answer and answer.marks.second_call and not answer.answer.conclusion:
         notices += ("The chair's write-up gave no conclusion that could be read, so the answer is the count's.",)
     if not answer or count.is_set_aside:
         answer = count.adopted.best_case if count.adopted else None

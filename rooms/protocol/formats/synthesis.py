@@ -7,7 +7,7 @@ from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.forms import FormKind
 from rooms.protocol.lines import split_lines
 from rooms.protocol.positions import list_positions
-from rooms.protocol.standing import Firmness, Standing, agreement, caveats, positions_of
+from rooms.protocol.standing import Firmness, Standing, agreement, caveats, notices_about, positions_of
 from rooms.protocol.steps import CONCLUDE, Conclusion, Turn
 from rooms.protocol.transcript import Message, Phase
 
@@ -56,7 +56,8 @@ def _conclude(course: Course) -> Conclusion:
         return Conclusion(positions=_answers(course), appendix=appendix)
     headings = sum(bool(line.own and _HEADING.match(line.text)) for line in split_lines(closing.content))
     notice = "The chair left out parts of the comparison, so read the answers themselves."
-    return Conclusion(answer=closing, appendix=appendix, notices=(notice,) * (headings < len(PARTS)))
+    notices = (*[notice] * (headings < len(PARTS)), *notices_about(standing.positions, course.setup, course.transcript))
+    return Conclusion(answer=closing, appendix=appendix, notices=notices)
 
 
 def _answers(course: Course) -> tuple[Message, ...]:
@@ -73,7 +74,8 @@ def _standing(course: Course) -> Standing | None:
         firmness, words = agreement(positions[0], course.setup, len(course.setup.having(MEMBER.name)))
         said = f"The conclusion was “{positions[0].conclusion}”. " * positions[0].is_stated  # the chair's may differ
         return Standing(positions, (), "", firmness, f"{words} {said}{caveats(positions[0])}".strip())
-    if any(one.answer.meaning.contradicts(other.answer.meaning) for one, other in combinations(answers, 2)):
+    plain = [each.answer.meaning for each in answers if each.answer.meaning.is_plain]
+    if any(one.contradicts(other) for one, other in combinations(plain, 2)):
         words = f"Split: the {len(answers)} answers came to different conclusions, and there was no vote."
         return Standing(positions, (), "", Firmness.SPLIT, words)
     kind = "independent answers" if course.setup.blind_first else "answers, each written after reading those before"

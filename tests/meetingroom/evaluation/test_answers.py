@@ -3,6 +3,9 @@ import json
 import pytest
 
 from meetingroom.evaluation.answers import answer_in, normal_form, plurality
+from meetingroom.evaluation.comparison import Round
+from meetingroom.evaluation.grading import grade
+from meetingroom.evaluation.journal import Said, Trial
 from meetingroom.evaluation.questions import Question, read_questions
 from meetingroom.evaluation.statistics import paired, wilson
 from meetingroom.lib.errors import Invalid
@@ -33,6 +36,7 @@ WRONG = {
     "A": ["Answer: A or B", "Answer: a cat"],
     "C": ["Answer: C++"],
     "Paris": ["Answer: not Paris"],
+    "git branch -D": ["Answer: git branch -d"],
 }
 
 
@@ -98,3 +102,24 @@ def test_a_bad_file_names_its_line(tmp_path, text, words):
     (path := tmp_path / "questions").write_text(text)
     with pytest.raises(Invalid, match=words):
         read_questions(path)
+
+
+def test_a_version_is_not_a_number(tmp_path):
+    (path := tmp_path / "questions").write_text("question,answer\nWhich version?,3.10")
+    (question,) = read_questions(path)
+
+    assert [answer_in(f"Answer: Python {each}", like=question.answer) == "3.10" for each in ("3.10", "3.1")] == [
+        True,
+        False,
+    ]
+
+
+def test_a_write_up_is_graded_by_its_opening_and_not_by_the_messages_that_it_cites():
+    said = Said(
+        4, "Chair", "lab:a", "closing", 1, "## Answer\n\nThere are **366**, as #2 found.\n\n## Agreed\n- #1 ran 2 loops"
+    )
+    trial = Trial([said], [4], "", 1, None, 1)
+
+    assert grade(Round(Question("How many?", "366"), {"synthesis": trial}, {"synthesis": [trial]}, None))[
+        "synthesis"
+    ].right

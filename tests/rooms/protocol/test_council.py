@@ -22,6 +22,8 @@ def council(first, second=None, *, votes=("366", "358", "366"), joins="They diff
         if turn.phase in (Phase.ANSWER, Phase.CHECK):
             said = (first if turn.phase is Phase.ANSWER else second or first)[at]
             return said if said in (SKIP, "DONE") else f"The working of number {at} in {turn.phase}.\n\nAnswer: {said}"
+        if turn.phase is Phase.REPLY:
+            return "You are right.\n\nAnswer: 733"
         if turn.phase is Phase.BALLOT:
             return ranking(turn, votes[at]).replace("Reasons", f"Ballot {at} says why") if votes else "I pass."
         return joins if turn.phase is Phase.MERGE else closing or f"So it is.\n\nAnswer: {turn.choices[0]}"
@@ -103,6 +105,47 @@ def test_a_chair_cannot_overturn_a_unanimous_council_in_words_either():
     assert (standing(play).conclusion, "cited no evidence" in play.outcome.notices[0]) == ("Webhooks", True)
 
 
+def test_a_chair_who_agrees_in_other_words_is_kept_and_one_who_opens_with_another_figure_is_asked():
+    agreeing = council(("Use webhooks",) * 3, closing="They are faster.\n\nAnswer: Webhooks")
+    differing = council(("366",) * 3, closing="The answer is 358, unlike #1.\n\nIt miscounted.")
+
+    assert (len(agreeing.prompts), agreeing.outcome.answer, agreeing.outcome.notices) == (4, 4, ())
+    assert (differing.prompts[-1][0].reask, "no conclusion that could be read" in differing.outcome.notices[0]) == (
+        True,
+        True,
+    )
+
+
+def boss_before(phase, to=None):
+    def steer(play, turn):
+        return turn.phase is phase and not play.transcript.from_boss and play.boss("I meant 1 to 2,000.", to)
+
+    return steer
+
+
+def test_members_who_agreed_before_a_boss_message_answer_again():
+    play = council(("366",) * 3, ("733",) * 3, steer=boss_before(Phase.CLOSING))
+
+    assert all("I meant 1 to 2,000." in each for each in prompts(play, Phase.CHECK))
+    assert (standing(play).conclusion, standing(play).firmness, play.outcome.notices) == (
+        "733",
+        "agreed_after_a_check",
+        (),
+    )
+
+
+def test_after_a_boss_message_that_only_it_has_read_the_chair_may_depart_and_a_retraction_is_told():
+    steer = boss_before(Phase.CLOSING, to=3)
+    followed, ignored = (council(SPLIT, ("366",) * 3, closing=f"Answer: {each}", steer=steer) for each in (733, 366))
+
+    assert (standing(followed).conclusion, "after the Boss's #7" in standing(followed).how_firm) == ("733", True)
+    assert (standing(ignored).conclusion, standing(ignored).firmness) == ("366", "split")
+    assert ignored.outcome.notices == (
+        "The members answered before they had all read the Boss's #7.",
+        "Member 3 later concluded “733” (#8), which the count does not have.",
+    )
+
+
 def test_a_chair_may_break_a_tie():
     play = council(("1", "2", "3"), votes=("2", "3", "1"), closing="Answer: 3")
 
@@ -136,7 +179,10 @@ def test_an_answer_whose_conclusion_cannot_be_read_agrees_with_nobody():
 
 @pytest.mark.parametrize("leaves", [SKIP, "DONE"])
 def test_a_dissenter_who_says_no_more_still_dissents(leaves):
-    assert holders(council(SPLIT, ("358", "358", leaves), votes=("358",) * 3)) == {"358": [2, 3], "366": [4]}
+    play = council(SPLIT, ("358", "358", leaves), votes=("358",) * 3)
+
+    assert holders(play) == {"358": [2, 3], "366": [4]}
+    assert "Member 4 did not answer in the check, and so keeps its first answer." in play.outcome.notices
 
 
 @pytest.mark.parametrize(
