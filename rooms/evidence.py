@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from rooms.models import HUMAN, Session, ToolStep
+from rooms.protocol.meanings import Meaning
 from rooms.protocol.references import Reference, cited_numbers
 from rooms.protocol.transcript import Evidence, TurnKey
 from rooms.protocol.ways import FILE_TOOLS
@@ -73,8 +74,12 @@ def backing_in(text: str, session: UUID, seat: int) -> tuple[Reference, ...]:
     return tuple(each for each in references if each.number not in refused)
 
 
-def checks_behind(turn: TurnKey, session: UUID, cited: Collection[int]) -> tuple[int, ...]:
-    """Returns the numbers of the calls behind an answer: those that it cites, and its own checks. None has failed."""
+def checks_behind(turn: TurnKey, session: UUID, cited: Collection[int], meaning: Meaning) -> tuple[int, ...]:
+    """Returns the numbers of the calls behind an answer: those that it cites, and its own checks. None has failed.
+
+    A check that it does not cite is not behind a number which it did not return.
+    """
     own = steps_in_turn(turn).exclude(name__in=FILE_TOOLS).values("pk")
     steps = steps_of(session).filter(Q(number__in=cited) | Q(pk__in=own), failed=False)
-    return tuple(steps.values_list("number", flat=True))
+    rows = steps.values_list("number", "result")
+    return tuple(number for number, result in rows if number in cited or meaning.may_follow_from(result))

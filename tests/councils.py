@@ -15,7 +15,7 @@ def script(stubborn=(), closing="It is 366, as the program counted [E1].\n\nAnsw
     """The `stubborn` models keep 358 after the check, and only gamma still ranks it first."""
 
     def reply(call):
-        if "# First, a check" in call.prompt:
+        if "# First, a check" in call.chat[-1][1]:
             return json.dumps({"tool": "run_python", "input": PROGRAM})
         if "RANKING" in call.task:
             paper = {name: letter for letter, name in re.findall(r"Candidate (\w):\n> Conclusion: (\d+)", call.task)}
@@ -23,7 +23,7 @@ def script(stubborn=(), closing="It is 366, as the program counted [E1].\n\nAnsw
             return f"The overlap of 4 and 6 is 12, not 24.\n\n**RANKING:** {', '.join(map(paper.get, order))}"
         if call.seat in ("Chair", "Moderator"):
             return closing
-        is_right = call.model not in stubborn if "first answers differ" in call.task else call.model == "alpha"
+        is_right = call.model not in stubborn if "first answers differ" in call.prompt else call.model == "alpha"
         return "I ran it.\n\n**Answer:** 366." if is_right else "250 + 166 + 100, less the overlaps.\n\nAnswer: 358"
 
     return reply

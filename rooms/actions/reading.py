@@ -13,7 +13,7 @@ from rooms.files.quotes import QuoteChecker
 from rooms.files.room_files import RoomFiles
 from rooms.models import MODEL, Session
 from rooms.protocol.fields import FormFields
-from rooms.protocol.forms import FormKind, RaisedObjection, ReviewForm
+from rooms.protocol.forms import AnswerForm, RaisedObjection, ReviewForm
 from rooms.protocol.replies import NO_FIELDS, ParsedReply, read_reply
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Marks, Phase, Signal, Span
@@ -69,13 +69,12 @@ def _with_evidence(marks: Marks, content: str, turn: Turn, record: Record) -> Ma
         marks = replace(marks, form=replace(form, objections=tuple(map(checked, form.objections))))
     defences = (replace(each, citations=each.citations + page_quotes_in(each.text, *who)) for each in marks.defences)
     marks = replace(marks, defences=tuple(defences))
-    if turn.reask:
-        return marks
-    citations = tuple(sorted(marks.citations + page_quotes_in(content, *who), key=lambda each: each.start))
-    marks = replace(marks, citations=citations, evidence=references_in(content, *who))
-    if turn.form is FormKind.ANSWER:
+    if not turn.reask:
+        citations = tuple(sorted(marks.citations + page_quotes_in(content, *who), key=lambda each: each.start))
+        marks = replace(marks, citations=citations, evidence=references_in(content, *who))
+    if isinstance(form, AnswerForm):
         cited = [each.number for each in marks.evidence if each.found]
-        return replace(marks, checks=checks_behind(turn.key, who[0], cited))
+        return replace(marks, checks=checks_behind(turn.key, who[0], cited, form.meaning))
     return marks
 
 

@@ -53,7 +53,7 @@ class Fitted:
     tools: Mapping[str, Tool]  # that it may call
     earlier: tuple[Evidence, ...]  # from the tries at this turn before this one
     check: ChatRequest | None  # to be sent first, if the turn must begin with a check
-    checks_by_a_program: bool  # that asks for a plain program, and for no JSON
+    after_a_program: str | None  # if that asks for a plain program, what the seat is reminded of with its result
 
     @property
     def first_request(self) -> ChatRequest:
@@ -146,8 +146,10 @@ def fit(
         tools, checks = [], {}  # what is left covers one call
     if turn.reask or turn.lean:
         tools = []  # only now, so that a second call's prompt begins as the turn's did, and is cached
-    if must_check and model.writes_calls and set(tools) <= set(checks):
-        tools = []  # it would hardly call one, and without them its turn's prompt begins as its check's did
+    # Such a model would hardly call one. Without them its turn's prompt begins as its check's did, and its words on
+    # other seats' calls are not taken for a call of its own.
+    if model.writes_calls and set(tools) <= set(checks) and (must_check or (evidence and turn.form is not None)):
+        tools = []
     texts = [*prompt.chat[:-1], prompt.chat[-1] + HOW_TO_CALL * bool(tools and model.writes_calls)]
     chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(texts))
     specs, cache_key = tuple(own_tools[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
@@ -178,7 +180,7 @@ def fit(
         usable,
         earlier,
         check,
-        as_a_program,
+        turn.how_to_write if as_a_program else None,
     )
 
 

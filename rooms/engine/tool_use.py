@@ -36,7 +36,8 @@ class ToolUse:
         self.notes: list[str] = []
         self._tools, self._has_asked_again = fitted.tools, False
         self._check = fitted.check  # until it has been made, or has failed twice
-        self._program_request = fitted.check if fitted.checks_by_a_program else None
+        self._program_request = None if fitted.after_a_program is None else fitted.check
+        self._reminder = fitted.after_a_program
         self._checked: Evidence | None = None  # the call that has just been made, if it was a check that ran
         self._earlier = {_identity(each.tool, each.arguments): each for each in fitted.earlier}
         self.read: list[Span] = []
@@ -162,7 +163,9 @@ class ToolUse:
         """Goes on with the chat in which a small model wrote its check. Told of it in one message, it recites that."""
         program = ChatMessage("assistant", f"```python\n{readable_arguments(ran.arguments).strip()}\n```")
         result = f"It returned: {self.exchanges[-1].results[-1].text}\n\n{first_check.GO_ON.format(id=ran.id)}"
-        return replace(self._first, messages=(*asked.messages, program, ChatMessage("user", result)))
+        return replace(
+            self._first, messages=(*asked.messages, program, ChatMessage("user", f"{result} {self._reminder}".strip()))
+        )
 
 
 def _with_more(request: ChatRequest, text: str) -> ChatRequest:

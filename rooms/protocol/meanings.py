@@ -12,6 +12,7 @@ from rooms.protocol.spelling import NUMBER, as_words, value_of, without_case, wi
 
 _WORD = r"[^\W\d_]++"
 _QUANTITY = re.compile(rf"(?P<before>(?:{_WORD} )*+){NUMBER.pattern}(?P<after>(?: ?(?:[%$€£¥₹]|{_WORD}))*+)\.?")
+_WORKING = re.compile(r"^[\d\s.,$()+*/×÷−-]{3,200}= ?(?=-?\$?\d[\d,.]*$)")  # as in 28 + 680 = 708
 _ASKS_FOR_AN_AMOUNT = re.compile(r"\bhow (?:many|much|long|far|old|fast)\b|\b(?:cost|price|average|total|sum)|[$€£]")
 _SIGNS = {"dollar": "$", "usd": "$", "euro": "€", "eur": "€", "percent": "%"}
 FILLERS = {"there", "are", "is", "it", "the", "a", "of", "them", "such", "in", "total", "all", "answer", "exactly"}
@@ -59,6 +60,11 @@ class Meaning:
         units = {self.unit, other.unit} - {""}
         return bool(self.normal) and self.normal == other.normal and len(units) < 2
 
+    def may_follow_from(self, result: str) -> bool:
+        """False for a number that a tool's result does not have."""
+        found = (str(value_of(each)) for each in NUMBER.finditer(result[:20_000]))
+        return not self.is_a_number or self.figures[0] in found
+
     def contradicts(self, other: "Meaning") -> bool:
         """Whether the two surely differ in more than wording. 90 minutes and 1.5 hours may not."""
         ours, theirs, measures = set(self.figures), set(other.figures), {self.measure, other.measure}
@@ -68,6 +74,7 @@ class Meaning:
 
 def meaning_of(conclusion: str, question: str) -> Meaning:
     """Reads a conclusion. The question tells which words go without saying, and whether 3.10 is a number."""
+    conclusion = _WORKING.sub("", conclusion)
     text, words, question = without_markup(conclusion), as_words(conclusion), question[:20_000].casefold()
     figures, measure = _figures(text, as_written=asks_for_a_version(question))
     if (quantity := _QUANTITY.fullmatch(text)) and figures and not _is_in_doubt(quantity, question):

@@ -65,6 +65,11 @@ class Turn:
         return "Fill in the form for what you wrote." if self.reask else self.task.rsplit(HOW_TO_WRITE, 1)[0]
 
     @property
+    def how_to_write(self) -> str:
+        """The task's instructions on marker lines, if it has any."""
+        return self.task.rpartition(HOW_TO_WRITE)[2] if HOW_TO_WRITE in self.task else ""
+
+    @property
     def name(self) -> tuple[TurnKey, bool]:
         """The turn's identity, which stays the same while steering changes its task. A second call has its own."""
         return self.key, self.reask

@@ -38,8 +38,11 @@ from rooms.pages.panels import _differences
 from rooms.planning.scenario_files import read_scenario
 from rooms.protocol.citations import find_citations
 from rooms.protocol.first_check import CheckTool, read_choice
+from rooms.protocol.formats import format_named
+from rooms.protocol.meanings import meaning_of
 from rooms.protocol.references import without_references
 from rooms.protocol.sides import sides_in
+from rooms.protocol.transcript import Phase
 from rooms.threads.briefs import reply_in
 from tests.rooms.protocol.playing import Play, set_up
 
@@ -50,8 +53,13 @@ LANGUAGES = ("c", "cpp", "python", "js", "java", "html", "yaml", "bash", "ruby",
 def _as_a_turn(format_, number, text):
     """Plays a session to its end, with the text as the turn of that number."""
     turns = iter([*["OBJECTION: [blocker] It leaks.\nIDEA: Poll.\nNOT AGREED"] * number, text])
-    play = Play(set_up(format_, rounds=2), lambda turn: next(turns, None))
+    play = Play(set_up(format_, rounds=format_named(format_).fixed_rounds or 2), lambda turn: next(turns, None))
     return play.transcript
+
+
+def _in_a_council(phase, text):
+    texts = iter([text])
+    Play(set_up("council"), lambda turn: next(texts, None) if turn.phase is phase else f"Answer: {turn.seat.id}")
 
 
 def _as_a_review(text):
@@ -95,7 +103,9 @@ READERS = {
     "a defence": (MESSAGE, partial(_as_a_turn, "code-review", 2)),
     "ideas": (MESSAGE, partial(_as_a_turn, "brainstorm", 0)),
     "a council's answer": (MESSAGE, partial(_as_a_turn, "council", 0)),
-    "a ballot": (MESSAGE, partial(_as_a_turn, "council", 3)),
+    "a conclusion, and its question": (BRIEF, lambda text: meaning_of(text[:600], text)),
+    "a ballot": (MESSAGE, partial(_in_a_council, Phase.BALLOT)),
+    "a chair's write-up": (MESSAGE, partial(_in_a_council, Phase.CLOSING)),
     "a deliverable": (MESSAGE, partial(_as_a_turn, "collaboration", 4)),
     "a thread's draft": (MESSAGE, reply_in),
     "two versions": (MESSAGE, lambda text: _differences(text, text[::-1])),

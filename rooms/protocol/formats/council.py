@@ -110,9 +110,6 @@ def _must_hear_the_boss(course: Course) -> bool:
 
 def _checking_turns(course: Course, members: Sequence[Seat]) -> Iterator[Turn]:
     setup, candidates = course.setup, candidates_of(held(list_positions(course.transcript, 1)))
-    # Made to check, seats on one model write the same program, and its error would then win. So only one is made to.
-    ways, able = deal_ways(members), [seat for seat in members if must_check(seat)]
-    checker = min(able, key=lambda seat: ways[seat.id].check_first, default=None)
     for seat in members:
         paper, can_check = shuffled(candidates, setup, 2, seat.id), bool(checks_of(seat))
         cases = "\n\n".join(quote(anonymised(each.text, setup)) for each in paper)
@@ -120,7 +117,7 @@ def _checking_turns(course: Course, members: Sequence[Seat]) -> Iterator[Turn]:
         task = (CHECK if paper[1:] else AGAIN).format(**blanks) + CONCLUDE + KEEP_THE_WORDS
         choices = tuple(each.name for each in paper if each.name)
         yield Turn(
-            seat, Phase.CHECK, 2, task, form=FormKind.ANSWER, sealed=True, choices=choices, check_first=seat is checker
+            seat, Phase.CHECK, 2, task, form=FormKind.ANSWER, sealed=True, choices=choices, check_first=must_check(seat)
         )
 
 

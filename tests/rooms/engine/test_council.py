@@ -22,16 +22,26 @@ def test_the_member_who_computes_is_made_to_and_its_evidence_reaches_the_others(
 
     assert {call.model for call in first if "# First, a check" in call.prompt} == {"alpha"}
     assert [call.tools for call in first if call.model == "beta"] == [[]]
-    assert [call.model for call in checks if "# First, a check" in call.prompt] == ["beta"]
+    assert {call.model for call in checks if "# First, a check" in call.prompt} == {"alpha", "beta", "gamma"}
     assert all("[E1] The call:" in call.prompt and "Member 1" not in call.chat[1][1] for call in checks)
     assert (session["conclusion"], session["firmness"]) == ("366", "agreed_after_a_check")
     (position,), (abandoned,) = session["positions"], session["abandoned_positions"]
-    assert (position["seats"], position["evidence"]) == (members, ["E1", "E2"])
+    assert (position["seats"], position["evidence"]) == (members, ["E1", "E2", "E3", "E4"])
     assert [(each["author"], each["model"]) for each in abandoned["before"]] == [
         ("Member 2", "lab:beta"),
         ("Member 3", "lab:gamma"),
     ]
     assert "At first: Member 2 (lab:beta, #2), Member 3 (lab:gamma, #3)" in session["result"]
+
+
+def test_a_small_model_that_speaks_of_another_seats_call_has_not_failed(api, provider):
+    provider.pages["/v1/models"] = {
+        "data": [{"id": name, "owned_by": "llamacpp"} for name in ("alpha", "beta", "gamma")]
+    }
+    provider.pages["/props"] = {"chat_template_caps": {"supports_tool_calls": False}, "chat_template": "<tool_call>"}
+    session = run(api, provider, closing="As run_python found [E1].\n\nAnswer: 366")
+
+    assert (session["conclusion"], api.events(session, "turn.failed")) == ("366", [])
 
 
 def test_all_seats_prompts_begin_with_the_same_rules(api, provider):
@@ -49,6 +59,7 @@ def test_a_ballot_is_on_positions_and_says_what_its_letters_stood_for(api, provi
         ("366", 1, 2),
         ("358", 2, 1),
     ]
+    assert session["positions"][1]["evidence"] == []  # their programs returned 366 too
     assert "The overlap of 4 and 6 is 12" in provider.calls[-1].prompt
     assert "Its ranking: 1. 358 (its " in api.call("GET", f"/sessions/{session['id']}/export.md").text
 

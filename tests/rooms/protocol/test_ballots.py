@@ -87,7 +87,11 @@ def test_a_councils_answer_leaves_its_conclusion_and_is_asked_for_it_only_in_dou
 
     def reply(turn):
         if turn.phase is Phase.ANSWER:
-            return {3: '{"conclusion": 366}', 4: "Pardon?"}[turn.seat.id] if turn.reask else answers[turn.seat.id]
+            return (
+                {3: '{"conclusion": "Answer: 366"}', 4: "Pardon?"}[turn.seat.id]
+                if turn.reask
+                else answers[turn.seat.id]
+            )
         return ranking(turn, "Count")
 
     forms = [each.marks.form for each in Play(set_up("council"), reply).transcript.posted_in(Phase.ANSWER)]

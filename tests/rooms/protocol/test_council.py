@@ -49,7 +49,7 @@ def prompts(play, phase):
 
 @pytest.mark.parametrize("closing", [None, "It is a thousand.", "Answer: There are 1000 of them.\n\nAll agree."])
 def test_members_who_agree_at_once_cost_their_answers_and_one_closing_call(closing):
-    play = council(("1,000", "**1000** [E1]", "$1000.00"), closing=closing)
+    play = council(("1,000", "[E1] Answer: **1000**", "$1000.00"), closing=closing)
 
     assert (len(play.prompts), phases(play)) == (4, "answer1 closing1")
     assert play.outcome.result.startswith("**Answer:** 1,000\n\nAll 3 members agreed at once. No tool checked it.")
