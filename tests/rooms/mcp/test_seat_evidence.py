@@ -57,7 +57,7 @@ def test_agents_in_every_seat_check_a_rivals_evidence_and_the_chair_joins_and_ad
     session = api.start("council", seats=seats)
     first, second, third, chair = map(bus, session["seats"])
     first.wait()
-    first("run_python", code="print('a blind ' + 'count')")
+    first("run_python", code="print('a blind ' + 'count', 366)")
     for agent, conclusion in ((first, "366"), (second, "358"), (third, "I make it 358")):
         agent.speak("My working.", conclusion=conclusion)
     chair.speak("MERGE: P2, P3")
