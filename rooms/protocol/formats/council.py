@@ -9,6 +9,7 @@ from rooms.protocol.council_count import BALLOT_ROUND, Count, candidates_of
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.forms import BallotForm, FormKind
 from rooms.protocol.lines import quote
+from rooms.protocol.lone_chair import answer_alone, lone_answer
 from rooms.protocol.positions import held, joinable, list_positions
 from rooms.protocol.standing import Standing, lead_of, notices_about, positions_of, unheard
 from rooms.protocol.steps import CONCLUDE, HOW_TO_WRITE, Conclusion, Turn
@@ -132,6 +133,8 @@ def _ending(course: Course) -> None:
         task = "\n\n".join(parts) + HOW_TO_WRITE + HOW_TO_ADOPT
         turn = Turn(chair, Phase.CLOSING, course.transcript.last_round, task, form=FormKind.ANSWER, long_form=True)
         course.say(replace(turn, choices=count.choices, may_lack_its_form=is_agreed))
+    else:
+        answer_alone(course, chair)
 
 
 def _ballots(course: Course) -> Iterator[str]:
@@ -161,7 +164,7 @@ def _conclude(course: Course) -> Conclusion:
         last_answers = () if count.closing else former_council.last_answers(course)
         return Conclusion(count.closing, last_answers, appendix=former_council.appendix(course), notices=notices)
     if not (standing := count.standing()):
-        return Conclusion()
+        return lone_answer(course)
     answer = count.closing
     notices += tuple(notices_about(standing.positions, course.setup, course.transcript))
     if answer and count.is_set_aside:

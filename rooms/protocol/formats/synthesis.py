@@ -6,6 +6,7 @@ from itertools import combinations
 from rooms.protocol.course import Course, Format, Role
 from rooms.protocol.forms import FormKind
 from rooms.protocol.lines import split_lines
+from rooms.protocol.lone_chair import answer_alone, lone_answer
 from rooms.protocol.positions import list_positions
 from rooms.protocol.standing import Firmness, Standing, agreement, caveats, notices_about, positions_of
 from rooms.protocol.steps import CONCLUDE, Conclusion, Turn
@@ -46,11 +47,13 @@ def _ending(course: Course) -> None:
     if (chair := course.lead(CHAIR)) and (answers := _answers(course)):
         pinned = tuple(each.number for each in answers)
         course.say(Turn(chair, Phase.CLOSING, 1, CLOSING, long_form=True, pinned=pinned))
+    else:
+        answer_alone(course, chair)
 
 
 def _conclude(course: Course) -> Conclusion:
     if not (standing := _standing(course)):
-        return Conclusion()
+        return lone_answer(course)
     appendix = f"{standing.how_firm}\n\n{positions_of(standing, course.setup)}"
     if not (closing := next(iter(course.transcript.last_words(Phase.CLOSING)), None)):
         return Conclusion(positions=_answers(course), appendix=appendix)

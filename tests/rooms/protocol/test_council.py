@@ -199,6 +199,13 @@ def test_without_its_chair_the_leading_answer_is_the_result():
     assert (play.outcome.answer, standing(play).conclusion) == (6, "366")
 
 
+@pytest.mark.parametrize("name", ["council", "synthesis"])
+def test_a_wrap_up_before_any_answer_leaves_the_chairs_own_and_says_so(name):
+    play = Play(set_up(name), steer=lambda play, _: not play.transcript.controls and play.control(WrapUp("No money.")))
+
+    assert (play.outcome.answer, standing(play), "chair's own answer" in play.outcome.notices[1]) == (1, None, True)
+
+
 def test_a_wrap_up_before_the_check_leaves_a_split():
     def steer(play, turn):
         return turn.phase is Phase.CHECK and play.control(WrapUp("It was wrapped up."))
