@@ -197,6 +197,7 @@ class ChatRequest:
     tools: tuple[ToolSpec, ...] = ()
     exchanges: tuple[Exchange, ...] = ()  # since the last message
     schema: dict[str, Any] | None = None  # of a reply in JSON. Some providers ignore it, so the prompt must say it too
+    grammar: str = ""  # in llama.cpp's GBNF, so only for a model that `writes_calls`
     greedy: bool = False  # temperature 0, which only Chat Completions is sent: hosted reasoning models refuse it
     opening: int = 0  # how many characters of the first message all of this seat's requests begin with
     effort: Effort | None = None  # as it was asked for. An adapter sends the dialect's

@@ -165,6 +165,8 @@ def fit(
         shape = first_check.schema_for(checks) if takes_schema and not as_a_program else None
         greedy = model.writes_calls and not reasons  # such a model's slips are mostly those of sampling
         check = sized(replace(request, messages=(*chat[:-1], asked), tools=(), schema=shape, greedy=greedy), limits)
+        if as_a_program and takes_schema and not reasons:  # a grammar would leave no room for its thoughts
+            check = replace(check, grammar=first_check.program_grammar(turn))
     elif must_check:
         without_tools = f"{without_tools} It was to begin with a check, and could be given no tool for that.".strip()
     usable = {name: own_tools[name] for name in (*tools, *(checks if check else ()))}

@@ -126,7 +126,7 @@ class TurnRunner:
                     completion = await self.client.complete(endpoint, info, request, show)
                 except ProviderError as error:
                     # Servers refuse a schema in too many wordings to tell it from another refusal.
-                    if not request.schema or error.fault is not Fault.PERMANENT or error.usage:
+                    if not (request.schema or request.grammar) or error.fault is not Fault.PERMANENT or error.usage:
                         raise
                     use = ToolUse(self.lease.session_id, fitted := await ready.fit(info, takes_schema=False))
                     continue

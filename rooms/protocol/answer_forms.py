@@ -19,9 +19,11 @@ NO_CONCLUSION = AnswerForm("", Source.NONE)
 
 def answer_in(lines: Sequence[Line], turn: Turn, setup: Setup) -> tuple[AnswerForm, SecondCall | None]:
     """Reads an answer's form from its marker lines. Also returns the second call to make, if they leave a doubt."""
-    marked, said = find_answers(lines), [line.text for line in lines if line.text.strip()]
-    # One line by itself is a conclusion, unless it only points at evidence, as "It is [E1]." does.
-    stated = marked[-5:] or [each for each in said if len(said) == 1 and not may_have_references(each)]
+    marked, said = find_answers(lines) or _run_on(lines), [line.text for line in lines if line.text.strip()]
+    # One line by itself is a conclusion, unless it is quoted, or only points at evidence, as "It is [E1]." does.
+    stated = marked[-5:] or [
+        each for each in said if len(said) == 1 and not (may_have_references(each) or each[0] == ">")
+    ]
     forms = [answer_form(each, Source.MARKERS, turn, setup) for each in stated if len(each) <= LONGEST_CONCLUSION]
     last = forms[-1] if forms else NO_CONCLUSION
     if _adopts(turn) and last.conclusion not in turn.choices:
@@ -57,6 +59,13 @@ def answer_in_a_reply(lines: Sequence[Line], turn: Turn, setup: Setup) -> Answer
     """Reads the conclusion of a member's reply to the Boss, if it marks one."""
     marked = find_answers(lines)
     return answer_form(marked[-1], Source.MARKERS, turn, setup) if marked else None
+
+
+def _run_on(lines: Sequence[Line]) -> list[str]:
+    """Finds a marker that follows the last sentence on the same line, as in "So it is 61. Answer: 61"."""
+    last = next((line for line in reversed(lines) if line.text.strip()), Line("", own=False))
+    found = re.search(r"(?<=[.!\]] )\*{0,2}Answer\*{0,2}:.*", last.text[-LONGEST_CONCLUSION:]) if last.own else None
+    return find_answers([Line(found[0], own=True)]) if found else []
 
 
 def _key_words(meaning: Meaning) -> list[str]:

@@ -85,6 +85,16 @@ def program_task(turn: Turn, topic: str) -> str:
     )
 
 
+def program_grammar(turn: Turn) -> str:
+    """Returns that task's grammar. Without one, the model answers in prose, or writes on long after its program.
+
+    Among conclusions that all have figures it cannot decline, or it would do so just to argue.
+    """
+    has_figures = bool(turn.choices) and all(re.search(r"\d", each) for each in turn.choices)
+    declining = "" if has_figures else r' | "NOTHING: " [^\n]{1,200}'
+    return rf'root ::= "\n"? ("```python\n" [^`]+ "```"{declining})'
+
+
 def schema_for(tools: Mapping[str, CheckTool]) -> dict[str, Any]:
     properties = {"tool": {"type": "string", "enum": [*tools, NOTHING]}, "input": {"type": "string"}}
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
@@ -99,7 +109,7 @@ def read_choice(reply: str, tools: Mapping[str, CheckTool]) -> Choice | None:
                     return Choice(NOTHING, one_line(str(rest.get("input") or ""))[:LONGEST_REASON])
                 case {"tool": str(name), "input": given} if name in tools:
                     return Choice(name, _arguments(tools[name], given))
-    program = re.search(r"^```(?:python|py)?\n(.*?)^```", reply[:20_000], re.DOTALL | re.MULTILINE)
+    program = re.search(r"^```(?:python|py)?\n(.*?)(?:^```|```\Z)", reply[:20_000], re.DOTALL | re.MULTILINE)
     if program and "run_python" in tools:
         return Choice("run_python", json.dumps({"code": program[1]}))
     declined = re.match(r"\W{0,9}NOTHING\b[*_:]*(.*)", reply)

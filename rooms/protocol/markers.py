@@ -16,7 +16,7 @@ _LIST_ITEM = re.compile(BULLET)
 _MERGE = re.compile(rf"{START}merged?{EMPHASIS}:(?P<ids>(?:[*_`\s,;&+=]*+(?:and\s+)?[IP]\d{{1,3}}(?!\d))+)", re.I)
 RANKING = re.compile(rf"{START}\[?(?:(?:final|my)\s+)?ranking(?:\]:?|{_COLON})", re.I)
 _NO_ORDER = re.compile(r"[=<]|worst (?:first|to)", re.I)  # a tie, or perhaps the wrong way round
-_ANSWER = re.compile(rf"{START}\[?(?:(?:final|my)\s+)?answer(?:\]:?|{_COLON})", re.I)
+_ANSWER = re.compile(rf"{START}\[?(?:(?:final|my)\s+)?answer(?:\]:?|:\]|{_COLON})", re.I)
 # Capitals only: "Done." and "Blocked: legal" also end ordinary replies, and must not end a session.
 _DONE = re.compile(rf"{EMPHASIS}DONE{EMPHASIS}\.?{EMPHASIS}")
 _BLOCKED = re.compile(rf"{EMPHASIS}BLOCKED{_COLON}")

@@ -46,6 +46,8 @@ def _body(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
     elif request.schema:
         shape = {"name": "reply", "schema": request.schema, "strict": True}
         body["response_format"] = {"type": "json_schema", "json_schema": shape}
+    if request.grammar:
+        body["grammar"] = request.grammar
     if request.greedy:
         body["temperature"] = 0
     if request.tools:

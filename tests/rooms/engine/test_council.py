@@ -34,14 +34,21 @@ def test_the_member_who_computes_is_made_to_and_its_evidence_reaches_the_others(
     assert "At first: Member 2 (lab:beta, #2), Member 3 (lab:gamma, #3)" in session["result"]
 
 
-def test_a_small_model_that_speaks_of_another_seats_call_has_not_failed(api, provider):
-    provider.pages["/v1/models"] = {
-        "data": [{"id": name, "owned_by": "llamacpp"} for name in ("alpha", "beta", "gamma")]
-    }
+def test_a_small_model_is_held_to_a_program_among_figures_and_may_speak_of_another_seats_call(api, provider):
+    provider.pages["/v1/models"] = {"data": [{"id": "alpha", "owned_by": "llamacpp"}]}
     provider.pages["/props"] = {"chat_template_caps": {"supports_tool_calls": False}, "chat_template": "<tool_call>"}
-    session = run(api, provider, closing="As run_python found [E1].\n\nAnswer: 366")
 
-    assert (session["conclusion"], api.events(session, "turn.failed")) == ("366", [])
+    def reply(call):
+        if "grammar" in call.body:
+            return "```python\nprint(366)```"
+        return "As run_python found.\n\nAnswer: 366" if "> 366" in call.prompt else "Answer: 358"
+
+    provider.script = reply
+    session = api.run("council", TOPIC)
+    grammars = [call.body["grammar"] for call in provider.calls if "grammar" in call.body]
+
+    assert (session["firmness"], api.events(session, "turn.failed")) == ("agreed_after_a_check", [])
+    assert ["NOTHING" in each for each in grammars] == [True, False, False, False]
 
 
 def test_all_seats_prompts_begin_with_the_same_rules(api, provider):

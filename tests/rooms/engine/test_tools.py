@@ -251,6 +251,7 @@ def test_such_a_model_writes_its_check_as_a_program_and_then_goes_on_in_the_same
     check, turn = provider.calls[:2]
 
     assert ("response_format" in check.body, check.prompt.count("What is 6 times 61?")) == (False, 2)
+    assert ("```python" in check.body["grammar"], "grammar" in turn.body) == (True, False)
     assert turn.chat[:3] == [*check.chat, ("assistant", "```python\nprint(6 * 61)\n```")]
     assert ("[E1]\n> 366" in turn.chat[3][1], turn.tools, counted["result"]) == (True, [], "It is 366 [E1].")
     assert api.messages(chosen)[0]["notes"][0].endswith("nothing to check: it is taste.")

@@ -56,6 +56,13 @@ def test_members_who_agree_at_once_cost_their_answers_and_one_closing_call(closi
     assert play.outcome.notices == ()
 
 
+def test_a_marker_as_a_small_model_writes_it_needs_no_second_call():
+    said = {2: "[Answer:] 61", 3: "I ran it.\nIt gave 61 [E3]. Answer: 61", 4: "[OK: E1] **Answer:** 61"}
+    play = Play(set_up("council"), lambda turn: said.get(turn.seat.id, "So it is."))
+
+    assert (len(play.prompts), holders(play)) == (4, {"61": [2, 3, 4]})
+
+
 def test_a_check_that_convinces_needs_no_ballot_and_the_record_keeps_who_moved():
     play = council(SPLIT, ("366",) * 3)
 
