@@ -66,9 +66,13 @@ def test_an_unknown_price_gets_a_cap_in_tokens_and_refuses_one_in_money(api):
     assert refusal.json()["detail"].startswith("budget.usd: The price of lab:beta is unknown")
 
 
-def test_a_monthly_cap_holds_across_sessions_and_deleted_rooms(api, team, pages_of):
+def test_a_monthly_cap_holds_across_sessions_and_deleted_rooms(api, team, pages_of, provider):
     cap = MonthlyCap.objects.create(user=team["mel"], usd=1)
-    sessions = [api.until(session, "finished") for session in [api.start("roundtable", rounds=20) for _ in range(3)]]
+    gate, greedy = Gate(), provider.script
+    provider.script = lambda call: Say(gate, *(reply := greedy(call)).pieces, usage=reply.usage)
+    started = [api.start("roundtable", rounds=20) for _ in range(3)]  # before the first has spent it all
+    gate.open()
+    sessions = [api.until(session, "finished") for session in started]
     spent = sum(session["usage"]["usd"] for session in sessions)
     for session in sessions:
         api.ok("DELETE", f"/rooms/{session['room']}")
