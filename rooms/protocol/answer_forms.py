@@ -64,7 +64,7 @@ def answer_in_a_reply(lines: Sequence[Line], turn: Turn, setup: Setup) -> Answer
 def _run_on(lines: Sequence[Line]) -> list[str]:
     """Finds a marker that follows the last sentence on the same line, as in "So it is 61. Answer: 61"."""
     last = next((line for line in reversed(lines) if line.text.strip()), Line("", own=False))
-    found = re.search(r"(?<=[.!\]] )\*{0,2}Answer\*{0,2}:.*", last.text[-LONGEST_CONCLUSION:]) if last.own else None
+    found = re.search(r"(?<=[.!:\]] )\*{0,2}Answer\*{0,2}:.*", last.text[-LONGEST_CONCLUSION:]) if last.own else None
     return find_answers([Line(found[0], own=True)]) if found else []
 
 

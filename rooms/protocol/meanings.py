@@ -122,6 +122,7 @@ def _unit(quantity: re.Match[str], question: str) -> str | None:
     # In "a gain or a loss?", the word is half of the answer.
     offered = re.findall(rf"(?<!\w)({_WORD}),? or (?:an? |the )?({_WORD})", question)
     implied = asked - _QUALIFIERS - {_stem(word) for pair in offered for word in pair}
+    implied |= set(re.findall(rf"\bhow many ({'|'.join(_SCALES)})s?\b", question))  # there, a dozen is the unit
     kept = [quantity["currency"]]
     for written in f"{quantity['before']} {quantity['after']}".split():
         sign = _SIGNS.get(_stem(written), written)

@@ -6,6 +6,7 @@ import pytest
 from rooms.protocol.course import Course
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import BallotForm
+from rooms.protocol.meanings import meaning_of
 from rooms.protocol.transcript import Marks, Message, Phase, Seat, Transcript, WrapUp
 from rooms.protocol.ways import deal_ways
 from tests.rooms.protocol.playing import SKIP, Play, set_up
@@ -56,8 +57,9 @@ def test_members_who_agree_at_once_cost_their_answers_and_one_closing_call(closi
     assert play.outcome.notices == ()
 
 
-def test_a_marker_as_a_small_model_writes_it_needs_no_second_call():
-    said = {2: "[Answer:] 61", 3: "I ran it.\nIt gave 61 [E3]. Answer: 61", 4: "[OK: E1] **Answer:** 61"}
+@pytest.mark.parametrize("run_on", ["I ran it.\nIt gave 61 [E3]. Answer: 61", "It took 4 weeks. My turn: Answer: 61"])
+def test_a_marker_as_a_small_model_writes_it_needs_no_second_call(run_on):
+    said = {2: "[Answer:] 61", 3: run_on, 4: "[OK: E1] **Answer:** 61"}
     play = Play(set_up("council"), lambda turn: said.get(turn.seat.id, "So it is."))
 
     assert (len(play.prompts), holders(play)) == (4, {"61": [2, 3, 4]})
@@ -285,3 +287,9 @@ def test_a_council_of_the_first_release_that_was_paused_after_its_discussion_com
 
     assert [turn.phase for turn, _ in play.prompts] == ["ballot"] * 2 * in_its_second_ballot + ["closing"]
     assert (play.outcome.result.count("## Tally"), standing(play)) == (1 + in_its_second_ballot, None)
+
+
+def test_a_dozen_goes_without_saying_only_where_the_question_counts_in_dozens():
+    questions = ("How many dozens of eggs does she eat?", "A dozen cost $3. How many eggs does she eat?")
+
+    assert [meaning_of("7 dozen", each).is_same(meaning_of("7", each)) for each in questions] == [True, False]
