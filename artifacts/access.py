@@ -1,21 +1,23 @@
-"""Fetches and authorises artifacts, wiki pages and deliveries. Whoever may read a room may read its artifacts."""
+"""Fetches and authorises what sessions leave. Whoever may read a room may read all that it left."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from artifacts.models import Artifact, Delivery, Revision
+from artifacts.models import Artifact, Decision, Delivery, Page, Revision
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, NotFound
-from rooms.access import may_steer, readable_rooms, require_right_to_deliver, session_to_read
+from rooms.access import may_manage, may_steer, readable_rooms, require_right_to_deliver, session_to_read
 from rooms.models import Membership, Room, Session
 from rooms.protocol.formats import format_named
 from rooms.types.states import Visibility
 
 _PRIVATE = Q(visibility=Visibility.PRIVATE)
+_LONG_FIELDS = ("brief", "scenario_source", "result", "objections", "knows_of")  # of a session
 
 
 def readable_artifacts(user: User, kind: Artifact.Kind) -> QuerySet[Artifact]:
@@ -29,16 +31,16 @@ def artifact_to_read(user: User, kind: Artifact.Kind, artifact_id: int | str) ->
     raise NotFound
 
 
-def may_edit(user: User, room: Room, artifact: Artifact | None = None) -> bool:
-    """Whether the user may change a room's tasks and wiki pages.
+def may_edit(user: User, room: Room | None, artifact: Artifact | None = None) -> bool:
+    """Whether the user may change a room's tasks and wiki pages, or with no room the team's wiki.
 
     Any member who can write may, except in a private room, where only its steerers and a task's assignee may.
     """
-    is_theirs = artifact is not None and artifact.assignee_id == user.pk
-    return user.can_write and (room.visibility != Visibility.PRIVATE or is_theirs or may_steer(user, room))
+    is_theirs = artifact is not None and artifact.assignee_id == user.pk and artifact.touched  # not by a model's word
+    return user.can_write and (not room or room.visibility != Visibility.PRIVATE or is_theirs or may_steer(user, room))
 
 
-def require_editor(user: User, room: Room, artifact: Artifact | None = None) -> None:
+def require_editor(user: User, room: Room | None, artifact: Artifact | None = None) -> None:
     require_writer(user)
     if not may_edit(user, room, artifact):
         raise Forbidden("Only the steerers of a private room can change what it left.")
@@ -50,28 +52,79 @@ def artifact_to_edit(user: User, kind: Artifact.Kind, artifact_id: int | str) ->
     return artifact
 
 
-def revisions_within(rooms: QuerySet[Room]) -> QuerySet[Revision]:
-    """Returns the revisions that the readers of `rooms` may see.
+def pages_within(rooms: QuerySet[Room]) -> QuerySet[Page]:
+    """Returns the pages of these rooms, and those of the team's wiki."""
+    return Page.objects.filter(Q(room=None) | Q(room__in=rooms))
 
-    A revision builds on those before it, so a page stops short of the first one from any other room.
-    """
-    foreign = Revision.objects.filter(page=OuterRef("page"), pk__lte=OuterRef("pk")).exclude(session__room__in=rooms)
-    return Revision.objects.filter(~Exists(foreign))
+
+def revisions_within(rooms: QuerySet[Room]) -> QuerySet[Revision]:
+    """Returns the revisions of those pages. `shows_source` says whether the session that one came from may be named."""
+    found = Revision.objects.filter(page__in=pages_within(rooms)).select_related("page__room", "page__session")
+    found = found.defer(*(f"page__session__{name}" for name in _LONG_FIELDS))
+    return found.annotate(shows_source=Exists(rooms.filter(pk=OuterRef("session__room"))))
 
 
 def current_revisions(rooms: QuerySet[Room]) -> QuerySet[Revision]:
-    revisions = revisions_within(rooms)
-    later = revisions.filter(page=OuterRef("page"), pk__gt=OuterRef("pk"))
-    return revisions.filter(~Exists(later)).select_related("page")
+    later = Revision.objects.filter(page=OuterRef("page"), pk__gt=OuterRef("pk"))
+    return revisions_within(rooms).filter(~Exists(later), page__moved=False)
 
 
 def history_to_read(user: User, page_id: int | str) -> list[Revision]:
-    """Returns the page's revisions that the user may read, oldest first."""
+    """Returns the page's revisions, oldest first."""
     with suppress(ValueError):
-        revisions = revisions_within(readable_rooms(user)).filter(page=int(page_id))
-        if found := list(revisions.select_related("page", "session__room").order_by("pk")):
+        if found := list(revisions_within(readable_rooms(user)).filter(page=int(page_id)).order_by("pk")):
             return found
     raise NotFound
+
+
+def page_to_edit(user: User, page_id: int | str) -> Page:
+    with suppress(ValueError, Page.DoesNotExist):
+        page = pages_within(readable_rooms(user)).get(pk=page_id)
+        require_editor(user, page.room)
+        return page
+    raise NotFound
+
+
+def may_give_to_the_team(user: User, room: Room) -> bool:
+    """Whether the user may put a room's text into the team's wiki. From a private room, that is sharing it."""
+    return may_manage(user, room) if room.visibility == Visibility.PRIVATE else user.can_write
+
+
+def require_right_to_give(user: User, room: Room) -> None:
+    if not may_give_to_the_team(user, room):
+        raise Forbidden("Only its owner can put a private room's text into the team's wiki.")
+
+
+def may_remove(user: User, page: Page) -> bool:
+    """Whether the user may delete a page, or purge what others wrote in it."""
+    if page.room:
+        return may_steer(user, page.room)
+    first_author = page.revisions.order_by("pk").values_list("author", flat=True).first()
+    return user.is_admin or (user.can_write and first_author == user.username)
+
+
+def holding_decisions(rooms: QuerySet[Room]) -> QuerySet[Any]:
+    """Returns the last decision of each session in these rooms.
+
+    `superseded_by` is the session whose decision replaces it, and `superseded` the one that it replaces, if those are
+    in these rooms too. Otherwise a private room could be made out by its effect on others.
+    """
+    later = Decision.objects.filter(session=OuterRef("session"), pk__gt=OuterRef("pk"))
+    within = Decision.objects.filter(Exists(rooms.filter(pk=OuterRef("session__room"))))
+    holding: QuerySet[Any] = within.filter(~Exists(later))
+    return (
+        holding.annotate(
+            superseded_by=Subquery(holding.filter(supersedes=OuterRef("pk")).order_by("-pk").values("session")[:1]),
+            superseded=Subquery(within.filter(pk=OuterRef("supersedes")).values("session")),
+        )
+        .select_related("session__room")
+        .defer(*(f"session__{name}" for name in _LONG_FIELDS))
+    )
+
+
+def decisions_of(sessions: Iterable[UUID | None], rooms: QuerySet[Room]) -> dict[UUID, Decision]:
+    """Returns those of `holding_decisions` that these sessions have, by session."""
+    return {each.session_id: each for each in holding_decisions(rooms).filter(session__in=set(sessions) - {None})}
 
 
 def delivery_to_repeat(user: User, delivery_id: UUID | str) -> Delivery:
@@ -90,20 +143,6 @@ def rooms_open_to_all_readers_of(room: Room) -> QuerySet[Room]:
         named = Q(pk__in=Membership.objects.filter(user=reader).values("room")) if reader else Q()
         rooms = rooms.filter(~_PRIVATE | Q(owner=reader) | named)
     return rooms
-
-
-def rooms_with_the_readers_of(room: Room) -> QuerySet[Room]:
-    """Returns the rooms that have exactly this room's readers. Of private rooms, only those with a wiki revision."""
-    if room.visibility != Visibility.PRIVATE:
-        return Room.objects.exclude(_PRIVATE)
-    rows = rooms_open_to_all_readers_of(room).filter(
-        _PRIVATE, Exists(Revision.objects.filter(session__room=OuterRef("pk")))
-    )
-    readers: dict[UUID, set[int | None]] = defaultdict(set)
-    for id_, owner, member in rows.values_list("pk", "owner", "memberships__user"):
-        readers[id_] |= {owner, member or owner}
-    ours = _readers(room)
-    return Room.objects.filter(pk__in=[id_ for id_, theirs in readers.items() if theirs == ours])
 
 
 def _readers(room: Room) -> set[int | None]:

@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from artifacts.delivery.actions import send_again
 from artifacts.delivery.config import sink_of
-from artifacts.delivery.sink import EVENTS, NotDelivered, Parcel
+from artifacts.delivery.sink import EVENTS, USUAL_EVENTS, NotDelivered, Parcel
 from artifacts.delivery.sinks.webhook import WebhookSink
 from artifacts.models import Delivery, Webhook
 from meetingroom.accounts.audit import AuditedAdmin, Topic
@@ -42,7 +42,7 @@ class WebhookForm(forms.ModelForm[Webhook]):
     events = forms.MultipleChoiceField(
         choices=[(each, each) for each in EVENTS],
         widget=forms.CheckboxSelectMultiple,
-        help_text="result: the session has finished. complete: its extraction has ended too.",
+        help_text="result: the session has finished. complete: its extraction has ended too. decided: by a person.",
     )
 
     def clean(self) -> dict[str, Any] | None:
@@ -68,7 +68,7 @@ class WebhookAdmin(AuditedAdmin, admin.ModelAdmin[Webhook]):
     change_form_template = "admin/webhook_form.html"
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, str | list[str]]:
-        return {"events": ["complete"]}
+        return {"events": list(USUAL_EVENTS)}
 
     def on(self, row: Webhook) -> str:
         return ", ".join(row.events)

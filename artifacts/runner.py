@@ -1,4 +1,4 @@
-"""Runs the background jobs, beside the engine: extractions, deliveries, erasure and the watchdog's reports."""
+"""Runs the jobs beside the engine: extractions, deliveries, mail, erasure, reminders and the watchdog's reports."""
 
 import asyncio
 import logging
@@ -8,14 +8,17 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from artifacts import jobs
 from artifacts.archive.erasure import erase
+from artifacts.delivery.mail import send_mail
 from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
-from artifacts.models import Delivery, Erasure, Extraction
+from artifacts.models import Delivery, Erasure, Extraction, Mail
+from artifacts.reminders import send_reminders
 from meetingroom.lib.db.outages import DATABASE_DOWN, database, disk
 from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.tasks import cancel_all
@@ -79,6 +82,11 @@ class JobRunner:
         for sink in deliveries.exclude(sink__in=busy).order_by().values_list("sink", flat=True).distinct():
             if first := deliveries.filter(sink=sink).values_list("pk", flat=True).first():
                 found.append(_Due(sink, deliveries.filter(pk=first), deliver))
+        if not (self._only or disk.cause):
+            send_reminders()
+        if settings.SENDS_MAIL and not (self._only or "mail" in busy):
+            mails = Mail.objects.filter(is_due)
+            found += [_Due("mail", mails.filter(pk=id_), send_mail) for id_ in mails.values_list("pk", flat=True)[:1]]
         # An erasure needs room, and may take longer than a command should.
         if not (self._only or disk.cause or "erasure" in busy):
             erasure = Erasure.objects.filter(is_due, rooms__gt=0)

@@ -58,6 +58,12 @@ def why_not_to_publish(user: User | None) -> str:
     return ""
 
 
+def readers_of(room: Room) -> QuerySet[User]:
+    active = User.objects.filter(is_active=True).order_by("username")
+    named = Q(pk=room.owner_id) | Q(pk__in=room.memberships.values("user"))
+    return active.filter(named) if room.visibility == Visibility.PRIVATE else active
+
+
 def may_steer(user: User, room: Room) -> bool:
     return user.can_write and (room.owner_id == user.pk or room.memberships.filter(user=user, steers=True).exists())
 
@@ -139,7 +145,7 @@ def computer_to_change(user: User, computer_id: int | str) -> Computer:
 
 
 def readable_notices(user: User) -> QuerySet[Notice]:
-    return user.notices.filter(session__room__in=readable_rooms(user))
+    return user.notices.filter(Q(session=None) | Q(session__room__in=readable_rooms(user)))
 
 
 def file_to_read(user: User, file_id: int | str) -> RoomFile:

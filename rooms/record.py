@@ -117,6 +117,7 @@ def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
         Seat(id_, row.name, row.role, row.persona_prompt, row.side, row.kind, row.cli, _usable_tools(row, session))
         for id_, row in rows.items()
     ]
+    earlier, unrecalled = _earlier(session)
     return Setup(
         format=session.format,
         topic=session.topic,
@@ -128,7 +129,9 @@ def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
         tone=session.tone,
         sections=tuple(session.sections),
         seed=session.seed,
-        earlier=_earlier(session),
+        earlier=earlier,
+        unrecalled=unrecalled,
+        decided=tuple(each["text"] for each in session.knows_of),
         cso=next((seat for seat in seats if seat.role == models.CSO), None),
         cso_each_round=session.cso_each_round,
         subjects=tuple(Subject(**each) for each in session.subjects),
@@ -168,10 +171,16 @@ def _messages(rows: Iterable[Sequence[object]]) -> tuple[Message, ...]:
     )
 
 
-def _earlier(session: models.Session) -> tuple[Earlier, ...]:
-    """Reads the room's earlier results that the session is told of. They never change, so it keeps no copy."""
+def _earlier(session: models.Session) -> tuple[tuple[Earlier, ...], int]:
+    """Reads the room's latest results that the session is told of, and counts the older ones.
+
+    They never change, so it keeps no copy.
+    """
     if session.knows_until is None:
-        return ()
+        return (), 0
     finished = models.Session.objects.filter(room=session.room_id, finished_at__lte=session.knows_until)
-    latest = finished.exclude(result="").order_by("-position").values_list("topic", "brief", "result")
-    return tuple(Earlier(*row) for row in list(latest[:MOST_EARLIER])[::-1])
+    results = finished.exclude(result="").order_by("-position")
+    rows = list(results.values_list("topic", "brief", "result", "position")[:MOST_EARLIER])
+    choices = {each["position"]: each["choice"] for each in session.knows_of}
+    earlier = tuple(Earlier(topic, brief, result, choices.get(at, "")) for topic, brief, result, at in reversed(rows))
+    return earlier, results.count() - MOST_EARLIER if len(rows) == MOST_EARLIER else 0

@@ -201,6 +201,7 @@ def session_out(session: Session, server_url: str) -> SessionOut:
         error=session.reason if session.end_reason == "failed" else None,
         verdict=session.verdict or None,
         result=session.result or None,
+        decision=session.decision,
         seats=[seat for seat in seats if seat.role != CSO],
         cso=next((seat for seat in seats if seat.role == CSO), None),
         budget=budget_out(session),

@@ -10,3 +10,9 @@ event_stored = Signal()
 
 # Sent with `session`, after a commit that gave the engine work or freed a slot. Only a hint: the sweep finds it anyway.
 work_due = Signal()
+
+# Sent with a `session` that is about to be stored as a follow-up, so that its `knows_of` can be filled in.
+following_up = Signal()
+
+# Sent with `room`. Each receiver returns the `Holding`s that it keeps for that room.
+holdings_asked = Signal()

@@ -1,4 +1,4 @@
-"""The routes of search, outcomes, exports, imports, deliveries, tasks and the wiki."""
+"""The routes of search, outcomes, decisions, exports, imports and deliveries."""
 
 from typing import Any
 
@@ -6,19 +6,17 @@ from django.http import HttpResponse
 from ninja import Query, Router
 from pydantic import Field
 
-from artifacts import access, tasks, wiki
+from artifacts import access
 from artifacts.access import review_to_read
 from artifacts.archive import search
 from artifacts.bundle.downloads import export
 from artifacts.bundle.load import import_bundle
 from artifacts.bundle.sarif import sarif_of
-from artifacts.decisions import decide
+from artifacts.decisions import DecisionFilter, decide, find_questions
 from artifacts.delivery.actions import deliver_now, send_again
 from artifacts.extraction.actions import extract_again
-from artifacts.models import Artifact
-from artifacts.serialisers import artifact_out, delivery_out, hit_out, outcome_out, revision_out
+from artifacts.serialisers import artifact_out, delivery_out, hit_out, outcome_out, question_out
 from meetingroom.accounts.auth import UserRequest
-from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, Paging, page_of
@@ -27,12 +25,11 @@ from rooms.access import readable_rooms, readable_sessions, require_right_to_del
 from rooms.api.sessions import router as sessions
 from rooms.models import Session
 from rooms.serialisers import session_out
-from rooms.types.artifacts import ArtifactOut, DecisionSpec, DeliveryOut, HitOut, OutcomeOut, RevisionOut
+from rooms.types.artifacts import ArtifactOut, DecisionSpec, DeliveryOut, HitOut, OutcomeOut, QuestionOut
 from rooms.types.replies import SessionOut
 from rooms.types.requests import Phrase
 
-router = Router(tags=["What sessions leave"])
-TASK, WIKI = Artifact.Kind.TASK, Artifact.Kind.WIKI
+router = Router()
 
 
 class SessionSearch(IdPaging):
@@ -64,8 +61,9 @@ def search_everything(request: UserRequest, wanted: Query[search.Search], paging
     ids, end = search.search(request.user, wanted), paging.after + min(paging.limit, search.MOST_SHOWN)
     following = request.GET.copy()
     following["after"] = str(end)
+    hits = search.hits(ids[paging.after : end], wanted.q, readable_rooms(request.user))
     return Page(
-        items=[hit_out(hit, absolute_url(request)) for hit in search.hits(ids[paging.after : end], wanted.q)],
+        items=[hit_out(hit, absolute_url(request)) for hit in hits],
         next=absolute_url(request, f"{request.path}?{following.urlencode()}") if end < len(ids) else None,
     )
 
@@ -79,13 +77,22 @@ def list_artifacts(request: UserRequest, session_id: str, paging: Query[Paging])
 @router.get("/sessions/{session_id}/outcome", response=OutcomeOut)
 def get_outcome(request: UserRequest, session_id: str) -> OutcomeOut:
     """What was added to the result afterwards."""
-    return outcome_out(session_to_read(request.user, session_id))
+    return outcome_out(session_to_read(request.user, session_id), readable_rooms(request.user))
 
 
 @router.post("/sessions/{session_id}/decision", response=OutcomeOut)
 def make_decision(request: UserRequest, session_id: str, body: DecisionSpec) -> OutcomeOut:
     decide(session_to_steer(request.user, session_id).pk, body, by=request.user)
     return get_outcome(request, session_id)
+
+
+@router.get("/decisions", response=Page[QuestionOut])
+def list_decisions(request: UserRequest, wanted: Query[DecisionFilter], paging: Query[IdPaging]) -> Page[QuestionOut]:
+    """The newest session first."""
+    page = page_of(request, find_questions(request.user, wanted), paging, lambda session: session, by="-pk")
+    decisions = access.decisions_of((each.pk for each in page.items), readable_rooms(request.user))
+    items = [question_out(each, decisions.get(each.pk), absolute_url(request)) for each in page.items]
+    return Page(items=items, next=page.next)
 
 
 @router.post("/sessions/{session_id}/extract", response=OutcomeOut)
@@ -103,8 +110,8 @@ def export_sarif(request: UserRequest, session_id: str) -> dict[str, Any]:
 
 @router.get("/sessions/{session_id}/export.{form}")
 def export_session(request: UserRequest, session_id: str, form: str) -> HttpResponse:
-    """`form` is md, json, zip or adr.md."""
-    return export(session_to_read(request.user, session_id), form)
+    """`form` is md, json, zip, adr.md or memo.md."""
+    return export(request, session_to_read(request.user, session_id), form)
 
 
 @router.post("/imports", response={201: SessionOut})
@@ -137,55 +144,3 @@ def deliver(request: UserRequest, session_id: str) -> Page[DeliveryOut]:
 def deliver_again(request: UserRequest, delivery_id: str) -> DeliveryOut:
     send_again(access.delivery_to_repeat(request.user, delivery_id))
     return delivery_out(access.delivery_to_repeat(request.user, delivery_id))
-
-
-@router.get("/tasks", response=Page[ArtifactOut])
-def list_tasks(request: UserRequest, wanted: Query[tasks.TaskFilter], paging: Query[Paging]) -> Page[ArtifactOut]:
-    return page_of(request, tasks.find_tasks(request.user, wanted), paging, artifact_out, by="-pk")
-
-
-@router.get("/tasks.csv")
-def tasks_as_csv(request: UserRequest, wanted: Query[tasks.TaskFilter]) -> HttpResponse:
-    return download(tasks.as_csv(tasks.find_tasks(request.user, wanted), absolute_url(request)), "tasks.csv", tasks.CSV)
-
-
-@router.post("/sessions/{session_id}/tasks", response={201: ArtifactOut})
-def add_task(request: UserRequest, session_id: str, body: tasks.NewTask) -> ArtifactOut:
-    session = session_to_read(request.user, session_id)
-    access.require_editor(request.user, session.room)
-    return artifact_out(tasks.add_task(session.pk, body))
-
-
-@router.patch("/tasks/{task_id}", response=ArtifactOut)
-def change_task(request: UserRequest, task_id: str, body: tasks.TaskChange) -> ArtifactOut:
-    return artifact_out(tasks.change_task(access.artifact_to_edit(request.user, TASK, task_id), body))
-
-
-@router.get("/wiki", response=Page[RevisionOut])
-def list_pages(request: UserRequest, paging: Query[Paging]) -> Page[RevisionOut]:
-    """The latest revision of each page."""
-    return page_of(request, access.current_revisions(readable_rooms(request.user)), paging, revision_out, by="page_id")
-
-
-@router.get("/wiki/{page_id}/revisions", response=Page[RevisionOut])
-def list_revisions(request: UserRequest, page_id: str) -> Page[RevisionOut]:
-    return Page(items=[revision_out(each) for each in access.history_to_read(request.user, page_id)], next=None)
-
-
-@router.put("/wiki/{page_id}", response=RevisionOut)
-def edit_page(request: UserRequest, page_id: str, body: wiki.Edit) -> RevisionOut:
-    wiki.edit(access.history_to_read(request.user, page_id)[-1], body, by=request.user)
-    return revision_out(access.history_to_read(request.user, page_id)[-1])
-
-
-@router.post("/proposals/{artifact_id}/accept", response=ArtifactOut)
-def accept_proposal(request: UserRequest, artifact_id: str, body: wiki.Edit) -> ArtifactOut:
-    """The body is the page's whole new text."""
-    wiki.accept(access.artifact_to_edit(request.user, WIKI, artifact_id), body, by=request.user)
-    return artifact_out(access.artifact_to_read(request.user, WIKI, artifact_id))
-
-
-@router.post("/proposals/{artifact_id}/dismiss", response=ArtifactOut)
-def dismiss_proposal(request: UserRequest, artifact_id: str) -> ArtifactOut:
-    wiki.dismiss(access.artifact_to_edit(request.user, WIKI, artifact_id))
-    return artifact_out(access.artifact_to_read(request.user, WIKI, artifact_id))

@@ -1,1 +1,1 @@
-"""Full-text search over topics, messages, outcomes, tasks and wiki pages."""
+"""Full-text search over decisions, topics, briefs, messages, outcomes, tasks and wiki pages."""

@@ -1,4 +1,4 @@
-"""The job that clears deleted rooms' text from the database's files, where deleting a row leaves it."""
+"""The job that clears the text of deleted rooms and wiki pages from the database's files, where it lingers."""
 
 import asyncio
 from collections.abc import Callable
@@ -28,7 +28,7 @@ class _TakenOver(Exception):
 
 
 def queue_erasure(**_: object) -> None:
-    """Queues an erasure, in the transaction that deletes the room, so that no crash can lose it."""
+    """Queues an erasure, in the transaction that deletes the text, so that no crash can lose it."""
     Erasure.objects.get_or_create(pk=1, defaults={"due_at": Now()})
     Erasure.objects.update(rooms=models.F("rooms") + 1)
     jobs.wake_runner()

@@ -7,28 +7,42 @@ from pydantic import Field
 from artifacts.archive.search import MOST_SHOWN, Hit, Search, hits, search
 from meetingroom.lib.db.threads import in_slow_thread
 from meetingroom.lib.validation import Line
+from rooms.access import readable_rooms
 from rooms.mcp.registry import Member
-from rooms.mcp.results import Result, first_that_fit
+from rooms.mcp.results import Result, decision_result, first_that_fit
 from rooms.types.agents import MOST_BYTES
+from rooms.types.artifacts import DecisionOut
+
+LONGEST_NOTE = 300
 
 
 async def search_archive(
     member: Member,
     query: Annotated[Line, Field(min_length=1, max_length=500, description="Two or three words. All must match.")],
 ) -> Result:
-    """Searches the team's earlier sessions, results, tasks and wiki. Use it before you reopen a settled question."""
-    found = await in_slow_thread(lambda: hits(search(member.user, Search(q=query))[:MOST_SHOWN], query))
+    """Searches the team's decisions, sessions, tasks and wiki. Use it before you reopen a settled question. A
+    decision outranks what its session advised."""
+
+    def look() -> list[Result]:
+        ids = search(member.user, Search(q=query))[:MOST_SHOWN]
+        return [_hit_result(hit, member) for hit in hits(ids, query, readable_rooms(member.user))]
+
+    found = await in_slow_thread(look)
     step = "wait_for_result gives a session's whole result." if found else "Nothing matches. Try fewer words."
-    return {"hits": first_that_fit([_hit_result(hit, member) for hit in found], MOST_BYTES - 200), "next": step}
+    return {"hits": first_that_fit(found, MOST_BYTES - 200), "next": step}
 
 
 def _hit_result(hit: Hit, member: Member) -> Result:
-    return {
-        "kind": hit.kind,
-        "title": hit.title,
+    result: Result = {"kind": hit.kind, "title": hit.title}
+    if decision := hit.decision:
+        result["decision"] = decision_result(DecisionOut.model_validate(decision), LONGEST_NOTE)
+        result |= {"superseded_by": str(decision.superseded_by)} if decision.superseded_by else {}
+    result |= {"standing": hit.page.standing} if hit.page else {}
+    session = hit.session
+    return result | {
         "snippet": hit.snippet.text,
-        "session_id": str(hit.session.pk),
-        "date": f"{hit.session.created_at:%Y-%m-%d}",
-        "verdict": hit.session.verdict or None,
+        "session_id": session and str(session.pk),
+        "date": session and f"{session.created_at:%Y-%m-%d}",
+        "verdict": (session and session.verdict) or None,
         "url": member.server_url + hit.path,
     }

@@ -9,17 +9,27 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import Field
 
+from artifacts.access import decisions_of, pages_within
 from artifacts.archive.matching import newest_matches
 from artifacts.archive.snippets import Snippet, snippet_of
 from artifacts.archive.terms import terms_in
-from artifacts.models import Entry, Revision
+from artifacts.models import Decision, Entry, Page
 from meetingroom.accounts.models import User
 from meetingroom.lib.validation import Input, Line
 from rooms.access import readable_rooms
 from rooms.models import Message, Room, Session
 
 MOST_RANKED, MOST_SHOWN, MOST_TERMS = 1000, 20, 40
-WEIGHTS: dict[str, float] = {"topic": 2, "outcome": 2, "wiki": 1.6, "task": 1.4, "message": 1}
+WEIGHTS: dict[str, float] = {
+    "decision": 3,
+    "room": 2,
+    "topic": 2,
+    "outcome": 2,
+    "wiki": 1.6,
+    "task": 1.4,
+    "brief": 1.2,
+    "message": 1,
+}
 IN_ORDER = 1.5  # for the query's words side by side
 
 
@@ -36,12 +46,14 @@ class Search(Input):
 @dataclass(frozen=True)
 class Hit:
     kind: str
-    session: Session
+    session: Session | None
     number: int | None
     title: str
     author: str
     path: str
     snippet: Snippet
+    decision: Decision | None  # that holds for its session
+    page: Page | None
 
 
 def entries_within(rooms: QuerySet[Room]) -> QuerySet[Entry]:
@@ -49,10 +61,8 @@ def entries_within(rooms: QuerySet[Room]) -> QuerySet[Entry]:
 
     Each row is checked by itself, so that the cost does not grow with the number of rooms.
     """
-    foreign = Revision.objects.filter(page__revisions=OuterRef("revision")).filter(
-        ~Exists(rooms.filter(pk=OuterRef("session__room")))
-    )
-    return Entry.objects.filter(Exists(rooms.filter(pk=OuterRef("session__room"))), Q(revision=None) | ~Exists(foreign))
+    pages = pages_within(rooms).filter(revisions=OuterRef("revision"))
+    return Entry.objects.filter(Exists(rooms.filter(pk=OuterRef("session__room"))) | Q(Exists(pages), session=None))
 
 
 def search(user: User, wanted: Search) -> list[int]:
@@ -71,17 +81,20 @@ def search(user: User, wanted: Search) -> list[int]:
 def ranked(entries: QuerySet[Entry], query: str) -> list[int]:
     """Returns the ids of the newest matches, best first. It uses BM25 without IDF, since every match has every term."""
     asked = terms_in(query, asked=True)[:MOST_TERMS]
-    rows = list(newest_matches(entries, asked, MOST_RANKED).values_list("pk", "kind", "terms"))
-    usual = sum(len(terms) for _, _, terms in rows) / max(len(rows), 1)
+    rows = list(newest_matches(entries, asked, MOST_RANKED).values_list("pk", "kind", "terms", "session"))
+    usual = sum(len(row[2]) for row in rows) / max(len(rows), 1)
 
-    def score(row: tuple[int, str, str]) -> float:
+    def score(row: tuple[int, str, str, UUID]) -> float:
         terms = f" {row[2]} "
         damping = 1.2 * (0.25 + 0.75 * len(terms) / usual)
         counts = (terms.count(f" {term} ") for term in set(asked))
         together = IN_ORDER if f" {' '.join(asked)} " in terms else 1
         return WEIGHTS[row[1]] * together * sum(count / (count + damping) for count in counts)
 
-    return [row[0] for row in sorted(rows, key=score, reverse=True)]
+    # A session's decision goes before whatever else matches in it.
+    decisions = {session: id_ for id_, kind, _, session in rows if kind == Entry.Kind.DECISION}
+    best_first = sorted(rows, key=score, reverse=True)
+    return list(dict.fromkeys(id_ for own, _, _, session in best_first for id_ in (decisions.get(session, own), own)))
 
 
 def sessions_matching(entries: QuerySet[Entry], query: str, enough: int) -> set[UUID]:
@@ -89,33 +102,62 @@ def sessions_matching(entries: QuerySet[Entry], query: str, enough: int) -> set[
     found: set[UUID] = set()
     older = entries
     while rows := list(newest_matches(older, asked, MOST_RANKED).values_list("pk", "session")):
-        found |= {session for _, session in rows}
+        found |= {session for _, session in rows if session}
         if len(found) >= enough or len(rows) < MOST_RANKED:
             break
         older = entries.filter(pk__lt=rows[-1][0])
     return found
 
 
-def hits(ids: Sequence[int], query: str) -> list[Hit]:
-    """Loads the entries with these ids as search hits, each with a snippet."""
-    rows = Entry.objects.select_related("session", "artifact", "revision__page")
+def hits(ids: Sequence[int], query: str, rooms: QuerySet[Room]) -> list[Hit]:
+    """Loads the entries with these ids as search hits, each with a snippet, for the readers of `rooms`."""
+    rows = Entry.objects.select_related("session__room", "artifact", "revision__page")
     entries = rows.defer("terms", "session__brief", "session__scenario_source").in_bulk(ids)
     cited = [Q(session=entry.session_id, number=entry.number) for entry in entries.values() if entry.number]
     messages = Message.objects.filter(Q(*cited, _connector=Q.OR)).defer("reasoning", "task") if cited else ()
     said = {(each.session_id, each.number): each for each in messages}
+    decisions = decisions_of((each.session_id for each in entries.values()), rooms)
     asked = set(terms_in(query, asked=True))
-    found = (entries[id_] for id_ in ids if id_ in entries)
-    return [_hit(entry, said.get((entry.session_id, entry.number)), asked) for entry in found]
+
+    def hit(entry: Entry) -> Hit:
+        message = said.get((entry.session_id, entry.number)) if entry.session_id else None
+        title, text, path = _shown(entry, message)
+        return Hit(
+            kind=entry.kind,
+            session=entry.session,
+            number=entry.number,
+            title=title,
+            author=message.author if message else "",
+            path=path,
+            snippet=snippet_of(text, asked),
+            decision=decisions.get(entry.session_id) if entry.session_id else None,
+            page=entry.revision.page if entry.revision else None,
+        )
+
+    return [hit(entries[id_]) for id_ in ids if id_ in entries]
 
 
-def _hit(entry: Entry, message: Message | None, asked: set[str]) -> Hit:
-    session, author = entry.session, ""
-    title, text, path = session.topic, session.topic, session.get_absolute_url()
+def _shown(entry: Entry, message: Message | None) -> tuple[str, str, str]:
+    """Returns a hit's title, the text for its snippet, and its path."""
+    if entry.revision:
+        return entry.revision.page.title, entry.revision.content, entry.revision.page.get_absolute_url()
+    session = entry.session
+    assert session, "only a wiki page has none"
+    path = session.get_absolute_url()
     if message:
-        author, text, path = message.author, message.content, f"{path}#m{message.number}"
-    elif entry.revision:
-        title, text, path = entry.revision.page.title, entry.revision.content, entry.revision.page.get_absolute_url()
-    elif artifact := entry.artifact:
+        return session.topic, message.content, f"{path}#m{message.number}"
+    if artifact := entry.artifact:
         artifact.session = session
-        title, text, path = artifact.title, artifact.content or artifact.title, artifact.get_absolute_url()
-    return Hit(entry.kind, session, entry.number, title, author, path, snippet_of(text, asked))
+        return artifact.title, artifact.content or artifact.title, artifact.get_absolute_url()
+    if entry.kind == Entry.Kind.DECISION:
+        notes = (
+            f"{each.get_choice_display()}{': ' * bool(each.gist)}{each.gist}" for each in session.decisions.reverse()
+        )
+        return session.topic, " · Before: ".join(notes), f"{path}#outcome"
+    if entry.kind == Entry.Kind.ROOM:
+        return session.room.title, session.room.title, path
+    return (
+        (session.topic, session.brief, f"{path}#brief")
+        if entry.kind == Entry.Kind.BRIEF
+        else (session.topic, session.topic, path)
+    )

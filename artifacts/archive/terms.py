@@ -19,6 +19,8 @@ _MARKS = "".join(each for each in map(chr, range(0x300, 0xE00)) if unicodedata.c
 _WORD = re.compile(rf"([{UNSPACED}]+)|[^\W_{UNSPACED}]+(?:[{_MARKS}]+[^\W_{UNSPACED}]*)*")
 # Those that people leave out when they type: accents, and the vowel points of Hebrew and Arabic.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+# C#, F# and C++. An index splits at the signs, so they are spelled out.
+_SIGNED = re.compile(r"([A-Za-zＡ-Ｚａ-ｚ])([#＃♯]|[+＋]{2})(?![A-Za-z#+])")
 _STRUCK_THROUGH = str.maketrans("łøđı", "lodi")  # Unicode does not take these apart
 _stemmers = local()  # one may not be shared between threads
 
@@ -34,7 +36,9 @@ def placed_terms(text: str, *, asked: bool = False) -> Iterator[tuple[str, int, 
     """
     for match in _WORD.finditer(text):
         if match[1] is None:
-            if term := _term(match[0][:LONGEST_TERM]):
+            if signs := _SIGNED.match(text, match.start()):
+                yield _term(signs[1]) + ("pp" if signs[2][1:] else "sharp"), match.start(), signs.end()
+            elif term := _term(match[0][:LONGEST_TERM]):
                 yield term, match.start(), match.end()
             continue
         run, start = unicodedata.normalize("NFKC", match[1]), match.start()

@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from artifacts.bundle import shape
 from artifacts.models import Artifact, Extraction
+from artifacts.models.wiki import standing_of
 from rooms.evidence import steps_for_readers
 from rooms.models import Message, Session, ToolStep
 from rooms.protocol.transcript import Marks, Subject
@@ -20,7 +21,8 @@ def dump(session: Session) -> shape.Record:
     ids = {id_: number for number, id_ in enumerate(record.seats, 1)}
     posted = record.transcript.posted
     rows = session.messages.filter(number__lte=len(posted)).select_related("seat", "attempt").order_by("number")
-    kept = session.artifacts.select_related("assignee").exclude(kind=Artifact.Kind.WIKI, state=Artifact.State.DISMISSED)
+    left = session.artifacts.select_related("assignee", "page").prefetch_related("edits")
+    kept = left.exclude(kind=Artifact.Kind.WIKI, state=Artifact.State.DISMISSED)
     return shape.Record(
         **dict(shape.SetUp.model_validate(session)),
         **{name: getattr(session, name) or None for name in ("end_reason", "verdict", "result")},
@@ -93,8 +95,12 @@ def _exported_artifact(artifact: Artifact) -> shape.ExportedArtifact:
 
     A wiki text gets no state: whether it is a page or a proposal depends on the importing wiki.
     """
+    page = artifact.page if artifact.state == Artifact.State.ACCEPTED else None
+    standing = page.standing if page else standing_of(artifact.session)
     return shape.ExportedArtifact(
-        **{name: getattr(artifact, name) for name in ("kind", "title", "content", "sources", "touched")},
+        **{name: getattr(artifact, name) for name in ("kind", "title", "content", "sources", "touched", "due_on")},
+        history=list(artifact.edits.all()),
+        standing=standing if artifact.kind == Artifact.Kind.WIKI else None,
         state=artifact.state if artifact.kind == Artifact.Kind.TASK else None,
         assignee=artifact.assignee_name,
     )

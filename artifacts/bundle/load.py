@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from hashlib import sha256
 from itertools import accumulate, groupby, pairwise
 from pathlib import PurePosixPath
@@ -11,14 +11,16 @@ from typing import Any, TypeVar
 
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import F
+from django.utils import timezone
 from pydantic import ValidationError
 
 from artifacts import wiki
-from artifacts.archive.index import message_entry, on_session_saved
+from artifacts.archive.index import index_decisions, message_entry, on_session_saved
 from artifacts.bundle import shape
 from artifacts.bundle.dump import MESSAGE_FIELDS, SEAT_FIELDS
 from artifacts.bundle.files import ALWAYS, RECORD
-from artifacts.models import Artifact, Decision, Entry, Extraction
+from artifacts.decisions import copy_to_session
+from artifacts.models import Artifact, Decision, Entry, Extraction, Page, TaskEdit
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.db.locks import allow_slow_transaction
@@ -216,7 +218,12 @@ def _finish_import(session: Session, record: shape.Record, key: str) -> Session:
             on_session_saved(instance=session, created=True)
             if record.summary:
                 Extraction.objects.create(session=session, state=Extraction.State.DONE, **record.summary.model_dump())
-            Decision.objects.bulk_create(Decision(session=session, **dict(each)) for each in record.decisions)
+            if decisions := [
+                Decision(session=session, **dict(each), remind_on=_if_ahead(each.revisit_on))
+                for each in record.decisions
+            ]:
+                copy_to_session(session, Decision.objects.bulk_create(decisions)[-1])
+                index_decisions(session)
     return session
 
 
@@ -262,9 +269,23 @@ def _store_evidence(session: Session, evidence: shape.ExportedEvidence, seat: Se
 def _store_artifacts(session: Session, artifacts: Sequence[shape.ExportedArtifact]) -> None:
     for exported in artifacts:
         state = exported.state or Artifact.State.PROPOSED if exported.kind == Artifact.Kind.TASK else ""
-        fields = exported.model_dump(exclude={"state", "assignee"})
         artifact = session.artifacts.create(
-            **fields, state=state, extracted_title=exported.title, foreign_assignee=exported.assignee
+            **exported.model_dump(exclude={"state", "assignee", "history", "standing"}),
+            state=state,
+            extracted_title=exported.title,
+            foreign_assignee=exported.assignee,
+            revision=len(exported.history),
+            remind_on=_if_ahead(exported.due_on) if state == Artifact.State.ACCEPTED else None,
+        )
+        TaskEdit.objects.bulk_create(
+            TaskEdit(task=artifact, revision=number, **dict(each)) for number, each in enumerate(exported.history, 1)
         )
         if exported.kind == Artifact.Kind.WIKI:
             wiki.place(artifact)
+            if exported.standing == "adopted" or (exported.touched and not exported.standing):
+                Page.objects.filter(artifacts=artifact).update(adopted_at=timezone.now())
+
+
+def _if_ahead(day: date | None) -> date | None:
+    """Keeps a day for a reminder. Those of an old bundle would all come at once."""
+    return day if day and day >= timezone.localdate() else None

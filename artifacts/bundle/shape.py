@@ -1,6 +1,7 @@
 """The schema of session.json. It holds no ids that are local to an installation, so seats are numbered from 1."""
 
 from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -23,6 +24,7 @@ from rooms.protocol.transcript import (
     TurnKey,
     WrapUp,
 )
+from rooms.types.artifacts import Standing
 from rooms.types.replies import ObjectionOut, StandingOut
 from rooms.types.requests import MOST_SEATS, OutputLimit
 
@@ -125,6 +127,15 @@ class ExportedDecision(BaseModel, from_attributes=True):
     note: str
     by: Name
     created_at: AwareDatetime
+    position: Annotated[str, Field(max_length=20)] = ""
+    conclusion: Long = ""
+    revisit_on: date | None = None
+
+
+class ExportedEdit(BaseModel, from_attributes=True):
+    by: Name
+    changes: dict[Literal["title", "content", "state", "assignee", "due_on"], tuple[str, str]]
+    created_at: AwareDatetime
 
 
 class ExportedArtifact(BaseModel):
@@ -135,6 +146,9 @@ class ExportedArtifact(BaseModel):
     state: Artifact.State | None = None  # of a task
     assignee: Name = ""
     touched: bool = False
+    due_on: date | None = None
+    history: list[ExportedEdit] = []
+    standing: Standing | None = None  # of a wiki text
 
 
 class SetUp(BaseModel, from_attributes=True):

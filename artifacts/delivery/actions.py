@@ -29,7 +29,9 @@ _EVENTS: dict[type[events.Event], tuple[str, ...]] = {
     events.SessionPaused: ("paused",),
     events.SessionStalled: ("stalled",),
     events.SessionFinished: ("result", "complete"),
+    events.OutcomeDecided: ("decided",),
 }
+_AFTER_THE_END = ("complete", "result", "decided")  # Deliver now sends the first that a sink takes
 
 
 def may_leave(session: Session) -> bool:
@@ -39,7 +41,9 @@ def may_leave(session: Session) -> bool:
 
 def queue_deliveries(*, session: Session, event: events.StoredEvent, **_: object) -> None:
     if type(event) in _EVENTS and (sinks := current_sinks()) and may_leave(session):
-        _queue(session, sinks, _EVENTS[type(event)], {} if session.finished_at else event.payload())
+        # The decision is noted now, since another may replace it before the first try.
+        decided = {"decision": session.decision} if session.decision else {}
+        _queue(session, sinks, _EVENTS[type(event)], decided if session.finished_at else event.payload())
 
 
 def deliver_now(session_id: UUID) -> list[UUID]:
@@ -47,18 +51,17 @@ def deliver_now(session_id: UUID) -> list[UUID]:
     with locked(session_id) as session:
         if session.status != Status.FINISHED:
             raise Conflict("This session has not finished.")
-        sinks = {key: sink for key, sink in current_sinks().items() if {"result", "complete"} & set(sink.events)}
+        names = [name for name in _AFTER_THE_END if name != "decided" or session.decision]
+        sinks = {key: sink for key, sink in current_sinks().items() if set(names) & set(sink.events)}
         if not sinks:
             raise Conflict("No sink takes finished sessions. An admin can add one.")
         session.delivers = True
-        untried = list(session.deliveries.filter(due_at__isnull=False, failures=0, event__in=("result", "complete")))
+        waiting = session.deliveries.filter(due_at__isnull=False, failures=0, event__in=names)
+        # One whose body is fixed may tell of the outcome as it was before the decision.
+        untried = list(waiting.filter(body="") if session.decision else waiting)
         for key in sinks.keys() - {each.sink for each in untried}:
-            untried += _queue(
-                session,
-                {key: sinks[key]},
-                ["complete" if "complete" in sinks[key].events else "result"],
-                {"requested": True},
-            )
+            first = next(name for name in names if name in sinks[key].events)
+            untried += _queue(session, {key: sinks[key]}, [first], {"requested": True})
         return [each.pk for each in untried]
 
 

@@ -3,6 +3,7 @@
 import json
 import logging
 from functools import partial
+from typing import Any
 from uuid import UUID
 
 from artifacts.bundle.dump import dump
@@ -10,7 +11,8 @@ from artifacts.bundle.files import files_of
 from artifacts.delivery.actions import keep_body, may_leave, record_reply
 from artifacts.delivery.config import current_sinks
 from artifacts.delivery.sink import NotDelivered, Parcel, Sink
-from artifacts.models import Delivery, Extraction
+from artifacts.models import Artifact, Delivery, Extraction
+from artifacts.serialisers import artifact_out
 from meetingroom.config import read_config
 from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from rooms.models import Session
@@ -53,7 +55,14 @@ def _prepare(job: Delivery) -> tuple[Sink, str]:
         raise NotDelivered("This sink is not set up on the node that tried it.")
     if not job.body:
         shown = session_out(session, read_config().server_url)
-        fields = {"event": job.event, "session": shown.model_dump(mode="json"), "url": shown.url, **job.details}
+        fields: dict[str, Any] = {"event": job.event, "session": shown.model_dump(mode="json"), "url": shown.url}
+        if session.decision:
+            tasks = (
+                session.artifacts.filter(kind=Artifact.Kind.TASK).exclude(state=Artifact.State.DISMISSED).order_by("pk")
+            )
+            fields["decision"] = session.decision
+            fields["tasks"] = [artifact_out(each).model_dump(mode="json") for each in tasks.select_related("assignee")]
+        fields |= job.details
         if summary := Extraction.objects.filter(session=session).exclude(headline="").first():
             fields["headline"] = summary.headline
         keep_body(job, body := json.dumps(fields))

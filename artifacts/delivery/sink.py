@@ -12,8 +12,9 @@ from meetingroom.lib.errors import Invalid
 from meetingroom.lib.registry import Registry
 from meetingroom.lib.validation import Input, Line
 
-Event = Literal["started", "paused", "stalled", "result", "complete"]
+Event = Literal["started", "paused", "stalled", "result", "complete", "decided"]
 EVENTS: tuple[Event, ...] = get_args(Event)
+USUAL_EVENTS: tuple[Event, ...] = ("complete", "decided")
 LONGEST_REPLY = 500
 
 
@@ -42,7 +43,7 @@ class Sink(Input):
 
     type: str
     name: Line = Field("", max_length=80)
-    events: list[Event] = ["complete"]
+    events: list[Event] = list(USUAL_EVENTS)
 
     @property
     @abstractmethod

@@ -1,21 +1,24 @@
 """Queues, plans and stores extractions. Running one again replaces only what nobody has touched or built on."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models.functions import Now
 
-from artifacts import jobs, wiki
-from artifacts.access import current_revisions, rooms_with_the_readers_of
+from artifacts import jobs, tasks, wiki
+from artifacts.extraction.dates import due_date
 from artifacts.extraction.merging import Merged, is_the_same
 from artifacts.extraction.prompts import Material, Passage
-from artifacts.extraction.shapes import Item
+from artifacts.extraction.shapes import Item, Task
 from artifacts.models import Artifact, Extraction
 from artifacts.outcomes import emit_artifact
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Invalid, NotFound
+from meetingroom.lib.text import folded
 from personas.directory import check_model
 from personas.providers.limits import PLAIN_LIMIT
 from personas.providers.types import Effort
@@ -80,13 +83,14 @@ def plan(job: Extraction) -> ExtractionPlan:
     if not (model := job.chosen_model or Defaults.current().extraction_model or _lead_model(record)):
         raise Invalid("No seat of this session has a model. Name one.")
     said = (each for each in record.transcript.posted.values() if each.phase is not Phase.BALLOT)
-    pages = current_revisions(rooms_with_the_readers_of(session.room)).exclude(session=session).order_by("-pk")
+    pages = (each.exclude(session=session).reverse() for each in wiki.pages_to_add_to(session.room))
     material = Material(
         topic=session.topic,
+        brief=session.brief,
         date=f"{session.created_at:%A, %Y-%m-%d}",
         result=session.result,
         passages=tuple(Passage(each.number or 0, f"{each.author} ({each.phase})", each.content) for each in said),
-        pages=tuple(pages.values_list("page__title", flat=True)[:MOST_PAGES_NAMED]),
+        pages=tuple(title for each in pages for title in each.values_list("title", flat=True)[:MOST_PAGES_NAMED]),
         kept=tuple(session.artifacts.filter(touched=True).values_list("title", flat=True)),
     )
     seat = next((each for each in record.seats.values() if each.model == model), Seat(model=model))
@@ -124,24 +128,21 @@ def _end(session: Session, job: Extraction, state: Extraction.State) -> None:
     emit(session, events.ExtractionEnded(state=state))
 
 
-def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:
+def _replace(session: Session, kind: Artifact.Kind, items: Sequence[Item]) -> None:
     earlier = list(session.artifacts.filter(kind=kind).order_by("-touched", "pk"))
     kept = [each for each in earlier if each.touched or wiki.is_built_on(each)]
     stale = [each for each in earlier if each not in kept]
     for item in items:
         if any(is_the_same(item.title, title) for each in kept for title in (each.title, each.extracted_title)):
             continue
+        fields: dict[str, Any] = {"content": item.content, "sources": item.sources}
+        fields |= _proposed_for(item, session) if isinstance(item, Task) else {}
         if previous := next((each for each in stale if is_the_same(item.title, each.title)), None):
             stale.remove(previous)
-            if (previous.content, previous.sources) == (item.content, item.sources):
-                continue
-            previous.content, previous.sources = item.content, item.sources
-            previous.save()
-            if kind == Artifact.Kind.WIKI:
-                wiki.rewrite(previous)
+            _update(previous, fields)
             continue
         new = session.artifacts.create(
-            kind=kind, state=Artifact.State.PROPOSED, extracted_title=item.title, **dict(item)
+            kind=kind, state=Artifact.State.PROPOSED, title=item.title, extracted_title=item.title, **fields
         )
         if kind == Artifact.Kind.WIKI:
             wiki.place(new)
@@ -149,6 +150,29 @@ def _replace(session: Session, kind: Artifact.Kind, items: list[Item]) -> None:
     for each in stale:
         wiki.withdraw(each)
         each.delete()
+
+
+def _proposed_for(task: Task, session: Session) -> dict[str, Any]:
+    """Returns a task's due date and assignee. A name counts only if it is that of someone who could be assigned."""
+    name = folded(task.assignee).lstrip("@")
+    members = tasks.assignable(session.room) if name else ()
+    return {
+        "assignee": next((each for each in members if folded(each.username) == name), None),
+        "due_on": due_date(task.due, f"{task.title}\n{task.content}", session.created_at.date()),
+    }
+
+
+def _update(artifact: Artifact, fields: dict[str, Any]) -> None:
+    if all(getattr(artifact, name) == value for name, value in fields.items()):
+        return
+    before = tasks.values_of(artifact)
+    for name, value in fields.items():
+        setattr(artifact, name, value)
+    if artifact.kind == Artifact.Kind.TASK:
+        tasks.save_edit(artifact, before)
+    else:
+        artifact.save()
+        wiki.rewrite(artifact)
 
 
 def _lead_model(record: Record) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from artifacts.extraction.shapes import Change, Extracted, Item
+from artifacts.extraction.shapes import Change, Extracted, Item, Task
 from artifacts.wiki import key_of
 from meetingroom.lib.differences import likeness
 
-CitedT = TypeVar("CitedT", Item, Change)
+CitedT = TypeVar("CitedT", Task, Item, Change)
+ItemT = TypeVar("ItemT", bound=Item)
 MOST_CHANGES, LONGEST_HEADLINE = 5, 500
 SAME_TITLE = 0.85
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[^a-z])|(?<=[。！？])")
@@ -19,7 +20,7 @@ _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s+(?=[^a-z])|(?<=[。！？])")
 class Merged:
     headline: str
     changes: list[Change]
-    tasks: list[Item]
+    tasks: list[Task]
     pages: list[Item]
     dropped: int
 
@@ -53,12 +54,14 @@ def _cited(items: Iterable[CitedT], numbers: Collection[int]) -> list[CitedT]:
     return [each for each in checked if each.sources]
 
 
-def _without_duplicates(items: Iterable[Item]) -> list[Item]:
-    kept: list[Item] = []
+def _without_duplicates(items: Iterable[ItemT]) -> list[ItemT]:
+    kept: list[ItemT] = []
     for item in items:
         if same := next((each for each in kept if is_the_same(each.title, item.title)), None):
             same.sources = sorted({*same.sources, *item.sources})
             same.content = same.content if item.content in same.content else f"{same.content}\n\n{item.content}".strip()
+            if isinstance(same, Task) and isinstance(item, Task):  # what was said later holds
+                same.assignee, same.due = item.assignee or same.assignee, item.due or same.due
         else:
             kept.append(item)
     return kept

@@ -28,6 +28,7 @@ def _storable(text: object) -> object:
 
 Words = Annotated[str, BeforeValidator(_storable)]
 Phrase = Annotated[Words, StringConstraints(min_length=1), AfterValidator(_one_line)]
+Hint = Annotated[str, BeforeValidator(lambda text: _storable(text) if isinstance(text, str) else "")]
 Sources = Annotated[list[int], BeforeValidator(_numbers)]
 
 
@@ -35,6 +36,11 @@ class Item(BaseModel):
     title: Annotated[Phrase, AfterValidator(lambda title: title[:LONGEST_TITLE].strip())]
     content: Words = ""
     sources: Sources = []
+
+
+class Task(Item):
+    assignee: Hint = ""
+    due: Hint = ""
 
 
 class Change(BaseModel):
@@ -48,7 +54,7 @@ class Extracted(BaseModel):
 
     headline: Annotated[Words, AfterValidator(_one_line)]
     changes: list[OnErrorOmit[Change]] = []
-    tasks: list[OnErrorOmit[Item]] = []
+    tasks: list[OnErrorOmit[Task]] = []
     pages: list[OnErrorOmit[Item]] = []
     offered: SkipJsonSchema[int] = 0  # with the unreadable ones
 
@@ -83,7 +89,8 @@ def schema(*, bounded: bool, numbers: Sequence[int]) -> dict[str, Any]:
         node = whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
         match node["type"]:
             case "object":
-                properties = {name: plain(each) for name, each in node["properties"].items()}
+                left_out = ("assignee", "due") if bounded else ()  # it would have to invent them
+                properties = {name: plain(each) for name, each in node["properties"].items() if name not in left_out}
                 return {
                     "type": "object",
                     "properties": properties,

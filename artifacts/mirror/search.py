@@ -13,6 +13,7 @@ from artifacts.public.masking import Mask
 from artifacts.public.redaction import without_file_names
 from artifacts.public.shapes import Headline
 from rooms.access import published_sessions
+from rooms.models import Session
 from rooms.protocol.transcript import Phase
 
 MOST_FOUND = 30
@@ -33,7 +34,10 @@ def search(query: str, mask: Mask) -> list[PublicHit]:
     asked = set(terms_in(query, asked=True)[:MOST_TERMS])
     found: dict[UUID, PublicHit] = {}
     for entry in (entries[id_] for id_ in ids if id_ in entries):
-        if entry.session_id not in found and asked <= set(terms_in(text := mask(_text_of(entry)))):
+        if not entry.session_id or entry.session_id in found:
+            continue
+        assert entry.session
+        if asked <= set(terms_in(text := mask(_text_of(entry.session, entry.number)))):
             snippet = snippet_of(text, asked) if entry.number else None
             found[entry.session_id] = PublicHit(Headline.of(entry.session, mask), entry.number, snippet)
             if len(found) == MOST_FOUND:
@@ -41,8 +45,8 @@ def search(query: str, mask: Mask) -> list[PublicHit]:
     return list(found.values())
 
 
-def _text_of(entry: Entry) -> str:
-    if entry.number is None:
-        return entry.session.topic
-    content, phase = entry.session.messages.values_list("content", "phase").get(number=entry.number)
+def _text_of(session: Session, number: int | None) -> str:
+    if number is None:
+        return session.topic
+    content, phase = session.messages.values_list("content", "phase").get(number=number)
     return "" if phase == Phase.BALLOT else without_file_names(content, phase)

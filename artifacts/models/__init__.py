@@ -1,8 +1,21 @@
 """The app's Django models."""
 
 from artifacts.models.index import Entry
-from artifacts.models.jobs import Delivery, Erasure, Extraction, Job, Webhook
-from artifacts.models.outcomes import Artifact, Decision
+from artifacts.models.jobs import Delivery, Erasure, Extraction, Job, Mail, Webhook
+from artifacts.models.outcomes import Artifact, Decision, TaskEdit
 from artifacts.models.wiki import Page, Revision
 
-__all__ = ["Artifact", "Decision", "Delivery", "Entry", "Erasure", "Extraction", "Job", "Page", "Revision", "Webhook"]
+__all__ = [
+    "Artifact",
+    "Decision",
+    "Delivery",
+    "Entry",
+    "Erasure",
+    "Extraction",
+    "Job",
+    "Mail",
+    "Page",
+    "Revision",
+    "TaskEdit",
+    "Webhook",
+]

@@ -3,7 +3,7 @@
 from django.db import models
 
 from meetingroom.lib.secrets import EncryptedField
-from rooms.models import Session, new_id
+from rooms.models import Notice, Session, new_id
 
 
 class Job(models.Model):
@@ -81,10 +81,20 @@ class Webhook(models.Model):
         return self.name
 
 
+class Mail(Job):
+    """A notice that is still to be sent to its member's address."""
+
+    notice = models.OneToOneField(Notice, models.CASCADE, related_name="+")
+    failures = models.PositiveSmallIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return str(self.notice)
+
+
 class Erasure(Job):
     """The one job that clears deleted text from the database's files.
 
-    It is due once rooms were deleted and its rest after the last run is over.
+    It is due once rooms or wiki texts were deleted and its rest after the last run is over.
     """
 
     rooms = models.PositiveIntegerField(default=0)

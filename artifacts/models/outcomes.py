@@ -1,5 +1,7 @@
 """The models of a session's artifacts, and of people's decisions about its outcome."""
 
+from uuid import UUID
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -37,6 +39,12 @@ class Artifact(models.Model):
     foreign_assignee = models.CharField(max_length=150, blank=True)  # a name from another installation
     page = models.ForeignKey(Page, models.SET_NULL, null=True, related_name="artifacts")
 
+    # Of tasks.
+    due_on = models.DateField(null=True)
+    remind_on = models.DateField(null=True, db_index=True)  # null once its reminder has gone out
+    revision = models.PositiveIntegerField(default=0)  # that of its last edit
+    folded = models.TextField(blank=True)  # its words, as the filter matches them: SQLite folds only ASCII
+
     class Meta:
         indexes = [models.Index(fields=["kind", "state"])]
 
@@ -52,6 +60,27 @@ class Artifact(models.Model):
     def assignee_name(self) -> str:
         return self.assignee.username if self.assignee else self.foreign_assignee
 
+    @property
+    def is_overdue(self) -> bool:
+        is_open = self.state in (self.State.PROPOSED, self.State.ACCEPTED)
+        return is_open and self.due_on is not None and self.due_on < timezone.localdate()
+
+
+class TaskEdit(models.Model):
+    """One entry of a task's history."""
+
+    task = models.ForeignKey(Artifact, models.CASCADE, related_name="edits")
+    revision = models.PositiveIntegerField()
+    by = models.CharField(max_length=150, blank=True)  # empty for extraction
+    changes = models.JSONField()  # for each field, its text before and after
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        ordering = ["revision"]
+
+    def __str__(self) -> str:
+        return ", ".join(self.changes)
+
 
 class Decision(models.Model):
     """What a person made of an outcome. The latest one holds, and the earlier ones stay on the record."""
@@ -66,9 +95,29 @@ class Decision(models.Model):
     note = models.TextField(blank=True)
     by = models.CharField(max_length=150)
     created_at = models.DateTimeField(default=timezone.now)
+    position = models.CharField(max_length=20, blank=True)
+    conclusion = models.TextField(blank=True)
+    revisit_on = models.DateField(null=True)
+    remind_on = models.DateField(null=True, db_index=True)  # null once its reminder has gone out
+    supersedes = models.ForeignKey("self", models.SET_NULL, null=True, related_name="successors")
+
+    # Sessions' ids. They depend on the reader, so `access.holding_decisions` fills them in.
+    superseded: UUID | None
+    superseded_by: UUID | None
 
     class Meta:
         ordering = ["pk"]
 
     def __str__(self) -> str:
         return self.choice
+
+    def get_absolute_url(self) -> str:
+        return f"{self.session.get_absolute_url()}#outcome"
+
+    @property
+    def gist(self) -> str:
+        return " ".join(filter(None, [self.conclusion, "—" * bool(self.conclusion and self.note), self.note]))
+
+    @property
+    def is_due(self) -> bool:
+        return self.revisit_on is not None and self.revisit_on <= timezone.localdate()

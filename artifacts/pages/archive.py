@@ -19,7 +19,7 @@ from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import Invalid, NotFound, TooLarge
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.validation import validate_form
-from rooms.access import session_to_read
+from rooms.access import readable_rooms, session_to_read
 from rooms.planning.scenarios import readable_scenarios
 from rooms.protocol.steps import Verdict
 from rooms.serialisers import session_out
@@ -38,7 +38,8 @@ def search_page(request: UserRequest) -> HttpResponse:
         return render(request, "artifacts/search.html", {**context, "error": error}, status=error.status)
     ids = search.search(request.user, wanted)
     page = Paginator(ids, search.MOST_SHOWN).get_page(request.GET.get("page"))
-    context |= {"page": page, "hits": search.hits(list(page), wanted.q), "is_capped": len(ids) == search.MOST_RANKED}
+    hits = search.hits(list(page), wanted.q, readable_rooms(request.user))
+    context |= {"page": page, "hits": hits, "is_capped": len(ids) == search.MOST_RANKED}
     return render(request, "artifacts/search.html", context)
 
 
@@ -56,7 +57,7 @@ def import_page(request: UserRequest) -> HttpResponse:
 
 @login_required
 def export_session(request: UserRequest, session_id: UUID, form: str) -> HttpResponse:
-    return export(session_to_read(request.user, session_id), form)
+    return export(request, session_to_read(request.user, session_id), form)
 
 
 @login_required

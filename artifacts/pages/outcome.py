@@ -1,40 +1,44 @@
 """The parts of a session's outcome that come after its end. Its page posts here, and then fetches them again."""
 
+from datetime import datetime
 from functools import cached_property
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from artifacts.access import delivery_to_repeat, may_edit
-from artifacts.decisions import decide
 from artifacts.delivery.actions import deliver_now, may_leave, send_again
 from artifacts.delivery.config import current_sinks
 from artifacts.extraction.actions import extract_again
 from artifacts.models import Artifact, Extraction
-from artifacts.pages.tasks import editable_tasks
+from artifacts.pages.decisions import Deciding
+from artifacts.pages.tasks import editable_tasks, opened_at
 from artifacts.serialisers import delivery_out
+from artifacts.task_list import changed_since
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
-from meetingroom.lib.validation import validate_form
 from rooms.access import may_deliver, may_steer, require_right_to_deliver, session_to_read, session_to_steer
 from rooms.models import Session
-from rooms.types.artifacts import DecisionSpec, DeliveryOut
+from rooms.types.artifacts import DeliveryOut
 
 
 class OutcomeDetails:
-    def __init__(self, session: Session, user: User) -> None:
+    def __init__(self, session: Session, user: User, *, keeping_since: datetime | None = None) -> None:
+        """A task that was dismissed after `keeping_since` stays in its place, where that can be undone."""
         self._session, self._user = session, user
         self.extraction = Extraction.objects.filter(session=session).first()
-        self.decisions = list(session.decisions.reverse())
+        self.deciding = Deciding(session, user)
         self.may_steer, self.may_edit = may_steer(user, session.room), may_edit(user, session.room)
         self.may_deliver, self.may_leave = may_deliver(user, session.room), may_leave(session)
-        left = session.artifacts.exclude(state__in=("", Artifact.State.DISMISSED)).select_related("assignee", "page")
-        self.tasks = [each for each in left.order_by("pk") if each.kind == Artifact.Kind.TASK]
-        self.pages = [each for each in left.order_by("pk") if each.kind == Artifact.Kind.WIKI]
+        shown = ~Q(state__in=("", Artifact.State.DISMISSED)) | changed_since(keeping_since)
+        left = list(session.artifacts.filter(shown).select_related("assignee", "page").order_by("pk"))
+        self.tasks = [each for each in left if each.kind == Artifact.Kind.TASK]
+        self.pages = [each for each in left if each.kind == Artifact.Kind.WIKI]
 
     @property
     def proposed(self) -> int:
@@ -43,10 +47,6 @@ class OutcomeDetails:
     @cached_property
     def editable_tasks(self) -> set[int]:
         return editable_tasks(self._user, self.tasks)
-
-    @property
-    def shows_decision(self) -> bool:
-        return bool(self.decisions or (self._session.result and self.may_steer))
 
     @property
     def is_extracting(self) -> bool:
@@ -81,18 +81,8 @@ class OutcomeDetails:
 @never_cache
 def outcome_details(request: UserRequest, session_id: UUID) -> HttpResponse:
     session = session_to_read(request.user, session_id)
-    return render(
-        request,
-        "artifacts/outcome_details.html",
-        {"session": session, "details": OutcomeDetails(session, request.user)},
-    )
-
-
-@login_required
-@require_POST
-def make_decision(request: UserRequest, session_id: UUID) -> HttpResponse:
-    decide(session_to_steer(request.user, session_id).pk, validate_form(DecisionSpec, request.POST), by=request.user)
-    return HttpResponse(status=204)
+    details = OutcomeDetails(session, request.user, keeping_since=opened_at(request))
+    return render(request, "artifacts/outcome_details.html", {"session": session, "details": details})
 
 
 @login_required

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from artifacts.bundle.documents import bullets, document, escape_markdown, section
 from artifacts.bundle.evidence import backing, call_and_result, doubts
+from artifacts.bundle.markdown import bullets, document, escape_markdown, section
 from artifacts.public.evidence import PublicEvidence
 from artifacts.public.shapes import Ending, Line, Point, Speaker
 from artifacts.public.view import PublicView

@@ -1,5 +1,7 @@
-"""Tells text from binary data, and decodes text of an unknown encoding."""
+"""Tells text from binary data, decodes it, folds it for matching, and shortens it."""
 
+import re
+import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
 
@@ -14,3 +16,12 @@ def decode(data: bytes) -> tuple[str, str]:
 
     read = UnicodeDammit(data, user_encodings=["utf-8"])
     return read.unicode_markup or "", read.original_encoding or "utf-8"
+
+
+def folded(text: str) -> str:
+    """Returns the text without case and accents, for matching what a person types."""
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
+
+
+def cut_short(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest].rstrip()}…"

@@ -1,5 +1,6 @@
-"""Formats amounts of dollars and identifiers for people to read."""
+"""Formats amounts of dollars, dates and identifiers for people to read."""
 
+from datetime import date
 from decimal import Decimal
 
 
@@ -13,3 +14,8 @@ def usd(amount: Decimal | float | None) -> str:
 
 def words(identifier: str) -> str:
     return identifier.replace("_", " ")
+
+
+def day(when: date) -> str:
+    """Writes a date so that no reader takes its day for its month."""
+    return f"{when.day} {when:%B %Y}"

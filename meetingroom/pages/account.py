@@ -20,7 +20,9 @@ from meetingroom.lib.links import absolute_url
 
 
 class EmailForm(forms.Form):
-    email = forms.EmailField(label="E-mail", required=False, max_length=254, help_text="For resetting your password.")
+    email = forms.EmailField(
+        label="E-mail", required=False, max_length=254, help_text="For resetting your password, and for reminders."
+    )
 
 
 class TokenForm(forms.Form):

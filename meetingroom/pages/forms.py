@@ -11,7 +11,10 @@ from meetingroom.accounts.models import Role, User
 class NewAccountForm(forms.Form):
     name = forms.CharField(widget=forms.TextInput({"autocomplete": "username", "autofocus": True}))
     email = forms.EmailField(
-        label="E-mail", required=False, max_length=254, help_text="Optional. For resetting your password."
+        label="E-mail",
+        required=False,
+        max_length=254,
+        help_text="Optional. For resetting your password, and for reminders.",
     )
     password = forms.CharField(
         strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"}), help_text="At least 8 characters."

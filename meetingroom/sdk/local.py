@@ -89,7 +89,7 @@ class LocalHost:
         return [Message(**dict(message_out(row))) for row in rows]
 
     def outcome(self, session: UUID) -> OutcomeOut:
-        return outcome_out(_row(session))
+        return outcome_out(_row(session), models.Room.objects.all())
 
     def artifacts(self, session: UUID) -> list[ArtifactOut]:
         return list(map(artifact_out, _row(session).artifacts.order_by("pk")))

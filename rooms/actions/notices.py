@@ -1,4 +1,4 @@
-"""Tells members that it is their turn, or that their session has paused or finished."""
+"""Puts notices into members' inboxes, and marks them as read."""
 
 from collections.abc import Iterable
 
@@ -15,6 +15,17 @@ def notify(session: Session, kind: Notice.Kind, user_ids: Iterable[int | None], 
         return
     recipients = {user_id for user_id in user_ids if user_id} - {but.pk if but else 0}
     Notice.objects.bulk_create(Notice(session_id=session.pk, user_id=each, kind=kind) for each in recipients)
+
+
+def tell_of_removal(names: Iterable[str], text: str, *, by: User | None) -> None:
+    """Tells these members that something of theirs is gone, or out of their sight."""
+    members = User.objects.filter(username__in=set(names), is_active=True).exclude(pk=by.pk if by else 0)
+    Notice.objects.bulk_create(Notice(user=each, kind=Notice.Kind.REMOVED, text=text) for each in members)
+
+
+def mark_watched(notices: QuerySet[Notice]) -> None:
+    """Marks as read those that a look at their session makes needless. One about a task is not among them."""
+    mark_read(notices.filter(text=""))
 
 
 def mark_read(notices: QuerySet[Notice]) -> None:

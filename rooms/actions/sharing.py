@@ -1,4 +1,4 @@
-"""Changes who owns a room and who else may see it, and deletes rooms."""
+"""Changes who owns a room and who else may see it, and renames and deletes rooms."""
 
 from contextlib import suppress
 
@@ -9,14 +9,18 @@ from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
-from rooms.access import why_not_to_publish
+from rooms.access import readers_of, why_not_to_publish
 from rooms.actions.extra_calls import give_up_held_call
 from rooms.actions.log import emit, locked
+from rooms.actions.notices import tell_of_removal
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop
+from rooms.holdings import holdings_of, people_in
 from rooms.models import Room, Session
 from rooms.types import events
 from rooms.types.states import Status, Visibility
+
+_SHUT_OUT = "that holds writing or tasks of yours is no longer open to you."
 
 
 @transaction.atomic
@@ -29,7 +33,7 @@ def set_visibility(room: Room, visibility: Visibility, *, by: User | None = None
         topic = Topic.PUBLISHING if room.visibility == Visibility.PUBLIC else Topic.SHARING
         audit(by, topic, f"Changed a room of {room.owner} from {room.visibility} to {visibility}.", room.pk)
     _withdraw(room.sessions.all())
-    return _save_visibility(room, visibility)
+    return _save_visibility(room, visibility, by)
 
 
 @transaction.atomic
@@ -41,7 +45,7 @@ def publish(room: Room, sessions: QuerySet[Session], *, by: User | None) -> None
         audit(by, Topic.PUBLISHING, f"Published {count} of the sessions in a room of {room.owner}.", room.pk)
     if room.visibility != Visibility.PUBLIC:
         Room.objects.filter(pk=room.pk).update(unpublished_visibility=room.visibility)
-    _save_visibility(room, Visibility.PUBLIC)
+    _save_visibility(room, Visibility.PUBLIC, by)
 
 
 @transaction.atomic
@@ -61,7 +65,7 @@ def unpublish(session: Session, *, by: User) -> None:
     if _withdraw(room.sessions.filter(pk=session.pk)):
         audit(by, Topic.PUBLISHING, f"Unpublished a session in a room of {room.owner}.", room.pk)
         if not room.sessions.filter(published=True).exists():
-            _save_visibility(room, Visibility(room.unpublished_visibility))
+            _save_visibility(room, Visibility(room.unpublished_visibility), by)
 
 
 @transaction.atomic
@@ -79,11 +83,33 @@ def add_member(room: Room, name: str, *, steers: bool, by: User | None = None) -
 def remove_member(room: Room, name: str, *, by: User | None = None) -> None:
     if room.memberships.filter(user__username=name).delete()[0]:
         audit(by, Topic.SHARING, f"Removed {name} from a room of {room.owner}.", room.pk)
+        tell_of_removal(shut_out_by_removing(room, name), f"A room of {room.owner} {_SHUT_OUT}", by=by)
+
+
+def shut_out_by_closing(room: Room) -> set[str]:
+    """Names the members who would lose sight of something of theirs, if the room were made private."""
+    if room.visibility == Visibility.PRIVATE:
+        return set()
+    kept = {room.owner and room.owner.username, *room.memberships.values_list("user__username", flat=True)}
+    return people_in(holdings_of(room)) - kept
+
+
+def shut_out_by_removing(room: Room, name: str) -> set[str]:
+    return people_in(holdings_of(room)) & {name} if room.visibility == Visibility.PRIVATE else set()
+
+
+def rename_room(room: Room, title: str) -> None:
+    room.title = title
+    room.save(update_fields=["title"])
 
 
 @transaction.atomic
-def delete_room(room: Room) -> None:
+def delete_room(room: Room, *, by: User | None = None) -> None:
+    """Deletes a room. If a member does that, the others who wrote in it are told, in none of its words."""
     lock_queue()
+    if by:
+        others = people_in(holdings_of(room)) & set(readers_of(room).values_list("username", flat=True))
+        tell_of_removal(others, f"{by} deleted a room that held writing or tasks of yours.", by=by)
     list(room.sessions.select_for_update(no_key=True).values_list("pk"))  # all of them, before any member's lock
     for session in room.sessions.exclude(status=Status.FINISHED):
         with suppress(Conflict):  # it has just finished by itself
@@ -97,7 +123,8 @@ def delete_room(room: Room) -> None:
 
 def adopt_ownerless_rooms(*, user: User, **_: object) -> None:
     Session.objects.filter(started_by=None).update(started_by=user)
-    Room.objects.filter(owner=None).update(owner=user)
+    # One with no session holds wiki pages that nobody could read.
+    Room.objects.filter(owner=None, sessions__isnull=False).update(owner=user)
 
 
 def _lock(room: Room) -> None:
@@ -108,7 +135,9 @@ def _lock(room: Room) -> None:
         raise NotFound from None
 
 
-def _save_visibility(room: Room, visibility: Visibility) -> None:
+def _save_visibility(room: Room, visibility: Visibility, by: User | None) -> None:
+    if visibility == Visibility.PRIVATE:
+        tell_of_removal(shut_out_by_closing(room), f"A room of {room.owner} {_SHUT_OUT}", by=by)
     room.visibility = visibility
     room.save(update_fields=["visibility"])
 

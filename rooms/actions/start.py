@@ -23,6 +23,7 @@ from rooms.files.subjects import NO_DIFF, choose_subjects
 from rooms.models import AGENT, Agent, Attachment, Room, Seat, Session
 from rooms.planning.plan import Plan, plan_session
 from rooms.protocol.formats import format_named
+from rooms.signals import following_up
 from rooms.types.requests import SessionRequest
 
 
@@ -45,7 +46,6 @@ def start_session(
         # The first try may have arrived while this one was being checked.
         if repeat := _started_before(request, user, idempotency_key):
             return repeat
-        plan.session.knows_until = timezone.now() if room else None
         session = store(plan, user, room, as_chat=as_chat)
         return admit_queued().get(session.pk, session)
 
@@ -79,7 +79,6 @@ def start_leased(plan: Plan, room: Room | None = None) -> Lease:
     """
     files.refuse_if_all_left_out(plan.attachments)
     lock_queue()
-    plan.session.knows_until = timezone.now() if room else None
     session_id = store(plan, first_admin(), room).pk
     lease = grant(session_id)
     with locked(session_id) as session:
@@ -97,6 +96,9 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
         raise NotFound
     session.started_by, session.position = user, room.sessions.count() + 1 if room else 1
     session.room = room or Room.objects.create(owner=user, title=session.topic, is_chat=as_chat)
+    if room and not session.forked_from_id:  # a fork knows what its original knew
+        session.knows_until = timezone.now()
+        following_up.send(Session, session=session)
     if room or plan.attachments:
         _give_files(session, plan.attachments, user)
     if format_named(session.format).has_findings and not (session.subjects or holds_a_diff(session.brief)):

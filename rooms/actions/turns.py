@@ -19,7 +19,7 @@ from rooms.actions.attempts import (
 from rooms.actions.budget import CallCost, reserve_for_call
 from rooms.actions.leases import Lease, locked_with_lease
 from rooms.actions.log import emit, locked
-from rooms.actions.notices import mark_read
+from rooms.actions.notices import mark_watched
 from rooms.actions.progress import apply_next_step, emit_message, pause
 from rooms.actions.reading import TurnReader, read_turn
 from rooms.actions.sent import store_request
@@ -121,7 +121,7 @@ def post_as_person(seat: Seat, said: SeatMessage, *, by: User) -> None:
             raise Conflict("This session has finished." if session.finished_at else "It is not your turn.")
         reply = reading.of(turn, record)
         prompt = Prompt("", (), turn.task, len(record.transcript.posted))
-        mark_read(by.notices.filter(session=session.pk))
+        mark_watched(by.notices.filter(session=session.pk))
         notes = [*screen.notes, *([CUT] if reply.cut else [])]
         post(session, record, attempt, turn, Answer(reply, prompt, None, "", notes, False))
 

@@ -1,8 +1,9 @@
-"""The routes that list, read, share and delete rooms."""
+"""The routes that list, read, rename, share and delete rooms."""
 
 from ninja import Query, Router
 
 from meetingroom.accounts.auth import UserRequest
+from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, page_of
 from rooms import access
@@ -31,11 +32,17 @@ def get_room(request: UserRequest, room_id: str) -> RoomOut:
 @router.patch("/{room_id}", response=RoomOut)
 def change_room(request: UserRequest, room_id: str, body: RoomChange) -> RoomOut:
     """`public` publishes the sessions that it has now. An admin can change another's room from `public` to `team`."""
-    find = access.room_to_unpublish if body.visibility == Visibility.TEAM else access.room_to_manage
-    sharing.set_visibility(find(request.user, room_id), body.visibility, by=request.user)
+    renamed = access.room_to_steer(request.user, room_id) if body.title else None
+    if body.visibility:
+        find = access.room_to_unpublish if body.visibility == Visibility.TEAM else access.room_to_manage
+        sharing.set_visibility(find(request.user, room_id), body.visibility, by=request.user)
+    elif not renamed:
+        raise Invalid("Give a visibility or a title.")
+    if renamed and body.title:
+        sharing.rename_room(renamed, body.title)
     return get_room(request, room_id)
 
 
 @router.delete("/{room_id}", response={204: None})
 def delete_room(request: UserRequest, room_id: str) -> None:
-    sharing.delete_room(access.room_to_manage(request.user, room_id))
+    sharing.delete_room(access.room_to_manage(request.user, room_id), by=request.user)

@@ -61,12 +61,16 @@ class Fitted:
 
     @property
     def notes(self) -> list[str]:
-        forgotten = self.prompt.forgotten
-        earlier = [f"The oldest {forgotten} of the room's earlier results did not fit, and were left out."]
+        forgotten = {"earlier results": self.prompt.forgotten, "decisions": self.prompt.forgotten_decisions}
+        earlier = [
+            f"The oldest {count} of the room's {what} did not fit, and were left out."
+            for what, count in forgotten.items()
+            if count
+        ]
         filed = ["The brief did not fit, and was given as a file."] if self.filed_brief else []
         lost = _ranges(self.prompt.lost_evidence, "E")
         remarks = [self.section.note, self.without_tools, lost and f"There was no room for the evidence {lost}."]
-        return [*(earlier if forgotten else []), *filed, *filter(None, remarks), *self._lost_messages()]
+        return [*earlier, *filed, *filter(None, remarks), *self._lost_messages()]
 
     def _lost_messages(self) -> list[str]:
         if self.small_model and self.prompt.dropped:

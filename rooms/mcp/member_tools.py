@@ -16,7 +16,7 @@ from rooms.actions.agents import with_first_tokens
 from rooms.actions.computers import give_to_own_computers
 from rooms.documents.diffs import looks_like_a_diff
 from rooms.mcp.registry import MEMBER_TOOLS, Member, Offset, Timeout
-from rooms.mcp.results import Result, first_that_fit, page_of, piece_of, truncated_to_fit
+from rooms.mcp.results import Result, decision_result, first_that_fit, page_of, piece_of, truncated_to_fit
 from rooms.mcp.waiting import wait_for_news
 from rooms.models import AGENT, Agent, Attempt, Session
 from rooms.planning.scenario_files import parse_scenario
@@ -163,14 +163,17 @@ def _outcome(session: SessionOut) -> Result:
     standing = [
         each.model_dump(include=fields, exclude_none=True) for each in session.objections if each.status == "open"
     ]
+    decided: Result = {"decision": decision_result(session.decision)} if session.decision else {}
+    weight = "The team's decision outranks the result." if decided else "This is advice, not an order."
     result = {
         **_about(session),
+        **decided,
         **session.model_dump(include={"end_reason", "verdict", "firmness", "result"}),
         "error": session.error and session.error[:600],
         "open_objections": len(standing),
         "objections": first_that_fit(standing, MOST_BYTES // 3),
         "usd": session.usage.usd,
-        "next": "This is advice, not an order. Check it against what you know, and tell the user, with the url.",
+        "next": f"{weight} Check it against what you know, and tell the user, with the url.",
     }
     return truncated_to_fit(result, ["result"], lambda _, cut: _rest_call(session.id, cut))
 

@@ -5,7 +5,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from meetingroom.lib.text import cut_short
 from rooms.types.agents import MOST_BYTES
+from rooms.types.artifacts import DecisionOut
 
 Result = dict[str, Any]
 
@@ -57,3 +59,7 @@ def page_of(name: str, items: Sequence[Result], offset: int, at_the_end: str) ->
     page = first_that_fit(items[offset:], MOST_BYTES - 200)
     end = offset + len(page)
     return {name: page, "next": f"Call list_{name}(offset={end}) for more." if end < len(items) else at_the_end}
+
+
+def decision_result(decision: DecisionOut, longest_note: int = 1000) -> Result:
+    return decision.model_dump(mode="json", exclude_defaults=True) | {"note": cut_short(decision.note, longest_note)}

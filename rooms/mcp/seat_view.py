@@ -15,7 +15,7 @@ from rooms.files.showing import file_section
 from rooms.mcp.results import Result, first_that_fit, piece_of, size_of, truncated_to_fit
 from rooms.models import Agent
 from rooms.protocol.agents import instructions_for, rules_for, visible_to
-from rooms.protocol.briefing import format_earlier
+from rooms.protocol.briefing import history
 from rooms.protocol.coverage import gaps, named
 from rooms.protocol.evidence import cited_by_the_task, format_evidence
 from rooms.protocol.first_check import FOR_AN_AGENT
@@ -125,7 +125,7 @@ class SeatView:
             "files": file_section(room_files, has_tools=True, unread=(), room=FILE_LIST_TOKENS).text
             if has_tools
             else "",
-            "earlier": "\n\n".join(map(format_earlier, setup.earlier)),
+            "earlier": history(setup),
         }
 
     def _evidence(self, number: int) -> str:

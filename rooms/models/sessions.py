@@ -70,6 +70,7 @@ class Session(Spending):
     cso_each_round = models.BooleanField(default=False)
     seed = models.BigIntegerField(default=new_seed)
     knows_until = models.DateTimeField(null=True)  # it is told the results that its room had by then
+    knows_of = models.JSONField(default=list)  # and what people had made of them: each `position`, `choice` and `text`
     forked_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="forks")
     forked_after = models.PositiveIntegerField(null=True)
     has_files = models.BooleanField(default=False)
@@ -103,6 +104,7 @@ class Session(Spending):
     outcome = models.JSONField(default=dict)  # the messages and notices that the result is made of
     objections = models.JSONField(default=list)  # follows from the transcript; kept here so that lists need not read it
     standing = models.JSONField(default=dict)  # likewise: the positions of a council or a synthesis
+    decision = models.JSONField(null=True)  # a copy of the one that holds, as the API gives it
 
     revision = models.PositiveIntegerField(default=0)  # counts the writes to the session and to all that it holds
     evidence_count = models.PositiveIntegerField(default=0)  # the number of its last tool call

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.validators import MinValueValidator
 from django.db import models
+from django.urls import reverse
 
 from meetingroom.accounts.models import User
 from rooms.models.sessions import Session, dollars
@@ -109,15 +110,26 @@ class Notice(models.Model):
         PAUSED = "paused", "Paused"
         STALLED = "stalled", "Gone quiet"
         FINISHED = "finished", "Finished"
+        ASSIGNED = "assigned", "Assigned to you"
+        DUE = "due", "Due"
+        REVISIT = "revisit", "Time to revisit"
+        SUPERSEDED = "superseded", "Superseded"
+        REMOVED = "removed", "Removed"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notices")
-    session = models.ForeignKey(Session, models.CASCADE, related_name="notices")
+    session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="notices")  # whose readers may see it
     kind = models.CharField(max_length=10, choices=Kind)
+    # Both are empty if it is about the session's course.
+    text = models.TextField(blank=True)
+    path = models.CharField(max_length=200, blank=True)
     read = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        return self.kind
+        return self.text or (self.session.topic if self.session else "")
+
+    def get_absolute_url(self) -> str:
+        return self.path or (self.session.page_url if self.session else reverse("inbox"))
 
 
 class CheckedCase(models.Model):

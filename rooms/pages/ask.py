@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.safestring import SafeString
@@ -19,10 +20,10 @@ from meetingroom.lib.validation import Input, validate
 from personas import directory
 from personas.registry import offered_personas
 from rooms import access
-from rooms.actions.notices import mark_read
+from rooms.actions.notices import mark_watched
 from rooms.actions.preferences import remember_ask_choices
 from rooms.actions.start import start_session
-from rooms.models import AskChoice, Defaults, Room, Seat, Session
+from rooms.models import AskChoice, Defaults, Message, Room, Seat, Session
 from rooms.pages.session_view import SessionView
 from rooms.pages.starting import staged_for
 from rooms.planning.panel import current_panel
@@ -56,6 +57,7 @@ class Exchange:
     session: Session
     question: str
     reply: SafeString
+    notes: list[str]  # on its answer, such as what was left out of the prompt
     view: SessionView | None  # a plain reply that is finished needs none
 
 
@@ -78,7 +80,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         except (Invalid, OverQuota, Conflict) as refusal:
             error = refusal
     sessions = list(room.sessions.defer("scenario_source").order_by("position")) if room else []
-    mark_read(user.notices.filter(session__room=room))
+    mark_watched(user.notices.filter(session__room=room))
     models = {
         choices["model"] or suggested_model(user),
         choices["answerer_model"],
@@ -86,9 +88,13 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         *(choices.get(name, "") for name in MEMBERS),
         *current_panel(),
     }
+    noted = Message.objects.filter(session__room=room).exclude(notes=[]).values_list("session", "number", "notes")
+    notes = {(session, number): texts for session, number, texts in noted} if room else {}
+    chats = Paginator(user.rooms.filter(is_chat=True).order_by("-pk"), CHATS_LISTED)
+    newer = user.rooms.filter(is_chat=True, pk__gt=room.pk).count() if room and room.owner_id == user.pk else 0
     context = {
         "room": room,
-        "exchanges": [_exchange(session, user) for session in sessions],
+        "exchanges": [_exchange(each, user, notes.get((each.pk, each.outcome.get("answer")), [])) for each in sessions],
         "busy": any(session.status != Status.FINISHED for session in sessions[-1:]),
         "may_steer": room is None or access.may_steer(user, room),
         "may_manage": room is not None and access.may_manage(user, room),
@@ -100,7 +106,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         "persona": offered_personas().filter(slug=choices["persona"]).first(),
         "personas": list(offered_personas().values("slug", "name")),
         "notices": {ref: directory.local_notice(ref) for ref in directory.downloads(models)},
-        "chats": user.rooms.filter(is_chat=True).order_by("-pk")[:CHATS_LISTED],
+        "chats": chats.get_page(request.GET.get("chats", newer // CHATS_LISTED + 1)),
         "error": error,
     }
     return render(request, "rooms/ask.html", context, status=error.status if error else 200)
@@ -173,8 +179,8 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
     return session
 
 
-def _exchange(session: Session, user: User) -> Exchange:
+def _exchange(session: Session, user: User, notes: list[str]) -> Exchange:
     whole = session.brief if " ".join(session.brief.split()).startswith(session.topic) else session.topic
     plain = session.format == SINGLE.name and session.end_reason == "completed" and not session.has_files
     reply = markdown.render(session.result if plain else "")
-    return Exchange(session, whole, reply, None if plain else SessionView(session, user))
+    return Exchange(session, whole, reply, notes, None if plain else SessionView(session, user))

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
 from rooms.access import readable_notices, room_to_read
-from rooms.actions.notices import mark_read
+from rooms.actions.notices import mark_read, mark_watched
 
 SHOWN = 100
 
@@ -24,10 +24,10 @@ def inbox(request: UserRequest) -> HttpResponse:
 def unread(request: UserRequest) -> HttpResponse:
     """Lists the unread notices, for every page to poll. Those of the room in `watching` are marked as read."""
     if room_id := request.POST.get("watching"):
-        mark_read(request.user.notices.filter(session__room=room_to_read(request.user, room_id)))
+        mark_watched(request.user.notices.filter(session__room=room_to_read(request.user, room_id)))
     notices = readable_notices(request.user).filter(read=False).select_related("session__room").order_by("-pk")[:SHOWN]
     shown = [
-        {"id": each.pk, "title": each.get_kind_display(), "topic": each.session.topic, "url": each.session.page_url}
+        {"id": each.pk, "title": each.get_kind_display(), "topic": str(each), "url": each.get_absolute_url()}
         for each in notices
     ]
     return JsonResponse({"notices": shown})

@@ -10,10 +10,12 @@ from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib.errors import NotFound
 from meetingroom.lib.links import absolute_url
 from rooms import access
-from rooms.actions.notices import mark_read
+from rooms.actions.notices import mark_watched
 from rooms.actions.sent import requests_for
 from rooms.models import Session
 from rooms.pages.session_view import SessionView
+
+_OF_THE_THREAD = ("room", "position", "topic", "forked_after", "decision")
 
 
 @login_required
@@ -22,9 +24,13 @@ def room_page(request: UserRequest, room_id: UUID) -> HttpResponse:
     room = access.room_to_read(request.user, room_id)
     session = room.sessions.filter(position=_number(request, "session", 1)).first()
     if session is None:
-        raise NotFound
-    mark_read(request.user.notices.filter(session=session))
-    thread = room.sessions.order_by("position").only("room", "position", "topic", "forked_after")
+        if room.sessions.exists():
+            raise NotFound
+        return render(request, "rooms/no_sessions.html", {"room": room})
+    mark_watched(request.user.notices.filter(session=session))
+    thread = (
+        room.sessions.select_related("forked_from").order_by("position").only(*_OF_THE_THREAD, "forked_from__position")
+    )
     return render(request, "rooms/room.html", {**_context(request, session, after=0), "thread": thread})
 
 

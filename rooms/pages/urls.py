@@ -50,6 +50,7 @@ urlpatterns = [
     path("rooms/new/estimate/", starting.estimate, name="estimate"),
     path("rooms/<uuid:room_id>/", room.room_page, name="room"),
     path("rooms/<uuid:room_id>/share/", sharing.share_page, name="share_room"),
+    path("rooms/<uuid:room_id>/rename/", sharing.rename_room, name="rename_room"),
     path("rooms/<uuid:room_id>/delete/", sharing.delete_room, name="delete_room"),
     path("rooms/<uuid:room_id>/files/", files.room_files, name="room_files"),
     path("files/stage/", files.stage, name="stage_files"),

@@ -3,10 +3,11 @@
 A seat's prompt is its previous prompt, then its reply, then what is new. Providers' caches match on that prefix.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
+from typing import TypeVar
 
 from meetingroom.lib.tokens import estimate_tokens
 from rooms.protocol import evidence
@@ -19,6 +20,7 @@ GIST_CHARACTERS = 160
 LEAN_WORDS = 45
 TOKENS_PER_CHAT_MESSAGE = 8  # a chat template's own markup
 _NONE = evidence.Shown()
+T = TypeVar("T")
 
 
 class DoesNotFit(Exception):
@@ -37,6 +39,7 @@ class Prompt:
     condensed: tuple[int, ...] = ()  # messages shown only by their first words
     dropped: tuple[int, ...] = ()  # messages not shown at all
     forgotten: int = 0  # how many of the room's earlier results were left out
+    forgotten_decisions: int = 0
     lost_evidence: tuple[int, ...] = ()  # what it would have been shown, had there been room
     opening: int = 0  # the length of the question, with which the chat begins
 
@@ -53,7 +56,7 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
     if turn.sealed:
         sealed = partial(sealed_prompt, remembered, transcript, turn, system_prompt(setup, turn.seat), room)
         shown = evidence.choose(setup, transcript, turn, room=room - sealed().tokens)
-        return replace(sealed(shown), lost_evidence=shown.left_out)
+        return noting_the_forgotten(replace(sealed(shown), lost_evidence=shown.left_out), setup, remembered)
     kept_for_evidence = min(evidence.tokens_wanted(setup, transcript, turn), room // 4) if setup.evidence else 0
     for cut in _cuts(transcript, room):
         prompt = _lay_out(remembered, transcript, turn, *cut, _NONE)
@@ -63,16 +66,31 @@ def build_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room: int)
     if setup.evidence:
         shown = evidence.choose(setup, transcript, turn, room=room - prompt.tokens, after=cut[0])
         prompt = replace(_lay_out(remembered, transcript, turn, *cut, shown), lost_evidence=shown.left_out)
-    return replace(prompt, forgotten=len(setup.earlier) - len(remembered.earlier))
+    return noting_the_forgotten(prompt, setup, remembered)
 
 
 def with_fitting_history(setup: Setup, room: int) -> Setup:
-    """Returns the set-up with only as many of the latest earlier results as fit in `room` tokens beside the brief."""
-    if not setup.earlier:
+    """Returns the set-up with only as much of its room's history as fits in `room` tokens beside the brief.
+
+    The decisions come first, and of each kind the latest.
+    """
+    if not (setup.earlier or setup.decided):
         return setup
-    sizes = accumulate(estimate_tokens(format_earlier(each)) for each in reversed(setup.earlier))
-    count = sum(size <= room - estimate_tokens(setup.brief) for size in sizes)
-    return replace(setup, earlier=setup.earlier[len(setup.earlier) - count :])
+    room -= estimate_tokens(setup.brief)
+    decided = _latest_that_fit(setup.decided, str, room)
+    earlier = _latest_that_fit(setup.earlier, format_earlier, room - sum(map(estimate_tokens, decided)))
+    unrecalled = setup.unrecalled + len(setup.earlier) - len(earlier)
+    return replace(setup, decided=decided, earlier=earlier, unrecalled=unrecalled)
+
+
+def _latest_that_fit(items: tuple[T, ...], text_of: Callable[[T], str], room: int) -> tuple[T, ...]:
+    sizes = accumulate(estimate_tokens(text_of(each)) for each in reversed(items))
+    return items[len(items) - sum(size <= room for size in sizes) :]
+
+
+def noting_the_forgotten(prompt: Prompt, setup: Setup, remembered: Setup) -> Prompt:
+    decisions = len(setup.decided) - len(remembered.decided)
+    return replace(prompt, forgotten=remembered.unrecalled, forgotten_decisions=decisions)
 
 
 def sealed_prompt(

@@ -1,7 +1,7 @@
 """The prompt of a very small model, which recites rules, imitates labels, and joins whichever side it has read most."""
 
-from rooms.protocol.briefing import duty, format_earlier, today
-from rooms.protocol.prompts import Prompt, require_fit, sealed_prompt, with_fitting_history
+from rooms.protocol.briefing import duty, history, today
+from rooms.protocol.prompts import Prompt, noting_the_forgotten, require_fit, sealed_prompt, with_fitting_history
 from rooms.protocol.sides import FOR_AND_AGAINST
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup, Transcript
@@ -22,7 +22,7 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
     task, earlier = turn.task if turn.reask else f"{turn.task} {_manner(turn)}", transcript.by_turn.get(turn.key)
     first, *rest = [earlier.task, earlier.content, task] if earlier else [task]
     parts = [
-        *map(format_earlier, remembered.earlier),
+        history(remembered),
         f"The question: {setup.topic}",
         setup.brief,
         setup.files,
@@ -35,9 +35,8 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
         task,
         len(posted),
         dropped=tuple(number for number, _ in talk if number not in shown),
-        forgotten=len(setup.earlier) - len(remembered.earlier),
     )
-    return require_fit(prompt, room)
+    return noting_the_forgotten(require_fit(prompt, room), setup, remembered)
 
 
 def _speaker(setup: Setup, turn: Turn, seat_id: int) -> str:

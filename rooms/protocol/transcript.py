@@ -65,6 +65,7 @@ class Earlier:
     topic: str
     brief: str
     result: str
+    choice: str = ""  # what a person made of it
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ class Setup:
     sections: tuple[str, ...] = ()  # the headings that a deliverable must have
     seed: int = 0  # shuffles the ballots
     earlier: tuple[Earlier, ...] = ()  # oldest first
+    unrecalled: int = 0  # how many results before those are left out
+    decided: tuple[str, ...] = ()  # the team's decisions and tasks in this room, oldest first
     cso: Seat | None = None  # not one of `seats`
     cso_each_round: bool = False
     subjects: tuple[Subject, ...] = ()

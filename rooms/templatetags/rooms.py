@@ -10,6 +10,7 @@ from rooms.models import AGENT, HUMAN
 from rooms.planning.caps import describe_caps
 from rooms.protocol.standing import Firmness
 from rooms.protocol.steps import EndReason, Verdict
+from rooms.types.artifacts import CHOICES
 from rooms.types.requests import CLI_PREFIX
 from rooms.types.states import Status
 
@@ -60,13 +61,23 @@ def unindent(parser: Parser, _: Token) -> TextNode:
 
 @register.filter
 def status_label(session: Any) -> Label:
-    """Sums up a session's state. It takes a public headline too, which does not tell what the session waits for."""
+    """Sums up a session's state. A decision outranks the verdict.
+
+    It takes a public headline too, which tells neither of that nor what the session waits for.
+    """
+    if decision := getattr(session, "decision", None):
+        return choice_label(decision["choice"])
     if session.status == Status.RUNNING and getattr(session, "awaits", "") == HUMAN:
         return Label("Waiting for a person", "warn")
     if session.status == Status.RUNNING and getattr(session, "stalled", False):
         return Label("Gone quiet", "warn")
     label = _STATUSES.get(session.status) or _EARLY_ENDS.get(session.end_reason) or VERDICTS.get(session.verdict)
     return label or firmness_label(getattr(session, "standing", {}).get("firmness", ""))
+
+
+@register.filter
+def choice_label(choice: str) -> Label:
+    return Label(CHOICES[choice], "bad" if choice == "rejected" else "good")
 
 
 @register.filter

@@ -1,12 +1,12 @@
 """What sessions leave, as programs see it."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from meetingroom.lib.validation import Input, Text
+from meetingroom.lib.validation import Input, Line, Text
 
 
 class ChangeOut(BaseModel):
@@ -16,6 +16,8 @@ class ChangeOut(BaseModel):
 
 
 Choice = Literal["adopted", "amended", "rejected"]
+CHOICES: dict[str, str] = {"adopted": "Adopted", "amended": "Adopted with changes", "rejected": "Rejected"}
+Standing = Literal["advice", "rejected", "adopted", "moved"]
 
 
 class ArtifactOut(BaseModel):
@@ -27,7 +29,16 @@ class ArtifactOut(BaseModel):
     sources: list[int]
     state: str | None = Field(description="Of a task or a wiki text.")
     assignee: str | None
-    page: int | None = Field(description="The wiki page that it started, or is proposed for.")
+    due_on: date | None = None
+    revision: int = Field(0, description="Of a task: how often it was changed.")
+    page: int | None = Field(description="The wiki page that it is on, or is proposed for.")
+
+
+class TaskEditOut(BaseModel):
+    revision: int
+    by: str | None = Field(description="Null for extraction.")
+    changes: dict[str, tuple[str, str]] = Field(description="Each field, before and after.")
+    created_at: datetime
 
 
 class ExtractionOut(BaseModel, from_attributes=True):
@@ -44,11 +55,41 @@ class DecisionOut(BaseModel, from_attributes=True):
     note: str
     by: str
     created_at: datetime
+    position: str = Field("", description="The one that was adopted, if there were several.")
+    conclusion: str = Field("", description="What was adopted, in one line, if the outcome has one for it.")
+    revisit_on: date | None = None
 
 
-class OutcomeOut(BaseModel):
+class OptionOut(BaseModel):
+    """One of the positions that a decision can adopt."""
+
+    id: str = Field(description="As in P2 or #5, or else `result`.")
+    conclusion: str
+    holders: list[str]
+    message: int = Field(description="The number of one that argues for it.")
+
+
+class Succession(BaseModel):
+    """The sessions whose decisions came before and after one. A session that you cannot read is null."""
+
+    supersedes: UUID | None = None
+    superseded_by: UUID | None = None
+
+
+class OutcomeOut(Succession):
     extraction: ExtractionOut | None
     decisions: list[DecisionOut] = Field(description="The last one holds.")
+    options: list[OptionOut] = Field([], description="Empty unless there are several positions.")
+
+
+class QuestionOut(Succession):
+    """A session with a result, and what was decided about it."""
+
+    session: UUID
+    room: UUID
+    topic: str
+    url: str
+    decision: DecisionOut | None
 
 
 class DeliveryAttempt(BaseModel):
@@ -70,9 +111,11 @@ class DeliveryOut(BaseModel):
 class RevisionOut(BaseModel):
     page: int
     title: str
+    room: UUID | None = Field(description="Where the page lives. Null is the team's wiki.")
+    standing: Standing = Field(description="Of the page: `advice` or `rejected` until a person adopts or edits it.")
     revision: int
     content: str
-    session: UUID
+    session: UUID | None = Field(description="That it came from, if you can read that.")
     sources: list[int]
     author: str | None = Field(description="Null for extraction.")
     created_at: datetime
@@ -80,14 +123,19 @@ class RevisionOut(BaseModel):
 
 class HitOut(BaseModel):
     kind: str
-    session: UUID
+    session: UUID | None = Field(description="Null for a page of the team's wiki.")
     number: int | None = Field(description="Of a message.")
     title: str
     url: str
     snippet: str
     marks: list[tuple[int, int]] = Field(description="Where the words are in the snippet, in code points.")
+    decision: DecisionOut | None = Field(description="The one that holds for its session.")
+    superseded_by: UUID | None
 
 
 class DecisionSpec(Input):
     choice: Choice
     note: Text = Field("", max_length=10_000, description="For `amended`, the changes.")
+    position: Line = Field("", max_length=20, description="The id of one of the outcome's `options`.")
+    revisit_on: date | None = None
+    supersedes: UUID | None = Field(None, description="The session whose decision this one replaces.")

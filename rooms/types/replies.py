@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rooms.protocol.forms import SecondCall
 from rooms.protocol.objections import beyond_title
 from rooms.protocol.standing import Firmness
+from rooms.types.artifacts import DecisionOut
 from rooms.types.requests import SeatSpec
 from rooms.types.states import Status
 
@@ -201,6 +202,7 @@ class SessionOut(StandingOut):
     error: str | None = Field(description="Why it failed.")
     verdict: str | None
     result: str | None = Field(description="Markdown.")
+    decision: DecisionOut | None = Field(None, description="What a person made of the result. It outranks it.")
     seats: list[SeatOut]
     cso: SeatOut | None
     objections: list[ObjectionOut]

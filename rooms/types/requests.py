@@ -206,4 +206,7 @@ class SeatChange(Input):
 
 
 class RoomChange(Input):
-    visibility: Visibility
+    """What it leaves out stays."""
+
+    visibility: Visibility | None = None
+    title: Line | None = Field(None, min_length=1, max_length=LONGEST_TOPIC)

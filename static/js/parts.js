@@ -18,10 +18,10 @@ async function refresh() {
 }
 
 function redraw({ dataset: { part: name }, innerHTML }) {
-  const part = root.querySelector(`[data-part=${name}]`), focused = document.activeElement.id;
-  if (shownHtml.get(name) === innerHTML) return;
+  const part = root.querySelector(`[data-part=${name}]`), focused = document.activeElement.closest("[id]")?.id;
+  if (!part || shownHtml.get(name) === innerHTML) return;
   shownHtml.set(name, innerHTML);
-  const typed = [...part.querySelectorAll("input[id], textarea[id]")].map(({ id, value, checked }) => ({
+  const typed = [...part.querySelectorAll("input[id], textarea[id], select[id]")].map(({ id, value, checked }) => ({
     id,
     value,
     checked,
@@ -46,13 +46,14 @@ async function post(event) {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   const headers = { "X-CSRFToken": root.dataset.csrf, Accept: "application/json" };
-  let trouble = "";
+  let trouble = "", isOutdated = false;
   try {
     const response = await fetch(form.action, {
       method: "POST",
       headers,
       body: new URLSearchParams(new FormData(form, event.submitter)),
     });
+    isOutdated = response.status === 409;
     if (response.redirected) trouble = "You are logged out. Log in again, in another tab, to keep what you typed.";
     else if (!response.ok) trouble = (await response.json()).detail;
   } catch {
@@ -61,7 +62,9 @@ async function post(event) {
   form.ariaBusy = null;
   root.querySelector(".refusal")?.remove();
   if (trouble) {
-    return form.after(
+    if (isOutdated) await refresh();
+    const shown = form.isConnected ? form : root.querySelector(`form[action="${form.getAttribute("action")}"]`);
+    return (shown ?? root.lastElementChild).after(
       Object.assign(document.createElement("p"), {
         className: "notice bad refusal",
         role: "alert",
@@ -71,7 +74,8 @@ async function post(event) {
   }
   form.reset();
   pause = POLL_MS / 3;
-  refresh();
+  await refresh();
+  if ("shows" in form.dataset) root.querySelector(form.dataset.shows)?.scrollIntoView({ block: "center" });
 }
 
 if (root) {

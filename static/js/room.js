@@ -17,6 +17,9 @@ new ResizeObserver(() => {
   document.documentElement.style.setProperty("--head", `${covers}px`);
 }).observe(head);
 
+const current = head.querySelector(".thread li:has([aria-current])");
+current?.parentElement.scrollTo(current.offsetLeft - (current.parentElement.clientWidth - current.clientWidth) / 2, 0);
+
 showView(usualView());
 addEventListener("hashchange", () => showView(location.hash ? null : usualView()));
 

@@ -6,6 +6,7 @@ export function showView(fallback) {
   const switched = shown.hidden;
   for (const view of document.querySelectorAll(".view")) view.hidden = view !== shown;
   for (const tab of document.querySelectorAll(".tabs a")) tab.ariaCurrent = tab.hash === `#${shown.id}` ? "page" : null;
+  if (target?.id === "brief") target.open = true;
   if (!switched) return;
   if (shown === pointedAt && target !== shown) target.scrollIntoView();
   else scrollTo(0, 0);

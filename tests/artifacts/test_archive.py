@@ -29,6 +29,10 @@ def find(api, q, **filters):
         ("ฐานข้อมูลใหม่", "ข้อมูล", ["ข้อมูล"]),
         ("Новые очереди", "очередь", ["очереди"]),
         ("हिन्दी भाषा", "हिन्दी", ["हिन्दी"]),
+        ("In C# or C++17, not C", "c#", ["C#"]),
+        ("In C# or C++17, not C", "C++", ["C++"]),
+        ("In C# or C++17, not C", "c", ["C"]),
+        ("用C＃写, see issue#4", "C# issue", ["C＃", "issue"]),
         ("x " * 500 + "the retry_count is 3", "retry count", ["retry", "count"]),
     ],
 )

@@ -50,7 +50,10 @@ def test_each_protocol_is_sent_the_schema(api, lab, provider, kind, schema_in):
     finish(api, provider)
     task = schema_in(provider.extractions[0].body)["properties"]["tasks"]["items"]
 
-    assert (task["required"], task["additionalProperties"]) == (["title", "content", "sources"], False)
+    assert (task["required"], task["additionalProperties"]) == (
+        ["title", "content", "sources", "assignee", "due"],
+        False,
+    )
 
 
 def test_a_refused_schema_a_passing_fault_and_one_bad_reply_are_overcome(api, provider):
@@ -158,6 +161,7 @@ def test_a_decision_is_recorded_and_exported(api, api_of, provider):
     api.ok("PATCH", f"/rooms/{session['room']}", {"visibility": "team"})
     assert api_of("max").call("POST", f"{path}/decision", {"choice": "adopted"}).status_code == 403
     api.ok("POST", f"{path}/decision", {"choice": "rejected"})
+    api.ok("PATCH", f"/tasks/{api.left(session, 'task')[0]['id']}", {"state": "accepted"})
     decisions = api.ok("POST", f"{path}/decision", {"choice": "amended", "note": "Daily."})["decisions"]
     record = api.call("GET", f"{path}/export.adr.md").text
 
@@ -167,6 +171,7 @@ def test_a_decision_is_recorded_and_exported(api, api_of, provider):
         "Context",
         "Decision",
         "Consequences",
+        "Advice",
         "Objections",
     ]
     assert all(words in record for words in ("status: accepted", "> Daily.", "stands): Too slow.", r"Add \<b\>retries"))

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from artifacts import wiki
 from artifacts.archive.snippets import plain, snippet_of
 from artifacts.archive.terms import terms_in
-from artifacts.bundle.documents import escape_markdown
+from artifacts.bundle.markdown import escape_markdown
 from artifacts.extraction.merging import merge
 from artifacts.extraction.shapes import read_extracted
 from artifacts.public.flags import _traces

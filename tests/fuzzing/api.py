@@ -105,6 +105,7 @@ def rows(api):
         "task_id": [each["id"] for each in api.left(finished, "task")],
         "artifact_id": [each["id"] for each in api.left(sequel, "wiki")],
         "page_id": [each["page"] for each in api.ok("GET", "/wiki")["items"]],
+        "revision_id": [each["revision"] for each in api.ok("GET", "/wiki")["items"]],
         "thread_id": [thread["id"]],
         "draft_id": [draft["id"]],
     }

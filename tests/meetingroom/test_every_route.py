@@ -74,7 +74,7 @@ RULES = {
         None,
         """
         GET /  GET /rooms/  GET /inbox/  GET /inbox/unread/  GET /usage/  GET /search/  GET /tasks/
-        GET /tasks/tasks.csv  GET /accounts/logout/
+        GET /tasks/tasks.csv  GET /accounts/logout/  GET /decisions/  POST /decisions/related/  GET /api/v1/decisions
         GET /wiki/  GET /settings/  GET /settings/tokens/  GET /accounts/email/  GET /accounts/password/
         GET /accounts/password/set/  GET /accounts/reauthenticate/  GET /accounts/connections/  GET /accounts/2fa/
         GET /accounts/2fa/authenticate/  GET /accounts/2fa/reauthenticate/  GET /accounts/2fa/totp/activate/
@@ -154,6 +154,7 @@ RULES = {
         GET /api/v1/sessions/{session_id}/outcome  GET /api/v1/sessions/{session_id}/export.sarif
         GET /api/v1/sessions/{session_id}/export.{form}  GET /api/v1/sessions/{session_id}/messages/{number}/requests
         GET /api/v1/wiki/{page_id}/revisions  GET /api/v1/sessions/{session_id}/evidence
+        GET /api/v1/tasks/{task_id}/history
         STREAM /api/v1/sessions/{session_id}/stream  TOOL wait_for_result  TOOL read_result
     """,
     ),
@@ -166,7 +167,9 @@ RULES = {
         POST /sessions/{session_id}/{action}/  POST /sessions/{session_id}/fork/{after}/
         POST /sessions/{session_id}/seats/{seat_id}/model/  POST /sessions/{session_id}/seats/{seat_id}/skip/
         POST /sessions/{session_id}/seats/{seat_id}/token/  POST /sessions/{session_id}/decide/
-        POST /sessions/{session_id}/extract/
+        POST /sessions/{session_id}/extract/  POST /rooms/{room_id}/rename/  POST /wiki/{page_id}/delete/
+        POST /wiki/{page_id}/revisions/{revision_id}/purge/
+        DELETE /api/v1/wiki/{page_id}  DELETE /api/v1/wiki/{page_id}/revisions/{revision_id}
         POST /api/v1/rooms/{room_id}/files  DELETE /api/v1/files/{file_id}  POST /api/v1/sessions
         POST /api/v1/sessions/{session_id}/pause  POST /api/v1/sessions/{session_id}/resume
         POST /api/v1/sessions/{session_id}/stop  POST /api/v1/sessions/{session_id}/step
@@ -183,10 +186,15 @@ RULES = {
         "?-+++++",
         """
         POST /sessions/{session_id}/tasks/  POST /tasks/{task_id}/  POST /wiki/{page_id}/edit/
-        POST /wiki/proposals/{artifact_id}/
+        POST /wiki/proposals/{artifact_id}/  POST /wiki/{page_id}/adopt/  POST /api/v1/wiki/{page_id}/adopt
         POST /api/v1/sessions/{session_id}/tasks  PATCH /api/v1/tasks/{task_id}  PUT /api/v1/wiki/{page_id}
         POST /api/v1/proposals/{artifact_id}/accept  POST /api/v1/proposals/{artifact_id}/dismiss
     """,
+    ),
+    "the owner, and in a team's room any member": (
+        "?..--+.",
+        "?-+++++",
+        "POST /wiki/{page_id}/move/  POST /api/v1/wiki/{page_id}/move",
     ),
     "the owner, and in a team's room its steerers": (
         "?..--+.",
@@ -317,6 +325,7 @@ def ids(api, team):
         "file_id": api.ok("GET", f"/rooms/{session['room']}/files")["items"][0]["id"],
         "task_id": task.pk,
         "page_id": page.page_id,
+        "revision_id": page.page.revisions.get().pk,
         "artifact_id": proposal.pk,
         "delivery_id": row.deliveries.create(event="started", sink="gone").pk,
         "token_id": team["mel"].api_tokens.get().pk,
@@ -355,7 +364,8 @@ class Caller:
         if method in ("STREAM", "SOCKET", "MCP"):
             status, text = asyncio.run(self._over_asgi(method, path, {"method": "tools/list"}))
             return _outcome(status), text
-        body = json.dumps({name: fields[name] for name in FIELDS.get((method, route), ()) if name in fields})
+        taken = set(FIELDS.get((method, route), ())) - ({"title"} if route.startswith("/api/v1/rooms") else set())
+        body = json.dumps({name: fields[name] for name in taken if name in fields})
         with transaction.atomic():
             if path.startswith("/api/"):
                 response = Client().generic(method, path, body, "application/json", headers=self.headers)

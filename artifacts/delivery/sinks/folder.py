@@ -28,7 +28,9 @@ class FolderSink(Sink):
         name = f"{session['created_at'][:10]}-{file_name(session['topic'], 'session')}-{session['id'][-8:]}"
         # These bundles differ, and none may overwrite another.
         name += f"-{parcel.event}" * (parcel.event != "complete")
-        name += f"-{parcel.id[-8:]}" * (parcel.event in ("paused", "stalled") or "requested" in parcel.fields)
+        name += f"-{parcel.id[-8:]}" * (
+            parcel.event in ("paused", "stalled", "decided") or "requested" in parcel.fields
+        )
         renamed = await asyncio.to_thread(self._write, name, files := await parcel.bundle())
         tasks = ", with its tasks in the hidden folder .tasks" * any(path.startswith(".tasks/") for path in files)
         return f"Wrote {name}{tasks}." + "".join(

@@ -18,10 +18,12 @@ from standardwebhooks import Webhook as Signer
 from artifacts.delivery.sink import LONGEST_REPLY, NotDelivered, Parcel, Sink, as_a_reply
 from artifacts.models import Webhook
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.text import cut_short
 from meetingroom.lib.wording import words
 from personas.providers.connections import Connections, http_proxy_for
+from rooms.types.artifacts import CHOICES
 
-LONGEST_TEXT = 600  # Discord takes 2,000 characters, and escaping may double them
+LONGEST_TEXT, LONGEST_DECISION = 600, 900  # Discord takes 2,000 characters, and escaping may double them
 _HAPPENED = {"started": "Started", "paused": "Paused", "stalled": "Gone quiet", "test": "A test"}
 
 
@@ -115,11 +117,22 @@ def _as_text(fields: dict[str, Any], literal: Callable[[str], str]) -> str:
         _HAPPENED.get(event)
         or words(session["verdict"] or session.get("firmness") or session["end_reason"]).capitalize()
     )
-    if awaited := ", ".join(seat["name"] for seat in fields.get("waiting_for", ())):
+    if decision := fields.get("decision"):
+        state, detail = f"{CHOICES[decision['choice']]} by {decision['by']}", _decided(decision, fields["tasks"])
+    elif awaited := ", ".join(seat["name"] for seat in fields.get("waiting_for", ())):
         detail = f"It waits for {awaited}."
     elif headline := fields.get("headline"):
         detail = f"Summary: {headline}"
     else:
         detail = fields.get("reason") or ("" if event in _HAPPENED else session["result"]) or ""
     text = f"{state}: {session['topic'][:300]}\n{detail}".strip()
-    return f"{literal(text[:LONGEST_TEXT])}{'…' * (len(text) > LONGEST_TEXT)}\n{fields['url']}"
+    return f"{literal(cut_short(text, LONGEST_DECISION if decision else LONGEST_TEXT))}\n{fields['url']}"
+
+
+def _decided(decision: dict[str, Any], tasks: list[dict[str, Any]]) -> str:
+    lines = [cut_short(decision["conclusion"], 150), cut_short(decision["note"], 350)]
+    lines.append(decision["revisit_on"] and f"To be revisited on {decision['revisit_on']}.")
+    for task in (each for each in tasks if each["state"] == "accepted"):
+        facts = ", ".join(filter(None, [task["assignee"], task["due_on"] and f"due {task['due_on']}"]))
+        lines.append(f"To do: {task['title']}" + f" ({facts})" * bool(facts))
+    return "\n".join(filter(None, lines))

@@ -1,0 +1,134 @@
+"""Renders the parts of a record that several documents have."""
+
+from collections.abc import Iterable, Iterator
+
+from artifacts.bundle.evidence import backing, call_and_result, doubts
+from artifacts.bundle.markdown import document, escape_markdown
+from artifacts.bundle.shape import ExportedArtifact, ExportedDecision, ExportedEvidence, Record, Seat
+from artifacts.models import Artifact
+from meetingroom.lib.wording import words
+from rooms.protocol.evidence import readable_arguments
+from rooms.protocol.first_check import FOUND_NOTHING
+from rooms.protocol.lines import quote
+from rooms.protocol.objections import list_item
+from rooms.protocol.references import cited_numbers
+from rooms.protocol.ways import FILE_TOOLS
+from rooms.types.replies import ObjectionOut
+
+
+def decided(decision: ExportedDecision) -> str:
+    """Says who decided what, and when."""
+    return f"{decision.choice.label} by {escape_markdown(decision.by)} on {decision.created_at:%Y-%m-%d}."
+
+
+def decision_in_full(decision: ExportedDecision) -> str:
+    position = decision.conclusion and f"The position that was taken:\n\n{quote(decision.conclusion)}"
+    note = (
+        decision.note
+        and f"{'The changes' if decision.choice == 'amended' else 'The reason'}:\n\n{quote(decision.note)}"
+    )
+    revisit = f"To be revisited on {decision.revisit_on}." if decision.revisit_on else ""
+    return document(position, note, revisit)
+
+
+def decisions(record: Record) -> str:
+    """Renders the decision that holds, and then those before it."""
+    each_one = (document(decided(each), decision_in_full(each)) for each in reversed(record.decisions))
+    return "\nBefore that: ".join(each_one).strip()
+
+
+def advised(record: Record) -> str:
+    return f"The room advised{f' ({words(record.verdict)})' if record.verdict else ''}:"
+
+
+def tasks(record: Record, *states: Artifact.State) -> list[str]:
+    def line(task: ExportedArtifact) -> str:
+        proposed = "proposed" * (task.state == Artifact.State.PROPOSED)
+        facts = ", ".join(filter(None, [proposed, task.assignee, f"due {task.due_on}" if task.due_on else ""]))
+        words = escape_markdown(task.title + f" — {facts}" * bool(facts))
+        return f"[{'x' if task.state == Artifact.State.DONE else ' '}] {words} {messages_cited(task.sources)}"
+
+    return [line(each) for each in record.left(Artifact.Kind.TASK) if each.state in states]
+
+
+def doubts_of_result(record: Record) -> Iterator[str]:
+    for message in record.messages:
+        if message.number in (record.outcome.answer, *record.outcome.positions):
+            notes = doubts(message.marks.evidence, message.marks.citations)
+            yield from (f"*Of #{message.number}: {escape_markdown(note)}*" for note in notes)
+
+
+def cited_in_outcome(record: Record) -> set[int]:
+    """Returns the numbers of the evidence that the result, the objections and their defences cite."""
+    texts = [record.result or "", *(each.defence or "" for each in record.objections)]
+    backers = {int(each.id[1:]) for objection in record.objections for each in objection.evidence if each.found}
+    return backers.union(*map(cited_numbers, texts))
+
+
+def checks(record: Record) -> list[str]:
+    cited, names = cited_in_outcome(record), _seat_names(record)
+    checks = (each for each in record.evidence if each.tool not in FILE_TOOLS)
+    made = [
+        f"**E{each.number}** {escape_markdown(_facts(each, names))}"
+        for each in sorted(checks, key=lambda each: each.number not in cited)
+    ]
+    declined = [
+        escape_markdown(f"{each.author} in #{each.number}: {note}")
+        for each in record.messages
+        for note in each.notes
+        if each.number and note.startswith(FOUND_NOTHING)
+    ]
+    return [*made, *declined]
+
+
+def evidence(record: Record, pieces: Iterable[ExportedEvidence], level: str) -> str:
+    names = _seat_names(record)
+    blocks = [
+        document(
+            f"{level} E{each.number}",
+            escape_markdown(_facts(each, names)),
+            call_and_result(readable_arguments(each.arguments), each.result),
+        )
+        for each in pieces
+    ]
+    return document("Evidence proves what ran, not that it was the right check.", *blocks) if blocks else ""
+
+
+def _facts(piece: ExportedEvidence, names: dict[int, str]) -> str:
+    turn = f"for #{piece.message}" if piece.message else "in a turn that was not posted"
+    facts = [piece.tool, "failed" * piece.failed, f"called by {names[piece.seat]} {turn}", piece.source]
+    return " · ".join(filter(None, facts))
+
+
+def _seat_names(record: Record) -> dict[int, str]:
+    return {seat.id: seat.name for seat in record.seats}
+
+
+def objections(record: Record) -> str:
+    names = _seat_names(record)
+    # A record does not say which tools its seats had.
+    could_check = any(each.check_first for each in record.seats) or any(
+        each.tool not in FILE_TOOLS for each in record.evidence
+    )
+
+    def item(each: ObjectionOut) -> str:
+        facts = [names[each.seat], each.severity, "stands" if each.status == "open" else each.resolution or each.status]
+        facts += (f"quote not found at {place}" for place in each.quotes_not_found)
+        facts += ["only argued"] * (could_check and not any(cited.found for cited in each.evidence))
+        facts += backing(each.evidence)
+        cited = messages_cited(filter(None, [each.raised_in, each.closed_in]))
+        defence = f"**Defence:** {each.checked_defence}" if each.defence else ""
+        heading = (
+            f"**{each.id}** ({escape_markdown(', '.join(filter(None, facts)))}): {escape_markdown(each.text)} {cited}"
+        )
+        return list_item(heading, "\n\n".join(filter(None, [each.beyond_title, defence])))
+
+    return "\n".join(map(item, sorted(record.objections, key=lambda each: each.status != "open")))
+
+
+def seat_line(seat: Seat) -> str:
+    return f"{seat.name} ({words(seat.role)}, {seat.model or seat.cli or seat.kind})"
+
+
+def messages_cited(numbers: Iterable[int]) -> str:
+    return f"({listed})" if (listed := ", ".join(f"#{number}" for number in numbers)) else ""
