@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, UUIDField
 
 from artifacts.models import Artifact, Decision, Delivery, Page, Revision
 from meetingroom.accounts.auth import require_writer
@@ -72,7 +72,8 @@ def current_revisions(rooms: QuerySet[Room]) -> QuerySet[Revision]:
 def history_to_read(user: User, page_id: int | str) -> list[Revision]:
     """Returns the page's revisions, oldest first."""
     with suppress(ValueError):
-        if found := list(revisions_within(readable_rooms(user)).filter(page=int(page_id)).order_by("pk")):
+        page = Page.objects.filter(pk=page_id)  # unlike a foreign key's lookup, this one takes a number of any size
+        if found := list(revisions_within(readable_rooms(user)).filter(page__in=page).order_by("pk")):
             return found
     raise NotFound
 
@@ -112,19 +113,25 @@ def holding_decisions(rooms: QuerySet[Room]) -> QuerySet[Any]:
     later = Decision.objects.filter(session=OuterRef("session"), pk__gt=OuterRef("pk"))
     within = Decision.objects.filter(Exists(rooms.filter(pk=OuterRef("session__room"))))
     holding: QuerySet[Any] = within.filter(~Exists(later))
-    return (
-        holding.annotate(
-            superseded_by=Subquery(holding.filter(supersedes=OuterRef("pk")).order_by("-pk").values("session")[:1]),
-            superseded=Subquery(within.filter(pk=OuterRef("supersedes")).values("session")),
-        )
-        .select_related("session__room")
-        .defer(*(f"session__{name}" for name in _LONG_FIELDS))
+    successors = holding.filter(supersedes=OuterRef("pk")).order_by("-pk")
+    predecessor = within.filter(pk=OuterRef("supersedes"))
+    holding = holding.annotate(
+        superseded_by=Subquery(successors.values("session")[:1], UUIDField()),  # or SQLite would give text
+        superseded=Subquery(predecessor.values("session"), UUIDField()),
     )
+    return holding.select_related("session__room").defer(*(f"session__{name}" for name in _LONG_FIELDS))
 
 
 def decisions_of(sessions: Iterable[UUID | None], rooms: QuerySet[Room]) -> dict[UUID, Decision]:
     """Returns those of `holding_decisions` that these sessions have, by session."""
     return {each.session_id: each for each in holding_decisions(rooms).filter(session__in=set(sessions) - {None})}
+
+
+def decision_for_all_readers(session: Session) -> Decision | None:
+    """Returns a session's decision as everyone in its room may know it, for what is exported or delivered."""
+    if not session.decision:
+        return None
+    return decisions_of([session.pk], rooms_open_to_all_readers_of(session.room)).get(session.pk)
 
 
 def delivery_to_repeat(user: User, delivery_id: UUID | str) -> Delivery:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from artifacts.models import Artifact
-from meetingroom.lib.text import cut_short
+from meetingroom.lib.text import cut_short, plain
 from rooms.actions.log import emit
 from rooms.models import Session
 from rooms.protocol.outcome import signed
@@ -56,7 +56,7 @@ def options_of(session: Session) -> list[OptionOut]:
     if not options:
         for message in session.messages.filter(number__in=session.outcome.get("positions", ())).order_by("number"):
             side = f" ({message.seat.side})" if message.seat and message.seat.side else ""
-            words = cut_short(" ".join(message.content.split()), LONGEST_GIST)
+            words = cut_short(plain(message.content[: 5 * LONGEST_GIST]), LONGEST_GIST)
             gist = f"{message.author}{side}: {words}"
             options.append(OptionOut(id=f"#{message.number}", conclusion=gist, holders=[], message=message.number))
     if options[1:] and answer and all(each.conclusion != standing.conclusion for each in options):

@@ -19,6 +19,7 @@ from meetingroom.lib.wording import day
 from rooms.access import readers_of
 from rooms.actions.log import locked
 from rooms.models import Notice, Room
+from rooms.types.artifacts import Day
 
 LONGEST_TITLE, LONGEST_TEXT = 200, 50_000
 FIELDS = {"title": "title", "content": "details", "state": "state", "assignee": "assignee", "due_on": "due date"}
@@ -28,7 +29,7 @@ class NewTask(Input):
     title: Line = Field(min_length=1, max_length=LONGEST_TITLE)
     content: Text = Field("", max_length=LONGEST_TEXT)
     assignee: Line = Field("", max_length=150, description="A member's name. Empty is nobody.")
-    due_on: date | Literal[""] = Field("", description="Empty is none.")
+    due_on: Day | Literal[""] = Field("", description="Empty is none.")
 
 
 class TaskChange(NewTask):
@@ -100,6 +101,8 @@ def fold_words(*, instance: Artifact, **_: object) -> None:
 
 def _without_the_unchanged(task: Artifact, fields: dict[str, Any], base: int) -> dict[str, Any]:
     """Keeps the fields that differ from revision `base`, and refuses if someone else has changed one of those too."""
+    if base > task.revision:
+        raise Invalid(f"The task's latest revision is {task.revision}.", "base")
     then, now = values_at(task, base), values_of(task)
     own = {name: value for name, value in fields.items() if value != then[name]}
     if clashes := [name for name, value in own.items() if now[name] not in (then[name], value)]:

@@ -161,10 +161,14 @@ def move_to_the_team(page: Page, change: Edit, *, by: User) -> Page:
     return target
 
 
+def require_right_to_delete(user: User, page: Page) -> None:
+    if not may_remove(user, page):
+        raise Forbidden(f"A page can be deleted by {_WHO_MAY_REMOVE}.")
+
+
 @transaction.atomic
 def delete_page(page: Page, *, by: User) -> None:
-    if not may_remove(by, page):
-        raise Forbidden(f"A page can be deleted by {_WHO_MAY_REMOVE}.")
+    require_right_to_delete(by, page)
     lock_wiki()
     _tell_authors(page, page.revisions.all(), f"{by} deleted the wiki page “{page}”, in which you had written.", by)
     proposals = list(page.artifacts.filter(state=PROPOSED).order_by("pk"))
@@ -258,5 +262,7 @@ def _spread(page: Page, content: str) -> None:
 def _tell_authors(page: Page, revisions: QuerySet[Revision], text: str, by: User) -> None:
     authors = set(revisions.values_list("author", flat=True))
     if page.room:
-        authors &= set(readers_of(page.room).values_list("username", flat=True))
+        shut_out = authors - set(readers_of(page.room).values_list("username", flat=True))
+        tell_of_removal(shut_out, f"{by} deleted writing of yours from a room that is not open to you.", by=by)
+        authors -= shut_out
     tell_of_removal(authors, text, by=by)

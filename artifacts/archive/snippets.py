@@ -1,11 +1,11 @@
 """Cuts the snippet of a search hit, and marks the query's terms in it."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from artifacts.archive.terms import placed_terms
+from meetingroom.lib.text import plain
 
 LENGTH, LEAD = 240, 60
 MOST_WEIGHED = 200
@@ -23,11 +23,6 @@ class Snippet:
             yield self.text[position:start], self.text[start:end]
             position = end
         yield self.text[position:], ""
-
-
-def plain(markdown: str) -> str:
-    """Returns the text on one line, and without the commonest signs of Markdown."""
-    return " ".join(re.sub(r"(?m)^(?:[ >]|#+ )+|\*\*|\[\[|\]\]", "", markdown).split())
 
 
 def snippet_of(text: str, asked: Collection[str]) -> Snippet:

@@ -8,6 +8,8 @@ from threading import local
 
 from Stemmer import Stemmer
 
+from meetingroom.lib.text import STRUCK_THROUGH
+
 LONGEST_TERM = 60
 # Thai and Lao, Tibetan, Myanmar, Khmer, kana, Han, and Hangul, whose particles join their words.
 UNSPACED = (
@@ -21,7 +23,6 @@ _WORD = re.compile(rf"([{UNSPACED}]+)|[^\W_{UNSPACED}]+(?:[{_MARKS}]+[^\W_{UNSPA
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 # C#, F# and C++. An index splits at the signs, so they are spelled out.
 _SIGNED = re.compile(r"([A-Za-zＡ-Ｚａ-ｚ])([#＃♯]|[+＋]{2})(?![A-Za-z#+])")
-_STRUCK_THROUGH = str.maketrans("łøđı", "lodi")  # Unicode does not take these apart
 _stemmers = local()  # one may not be shared between threads
 
 
@@ -52,7 +53,7 @@ def _term(word: str) -> str:
     if not word.isascii():
         # The Russian stemmer needs its й.
         word = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", word.lower()).replace("и\u0306", "й"))
-        word = word.translate(_STRUCK_THROUGH)
+        word = word.translate(STRUCK_THROUGH)
         word = "".join(each for each in word if each.isalnum() or not each.isascii())
     word = word.casefold()
     language = "english" if word.isascii() else "russian" if "а" <= word[0] <= "я" else ""

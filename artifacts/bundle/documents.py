@@ -65,7 +65,8 @@ def persona(seat: Seat) -> str:
 
 def _outcome(record: Record) -> Iterator[str]:
     state = words(record.verdict or record.firmness or record.end_reason or record.status).capitalize()
-    state = record.decisions[-1].choice.label if record.decisions else state
+    if record.decisions:
+        state = "Superseded" if record.superseded else record.decisions[-1].choice.label
     yield f"{state} · {escape_markdown(record.scenario)} · {record.created_at:%Y-%m-%d} · {usd(record.usage.usd)}"
     yield section("Decision", sections.decisions(record))
     if summary := record.summary:

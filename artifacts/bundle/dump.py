@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from artifacts.access import decision_for_all_readers
 from artifacts.bundle import shape
 from artifacts.models import Artifact, Extraction
 from artifacts.models.wiki import standing_of
@@ -38,6 +39,7 @@ def dump(session: Session) -> shape.Record:
         usage=shape.Usage.model_validate(session),
         summary=Extraction.objects.filter(session=session).exclude(model="").first(),
         decisions=list(session.decisions.all()),
+        superseded=bool((decision := decision_for_all_readers(session)) and decision.superseded_by),
         artifacts=[_exported_artifact(each) for each in kept.order_by("pk")],
         subjects=shape.without_files([Subject(**each) for each in session.subjects]),
         seats=[

@@ -288,4 +288,4 @@ def _store_artifacts(session: Session, artifacts: Sequence[shape.ExportedArtifac
 
 def _if_ahead(day: date | None) -> date | None:
     """Keeps a day for a reminder. Those of an old bundle would all come at once."""
-    return day if day and day >= timezone.localdate() else None
+    return day if day and day > timezone.localdate() else None

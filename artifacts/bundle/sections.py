@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from artifacts.bundle.evidence import backing, call_and_result, doubts
-from artifacts.bundle.markdown import document, escape_markdown
+from artifacts.bundle.markdown import bullets, document, escape_markdown
 from artifacts.bundle.shape import ExportedArtifact, ExportedDecision, ExportedEvidence, Record, Seat
 from artifacts.models import Artifact
 from meetingroom.lib.wording import words
@@ -32,9 +32,19 @@ def decision_in_full(decision: ExportedDecision) -> str:
 
 
 def decisions(record: Record) -> str:
-    """Renders the decision that holds, and then those before it."""
-    each_one = (document(decided(each), decision_in_full(each)) for each in reversed(record.decisions))
-    return "\nBefore that: ".join(each_one).strip()
+    """Renders the last decision, and then in short those that it replaced."""
+    if not record.decisions:
+        return ""
+    last, *before = reversed(record.decisions)
+    replaced = bullets(
+        f"{decided(each)} {escape_markdown(' — '.join(filter(None, [each.conclusion, each.note])))}" for each in before
+    )
+    return document(
+        "**A later decision has superseded this one.**" * record.superseded,
+        decided(last),
+        decision_in_full(last),
+        replaced and f"It replaced these, which no longer hold:\n\n{replaced}",
+    )
 
 
 def advised(record: Record) -> str:

@@ -185,6 +185,7 @@ class Record(StandingOut, SetUp):
     finished_at: AwareDatetime | None
     summary: Summary | None
     decisions: Annotated[list[ExportedDecision], Field(max_length=2000)]
+    superseded: bool = False  # for readers: an import does not keep it
     artifacts: Annotated[list[ExportedArtifact], Field(max_length=2000)]
     subjects: list[Subject]
     seats: Annotated[list[Seat], Field(min_length=1, max_length=MOST_SEATS + 1)]

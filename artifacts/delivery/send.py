@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from artifacts.access import decision_for_all_readers
 from artifacts.bundle.dump import dump
 from artifacts.bundle.files import files_of
 from artifacts.delivery.actions import keep_body, may_leave, record_reply
@@ -17,6 +18,7 @@ from meetingroom.config import read_config
 from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from rooms.models import Session
 from rooms.serialisers import session_out
+from rooms.types.artifacts import Succession
 
 logger = logging.getLogger(__name__)
 
@@ -56,11 +58,14 @@ def _prepare(job: Delivery) -> tuple[Sink, str]:
     if not job.body:
         shown = session_out(session, read_config().server_url)
         fields: dict[str, Any] = {"event": job.event, "session": shown.model_dump(mode="json"), "url": shown.url}
-        if session.decision:
+        if decision := decision_for_all_readers(session):
             tasks = (
                 session.artifacts.filter(kind=Artifact.Kind.TASK).exclude(state=Artifact.State.DISMISSED).order_by("pk")
             )
             fields["decision"] = session.decision
+            fields |= Succession(supersedes=decision.superseded, superseded_by=decision.superseded_by).model_dump(
+                mode="json"
+            )
             fields["tasks"] = [artifact_out(each).model_dump(mode="json") for each in tasks.select_related("assignee")]
         fields |= job.details
         if summary := Extraction.objects.filter(session=session).exclude(headline="").first():

@@ -8,11 +8,11 @@ _MONTHS = "january february march april may june july august september october n
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + "|sept"
 _DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
-# Figures alone, as in 8/1, are left out: which of them is the month depends on the writer.
+# Figures alone, as in 8/1, are left out: which of them is the month depends on the writer. So is "next Friday".
 _DATE = (
     rf"(?:(?:{'|'.join(_WEEKDAYS)}),? )?(?:the )?"
     rf"(?:(\d{{4}}-\d\d-\d\d)|(?:{_DAY}\.? (?:of )?({_MONTH})|({_MONTH})\.? {_DAY})\b(?:\.?,? (\d{{4}}))?)"
-    rf"|({'|'.join(_WEEKDAYS)}|tomorrow)"
+    rf"|(?<!next )({'|'.join(_WEEKDAYS)}|tomorrow)"
 )
 _IN_A_FIELD = re.compile(rf"\b(?:{_DATE})(?![a-su-z\d])")
 _IN_A_TEXT = re.compile(rf"\b(?:by|before|until|due(?: on| by)?|deadline(?: is)?|no later than):? (?:{_DATE})\b")

@@ -61,6 +61,11 @@ class Artifact(models.Model):
         return self.assignee.username if self.assignee else self.foreign_assignee
 
     @property
+    def former_state(self) -> str:
+        edit = self.edits.filter(changes__has_key="state").last()
+        return (edit.changes["state"][0] if edit else "") or self.State.PROPOSED
+
+    @property
     def is_overdue(self) -> bool:
         is_open = self.state in (self.State.PROPOSED, self.State.ACCEPTED)
         return is_open and self.due_on is not None and self.due_on < timezone.localdate()
@@ -117,6 +122,10 @@ class Decision(models.Model):
     @property
     def gist(self) -> str:
         return " ".join(filter(None, [self.conclusion, "—" * bool(self.conclusion and self.note), self.note]))
+
+    @property
+    def is_imported(self) -> bool:
+        return self.created_at < self.session.room.created_at
 
     @property
     def is_due(self) -> bool:

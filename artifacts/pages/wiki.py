@@ -97,6 +97,7 @@ def move_page(request: UserRequest, page_id: int) -> HttpResponse:
 @login_required
 def delete_page(request: UserRequest, page_id: int) -> HttpResponse:
     page = access.page_to_edit(request.user, page_id)
+    wiki.require_right_to_delete(request.user, page)
     if request.method == "POST":
         wiki.delete_page(page, by=request.user)
         return redirect("wiki")

@@ -5,12 +5,12 @@ from functools import cached_property
 
 from django.utils.safestring import SafeString
 
-from artifacts.archive.snippets import plain
 from artifacts.public.evidence import PublicEvidence, popover_button
 from artifacts.public.masking import Mask
 from artifacts.public.redaction import BOSS, model_name, redacted
 from artifacts.public.shapes import Ending, Headline, Line, Point, Speaker
 from meetingroom.lib.markdown import render
+from meetingroom.lib.text import plain
 from meetingroom.lib.wording import words
 from rooms.actions.attempts import open_attempts
 from rooms.models import AGENT, CSO, HUMAN, Seat, Session

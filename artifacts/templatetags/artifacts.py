@@ -2,7 +2,8 @@ from django import template
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from artifacts.archive.snippets import Snippet, plain
+from artifacts.archive.snippets import Snippet
+from meetingroom.lib.text import plain
 from rooms.templatetags.rooms import Label
 from rooms.types.artifacts import DeliveryOut
 

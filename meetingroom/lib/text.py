@@ -4,6 +4,8 @@ import re
 import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
+STRUCK_THROUGH = str.maketrans("łøđı", "lodi")  # Unicode does not take these apart
+
 
 def is_binary(data: bytes) -> bool:
     """Whether the data is binary by git's rule, a NUL in the first 8,000 bytes. UTF-16 with a BOM counts as text."""
@@ -20,8 +22,13 @@ def decode(data: bytes) -> tuple[str, str]:
 
 def folded(text: str) -> str:
     """Returns the text without case and accents, for matching what a person types."""
-    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold()).translate(STRUCK_THROUGH)
 
 
 def cut_short(text: str, longest: int) -> str:
     return text if len(text) <= longest else f"{text[:longest].rstrip()}…"
+
+
+def plain(markdown: str) -> str:
+    """Returns the text on one line, and without the commonest signs of Markdown."""
+    return " ".join(re.sub(r"(?m)^(?:[ >]|#+ )+|\*\*|\[\[|\]\]", "", markdown).split())

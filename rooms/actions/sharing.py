@@ -9,7 +9,7 @@ from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
-from rooms.access import readers_of, why_not_to_publish
+from rooms.access import why_not_to_publish
 from rooms.actions.extra_calls import give_up_held_call
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import tell_of_removal
@@ -108,7 +108,7 @@ def delete_room(room: Room, *, by: User | None = None) -> None:
     """Deletes a room. If a member does that, the others who wrote in it are told, in none of its words."""
     lock_queue()
     if by:
-        others = people_in(holdings_of(room)) & set(readers_of(room).values_list("username", flat=True))
+        others = people_in(holdings_of(room))
         tell_of_removal(others, f"{by} deleted a room that held writing or tasks of yours.", by=by)
     list(room.sessions.select_for_update(no_key=True).values_list("pk"))  # all of them, before any member's lock
     for session in room.sessions.exclude(status=Status.FINISHED):

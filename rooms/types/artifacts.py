@@ -1,12 +1,21 @@
 """What sessions leave, as programs see it."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from meetingroom.lib.validation import Input, Line, Text
+
+
+def _in_our_time(day: date) -> date:
+    if day.year < 2000:  # a browser makes the year 27 of "27", and pydantic a day in 1970 of a number
+        raise ValueError("Give a date with its whole year, as in 2027-04-01.")
+    return day
+
+
+Day = Annotated[date, AfterValidator(_in_our_time)]
 
 
 class ChangeOut(BaseModel):
@@ -137,5 +146,5 @@ class DecisionSpec(Input):
     choice: Choice
     note: Text = Field("", max_length=10_000, description="For `amended`, the changes.")
     position: Line = Field("", max_length=20, description="The id of one of the outcome's `options`.")
-    revisit_on: date | None = None
+    revisit_on: Day | None = None
     supersedes: UUID | None = Field(None, description="The session whose decision this one replaces.")

@@ -167,6 +167,9 @@ def test_the_record_and_the_memo_have_what_was_decided_and_only_accepted_tasks(a
     ]
     assert all(words in memo for words in (NOTE, "2099-04-01", "Too slow.", "Sign it", session["url"]))
     assert len(memo.split()) < 400
+    decide(api, session, "adopted")
+    now, _, before = sections(export(api, session, "md"))["Decision"].partition("no longer hold")
+    assert (NOTE in now, NOTE in before, "2099" in now + before) == (False, True, False)
 
 
 def test_deciding_is_delivered_with_its_note_and_tasks(api, provider, receiver, settings, tmp_path):
@@ -186,6 +189,9 @@ def test_deciding_is_delivered_with_its_note_and_tasks(api, provider, receiver, 
     ] * 2
     event = next(each for each in bodies if each.get("event") == "decided")
     assert (event["decision"]["note"], [each["assignee"] for each in event["tasks"]]) == ("Too chatty.", ["mel"])
+    decide(api, agreed(api, provider), "adopted", supersedes=session["id"])
+    api.steer(session, "deliver")
+    eventually(lambda: any(b"Superseded. It was rejected by mel" in each.body for each in receiver.received))
     decide(api, private := agreed(api, provider), "adopted")
     assert api.ok("GET", f"/sessions/{private['id']}/deliveries")["items"] == []
 
@@ -216,6 +222,10 @@ def test_superseding_shows_only_to_those_who_can_read_both(api, api_of, provider
     decide(colleague, new, "adopted", supersedes=old["id"])
     assert inbox("mel")[-1] == ("superseded", "max replaced your decision on: Old?")
     assert api.ok("GET", f"/sessions/{old['id']}/outcome")["superseded_by"] == new["id"]
+    assert "What holds now: New?" in text_of(pages_of("mel").get(old["url"]), "#outcome")
+    assert text_of(pages_of("max").get(new["url"]), "[name=supersedes] [selected]").startswith("Old?")
+    assert export(api, old, "md").splitlines()[2].startswith("Superseded")
+    assert "“Old?”, which then stands again" in pages_of("max").get(f"/rooms/{new['room']}/delete/").text
     colleague.ok("DELETE", f"/rooms/{new['room']}")
     assert (listed(api, "revisit"), Decision.objects.count()) == (["Old?"], 1)
 

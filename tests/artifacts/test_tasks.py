@@ -97,12 +97,14 @@ def test_a_private_room_offers_only_assignees_that_it_takes(api, provider, pages
 
 
 def test_the_filter_ignores_case_and_accents_and_knows_imported_names(api, api_of, provider, pages_of):
-    session = finish(api, provider, tasks=[item("Überprüfung der Straße", 1), item("ОЧЕРЕДЬ 100%", 1)])
+    session = finish(
+        api, provider, tasks=[item("Überprüfung der Straße", 1, content="In Łódź."), item("ОЧЕРЕДЬ 100%", 1)]
+    )
     record = api.ok("GET", f"/sessions/{session['id']}/export.json")
     record["artifacts"][-1]["assignee"] = "Özlem"
     (other := api_of("max")).ok("POST", "/imports", record)
 
-    for query in ("überprüfung", "U\u0308BERPRU\u0308FUNG", "uberprufung", "strasse über"):
+    for query in ("überprüfung", "U\u0308BERPRU\u0308FUNG", "uberprufung", "strasse über", "lodz"):
         assert titles(other, f"q={query}") == ["Überprüfung der Straße"], query
     for query in ("q=очередь", "q=%25", "assignee=özlem", "q=özl"):
         assert titles(other, query) == ["ОЧЕРЕДЬ 100%"], query
@@ -124,6 +126,7 @@ def test_the_filter_ignores_case_and_accents_and_knows_imported_names(api, api_o
         ("", "It broke on 8 January.", None),
         ("", "Cut it by 8 marks, by 30 February.", None),
         ("8/1/2027", "", None),
+        ("next Friday", "", None),
         ("N/A", "", None),
     ],
 )
@@ -195,3 +198,15 @@ def unused_port():
     with socket.socket() as bound:  # and never listened on
         bound.bind(("127.0.0.1", 0))
         yield bound.getsockname()[1]
+
+
+def test_a_date_or_a_base_that_cannot_be_meant_is_refused_and_undo_restores_the_state(api, provider, pages_of):
+    session = finish(api, provider)
+    task = api.ok("POST", f"/sessions/{session['id']}/tasks", {"title": "Do"})
+    path = f"/tasks/{task['id']}"
+
+    for body in ({"due_on": 0}, {"due_on": "0027-01-08"}, {"base": 10**30, "title": "So"}):
+        assert api.call("PATCH", path, body).status_code == 422, body
+    api.ok("PATCH", path, {"state": "dismissed"})
+    undo = BeautifulSoup(pages_of("mel").get("/tasks/?state=dismissed").text, "html.parser").select_one(".tasks button")
+    assert undo["value"] == "accepted"

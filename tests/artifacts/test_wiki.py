@@ -208,6 +208,8 @@ def test_closing_or_deleting_a_room_first_says_what_goes_and_whose_it_is(api, ap
     client.post(f"{room}/delete/")
     assert "no longer open to you" in pages_of("ada").get("/inbox/").text
     assert inbox("max") == [("removed", "mel deleted a room that held writing or tasks of yours.")]
+    assert inbox("ada")[-1] == inbox("max")[0]
     assert pages(api) == [("Kept", "Ours.")]
+    assert api.call("GET", f"/wiki/{10**30}/revisions").status_code == 404
     api.ok("DELETE", f"/wiki/{kept['page']}")
     assert [model for model in apps.get_app_config("artifacts").get_models() if model.objects.exists()] == [Erasure]

@@ -31,7 +31,7 @@ def test_two_tabs_follow_a_debate_and_a_reload_in_mid_turn_loses_and_repeats_not
     two.open()
 
     for tab in (first, second):
-        expect(tab.locator("#outcome").get_by_text("so far good.")).to_be_visible()
+        expect(tab.locator("#outcome").get_by_text("so far good.", exact=True)).to_be_visible()
         expect(posted(tab)).to_have_text(["Tabs.", "🙂 Spaces so far good."])
 
 

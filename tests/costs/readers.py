@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from artifacts import wiki
-from artifacts.archive.snippets import plain, snippet_of
+from artifacts.archive.snippets import snippet_of
 from artifacts.archive.terms import terms_in
 from artifacts.bundle.markdown import escape_markdown
 from artifacts.extraction.merging import merge
@@ -17,6 +17,7 @@ from meetingroom.lib import markdown
 from meetingroom.lib.commonmark import finished_blocks
 from meetingroom.lib.differences import changes
 from meetingroom.lib.errors import Refusal
+from meetingroom.lib.text import plain
 from personas.cards.character import read_character
 from personas.cards.crewai import read_crew
 from personas.cards.markdown import read_markdown

@@ -119,6 +119,7 @@ def _as_text(fields: dict[str, Any], literal: Callable[[str], str]) -> str:
     )
     if decision := fields.get("decision"):
         state, detail = f"{CHOICES[decision['choice']]} by {decision['by']}", _decided(decision, fields["tasks"])
+        state = f"Superseded. It was {state[0].lower()}{state[1:]}" if fields["superseded_by"] else state
     elif awaited := ", ".join(seat["name"] for seat in fields.get("waiting_for", ())):
         detail = f"It waits for {awaited}."
     elif headline := fields.get("headline"):

@@ -103,12 +103,15 @@ def test_every_row_survives_a_trip_through_postgresql_and_back(backup, another, 
 def test_a_backup_with_an_earlier_schema_is_migrated(request, backup, another, on_postgresql):
     def make_older(members, manifest):
         manifest["migrations"] |= {"accounts": "0001_initial", "artifacts": "0002_search_index"}
+        for label in ("artifacts.mail", "artifacts.taskedit"):
+            del manifest["rows"][label], members[f"tables/{label}.jsonl"]
 
     later = another(database=request.getfixturevalue("postgresql").new_database() if on_postgresql else None)
+    stored = tables(backup)
     later.run("restore", rewritten(backup, make_older))
     later.run("backup", "again.zip")
 
-    assert tables(later.folder / "again.zip") == tables(backup)
+    assert tables(later.folder / "again.zip") == stored
     assert json.loads(contents(later.folder / "again.zip")["manifest.json"])["migrations"]["accounts"] != "0001_initial"
 
 

@@ -71,7 +71,9 @@ def stored_bytes():
 
 def check(provider, files, *, refitted):
     messages = list(Message.objects.order_by("pk"))
-    assert refitted == any("To fit" in note or "did not fit" in note for each in messages for note in each.notes)
+    # Past a hundred exchanges, the oldest are left out of any window.
+    notes = (note for each in messages if each.session.position <= 101 for note in each.notes)
+    assert refitted == any("To fit" in note or "did not fit" in note for note in notes)
 
     received = {(*(text for _, text in call.chat), *call.numbered) for call in provider.calls}
     for message in messages[:: -(len(messages) // 25)]:
