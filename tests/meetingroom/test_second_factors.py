@@ -16,6 +16,7 @@ from django.contrib.sessions.models import Session as Login
 from django.core.cache import cache
 from django.test import Client
 
+from tests.backups import date_back
 from tests.installation import PASSWORD, Installation
 
 SECRET, SEED = "JBSWY3DPEHPK3PXPJBSWY3DPEHPK3PXP", "5eed" * 20
@@ -118,7 +119,7 @@ def test_they_survive_a_restore_under_another_key(request, earlier, later, is_ol
     assert in_clear(b"".join(members.values())) == []
     if is_older:
         manifest = json.loads(members["manifest.json"])
-        manifest["migrations"] |= {"accounts": "0002_cache", "artifacts": "0002_search_index"}
+        date_back(manifest, accounts="0002_cache", artifacts="0002_search_index")
         rows = [json.loads(line) for line in members["tables/mfa.authenticator.jsonl"].splitlines()]
         rows[0]["data"]["secret"], rows[1]["data"]["seed"] = SECRET, SEED
         members["tables/mfa.authenticator.jsonl"] = "\n".join(map(json.dumps, rows))

@@ -9,6 +9,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from meetingroom.backup.archive import Archive
 from meetingroom.lib.errors import Invalid
+from tests.backups import date_back
 from tests.installation import Installation
 from tests.scripted import Gate, Say
 
@@ -102,9 +103,7 @@ def test_every_row_survives_a_trip_through_postgresql_and_back(backup, another, 
 @pytest.mark.long
 def test_a_backup_with_an_earlier_schema_is_migrated(request, backup, another, on_postgresql):
     def make_older(members, manifest):
-        manifest["migrations"] |= {"accounts": "0001_initial", "artifacts": "0002_search_index"}
-        for label in ("artifacts.mail", "artifacts.taskedit"):
-            del manifest["rows"][label], members[f"tables/{label}.jsonl"]
+        date_back(manifest, accounts="0001_initial", artifacts="0002_search_index")
 
     later = another(database=request.getfixturevalue("postgresql").new_database() if on_postgresql else None)
     stored = tables(backup)
