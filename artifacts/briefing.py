@@ -14,6 +14,12 @@ from rooms.protocol.references import without_references
 
 MOST_SESSIONS, MOST_TASKS = 100, 30
 LONGEST_NOTE, LONGEST_RESULT, LONGEST_DETAILS = 3000, 600, 200
+# Told "adopted with changes", a small model reports the advice as the decision.
+_WORDS = {
+    "adopted": ("adopted the advice", "Their note:"),
+    "amended": ("changed the advice", "What was decided, which holds wherever the advice differs:"),
+    "rejected": ("rejected the advice", "Their reason:"),
+}
 _STATES = {"accepted": "still owed", "done": "done", "proposed": "only proposed: nobody has accepted it"}
 
 
@@ -50,10 +56,11 @@ def describe(session: Session, decision: Decision | None, tasks: Sequence[Artifa
 def _decided(session: Session, decision: Decision | None) -> list[str]:
     if decision is None:
         return ["No person has decided on it."]
-    lines = [f"Decision: {decision.get_choice_display().lower()}, by {decision.by} on {decision.created_at:%Y-%m-%d}."]
+    verb, lead = _WORDS[decision.choice]
+    lines = [f"On {decision.created_at:%Y-%m-%d}, {decision.by} {verb}."]
     lines += ["A later decision has superseded it, so it no longer holds."] * bool(decision.superseded_by)
     if decision.note:
-        lines += ["Their note:", quote(cut_short(decision.note, LONGEST_NOTE))]
+        lines += [lead, quote(cut_short(decision.note, LONGEST_NOTE))]
     if decision.conclusion:
         lines += ["The position that they took:", quote(decision.conclusion)]
     elif decision.choice == "adopted":

@@ -21,12 +21,12 @@ _IN_A_TEXT = re.compile(rf"\b(?:by|before|until|due(?: on| by)?|deadline(?: is)?
 def due_date(given: str, text: str, meeting: date) -> date | None:
     """Returns the date that the model gave, or else one that the task's text names as a deadline.
 
-    One before the meeting is passed over: models often put in the year of their training.
+    One that is not after the meeting is passed over: models put in the year of their training, or the meeting's day.
     """
     for pattern, words in ((_IN_A_FIELD, given), (_IN_A_TEXT, text)):
         for match in pattern.finditer(" ".join(words.lower().split())):
             with suppress(ValueError):
-                if (found := _date(match, meeting)) >= meeting:
+                if (found := _date(match, meeting)) > meeting:
                     return found
     return None
 

@@ -127,6 +127,7 @@ def test_the_filter_ignores_case_and_accents_and_knows_imported_names(api, api_o
         ("", "Cut it by 8 marks, by 30 February.", None),
         ("8/1/2027", "", None),
         ("next Friday", "", None),
+        ("2026-12-30", "", None),
         ("N/A", "", None),
     ],
 )
