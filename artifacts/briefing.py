@@ -36,6 +36,7 @@ def brief_follow_up(*, session: Session, **_: object) -> None:
         {
             "position": each.position,
             "choice": decisions[each.pk].choice if each.pk in decisions else "",
+            "instead": _instead(decisions.get(each.pk)),
             "text": describe(each, decisions.get(each.pk), tasks[each.pk]),
         }
         for each in list(earlier.order_by("-position")[:MOST_SESSIONS])[::-1]
@@ -51,6 +52,13 @@ def describe(session: Session, decision: Decision | None, tasks: Sequence[Artifa
         lines += ["Its tasks:", *(quote(_task(each)) for each in tasks[:MOST_TASKS])]
         lines += [f"({len(tasks) - MOST_TASKS} more are left out.)"] * (len(tasks) > MOST_TASKS)
     return screen_text("decisions and tasks", "\n".join(lines)).text
+
+
+def _instead(decision: Decision | None) -> str:
+    if decision is None or (decision.choice == "adopted" and not decision.position):
+        return ""
+    gist = "Not to follow it. " * (decision.choice == "rejected") + decision.gist
+    return cut_short(screen_text("decision", gist).text, LONGEST_RESULT).strip()
 
 
 def _decided(session: Session, decision: Decision | None) -> list[str]:

@@ -181,6 +181,6 @@ def _earlier(session: models.Session) -> tuple[tuple[Earlier, ...], int]:
     finished = models.Session.objects.filter(room=session.room_id, finished_at__lte=session.knows_until)
     results = finished.exclude(result="").order_by("-position")
     rows = list(results.values_list("topic", "brief", "result", "position")[:MOST_EARLIER])
-    choices = {each["position"]: each["choice"] for each in session.knows_of}
-    earlier = tuple(Earlier(topic, brief, result, choices.get(at, "")) for topic, brief, result, at in reversed(rows))
+    decided = {each["position"]: (each["choice"], each["instead"]) for each in session.knows_of}
+    earlier = tuple(Earlier(topic, brief, result, *decided.get(at, ())) for topic, brief, result, at in reversed(rows))
     return earlier, results.count() - MOST_EARLIER if len(rows) == MOST_EARLIER else 0

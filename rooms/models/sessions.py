@@ -70,7 +70,7 @@ class Session(Spending):
     cso_each_round = models.BooleanField(default=False)
     seed = models.BigIntegerField(default=new_seed)
     knows_until = models.DateTimeField(null=True)  # it is told the results that its room had by then
-    knows_of = models.JSONField(default=list)  # and what people had made of them: each `position`, `choice` and `text`
+    knows_of = models.JSONField(default=list)  # and for each of them, the decision and the tasks by then
     forked_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="forks")
     forked_after = models.PositiveIntegerField(null=True)
     has_files = models.BooleanField(default=False)

@@ -135,7 +135,9 @@ def format_earlier(earlier: Earlier) -> str:
     """Formats an earlier session's question and result for a prompt."""
     asked = f"{earlier.topic}\n\n{earlier.brief}".strip()
     lead = _RESULT_LEADS.get(earlier.choice, "The result was:")
-    return f"The team asked:\n{quote(asked)}\n\n{lead}\n{quote(without_references(earlier.result))}"
+    # A small model reports whatever it read last, so the advice must not have the last word.
+    instead = f"\n\nBut the team decided:\n{quote(earlier.instead)}" if earlier.instead else ""
+    return f"The team asked:\n{quote(asked)}\n\n{lead}\n{quote(without_references(earlier.result))}{instead}"
 
 
 def format_message(setup: Setup, message: Message) -> str:

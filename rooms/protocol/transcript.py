@@ -66,6 +66,7 @@ class Earlier:
     brief: str
     result: str
     choice: str = ""  # what a person made of it
+    instead: str = ""  # in short, what they decided in its place
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,12 @@ def test_a_follow_up_is_told_the_decision_and_what_is_owed_before_the_advice(api
     prompt = provider.calls[-1].prompt
 
     order = [f"> {NOTE}\n> # Boss", "revisited on 2099-04-01", "Sign it (still owed; for mel; due 2099-01-08)"]
-    order += ["Shard it (only proposed", "the team changed it", "> Poll every minute."]
+    order += [
+        "Shard it (only proposed",
+        "the team changed it",
+        "> Poll every minute.",
+        f"But the team decided:\n> {NOTE}",
+    ]
     assert sorted(order, key=prompt.index) == order
     assert ("Drop it" in prompt, "ghp_aB3" in prompt) == (False, False)
     decide(api, session, "rejected", "No after all.")
