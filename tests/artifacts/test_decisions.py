@@ -260,3 +260,17 @@ def test_older_chats_can_be_reached(api, pages_of, monkeypatch):
 
     assert text_of(client.get("/ask/"), ".chats").endswith("Chat 2 Chat 1 Older chats")
     assert all(text_of(client.get(each), ".chats").endswith("Chat 0 Newer chats") for each in ("/ask/?chats=2", oldest))
+
+
+def test_a_split_councils_minority_can_be_adopted(api, provider, pages_of):
+    provider.script = lambda call: f"So.\n\nAnswer: {366 if call.seat == 'Member 3' else 358}"
+    session = finish(api, provider, scenario="council", topic="How many are there?")
+    options = {
+        each["conclusion"]: each["id"] for each in api.ok("GET", f"/sessions/{session['id']}/outcome")["options"]
+    }
+    decide(api, session, "adopted", position=options["366"])
+    record, memo = (sections(export(api, session, form)) for form in ("adr.md", "memo.md"))
+
+    assert (list(options), session["conclusion"]) == (["358", "366"], "358")
+    assert text_of(pages_of("mel").get(session["url"]), ".decided .said") == "366"
+    assert [("366" in each["Decision"], "358" in each["Decision"]) for each in (record, memo)] == [(True, False)] * 2
