@@ -8,7 +8,7 @@ from django.db.models import Exists, Q, QuerySet
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Forbidden, Invalid, NotFound
-from rooms.models import CSO, Computer, Defaults, Message, Notice, Room, RoomFile, Seat, Session
+from rooms.models import CSO, Computer, Defaults, Message, Notice, Picture, Room, RoomFile, Seat, Session
 from rooms.types.states import Visibility
 
 
@@ -152,6 +152,17 @@ def file_to_read(user: User, file_id: int | str) -> RoomFile:
     with suppress(ValueError, RoomFile.DoesNotExist):
         return RoomFile.objects.filter(attachment__room__in=readable_rooms(user)).get(pk=file_id)
     raise NotFound
+
+
+def picture_to_read(user: User, picture_id: int | str) -> Picture:
+    with suppress(ValueError, Picture.DoesNotExist):
+        return Picture.objects.filter(file__attachment__room__in=readable_rooms(user)).get(pk=picture_id)
+    raise NotFound
+
+
+def published_pictures(session: Session) -> QuerySet[Picture]:
+    ticked = session.published_pictures if session.published else []
+    return Picture.objects.filter(file__attachment__room=session.room_id, pk__in=ticked)
 
 
 def file_to_remove(user: User, file_id: int | str) -> RoomFile:

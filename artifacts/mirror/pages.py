@@ -26,7 +26,7 @@ from meetingroom.lib.validation import validate
 from meetingroom.lib.zips import zipped
 from personas.curation import files_of
 from personas.models import Avatar, Persona
-from rooms.access import mirror_is_open, published_session, published_sessions
+from rooms.access import mirror_is_open, published_pictures, published_session, published_sessions
 from rooms.pages.reference_chips import linked_to
 from rooms.types.states import Status
 
@@ -53,7 +53,15 @@ def session_page(request: HttpRequest, session_id: UUID) -> HttpResponse:
         Headline.of(each, mask) for each in published_sessions().filter(room=session.room_id).order_by("position")
     ]
     view = PublicView(session, mask, linked_to("mirror_evidence", session.pk))
-    return _page(request, "public/session.html", view=view, thread=thread)
+    pictures = published_pictures(session).defer("data")
+    return _page(request, "public/session.html", view=view, thread=thread, published_pictures=pictures)
+
+
+@public_page
+def picture(request: HttpRequest, session_id: UUID, picture_id: int) -> HttpResponse:
+    for found in published_pictures(published_session(session_id)).filter(pk=picture_id):
+        return HttpResponse(found.data, found.media_type)
+    raise NotFound
 
 
 @public_page

@@ -11,6 +11,7 @@ urlpatterns = [
     path("<uuid:session_id>/", pages.session_page, name="mirror_session"),
     path("<uuid:session_id>/export.md", pages.export, name="mirror_export"),
     path("<uuid:session_id>/evidence/<int:number>/", pages.evidence, name="mirror_evidence"),
+    path("<uuid:session_id>/pictures/<int:picture_id>", pages.picture, name="mirror_picture"),
     path("<uuid:session_id>/theater/", pages.theater, name="mirror_theater"),
     path("<uuid:session_id>/theater.html", pages.download_theater, name="mirror_theater_file"),
 ]

@@ -19,6 +19,7 @@ from meetingroom.lib.errors import Forbidden
 from meetingroom.lib.links import absolute_url
 from rooms import access
 from rooms.actions import sharing
+from rooms.files.room_files import RoomFiles
 from rooms.pages.reference_chips import linked_to
 
 
@@ -38,9 +39,13 @@ def download_theater(request: UserRequest, session_id: UUID) -> HttpResponse:
 def publish(request: UserRequest, session_id: UUID) -> HttpResponse:
     session = access.session_to_read(request.user, session_id)
     room = access.room_to_manage(request.user, session.room_id)
+    pictures = RoomFiles(room.pk).pictures
     if request.method == "POST":
         ticked, cited = set(request.POST.getlist("evidence")), PublicView(session).evidence.cited
-        sharing.publish_previewed(session, sorted(each for each in cited if str(each) in ticked), by=request.user)
+        chosen = [each.pk for each in pictures if str(each.pk) in request.POST.getlist("pictures")]
+        sharing.publish_previewed(
+            session, sorted(each for each in cited if str(each) in ticked), chosen, by=request.user
+        )
         link = absolute_url(request, reverse("mirror_session", args=[session.pk]))
         messages.success(request, format_html('It is published: <a href="{0}">{0}</a>', link))
         return redirect("share_room", room.pk)
@@ -49,7 +54,8 @@ def publish(request: UserRequest, session_id: UUID) -> HttpResponse:
     view = PublicView(session, link=linked_to("evidence", session.pk))
     exhibits = view.evidence.load(view.evidence.cited)
     context = {"room": room, "session": session, "view": view, "flags": flags_of(session, view.lines)}
-    return render(request, "artifacts/publish.html", {**context, "exhibits": exhibits, "avatar_route": "avatar"})
+    context |= {"exhibits": exhibits, "offered_pictures": pictures, "avatar_route": "avatar"}
+    return render(request, "artifacts/publish.html", context)
 
 
 @login_required

@@ -26,7 +26,9 @@ _OUT_OF_BUDGET = "The budget was reached, so the session ended early."
 
 
 def redacted(record: Record, mask: Mask) -> Record:
-    messages = tuple(_message(each) for each in record.transcript.messages)
+    files = dict.fromkeys(sight.file for each in record.transcript.messages for sight in each.marks.sights)
+    names = {file: f"picture {number}" if len(files) > 1 else "a picture" for number, file in enumerate(files, 1)}
+    messages = tuple(_message(each, names) for each in record.transcript.messages)
     transcript = Transcript(messages, tuple(map(_control, record.transcript.controls)))
     return replace(record, setup=mask(replace(record.setup, earlier=())), transcript=mask(transcript))
 
@@ -40,13 +42,14 @@ def model_name(ref: str) -> str:
     return PureWindowsPath(ref.partition(":")[2] or ref).name
 
 
-def _message(message: Message) -> Message:
+def _message(message: Message, names: dict[str, str]) -> Message:
+    sights = tuple(replace(each, file=names[each.file]) for each in message.marks.sights)
     return replace(
         message,
         content=without_file_names(message.content, message.phase),
         author=BOSS if message.phase is Phase.BOSS else message.author,
         model=model_name(message.model),
-        marks=replace(message.marks.without_files(), second_call=None),
+        marks=replace(message.marks.without_files(), second_call=None, sights=sights),
     )
 
 

@@ -34,6 +34,8 @@ def import_personas(
     for _, found in batch.personas:
         if dry_run:
             print(without_controls(as_markdown(found.card)))
+            if found.remarks:
+                say(f"{found.card.name}: {' '.join(found.remarks)}", "dim")
             continue
         persona, is_new = import_persona(found, by=None, group=group)
         added.append(is_new)
@@ -49,12 +51,14 @@ def import_personas(
 def import_scenarios(paths: Paths) -> None:
     """Import Markdown files, for the whole team. Prints their slugs."""
     prepare_home()
-    from meetingroom.lib.batches import from_paths
+    from meetingroom.lib.batches import from_paths, remarks_on
     from rooms.actions import scenarios as actions
     from rooms.models import Scenario
 
     taken = set(Scenario.objects.values_list("slug", flat=True))
-    imported, problems = actions.import_scenarios(from_paths(paths), by=None, private=False)
+    imported, problems = actions.import_scenarios(sources := from_paths(paths), by=None, private=False)
+    for remark in remarks_on(sources):
+        say(remark, "yellow")
     for scenario, is_new in imported:
         print(scenario.slug)
         if is_new and (clash := re.fullmatch(r"(.+)-\d+", scenario.slug)) and clash[1] in taken:

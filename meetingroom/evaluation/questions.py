@@ -4,10 +4,9 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from meetingroom.evaluation.answers import normal_form
-from meetingroom.lib.batches import read_source
+from meetingroom.lib.batches import Source
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.tables import find_table
 from rooms.protocol.meanings import asks_for_a_version
@@ -23,9 +22,8 @@ class Question:
     answer: str  # in its normal form
 
 
-def read_questions(path: Path) -> list[Question]:
+def read_questions(source: Source) -> list[Question]:
     try:
-        source = read_source(path)
         if source.problem:
             raise Invalid(source.problem)
         text = source.text()
@@ -38,7 +36,7 @@ def read_questions(path: Path) -> list[Question]:
         if not questions:
             raise Invalid("It has no questions.")
     except Invalid as error:
-        raise Invalid(f"{path}: {error}") from None
+        raise Invalid(f"{source.name}: {error}") from None
     return list(questions.values())
 
 

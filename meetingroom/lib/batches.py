@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from django.core.files import File
 
 from meetingroom.lib.errors import Invalid, TooLarge, Unreadable
 from meetingroom.lib.sizes import LARGEST_FILE, MB, MOST_BYTES, MOST_FILES, TOO_LARGE
-from meetingroom.lib.text import decode, is_binary
+from meetingroom.lib.text import decode, is_binary, remark_on
 from meetingroom.lib.zips import ZipMember, members_of
 
 _ABOUT_THE_OTHERS = ("readme", "license", "licence", "changelog", "contributing", "code_of_conduct", "user")
@@ -33,13 +34,26 @@ class Source:
         """Whether it is a README, a licence or the like that only came along in a folder."""
         return not self.chosen and self.path.stem.lower() in _ABOUT_THE_OTHERS
 
+    @cached_property
+    def _decoded(self) -> tuple[str, str]:
+        return ("\0", "utf-8") if is_binary(self.data) else decode(self.data)
+
+    @property
+    def remark(self) -> str:
+        """Names the encoding that its text was read in, unless that is UTF-8 or its text was not asked for."""
+        return remark_on(self._decoded[1]) if "_decoded" in vars(self) else ""
+
     def text(self) -> str:
-        text = "\0" if is_binary(self.data) else decode(self.data)[0]
+        text = self._decoded[0]
         if "\0" in text:
             raise Invalid("It is not text.")
         if not text.strip():
             raise Invalid("It is empty.")
         return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def remarks_on(sources: Iterable[Source]) -> list[str]:
+    return [f"{each.name}: {each.remark}" for each in sources if each.remark]
 
 
 def from_paths(paths: Iterable[Path]) -> list[Source]:

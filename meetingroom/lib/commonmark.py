@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 import comrak
 
-# comrak cannot be told to leave HTML blocks, images and ~this~ as text, so their first signs are hidden from it.
-_HIDDEN = {"<": "\ufdd0", "!": "\ufdd1", "~": "\ufdd2"}
+from meetingroom.lib.stand_ins import hidden
+
+# comrak cannot be told to leave HTML blocks, images, ~this~ and a lone = or - as text, so their first signs are hidden.
 _TO_HIDE = re.compile(
-    r"^[ \t>*+\-\d.)]*+<(?![a-zA-Z][\w+.-]{1,31}+:[^\s<>]*+>)|(?<!\\)!(?=\[)|(?<![~\\])~(?!~)", re.MULTILINE
+    r"^[ \t>*+\-\d.)]*+<(?![a-zA-Z][\w+.-]{1,31}+:[^\s<>]*+>)|(?<!\\)!(?=\[)|(?<![~\\])~(?!~)"
+    r"|^[ \t>]*+[=-](?=[=-]?[ \t]*+$)",
+    re.MULTILINE,
 )
-_SHOWN = {"\ufdd0": "&lt;", "\ufdd1": "!", "\ufdd2": "~", "%EF%B7%90": "%3C", "%EF%B7%91": "!", "%EF%B7%92": "~"}
 _DELIMITER_ROW = re.compile(r"[\s>|:-]*+")
 _CODE = re.compile(r'<pre data-sourcepos="(\d+):\d+-(\d+):\d+"><code( class="[^"]*+")?>([^<]*+)')
 _FENCE = re.compile(r"[ \t>]*+(?:`{3,}+|~{3,}+)[ \t]*+")
@@ -24,16 +26,17 @@ class CodeBlock(NamedTuple):
 
 
 def to_html(text: str, *, with_places: bool = False) -> str:
+    """Renders a text, and leaves the stand-ins of its hidden signs in the HTML."""
     extensions, parsing, rendering = comrak.ExtensionOptions(), comrak.ParseOptions(), comrak.RenderOptions()
-    text = re.sub("[\ufdd0-\ufdd2]", "\ufffd", re.sub(r"\r\n?", "\n", text))
+    text = with_oddities_hidden(re.sub(r"\r\n?", "\n", text))
     extensions.strikethrough, extensions.table = True, has_modest_tables(text)
     parsing.default_info_string = "text"  # which tells a fence from an indented block
     rendering.escape, rendering.hardbreaks, rendering.sourcepos = True, True, with_places
-    hidden = _TO_HIDE.sub(lambda found: found[0][:-1] + _HIDDEN[found[0][-1]], text)
-    html = comrak.render_markdown(hidden.encode(errors="replace").decode(), extensions, parsing, rendering)
-    for stand_in, sign in _SHOWN.items() if hidden != text else ():
-        html = html.replace(stand_in, sign)
-    return html
+    return comrak.render_markdown(text.encode(errors="replace").decode(), extensions, parsing, rendering)
+
+
+def with_oddities_hidden(text: str) -> str:
+    return _TO_HIDE.sub(lambda found: found[0][:-1] + hidden(found[0][-1]), text)
 
 
 def has_modest_tables(text: str) -> bool:

@@ -2,19 +2,18 @@
 
 import json
 import signal
-import subprocess
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from meetingroom.lib.helper_process import HelperProcess
+
 LONGEST = 100_000  # characters
 MOST_SECONDS = 0.4  # of CPU, for the code of one text
 # Over many texts it takes at most this share of a core, after a first second. The rest stay plain until next time.
 SHARE, SECONDS_IN_HAND = 0.25, 1.0
-PATIENCE_SECONDS = 10  # for a system with no timer of CPU time
 MOST_CACHED = 20_000_000  # characters
 
 
@@ -24,8 +23,7 @@ class Code(NamedTuple):
     path: str = ""  # tells the language, if that is not given
 
 
-_lock = threading.Lock()
-_child: subprocess.Popen[str] | None = None
+_helper = HelperProcess(__file__)
 
 
 def highlighted(blocks: Sequence[Code]) -> list[str | None]:
@@ -33,26 +31,8 @@ def highlighted(blocks: Sequence[Code]) -> list[str | None]:
 
     It blocks, so do not call it on an event loop.
     """
-    global _child
-    if not blocks or sum(len(each.text) for each in blocks) > LONGEST:
-        return [None] * len(blocks)
-    with _lock:
-        if _child is None or _child.poll() is not None:
-            command, pipe = [sys.executable, "-P", __file__], subprocess.PIPE
-            _child = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, start_new_session=True)
-        assert _child.stdin
-        assert _child.stdout
-        watch = threading.Timer(PATIENCE_SECONDS, _child.kill)
-        watch.start()
-        try:
-            print(json.dumps(blocks), file=_child.stdin, flush=True)
-            return list(json.loads(_child.stdout.readline()))
-        except (OSError, ValueError):
-            _child.kill()
-            _child = None
-            return [None] * len(blocks)
-        finally:
-            watch.cancel()
+    is_modest = blocks and sum(len(each.text) for each in blocks) <= LONGEST
+    return (is_modest and _helper.ask(blocks)) or [None] * len(blocks)
 
 
 class _TimeUp(BaseException):

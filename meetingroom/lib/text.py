@@ -14,10 +14,17 @@ def is_binary(data: bytes) -> bool:
 
 def decode(data: bytes) -> tuple[str, str]:
     """Guesses the encoding, and returns the text and that encoding's name."""
-    from bs4 import UnicodeDammit
+    import chardet
 
-    read = UnicodeDammit(data, user_encodings=["utf-8"])
-    return read.unicode_markup or "", read.original_encoding or "utf-8"
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
+    encoding = found["encoding"] or "utf-8"
+    return data.decode(encoding, "replace"), encoding
+
+
+def remark_on(encoding: str) -> str:
+    """Says which encoding a text was read in, unless that is UTF-8 or a part of it."""
+    is_usual = encoding.lower() in ("ascii", "utf-8", "utf-8-sig")
+    return "" if is_usual else f"It is not UTF-8, and was read as {encoding}."
 
 
 def folded(text: str) -> str:

@@ -2,15 +2,20 @@
 
 import stat
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from struct import unpack
+from unicodedata import normalize
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from meetingroom.lib.errors import Unreadable
 from meetingroom.lib.sizes import LARGEST_FILE, TOO_LARGE
 
 MOST_ENTRIES = 100_000
+_IS_UTF8, _UNICODE_PATH = 0x800, 0x7075
+# Without Big5, for which Spanish names are taken.
+_OF_NAMES = ("utf-8", "cp437", "cp850", "cp852", "cp866", "cp932", "cp949", "gb18030")
 _ERRORS = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError, RuntimeError)
 
 
@@ -18,10 +23,7 @@ _ERRORS = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OS
 class ZipMember:
     _archive: ZipFile
     _info: ZipInfo
-
-    @property
-    def name(self) -> str:
-        return self._info.filename.replace("\\", "/")  # as some Windows programs write it
+    name: str
 
     @property
     def size(self) -> int:
@@ -54,7 +56,31 @@ def members_of(data: bytes) -> list[ZipMember]:
         archive = ZipFile(BytesIO(data))
     except _ERRORS:
         raise Unreadable("It is damaged, or not a ZIP file.") from None
-    return [ZipMember(archive, each) for each in archive.infolist() if not each.filename.endswith(("/", "\\"))]
+    members = zip(archive.infolist(), _names(archive.infolist()), strict=True)
+    return [ZipMember(archive, info, name) for info, name in members if not name.endswith("/")]
+
+
+def _names(infos: Sequence[ZipInfo]) -> Iterator[str]:
+    """Decodes the names. macOS writes UTF-8 without saying so, and Windows the code page of its console."""
+    import chardet
+
+    written = [b"" if each.flag_bits & _IS_UTF8 else each.orig_filename.encode("cp437") for each in infos]
+    sample = b"\n".join(each for each in written if not each.isascii())
+    encoding = chardet.detect(sample, include_encodings=_OF_NAMES, no_match_encoding="cp437")["encoding"] or "cp437"
+    for info, data in zip(infos, written, strict=True):
+        name = _unicode_name(info) or data.decode(encoding, "replace") or info.orig_filename
+        yield normalize("NFC", name).replace("\\", "/")  # macOS keeps accents apart, and Windows may write \
+
+
+def _unicode_name(info: ZipInfo) -> str:
+    """Returns the second name that 7-Zip, WinRAR and Info-ZIP may store, after a version and a checksum."""
+    extra = info.extra
+    while len(extra) >= 4:
+        kind, size = unpack("<HH", extra[:4])
+        if kind == _UNICODE_PATH:
+            return extra[9 : 4 + size].decode(errors="replace")
+        extra = extra[4 + size :]
+    return ""
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -9,6 +10,7 @@ from meetingroom.lib.errors import Invalid, Unreadable
 from meetingroom.lib.sizes import LARGEST_FILE, MB, MOST_BYTES, MOST_FILES
 from rooms.documents.document import Upload
 from rooms.documents.folders import content_of, walk
+from rooms.documents.kinds import is_an_album
 from rooms.documents.reading import FULL
 from rooms.types.replies import LeftOut
 
@@ -32,11 +34,13 @@ def read_path(path: Path, *field: str | int) -> tuple[Upload, list[LeftOut]]:
 
 def _zipped(folder: Path, prefix: str, *field: str | int) -> tuple[bytes, list[LeftOut]]:
     packed, left_out, size = BytesIO(), [], 0
+    first = list(islice(paths := walk(folder), MOST_FILES))
+    takes_pictures = is_an_album([each.name for each in first])
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        for path in walk(folder):
+        for path in chain(first, paths):
             name = prefix + path.relative_to(folder).as_posix().encode(errors="replace").decode()
             try:
-                archive.writestr(name, data := content_of(path, name))
+                archive.writestr(name, data := content_of(path, name, takes_pictures=takes_pictures))
                 size += len(data)
             except Unreadable as why:
                 left_out.append(LeftOut(name=name, reason=str(why)))

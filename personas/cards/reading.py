@@ -36,6 +36,7 @@ def read_batch(sources: Sequence[Source]) -> Batch:
                 else:
                     beside = pictures.get(_without_suffix(source)) if source.path.suffix.lower() in ONE_EACH else None
                     _add_picture(item, source if source.data.startswith(PNG) else beside)
+                    item.remarks.extend(filter(None, [source.remark]))
                     batch.personas.append((source.name, item))
                 if len(batch.personas) + len(batch.problems) > MOST_PERSONAS:
                     raise TooLarge(f"One import takes {MOST_PERSONAS:,} personas. Nothing was imported.")

@@ -15,7 +15,7 @@ from meetingroom.lib.tasks import lock_for
 from personas.providers import dialects, pricing
 from personas.providers.connections import Connections
 from personas.providers.errors import Fault, ProviderError
-from personas.providers.families import reasons_unasked
+from personas.providers.families import is_blind, reasons_unasked
 from personas.providers.types import Endpoint, ModelInfo
 from personas.providers.wire import protocol_of
 
@@ -44,6 +44,8 @@ async def describe(endpoint: Endpoint, model: str) -> ModelInfo:
     info = replace(info, name=model, window=endpoint.context or info.window)
     if info.reasons is None:
         info = replace(info, reasons=reasons_unasked(model))
+    if info.takes_pictures is None and is_blind(model):
+        info = replace(info, takes_pictures=False)
     return info if info.window else await asyncio.to_thread(_with_a_window, endpoint, info)
 
 

@@ -1,8 +1,11 @@
 """The errors of a call to a provider."""
 
+import re
 from enum import StrEnum
 
 from personas.providers.types import Usage
+
+_PICTURES = re.compile(r"image|\bvision\b|multi-?modal|mmproj", re.IGNORECASE)
 
 
 class Fault(StrEnum):
@@ -31,6 +34,11 @@ class ProviderError(Exception):
         self.status: int | None = None  # of HTTP, if the provider answered
         self.complaint = ""  # all that it said, if it refused what the request holds
         self.usage: Usage | None = None  # a failed call may still have been paid for
+
+    @property
+    def is_about_pictures(self) -> bool:
+        """Whether it names them. llama.cpp refuses them with a 500, and OpenRouter with a 404."""
+        return self.status not in (401, 402, 429) and bool(_PICTURES.search(self.message))
 
     @property
     def is_costly(self) -> bool:

@@ -26,6 +26,8 @@ _REASONS = {
     r"magistral|minimax-m|smollm3": True,
     r"gpt-[34]|claude|gemini|gemma|llama|[sx]tral|smollm|qwen": False,
 }
+# Some servers drop these models' pictures without a word, and the seat would pass for having seen them.
+_BLIND = re.compile(r"deepseek(?!.*(vl|vision|ocr))|gpt-(oss|3)|\bo[13]-mini|smollm|qwq|codestral|qwen[\d.]*-coder")
 # The smallest window in each family, for a name that the bundled data lacks.
 _WINDOWS = {
     r"claude": 200_000,
@@ -47,6 +49,11 @@ def maker_of(ref: str) -> str:
 def reasons_unasked(model: str) -> bool | None:
     """Whether a model of that name reasons by default. None if that is unknown."""
     return next((does for pattern, does in _REASONS.items() if re.search(pattern, model.lower())), None)
+
+
+def is_blind(model: str) -> bool:
+    """Whether a model of that name is known to take no pictures."""
+    return bool(_BLIND.search(model.lower()))
 
 
 def family_of(model: str) -> tuple[str, int] | None:

@@ -92,6 +92,7 @@ class ModelInfo:
     price: Price | None = None
     for_chat: bool = True  # a list also has models for embeddings, speech and images
     takes_tools: bool = True  # unless the provider says otherwise
+    takes_pictures: bool | None = None  # if that is known
     writes_calls: bool = False  # its server shows it the tools, but leaves its calls in the text
     takes_effort: bool = True  # unless the provider says otherwise
     thinking_types: tuple[str, ...] = (*THINKING_ON, *THINKING_OFF)  # all but those that the provider rules out
@@ -131,6 +132,18 @@ class Dialect:
 class ChatMessage:
     role: Literal["user", "assistant"]
     text: str
+
+
+@dataclass(frozen=True)
+class SentPicture:
+    name: str
+    media_type: str
+    base64: str = field(repr=False)
+    tokens: int
+
+    @property
+    def url(self) -> str:
+        return f"data:{self.media_type};base64,{self.base64}"
 
 
 @dataclass(frozen=True)
@@ -204,17 +217,18 @@ class ChatRequest:
     reasons: bool = False  # the model is expected to reason, perhaps without showing it
     patient: bool = False  # the last try was given up for its silence
     dialect: Dialect = Dialect()  # set by the client
+    pictures: tuple[SentPicture, ...] = ()  # they go before the first message's text
 
     @property
     def unseen_tokens(self) -> int:
-        """The input tokens that `parts` does not show: carried reasoning, and the schema."""
-        return sum(each.carried_tokens for each in self.exchanges) + (
-            estimate_tokens(str(self.schema)) if self.schema else 0
-        )
+        """The input tokens that `parts` does not show: carried reasoning, pictures and the schema."""
+        carried = sum(each.carried_tokens for each in self.exchanges) + sum(each.tokens for each in self.pictures)
+        return carried + (estimate_tokens(str(self.schema)) if self.schema else 0)
 
     def parts(self) -> list[tuple[str, str]]:
         """All that the model reads, as labels and texts. What seldom changes between turns comes first."""
-        parts = [("system", self.system), *((message.role, message.text) for message in self.messages)]
+        parts = [("system", self.system), *(("picture", each.name) for each in self.pictures)]
+        parts += [(message.role, message.text) for message in self.messages]
         for exchange in self.exchanges:
             parts += [("assistant", exchange.text)] * bool(exchange.text)
             for result in exchange.results:

@@ -14,7 +14,7 @@ from rooms.actions.reading import TurnReader, read_turn
 from rooms.actions.tool_steps import record_step
 from rooms.actions.turns import CUT, Answer, post
 from rooms.evidence import NEVER_RAN, evidence_of, steps_in_turn
-from rooms.models import AGENT, Agent, Attempt, Session
+from rooms.models import AGENT, Agent, Attempt, Picture, Session
 from rooms.protocol import first_check
 from rooms.protocol.fields import FormFields
 from rooms.protocol.prompts import Prompt
@@ -78,12 +78,15 @@ def before_tool_use(agent: Agent, call: ToolCall) -> Evidence | None:
     return evidence_of(step) if step else None
 
 
-def note_tool_use(agent: Agent, call: ToolCall, output: Output, read: Sequence[Span]) -> Evidence | None:
-    """Records an agent's tool call on its open turn, if it has one, and the lines under review that it read."""
+def note_tool_use(
+    agent: Agent, call: ToolCall, output: Output, read: Sequence[Span], seen: Sequence[Picture]
+) -> Evidence | None:
+    """Records an agent's tool call on its open turn, if it has one, with the pictures and reviewed lines it got."""
     with locked(agent.seat.session_id) as session:
         agent, record = still_holds_its_seat(agent), read_record(session)
         under_review = {subject.file for subject in record.setup.subjects}
         spans = {*lines_read(agent), *(span for span in read if span.file in under_review and span.size)}
+        spans |= {Span(each.file_id, each.line, each.line) for each in seen}
         agent.lines_read = [astuple(span) for span in sorted(spans)]
         agent.save(update_fields=["lines_read"])
         if (open_turn := open_turn_of(agent, session, record)) and open_turn.attempt.tool_calls < MOST_STEPS_KEPT:

@@ -8,7 +8,7 @@ from hashlib import sha256
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.utils import timezone
 
 from meetingroom.accounts.models import User
@@ -23,7 +23,7 @@ from rooms.documents.reading import FULL, Reader, ReadResult
 from rooms.files.room_files import ATTACHED, stored_in
 from rooms.files.showing import describe
 from rooms.files.subjects import diffs_among
-from rooms.models import Attachment, Room, RoomFile
+from rooms.models import Attachment, Picture, Room, RoomFile
 from rooms.models.files import PARTS
 from rooms.types.requests import BossMessage
 from rooms.types.states import Status
@@ -37,18 +37,21 @@ def stage(uploads: Sequence[Upload], *, owner: User | None) -> Attachment:
     _make_room_for(owner)
     attachment = Attachment.objects.create(owner=owner)
     batch: list[RoomFile] = []
+    pictures: list[Picture] = []
     left_out: list[dict[str, Any]] = []
     masked: list[dict[str, Any]] = []
     for entry in Reader().read(uploads):
         if entry.document:
-            batch.append(_row(attachment, entry, entry.document))
+            batch.append(row := _row(attachment, entry, entry.document))
+            pictures += [Picture(file=row, size=len(each.data), **vars(each)) for each in entry.document.pictures]
             if places := entry.document.secrets:
                 masked.append({"name": f"secrets in {entry.path}", "reason": places, "in_folder": entry.in_folder})
         else:
             left_out.append({"name": entry.path, "reason": entry.problem, "in_folder": entry.in_folder})
-        if len(batch) == 100 or sum(row.size for row in batch) > MB:
+        if pictures or len(batch) == 100 or sum(row.size for row in batch) > MB:
             RoomFile.objects.bulk_create(batch)
-            batch = []
+            Picture.objects.bulk_create(pictures)
+            batch, pictures = [], []
     RoomFile.objects.bulk_create(batch)
     left_out.sort(key=lambda each: each["in_folder"])
     if more := left_out[MOST_NAMED:]:
@@ -84,6 +87,7 @@ def attach(room: Room, attachments: Sequence[Attachment], *, by: User | None) ->
             raise Invalid(f"Two different files are named {file.path}. Rename one.", "files")
     new = {path: file for path, file in files.items() if path not in before or before[path].digest != file.digest}
     stored = stored_in(room.pk).aggregate(size=Sum("size", default=0))["size"]
+    stored += _size_of_pictures(Q(file__attachment__room=room) | Q(file__in=[file.pk for file in new.values()]))
     if len(before | new) > MOST_FILES or stored + sum(file.size for file in new.values()) > MOST_BYTES:
         raise TooLarge(FULL)
     unused = Attachment.objects.filter(pk__in=[each.pk for each in attachments], room=None)
@@ -108,7 +112,12 @@ def _make_room_for(owner: User | None) -> None:
     """Discards a member's oldest unused uploads, so that they take no more space than a room would."""
     waiting = Attachment.objects.filter(owner=owner, room=None).annotate(size=Sum("files__size", default=0))
     total = 0
-    _discard(each for each in waiting.order_by("-pk") if (total := total + each.size) > MOST_BYTES)
+    sizes = ((each, each.size + _size_of_pictures(Q(file__attachment=each))) for each in waiting.order_by("-pk"))
+    _discard(each for each, size in sizes if (total := total + size) > MOST_BYTES)
+
+
+def _size_of_pictures(chosen: Q) -> int:
+    return int(Picture.objects.filter(chosen).aggregate(size=Sum("size", default=0))["size"])
 
 
 def _discard(attachments: Iterable[Attachment]) -> None:
@@ -125,7 +134,7 @@ def _row(attachment: Attachment, entry: ReadResult, document: Document) -> RoomF
         in_folder=entry.in_folder,
         size=len(data),
         line_count=document.text.count("\n") + 1,
-        digest=sha256(data).hexdigest(),
+        digest=sha256(b"".join([data, *(each.data for each in document.pictures)])).hexdigest(),
         remark=document.remark,
         pages=document.pages,
         index=PARTS.dump_python(document.parts, mode="json"),

@@ -9,12 +9,14 @@ from meetingroom.lib.errors import Invalid
 from personas.providers.types import LONGEST_MESSAGE
 from rooms.evidence import backing_in, checks_behind, references_in
 from rooms.files.page_quotes import page_quotes_in
+from rooms.files.pictures import pictures_within, sights_of
 from rooms.files.quotes import QuoteChecker
 from rooms.files.room_files import RoomFiles
-from rooms.models import MODEL, Session
+from rooms.models import AGENT, MODEL, Session
 from rooms.protocol.fields import FormFields
 from rooms.protocol.forms import AnswerForm, RaisedObjection, ReviewForm
 from rooms.protocol.replies import NO_FIELDS, ParsedReply, read_reply
+from rooms.protocol.sights import Sight, Unseen
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Marks, Phase, Signal, Span
 from rooms.record import Record, read_record
@@ -31,12 +33,13 @@ def read_turn(
     fields: FormFields = NO_FIELDS,
     signal: Signal | None = None,
     room_files: RoomFiles | None = None,
+    sights: tuple[Sight, ...] = (),
 ) -> ParsedReply:
     """Parses a reply, and checks its quotes against the room's files.
 
     `read` is the lines of those files that have reached the seat. A review records them, to show what it covered.
     """
-    setup = record.setup
+    setup, read = record.setup, tuple(read)
     reply = read_reply(text, turn, setup, record.transcript, truncated=truncated, fields=fields, signal=signal)
     if turn.seat.kind != MODEL:
         _refuse_what_cannot_be_posted(reply, turn)
@@ -49,7 +52,9 @@ def read_turn(
         checker = QuoteChecker(room_files)
         defences = tuple(replace(each, citations=checker.citations_in(each.text)) for each in marks.defences)
         marks = replace(marks, defences=defences, citations=QuoteChecker(room_files).citations_in(reply.content))
-    marks = _with_evidence(marks, reply.content, turn, record)
+    if turn.seat.kind == AGENT:
+        sights = sights_of(room_files.pictures, pictures_within(room_files.pictures, read), Unseen.NOT_OPENED)
+    marks = _with_evidence(replace(marks, sights=sights), reply.content, turn, record)
     if turn.phase is Phase.REVIEW and not turn.reask:
         under_review = {subject.file for subject in setup.subjects}
         spans = tuple(span for span in read if span.file in under_review and span.size)

@@ -49,13 +49,15 @@ def publish(room: Room, sessions: QuerySet[Session], *, by: User | None) -> None
 
 
 @transaction.atomic
-def publish_previewed(session: Session, evidence: list[int], *, by: User) -> None:
-    """Publishes one session, with exactly these pieces of its evidence."""
+def publish_previewed(session: Session, evidence: list[int], pictures: list[int], *, by: User) -> None:
+    """Publishes one session, with exactly these pieces of its evidence, and these of the room's pictures."""
     publish(session.room, sessions := session.room.sessions.filter(pk=session.pk), by=by)
-    sessions.update(published_evidence=evidence)
-    if evidence != session.published_evidence:
-        text = f"Published {len(evidence)} of a session's tool calls, in a room of {session.room.owner}."
-        audit(by, Topic.PUBLISHING, text, session.room_id)
+    sessions.update(published_evidence=evidence, published_pictures=pictures)
+    changes = {"tool calls": (evidence, session.published_evidence), "pictures": (pictures, session.published_pictures)}
+    for what, (now, before) in changes.items():
+        if now != before:
+            text = f"Published {len(now)} of a session's {what}, in a room of {session.room.owner}."
+            audit(by, Topic.PUBLISHING, text, session.room_id)
 
 
 @transaction.atomic
@@ -146,4 +148,4 @@ def _withdraw(sessions: QuerySet[Session]) -> int:
     for session_id in sessions.filter(published=True).exclude(status=Status.FINISHED).values_list("pk", flat=True):
         with locked(session_id) as session:
             emit(session, events.SessionUnpublished())  # ends the mirror's streams, on every node
-    return sessions.filter(published=True).update(published=False, published_evidence=[])
+    return sessions.filter(published=True).update(published=False, published_evidence=[], published_pictures=[])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import HttpResponse
 from ninja import Query, Router
 
 from meetingroom.accounts.auth import UserRequest, require_writer
@@ -11,7 +12,7 @@ from rooms.actions import files
 from rooms.actions.sent import requests_for
 from rooms.files.room_files import RoomFiles, stored_in
 from rooms.serialisers import attachment_out, file_out
-from rooms.types.replies import AttachmentOut, FileOut, FileWithText, PartOut, RequestOut, RequestsOut
+from rooms.types.replies import AttachmentOut, FileOut, FileWithText, PartOut, PictureOut, RequestOut, RequestsOut
 from rooms.uploads import uploads_in
 
 router = Router(tags=["Files"])
@@ -19,6 +20,7 @@ router = Router(tags=["Files"])
 _FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
 _SCHEMA = {"type": "object", "properties": {"files": _FILES}, "required": ["files"]}
 MULTIPART: dict[str, Any] = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _SCHEMA}}}}
+PICTURE: dict[str, Any] = {"responses": {200: {"description": "OK", "content": {"image/png": {}, "image/jpeg": {}}}}}
 
 
 @router.post("/attachments", response={201: AttachmentOut}, openapi_extra=MULTIPART)
@@ -47,7 +49,15 @@ def list_files(request: UserRequest, room_id: str, paging: Query[Paging]) -> Pag
 @router.get("/files/{file_id}", response=FileWithText)
 def get_file(request: UserRequest, file_id: str) -> FileWithText:
     file = access.file_to_read(request.user, file_id)
-    return FileWithText(**dict(file_out(file)), text=file.text)
+    pictures = [PictureOut.model_validate(each) for each in file.pictures.values(*PictureOut.model_fields)]
+    return FileWithText(**dict(file_out(file)), text=file.text, pictures=pictures)
+
+
+@router.get("/pictures/{picture_id}", openapi_extra=PICTURE)
+def get_picture(request: UserRequest, picture_id: str) -> HttpResponse:
+    """A picture as the seats get it."""
+    picture = access.picture_to_read(request.user, picture_id)
+    return HttpResponse(picture.data, picture.media_type)
 
 
 @router.delete("/files/{file_id}", response={204: None})

@@ -13,9 +13,14 @@ from unidiff.patch import PatchedFile, PatchSet
 
 from rooms.documents.work_limit import WorkLimit
 
-_START = re.compile(r"^(?:diff --git |--- .*\n\+\+\+ .*\n@@+ -)", re.MULTILINE)
+# As `git diff --submodule` sums one up.
+_SUBMODULE_LINE = (
+    r"Submodule (.{1,500}) (?:[0-9a-f]{7,64}\.\.\.?[0-9a-f]{7,64}(?: \([a-z ]+\))?:?|contains \w+ content)$"
+)
+_SUBMODULE = re.compile(f"^{_SUBMODULE_LINE}", re.MULTILINE)
+_START = re.compile(rf"^(?:diff --git |--- .*\n\+\+\+ .*\n@@+ -|{_SUBMODULE_LINE})", re.MULTILINE)
 _OPENING = re.compile(
-    r"\s*+(?:diff |--- |From [0-9a-f]{40} |commit [0-9a-f]{7}|Index: |tag \S+\nTagger: |[0-9a-f]{7,64} "
+    r"\s*+(?:diff |--- |Submodule |From [0-9a-f]{40} |commit [0-9a-f]{7}|Index: |tag \S+\nTagger: |[0-9a-f]{7,64} "
     r"|:[0-7]{6} |[\d-]+\t[\d-]+\t|[^|\n]+\| +(?:\d+(?: [-+]*)?\n|Bin))"  # --raw, --numstat and --stat
 )
 _HEADINGS = re.compile(r"^(?:diff --git |Binary file|@@ -).*", re.MULTILINE)
@@ -74,7 +79,9 @@ def index_diff(text: str) -> list[Part]:
         raise UnidiffParseError(f"It has more than {MOST_LINES:,} lines")
     if any(_is_outlandish(heading[0]) for heading in _HEADINGS.finditer(text)):
         raise UnidiffParseError("One of its headings cannot be read")
-    if not (files := PatchSet(_within_allowance(_GIT_HEADER.sub(_without_spaces, f"{text}\n")))):
+    # unidiff would pass over a submodule's summary, so it is given the header of a file with no hunks.
+    headed = _SUBMODULE.sub(lambda found: "diff --git a/{0} b/{0}".format(found[1].replace(" ", "\0")), text)
+    if not (files := PatchSet(_within_allowance(_GIT_HEADER.sub(_without_spaces, f"{headed}\n")))):
         raise UnidiffParseError("No change was found in it")
     starts = [1, *(_first_line(file) for file in files[1:]), text.count("\n") + 2]
     return [_part(file, first, end - 1) for file, first, end in zip(files, starts, starts[1:], strict=False)]
@@ -131,7 +138,7 @@ def _first_line(file: PatchedFile) -> int:
 
 def _part(file: PatchedFile, first: int, last: int) -> Part:
     old, new = _unquoted(file.source_file), _unquoted(file.target_file)
-    if all(re.match(r"[abciow12]/", path) or path == DEV_NULL for path in (old, new)):
+    if _has_prefixes(file, old, new):
         old, new = (path if path == DEV_NULL else path[2:] for path in (old, new))
     renamed = any(line.startswith("rename from ") for line in file.patch_info or ())
     changes: dict[Change, bool] = {
@@ -147,6 +154,19 @@ def _part(file: PatchedFile, first: int, last: int) -> Part:
     )
     change: Change = next((name for name, applies in changes.items() if applies), "modified")
     return Part(old if new == DEV_NULL else new, change, first, last, hunks, old if renamed else "")
+
+
+def _has_prefixes(file: PatchedFile, old: str, new: str) -> bool:
+    """Tells git's a/ and b/ from real folders of those names, as --no-prefix shows them. Its own two always differ."""
+    if not all(re.match(r"[abciow12]/", path) or path == DEV_NULL for path in (old, new)):
+        return False
+    for line in (each.rstrip("\n") for each in reversed(file.patch_info or ())):
+        if line.startswith(("rename to ", "copy to ")):
+            return _unquoted(line.split(" ", 2)[2]) != new
+        if line.startswith("diff --git "):
+            old, _, new = line.removeprefix("diff --git ").replace('"', "").partition(" ")
+            break
+    return old[:2] != new[:2]
 
 
 def _unquoted(path: str) -> str:

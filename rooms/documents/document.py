@@ -20,6 +20,12 @@ class Kind(StrEnum):
     DIFF = "diff"
     PDF = "pdf"
     DOCX = "docx"
+    ODT = "odt"
+    SHEET = "sheet"
+    SLIDES = "slides"
+    PAGE = "page"  # of the web
+    NOTEBOOK = "notebook"
+    PICTURE = "picture"
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,17 @@ class Upload:
 
 
 @dataclass(frozen=True)
+class Image:
+    """A picture as seats get it: one that was attached, a part of a tall one, or a scanned page."""
+
+    line: int  # which stands for it in the text
+    media_type: str
+    width: int
+    height: int
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
 class Document:
     kind: Kind
     text: str = field(repr=False)
@@ -46,6 +63,11 @@ class Document:
     parts: tuple[Part, ...] = ()
     remark: str = ""  # what could not be read of it, or had to be guessed
     secrets: str = ""  # what was masked or withheld, and where
+    pictures: tuple[Image, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.text.encode()) + sum(len(each.data) for each in self.pictures)
 
 
 def tidy_path(name: str) -> str:

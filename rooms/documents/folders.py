@@ -6,12 +6,13 @@ from pathlib import Path
 from meetingroom.lib.errors import Unreadable
 from meetingroom.lib.sizes import LARGEST_FILE, TOO_LARGE
 from meetingroom.lib.text import decode, is_binary
+from rooms.documents.document import Kind
 from rooms.documents.ignoring import Ignores, refuse_a_secrets_name
-from rooms.documents.reading import converted_kind
+from rooms.documents.kinds import AMONG_OTHERS, converted_kind
 from rooms.documents.texts import BINARY
 
 
-def content_of(path: Path, name: str) -> bytes:
+def content_of(path: Path, name: str, *, takes_pictures: bool = False) -> bytes:
     refuse_a_secrets_name(name)
     if path.is_symlink() or not path.is_file():
         raise Unreadable("It is a link, or no ordinary file.")
@@ -21,7 +22,9 @@ def content_of(path: Path, name: str) -> bytes:
         data = path.read_bytes()
     except OSError as error:
         raise Unreadable(f"{error.strerror}.") from None
-    if is_binary(data) and not converted_kind(name, data):
+    if (kind := converted_kind(name, data)) is Kind.PICTURE and not takes_pictures:
+        raise Unreadable(AMONG_OTHERS)
+    if is_binary(data) and not kind:
         raise Unreadable(BINARY)
     return data
 

@@ -12,12 +12,13 @@ from meetingroom.lib.zips import members_of
 from rooms.documents.convert import convert
 from rooms.documents.document import LONGEST_PATH, Document, Kind, Upload, check_path, tidy_path
 from rooms.documents.ignoring import Ignores, folder_ruled_by, refuse_a_secrets_name
+from rooms.documents.kinds import AMONG_OTHERS, ZIP, converted_kind, is_an_album
 from rooms.documents.screening import screened
 from rooms.documents.texts import EMPTY, read_text
 
-SECONDS_FOR_ONE, SECONDS_FOR_ALL = 30, 90
+SECONDS_FOR_ONE, SECONDS_FOR_ALL = 60, 90
 FULL = f"A room holds at most {MOST_FILES:,} files and {MOST_BYTES // MB} MB."
-_ZIP, _OFFICE_ENCRYPTED = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_SLOW = (".pdf", ".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".ipynb")
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,6 @@ class _Source:
     size: int
     read: Callable[[], bytes]
     in_folder: bool
-
-
-def converted_kind(path: str, data: bytes) -> Kind | None:
-    if data.startswith(b"%PDF-") or path.lower().endswith(".pdf"):
-        return Kind.PDF
-    return Kind.DOCX if path.lower().endswith(".docx") else None
 
 
 class Reader:
@@ -71,18 +66,18 @@ class Reader:
             if source.in_folder and (folder := folder_ruled_by(tidy_path(source.name))) is not None:
                 with suppress(Unreadable):  # it is named when its own turn comes
                     ignores.add(folder, decode(self._unpack(source))[0])
-        # Small ones first, so that a few huge files cannot crowd out the rest.
-        for source in sorted(sources, key=lambda each: each.size if each.in_folder else 0):
+        takes_pictures = is_an_album([each.name for each in sources if each.in_folder and each.name not in ignores])
+        for source in sorted(sources, key=_cost):
             path = tidy_path(source.name)[:LONGEST_PATH]
             try:
                 check_path(source.name)
                 self._check_the_time()
                 if not (source.in_folder and path in ignores):
-                    yield ReadResult(path, source.in_folder, self._document(path, source))
+                    yield ReadResult(path, source.in_folder, self._document(path, source, takes_pictures))
             except Unreadable as why:
                 yield ReadResult(path or "(no name)", source.in_folder, problem=str(why))
 
-    def _document(self, path: str, source: _Source) -> Document:
+    def _document(self, path: str, source: _Source, takes_pictures: bool) -> Document:
         refuse_a_secrets_name(path)
         if path in self._paths:
             raise Unreadable("Another file with the same name came with it.")
@@ -91,8 +86,11 @@ class Reader:
         data = self._unpack(source)
         if not data:
             raise Unreadable(EMPTY)
-        document = self._converted(kind, data) if (kind := converted_kind(path, data)) else read_text(path, data)
-        if (size := len(document.text.encode())) > self._bytes_left:
+        kind = converted_kind(path, data, in_folder=source.in_folder)
+        if kind is Kind.PICTURE and source.in_folder and not takes_pictures:
+            raise Unreadable(AMONG_OTHERS)
+        document = _converted(kind, path, data) if kind else read_text(path, data)
+        if (size := document.size) > self._bytes_left:
             raise Unreadable(FULL)
         self._files_left, self._bytes_left = self._files_left - 1, self._bytes_left - size
         self._paths.add(path)
@@ -111,18 +109,25 @@ class Reader:
         if monotonic() > self._deadline:
             raise Unreadable("The files before it took too long to read. Attach it by itself.")
 
-    def _converted(self, kind: Kind, data: bytes) -> Document:
-        if data.startswith(_OFFICE_ENCRYPTED):
-            raise Unreadable("It is encrypted, or in Word's older format.")
-        document = convert(kind, data, seconds=SECONDS_FOR_ONE)
-        if not document.text:
-            raise Unreadable(EMPTY)
+
+def _cost(source: _Source) -> tuple[bool, int]:
+    """Orders a folder's files, so that a few that are huge or slow cannot crowd out the rest."""
+    return (source.name.lower().endswith(_SLOW), source.size) if source.in_folder else (False, 0)
+
+
+def _converted(kind: Kind, path: str, data: bytes) -> Document:
+    document = convert(kind, data, seconds=SECONDS_FOR_ONE)
+    if document.text.strip():
         return screened(document)
+    if kind is Kind.PAGE:  # its scripts would write it, so its source is all that there is
+        return read_text(path, data)
+    raise Unreadable(f"It has no text. {document.remark}" if document.remark else EMPTY)
 
 
 def _is_archive(upload: Upload) -> bool:
     name = tidy_path(upload.name).rpartition("/")[2].lower()
-    return not upload.in_folder and (name.endswith(".zip") or ("." not in name and upload.data.startswith(_ZIP)))
+    is_unnamed = "." not in name and upload.data.startswith(ZIP) and not converted_kind(name, upload.data)
+    return not upload.in_folder and (name.endswith(".zip") or is_unnamed)
 
 
 def _members(upload: Upload) -> list[_Source]:

@@ -1,16 +1,19 @@
 """Fits a turn's request into its model's context window, and notes what was left out."""
 
+from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 
 from meetingroom.lib.tokens import estimate_tokens
 from personas.directory import is_small
 from personas.providers.errors import Fault, ProviderError
 from personas.providers.limits import Limits, limits_for, will_reason
-from personas.providers.types import ChatMessage, ChatRequest, Effort, ModelInfo
+from personas.providers.types import ChatMessage, ChatRequest, Effort, ModelInfo, SentPicture
 from rooms.evidence import evidence_for
+from rooms.files.pictures import contents_of
 from rooms.files.room_files import RoomFiles
 from rooms.files.showing import Section, file_section
 from rooms.models import RoomFile
@@ -18,6 +21,7 @@ from rooms.protocol import first_check
 from rooms.protocol.coverage import unread
 from rooms.protocol.prompts import TOKENS_PER_CHAT_MESSAGE, DoesNotFit, Prompt, build_prompt
 from rooms.protocol.second_call import under_a_schema
+from rooms.protocol.sights import MOST_NAMED, WHY, Unseen, in_a_list
 from rooms.protocol.steps import Turn
 from rooms.protocol.terse import build_terse_prompt
 from rooms.protocol.transcript import Evidence, Phase, Setup, WrapUp
@@ -69,6 +73,9 @@ class Fitted:
         ]
         filed = ["The brief did not fit, and was given as a file."] if self.filed_brief else []
         lost = _ranges(self.prompt.lost_evidence, "E")
+        unseen = [each for each in self.section.pictures.sights if each.unseen]
+        names = in_a_list([each.file for each in unseen], MOST_NAMED)
+        filed += [f"It did not see {names}: {WHY[each.unseen]}." for each in unseen[:1] if each.unseen]
         remarks = [self.section.note, self.without_tools, lost and f"There was no room for the evidence {lost}."]
         return [*earlier, *filed, *filter(None, remarks), *self._lost_messages()]
 
@@ -90,6 +97,7 @@ def fit(
     limit: int | None,
     thinks: int,
     takes_schema: bool = True,
+    takes_pictures: bool = True,
 ) -> Fitted:
     """Builds a turn's request so that it fits the model's window. It reads the room's files, if there are any.
 
@@ -119,6 +127,7 @@ def fit(
     must_check &= not any(each.tool in checks for each in earlier)
     setup = replace(setup, evidence=evidence, checks=tuple(checks) if can_check else ())
     room_files, brief = RoomFiles(None if turn.lean else record.files_of, setup.subjects), None
+    unseen = _why_unseen(record, turn, model) if takes_pictures else Unseen.REFUSED
 
     def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
         tools = [name for name in allowed if room_files.by_path or name not in FILE_TOOLS]
@@ -128,7 +137,8 @@ def fit(
             most = MOST_KEPT_FOR_TOOLS if {*tools} - {RUN_PYTHON} else KEPT_FOR_PROGRAMS
             room -= min(room // 4, most) + estimate_tokens(str(described))
         build = build_terse_prompt if small else build_prompt
-        return *_with_files(build, setup, record, turn, room_files, "read_file" in tools, room), tools
+        files = partial(file_section, room_files, has_tools="read_file" in tools, unseen=unseen)
+        return *_with_files(build, setup, record, turn, files if room_files.by_path else None, room), tools
 
     try:
         try:
@@ -158,7 +168,7 @@ def fit(
     chat = tuple(ChatMessage("assistant" if index % 2 else "user", text) for index, text in enumerate(texts))
     specs, cache_key = tuple(own_tools[name].spec for name in tools), f"{seat.session_id.hex}-{seat.pk}"
     request = ChatRequest(model.name, prompt.system, chat, 0, limits.window, cache_key, specs, opening=prompt.opening)
-    request = replace(request, effort=effort, reasons=reasons, patient=seat.fell_silent)
+    request = replace(request, effort=effort, reasons=reasons, patient=seat.fell_silent, pictures=_sent(section))
     request = replace(request, schema=schema, greedy=small) if turn.reask else request
     refused = seat.refuses_tools and seat.problem
     without_tools = f"From here on it is given no tools. {seat.problem}" if refused else ""
@@ -220,20 +230,37 @@ def _with_files(
     setup: Setup,
     record: Record,
     turn: Turn,
-    room_files: RoomFiles,
-    can_read: bool,
+    files: Callable[..., Section] | None,
     room: int,
 ) -> tuple[Prompt, Section]:
     def with_share(share: float) -> tuple[Prompt, Section]:
-        section = file_section(room_files, has_tools=can_read, unread=lacking, room=int(room * share))
-        return build(replace(setup, files=section.text), record.transcript, turn, room=room), section
+        section = files(unread=lacking, room=int(room * share)) if files else Section()
+        left = room - section.pictures.tokens
+        return build(replace(setup, files=section.text), record.transcript, turn, room=left), section
 
     earlier = (each for each in record.transcript.posted_in(Phase.REVIEW) if each.round < turn.round)
     lacking = unread(setup.subjects, earlier) if turn.phase is Phase.REVIEW else []
-    for share in FILE_SHARES[:-1] if room_files.by_path else ():
+    for share in FILE_SHARES[:-1] if files else ():
         with suppress(DoesNotFit):
             return with_share(share)
     return with_share(FILE_SHARES[-1])
+
+
+def _why_unseen(record: Record, turn: Turn, model: ModelInfo) -> Unseen | None:
+    """Says why the seat is sent no pictures, if it is not. A model of which that is unknown is tried."""
+    if model.takes_pictures is False:
+        return Unseen.BLIND
+    if not record.files_of:
+        return None
+    turns = (each for each in record.transcript.messages if each.model == record.seats[turn.seat.id].model)
+    return next((it.unseen for each in turns for it in each.marks.sights if it.unseen is Unseen.REFUSED), None)
+
+
+def _sent(section: Section) -> tuple[SentPicture, ...]:
+    contents = contents_of(section.pictures.shown) if section.pictures.shown else {}
+    return tuple(
+        SentPicture(str(it), it.media_type, b64encode(data).decode(), it.tokens) for it, data in contents.items()
+    )
 
 
 def _as_a_file(brief: str) -> RoomFile:

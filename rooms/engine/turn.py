@@ -115,6 +115,7 @@ class TurnRunner:
                 endpoint, info = await ready.model.reach(draft.show_activity)
                 fitted = await ready.fit(info)
             use, requested = ToolUse(self.lease.session_id, fitted), ready.fitted.first_request.max_tokens
+            refused: dict[str, str] = {}
             while True:
                 request = replace(use.request, max_tokens=min(use.request.max_tokens, attempt.reserved_output))
                 more_room = attempt.reserved_output < requested or fitted.limits.can_give_more(
@@ -125,10 +126,11 @@ class TurnRunner:
                 try:
                     completion = await self.client.complete(endpoint, info, request, show)
                 except ProviderError as error:
-                    # Servers refuse a schema in too many wordings to tell it from another refusal.
-                    if not (request.schema or request.grammar) or error.fault is not Fault.PERMANENT or error.usage:
+                    if not (part := _refused_part(request, error, info)):
                         raise
-                    use = ToolUse(self.lease.session_id, fitted := await ready.fit(info, takes_schema=False))
+                    refused[part] = error.message
+                    fitted = await ready.fit(info, **dict.fromkeys(refused, False))
+                    use = ToolUse(self.lease.session_id, fitted)
                     continue
                 if more_room and completion.is_crowded_out(request.max_tokens):
                     raise ReasoningUsedLimit(request.max_tokens)
@@ -148,6 +150,7 @@ class TurnRunner:
                     use.withdraw_tools()
                 requested = use.request.max_tokens
                 attempt = await self._reserve(attempt, ready.cost(use.request))
+            use.notes += [refused["takes_pictures"]] if "takes_pictures" in refused else []
             answer = await _read(completion, request, fitted, use, turn, record)
         except ProviderError as error:
             size = tokens_in(request) + request.max_tokens if request else 0
@@ -199,7 +202,7 @@ async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
     limit = model.endpoint.max_output_tokens if model.endpoint else None
     tools, has_evidence = await tools_named(tools_of(seat)), now.session.evidence_count > 0
 
-    async def fit_to(info: ModelInfo, *, takes_schema: bool = True) -> Fitted:
+    async def fit_to(info: ModelInfo, **takes: bool) -> Fitted:
         thinks = reasoning.expected(now.session, seat)
         fitting = partial(
             fit,
@@ -210,11 +213,24 @@ async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
             has_evidence=has_evidence,
             limit=limit,
             thinks=thinks,
-            takes_schema=takes_schema,
+            **takes,
         )
         return await in_slow_thread(fitting) if record.files_of or has_evidence or _is_long(record) else fitting()
 
     return _PreparedCall(model, info, fit_to, await fit_to(info))
+
+
+def _refused_part(request: ChatRequest, error: ProviderError, model: ModelInfo) -> str:
+    """Names the option of `fit` to turn off for another try at once, if any.
+
+    Servers refuse a schema, or pictures, in too many wordings to tell that from another refusal.
+    """
+    is_refusal = error.fault is Fault.PERMANENT and not error.usage
+    if request.pictures and error.is_about_pictures and not error.usage:
+        return "takes_pictures"
+    if is_refusal and (request.schema or request.grammar):
+        return "takes_schema"
+    return "takes_pictures" if request.pictures and is_refusal and error.complaint and not model.takes_pictures else ""
 
 
 def _is_long(record: Record) -> bool:
@@ -238,6 +254,7 @@ async def _read(
         missed_brief=bool(brief and gaps([Subject(brief.pk, brief.path, brief.line_count)], use.read)),
         truncated=completion.truncated,
         room_files=fitted.room_files,
+        sights=fitted.section.pictures.sights,
     )
     is_long = len(completion.text) > LONG_REPLY or _is_long(record)
     looks_up = turn.form or fitted.room_files.by_path or early or may_cite_a_page(completion.text)

@@ -108,7 +108,7 @@ def _passage(file: RoomFile, path: str, lines: list[tuple[int, int, str]]) -> _P
 
 def _plain(text: str, file: RoomFile) -> str:
     text = "".join(_HYPHEN.sub("", unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)).split())
-    return text.casefold() if file.kind in (Kind.PDF, Kind.DOCX) else text
+    return text.casefold().replace("|", "") if file.is_converted else text  # the bars between cells are ours
 
 
 def _at(citation: Citation, passage: _Passage, index: int) -> Citation:

@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 from meetingroom.lib.differences import nearest
 from meetingroom.lib.errors import Invalid
 from rooms.documents.diffs import Part
-from rooms.documents.document import tidy_path
-from rooms.models import RoomFile
+from rooms.documents.document import Kind, tidy_path
+from rooms.models import Picture, RoomFile
 from rooms.protocol.transcript import Subject
 
 T = TypeVar("T")
@@ -54,6 +54,7 @@ class Paths(Generic[T]):
 
 class RoomFiles:
     def __init__(self, room_id: UUID | None, subjects: Sequence[Subject] = ()) -> None:
+        self._room_id = room_id
         stored = {file.pk: file for file in (stored_in(room_id) if room_id else ())}
         self.subjects = [stored[subject.file] for subject in subjects if subject.file in stored]
         # A fork goes on reviewing the version that it began with.
@@ -66,6 +67,16 @@ class RoomFiles:
     @cached_property
     def paths(self) -> Paths[RoomFile]:
         return Paths(self.by_path)
+
+    @cached_property
+    def pictures(self) -> list[Picture]:
+        """The files' pictures, without their bytes."""
+        files = {file.pk: file for file in self.by_path.values() if file.kind in (Kind.PICTURE, Kind.PDF)}
+        stored = Picture.objects.filter(file__attachment__room=self._room_id).defer("data") if files else ()
+        pictures = [each for each in stored if each.file_id in files]
+        for each in pictures:
+            each.file = files[each.file_id]
+        return pictures
 
     @cached_property
     def changes(self) -> Paths[list[tuple[RoomFile, Part]]]:

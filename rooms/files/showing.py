@@ -1,16 +1,19 @@
 """Builds the part of a seat's prompt that is about the room's files."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from textwrap import shorten
 
+from meetingroom.lib.text import cut_short
 from meetingroom.lib.tokens import estimate_tokens
 from rooms.documents.document import Kind
 from rooms.documents.screening import masked_in
 from rooms.files.excerpts import Excerpt, excerpt
+from rooms.files.pictures import Pictures, choose_pictures
 from rooms.files.room_files import RoomFiles
 from rooms.models import RoomFile
+from rooms.protocol.sights import Unseen
 from rooms.protocol.transcript import Span
 
 LONGEST_LIST = 3000  # tokens
@@ -27,6 +30,7 @@ Before any seat saw these files, code replaced what looked like a credential wit
 file has the value in that place, so the mark is no fault, and the line counts as read. A credential that a diff \
 adds, or that stays in its history, is worth raising."""
 LONGEST_MASKS = 600  # characters, for each diff
+LONGEST_CAVEAT = 600
 WITH_TOOLS = " Before you write, use the tools to read what bears on your task and is not shown below."
 
 
@@ -35,23 +39,30 @@ class Section:
     text: str = ""
     read: tuple[Span, ...] = ()
     note: str = ""  # what did not fit
+    pictures: Pictures = field(default_factory=Pictures)
 
 
-def file_section(room_files: RoomFiles, *, has_tools: bool, unread: Sequence[Span], room: int) -> Section:
+def file_section(
+    room_files: RoomFiles, *, has_tools: bool, unread: Sequence[Span], room: int, unseen: Unseen | None
+) -> Section:
     """Lists the room's files and shows excerpts of them, in `room` tokens.
 
-    `unread` is what no reviewer has read: if not all that is under review fits, that comes first.
+    `unread` is what no reviewer has read: if not all that is under review fits, that comes first. `unseen` is why
+    the seat is sent no pictures, if it is not.
     """
     files = room_files.in_order()
     if not files:
         return Section()
     listed = _listed(files, min(room // 5, LONGEST_LIST))
-    opening = "\n".join([RULES + WITH_TOOLS * has_tools, "", *listed, *_masks(files, room_files.subjects)])
+    pictures = choose_pictures(room_files.pictures, unseen, room=room // 2 if room_files.subjects else room * 9 // 10)
+    about = [*_masks(files, room_files.subjects), *(["", pictures.text] if pictures.text else [])]
+    opening = "\n".join([RULES + WITH_TOOLS * has_tools, "", *listed, *about])
+    files = [file for file in files if file.kind != Kind.PICTURE]
     # Without tools, a seat should not lose the small files to one large one.
     wanted = (
         room_files.subjects if has_tools else list(dict.fromkeys([*room_files.subjects, *small_among(files), *files]))
     )
-    room -= estimate_tokens(opening)
+    room -= estimate_tokens(opening) + pictures.tokens
     shown = _excerpts(wanted, [], room)
     if unread and not _has_whole(shown, room_files.subjects):
         shown = _excerpts(wanted, unread, room)
@@ -63,7 +74,7 @@ def file_section(room_files: RoomFiles, *, has_tools: bool, unread: Sequence[Spa
         small = _excerpts(small_among(file for file in files if file not in subjects), [], room)
         shown |= {file: each for file, each in small.items() if _has_whole(small, [file])}
     text = "\n\n".join([opening, *(each.text for each in shown.values()), note]).strip()
-    return Section(text, tuple(shown[file].span for file in room_files.subjects if file in shown), note)
+    return Section(text, tuple(shown[file].span for file in room_files.subjects if file in shown), note, pictures)
 
 
 def small_among(files: Iterable[RoomFile]) -> list[RoomFile]:
@@ -74,7 +85,8 @@ def small_among(files: Iterable[RoomFile]) -> list[RoomFile]:
 
 
 def describe(file: RoomFile) -> str:
-    return f"> {file.path} ({file.extent})"
+    """Names a file with its length, and with what was not read of it: a seat should not take a gap for a fact."""
+    return f"> {file.path} ({file.extent}) {cut_short(' '.join(file.caveat.split()), LONGEST_CAVEAT)}".rstrip()
 
 
 def _listed(files: Sequence[RoomFile], room: int) -> list[str]:

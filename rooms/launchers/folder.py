@@ -12,10 +12,10 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from meetingroom.lib.errors import Unreadable
-from rooms.documents.document import tidy_path
+from rooms.documents.document import Kind, tidy_path
 from rooms.documents.folders import content_of, walk
 from rooms.documents.ignoring import is_named_as_a_secret
-from rooms.documents.reading import converted_kind
+from rooms.documents.kinds import converted_kind
 from rooms.documents.texts import read_text
 from rooms.types.agents import MOST_BYTES
 
@@ -73,7 +73,11 @@ def serve_folder(top: Path) -> None:
 
 
 def _lines(path: Path, name: str) -> Iterator[tuple[int, str]]:
-    if converted_kind(name, data := content_of(path, name)):
+    if converted_kind(name, data := content_of(path, name, takes_pictures=True)) not in (
+        None,
+        Kind.NOTEBOOK,
+        Kind.PAGE,
+    ):
         raise Unreadable("It is no text file. It can be read once it is attached to the room.")
     return enumerate(read_text(name, data).text.split("\n"), 1)
 

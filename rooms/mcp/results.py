@@ -3,13 +3,18 @@
 import json
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from meetingroom.lib.text import cut_short
 from rooms.types.agents import MOST_BYTES
 from rooms.types.artifacts import DecisionOut
 
 Result = dict[str, Any]
+
+
+class WithPictures(NamedTuple):
+    result: Result
+    pictures: list[tuple[str, bytes]]  # each after its media type
 
 
 def as_text(result: object) -> str:

@@ -20,6 +20,7 @@ from rooms.protocol.coverage import gaps, named
 from rooms.protocol.evidence import cited_by_the_task, format_evidence
 from rooms.protocol.first_check import FOR_AN_AGENT
 from rooms.protocol.formats import format_named
+from rooms.protocol.sights import Unseen
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Message, Phase
 from rooms.record import read_record
@@ -122,7 +123,9 @@ class SeatView:
             "tone": setup.tone,
             "your_side": self._seat.side or None,
             "persona": self._seat.persona or None,
-            "files": file_section(room_files, has_tools=True, unread=(), room=FILE_LIST_TOKENS).text
+            "files": file_section(
+                room_files, has_tools=True, unread=(), room=FILE_LIST_TOKENS, unseen=Unseen.NOT_OPENED
+            ).text
             if has_tools
             else "",
             "earlier": history(setup),

@@ -1,6 +1,7 @@
 """Serves the MCP tools through the official SDK."""
 
 import logging
+from base64 import b64encode
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -17,7 +18,7 @@ from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.errors import Invalid, Refusal, Unavailable, unknown
 from meetingroom.lib.validation import validate
 from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, Member
-from rooms.mcp.results import Result, as_text
+from rooms.mcp.results import Result, WithPictures, as_text
 from rooms.mcp.seat_tools import room_tools_of, use_room_tool
 from rooms.models import Agent
 from rooms.tools.registry import Tool
@@ -61,7 +62,7 @@ async def _call_tool(context: ServerRequestContext[Any], call: types.CallToolReq
     return _wrapped({"error": problem[:LONGEST_ERROR]}, is_error=True)
 
 
-async def _result_of(caller: Agent | Member, name: str, arguments: dict[str, Any]) -> Result:
+async def _result_of(caller: Agent | Member, name: str, arguments: dict[str, Any]) -> Result | WithPictures:
     if tool := _toolbox_of(caller).get(name):
         if isinstance(caller, Member):
             require_scope(caller.token, writes=tool.writes, of_threads=name in THREAD_TOOLS)
@@ -72,7 +73,10 @@ async def _result_of(caller: Agent | Member, name: str, arguments: dict[str, Any
     raise Invalid(unknown("tool", name, [*_toolbox_of(caller), *room_tools]))
 
 
-def _wrapped(result: Result, *, is_error: bool = False) -> types.CallToolResult:
+def _wrapped(result: Result | WithPictures, *, is_error: bool = False) -> types.CallToolResult:
+    if isinstance(result, WithPictures):  # with no structured content, which some clients show in place of the rest
+        images = (types.ImageContent(mime_type=kind, data=b64encode(data).decode()) for kind, data in result.pictures)
+        return types.CallToolResult(content=[types.TextContent(text=as_text(result.result)), *images])
     text = types.TextContent(text=as_text(result))
     return types.CallToolResult(content=[text], structured_content=result, is_error=is_error)
 

@@ -1,7 +1,7 @@
 """The app's Django models."""
 
 from rooms.models.agents import Agent, Computer
-from rooms.models.files import Attachment, RoomFile
+from rooms.models.files import Attachment, Picture, RoomFile
 from rooms.models.pieces import Piece
 from rooms.models.rooms import Membership, Room, Scenario, new_id
 from rooms.models.search import SearchEngine
@@ -30,6 +30,7 @@ __all__ = [
     "MonthlyCap",
     "MonthlyUsage",
     "Notice",
+    "Picture",
     "Piece",
     "Room",
     "RoomFile",

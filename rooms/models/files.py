@@ -1,5 +1,6 @@
 """The models of a room's files."""
 
+from bisect import bisect_right
 from functools import cached_property
 
 from django.db import models
@@ -7,7 +8,10 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from meetingroom.accounts.models import User
+from meetingroom.lib.tokens import estimate_picture_tokens
 from rooms.documents.diffs import Part
+from rooms.documents.document import Kind
+from rooms.documents.screening import masked_in
 from rooms.models.rooms import Room, new_id
 
 PARTS = TypeAdapter(tuple[Part, ...])
@@ -62,5 +66,44 @@ class RoomFile(models.Model):
     @property
     def extent(self) -> str:
         """Its length for display, such as "3 pages" or "120 lines"."""
-        count, unit = (len(self.pages), "page") if self.pages else (self.line_count, "line")
+        if self.kind == Kind.PICTURE:
+            return "a picture"
+        page = "slide" if self.kind == Kind.SLIDES else "page"
+        count, unit = (len(self.pages), page) if self.pages else (self.line_count, "line")
         return f"{count:,} {unit}{'s' * (count != 1)}"
+
+    @property
+    def is_converted(self) -> bool:
+        return self.kind not in (Kind.TEXT, Kind.DIFF, "")
+
+    @property
+    def caveat(self) -> str:
+        """What was not read of it, or had to be guessed: its remark, without what was masked."""
+        return self.remark.removesuffix(masked_in(self.remark)).strip()
+
+
+class Picture(models.Model):
+    """A picture of a file, as seats get it. It is kept in the database, so backups and deletions take it along."""
+
+    file = models.ForeignKey(RoomFile, models.CASCADE, related_name="pictures")
+    line = models.PositiveIntegerField()  # which stands for it in the file's text
+    media_type = models.CharField(max_length=20)
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    size = models.PositiveIntegerField()
+    data = models.BinaryField()  # last, so that SQLite need not read past it for the others
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        if self.file.pages:
+            return f"{self.file.path} p. {bisect_right(self.file.pages, self.line)}"
+        return self.file.path + f", part {self.line}" * (self.file.line_count > 1)
+
+    def get_absolute_url(self) -> str:
+        return reverse("picture", args=[self.pk])
+
+    @property
+    def tokens(self) -> int:
+        return estimate_picture_tokens(self.width, self.height)

@@ -48,6 +48,7 @@ class Session(Spending):
     request_digest = models.CharField(max_length=64)
     published = models.BooleanField(default=False)
     published_evidence = models.JSONField(default=list)  # the numbers that its owner ticked in the preview
+    published_pictures = models.JSONField(default=list)  # likewise, their ids
     delivers = models.BooleanField(default=False)  # its owner lets it go to the sinks, though its room is private
     # It serves a draft, a check or an evaluation: no list or inbox has it.
     internal = models.BooleanField(default=False, db_column="backstage")

@@ -6,6 +6,7 @@ from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
@@ -95,12 +96,20 @@ def file_page(request: UserRequest, file_id: int) -> HttpResponse:
         "room": room,
         "file": file,
         "lines": diff_lines(rows) if file.parts else text_lines(file, numbers),
+        "pictures": file.pictures.defer("data"),
         "earlier": first - 1,
         "later": numbers.stop if numbers.stop <= file.line_count else None,
         "newer": latest if latest != file else None,
         "may_steer": access.may_steer(request.user, room),
     }
     return render(request, "rooms/file.html", context)
+
+
+@login_required
+@cache_control(private=True, no_cache=True)
+def picture(request: UserRequest, picture_id: int) -> HttpResponse:
+    found = access.picture_to_read(request.user, picture_id)
+    return HttpResponse(found.data, found.media_type)
 
 
 @login_required

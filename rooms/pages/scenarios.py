@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib import markdown
-from meetingroom.lib.batches import from_uploads
+from meetingroom.lib.batches import from_uploads, remarks_on
 from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import Invalid, OverQuota
 from personas.registry import offered_personas
@@ -108,6 +108,8 @@ def import_files(request: UserRequest) -> HttpResponse:
     imported, problems = scenarios.import_scenarios(sources, by=request.user, private="shared" not in request.POST)
     for problem in problems[:20] + [f"And {len(problems) - 20:,} more."] * (len(problems) > 20):
         messages.error(request, problem)
+    for remark in remarks_on(sources)[:20]:
+        messages.warning(request, remark)
     new = sum(is_new for _, is_new in imported)
     if imported or not problems:
         messages.success(request, f"Imported {new:,}; {len(imported) - new:,} had been imported before.")

@@ -56,6 +56,7 @@ urlpatterns = [
     path("files/stage/", files.stage, name="stage_files"),
     path("files/unignored/", files.unignored, name="unignored_files"),
     path("files/<int:file_id>/", files.file_page, name="file"),
+    path("pictures/<int:picture_id>", files.picture, name="picture"),
     path("files/<int:file_id>/remove/", files.remove_file, name="remove_file"),
     path("sessions/<uuid:session_id>/review/", room.review_page, name="review"),
     path("sessions/<uuid:session_id>/messages/<int:number>/sent/", room.requests_page, name="requests"),

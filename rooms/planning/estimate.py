@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from decimal import Decimal
 from math import inf
 
+from meetingroom.lib.sizes import MOST_PICTURES
 from meetingroom.lib.wording import usd
 from personas.directory import local_notice
 from rooms.documents.document import Kind
+from rooms.documents.kinds import converted_kind
 from rooms.files.showing import small_among
-from rooms.models import AGENT, MODEL, RoomFile, Seat
+from rooms.models import AGENT, MODEL, Picture, RoomFile, Seat
 from rooms.planning import reasoning
 from rooms.planning.caps import describe_caps, monthly_cap, spent_this_month
 from rooms.planning.plan import Plan
@@ -21,13 +23,18 @@ from rooms.tools.choosing import FILE_TOOLS, tools_of
 from rooms.types.replies import Estimate, PlannedSeat
 from rooms.types.requests import FileSpec
 
+SCREENSHOT_TOKENS = 2000  # for a picture that comes with the request, and has not been read yet
+
 
 def estimate_of(plan: Plan, inline: Sequence[FileSpec] = ()) -> Estimate:
     seats = dict(enumerate(plan.seats, 1))
     chosen = RoomFile.objects.filter(attachment__in=plan.attachments, in_folder=False).defer("text", "index")
     shown = [*(file for file in chosen if file.kind == Kind.DIFF), *small_among(chosen)]
     size = sum(file.size for file in shown) + sum(len(each.text or "") for each in inline)
-    expected = forecast(setup_of(plan.session, seats), file_tokens=size // 3)
+    pictures = Picture.objects.filter(file__attachment__in=plan.attachments).defer("data")[:MOST_PICTURES]
+    unread = sum(converted_kind(each.name, each.base64 or b"") is Kind.PICTURE for each in inline)
+    seen = sum(each.tokens for each in pictures) + min(unread, MOST_PICTURES) * SCREENSHOT_TOKENS
+    expected = forecast(setup_of(plan.session, seats), file_tokens=size // 3 + seen)
     tokens, thought, cost, if_they_reason = 0, 0, Decimal(0), defaultdict[str, Decimal](Decimal)
     is_cramped = False
     models = {id_: seat for id_, seat in seats.items() if seat.kind == MODEL}

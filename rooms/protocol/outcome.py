@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import open_objections, section
+from rooms.protocol.sights import who_saw_what
 from rooms.protocol.steps import EndReason, Finish, Verdict
 from rooms.protocol.transcript import (
     CsoPass,
@@ -80,6 +81,7 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
             case Doubt():
                 notices.append(_DOUBTS[entry.reason].format(name=setup.seat(entry.seat).name))
     notices += finish.conclusion.notices
+    notices += who_saw_what((each.author, each.marks.sights) for each in transcript.posted.values())
     notices += [
         f"{setup.seat(review.seat).name} ran on a model too small to review anything. Its agreement proves nothing."
         for review in transcript.last_words(Phase.REVIEW)

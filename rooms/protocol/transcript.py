@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 from rooms.protocol.citations import Citation
 from rooms.protocol.forms import AnswerForm, Defence, Form, ReviewForm, SecondCall, Source
 from rooms.protocol.references import Reference
+from rooms.protocol.sights import Sight
 
 
 class Phase(StrEnum):
@@ -169,6 +170,7 @@ class Marks:
     evidence: tuple[Reference, ...] = ()
     checks: tuple[int, ...] = ()  # of an answer: the evidence that ran, and that it made or cites
     read: tuple[Span, ...] = ()  # what reached the seat in this turn, of the files under review
+    sights: tuple[Sight, ...] = ()
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
 
     def without_files(self) -> "Marks":

@@ -12,8 +12,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
 from meetingroom.lib.errors import Forbidden, Invalid
 from meetingroom.lib.outbound import NotPublic, public_client
-from meetingroom.lib.text import decode
-from rooms.documents.convert import html_as_text
+from meetingroom.lib.text import decode, remark_on
 from rooms.models import Defaults
 from rooms.tools.addresses import as_sent, may_open
 from rooms.tools.registry import Desk, Output, lines_that_fit, tool_with
@@ -71,13 +70,17 @@ async def _download(url: str) -> tuple[bytes, str, str]:
 
 
 def _lines(data: bytes, content_type: str, address: str) -> list[str]:
-    text = decode(data)[0].replace("\0", "")
+    from rooms.documents.converters.markup import as_markdown
+
+    text, encoding = decode(data)
+    text = text.replace("\0", "")
     try:
         lines = (
-            [*html_as_text(text).splitlines(), *_links(text, address)] if "html" in content_type else text.splitlines()
+            [*as_markdown(text).splitlines(), *_links(text, address)] if "html" in content_type else text.splitlines()
         )
     except RecursionError:
         raise Invalid("The page is nested too deeply to be read.") from None
+    lines += [f"({remark})" for remark in [remark_on(encoding)] if remark]
     return [line[at : at + LONGEST_LINE] for line in lines for at in range(0, len(line), LONGEST_LINE)]
 
 

@@ -78,7 +78,7 @@ class EvidenceOut(BaseModel):
 class FileOut(BaseModel):
     id: int
     name: str
-    kind: str = Field(description="text, diff, pdf or docx.")
+    kind: str = Field(description="text, diff, pdf, docx, odt, sheet, slides, page, notebook or picture.")
     bytes: int = Field(description="Of its text.")
     lines: int
     pages: int | None
@@ -243,8 +243,17 @@ class ScenarioOut(BaseModel):
     source: str
 
 
+class PictureOut(BaseModel):
+    id: int = Field(description="GET /pictures/{id} gives it.")
+    line: int = Field(description="Which stands for it in the text.")
+    media_type: str
+    width: int
+    height: int
+
+
 class FileWithText(FileOut):
     text: str
+    pictures: list[PictureOut]
 
 
 class PartOut(BaseModel):

@@ -40,7 +40,8 @@ function setUp(form) {
     // A one-line field would run a text's lines together.
     const isFile = isDiff || (event.target.tagName !== "TEXTAREA" && text.trim().split("\n").length > 3);
     // A word processor also offers its text as a picture.
-    const files = [...event.clipboardData.files].filter(({ type }) => !(text && type.startsWith("image/")));
+    const isCopy = ({ name, type }) => text && type.startsWith("image/") && name === "image.png";
+    const files = [...event.clipboardData.files].filter((file) => !isCopy(file)).map(withItsOwnName);
     if (isFile && !files.length) {
       files.push(new File([text], `pasted${pastes++ ? `-${pastes}` : ""}.${isDiff ? "diff" : "txt"}`));
     }
@@ -55,6 +56,13 @@ function setUp(form) {
     event.stopImmediatePropagation();
     whenDone = () => form.requestSubmit();
   }, { capture: true });
+}
+
+// Browsers call every pasted picture image.png, and a later file of the same name would take its place.
+function withItsOwnName(file) {
+  if (file.name !== "image.png") return file;
+  const stamp = new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", ""); // as 2027-01-31-093000
+  return new File([file], `pasted-${stamp}${pastes++ ? `-${pastes}` : ""}.png`, { type: file.type });
 }
 
 async function filesIn(entry) {

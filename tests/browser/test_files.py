@@ -100,3 +100,35 @@ def test_a_person_cites_a_line_of_the_diff_and_keeps_the_draft_through_a_reload(
     found = next(each for each in api.until(session, "finished")["objections"] if "Injection." in each["text"])
     assert (found["path"], found["line"], found["quote_found"]) == ("app/pay.py", 12, True)
     assert (found["severity"], api.messages(session)[1]["form"]["accepts"]) == ("suggestion", True)
+
+
+PASTE_A_PICTURE = """async (colour) => {
+    const canvas = new OffscreenCanvas(600, 200), pen = canvas.getContext("2d"), data = new DataTransfer();
+    pen.fillStyle = colour;
+    pen.fillRect(20, 20, 560, 160);
+    data.items.add(new File([await canvas.convertToBlob()], "image.png", {type: "image/png"}));
+    document.body.dispatchEvent(new ClipboardEvent("paste", {clipboardData: data, bubbles: true, cancelable: true}));
+}"""
+WORKING = r"""2*3*4 costs $5 or $10, and \(x_1^2\) is **“small”**.
+
+$$\begin{aligned} n &= \left\lfloor \frac{1000}{4} \right\rfloor + \sum_{i=1}^{3} \sqrt{i} \\
+&= \boxed{366} \end{aligned}$$"""
+
+
+def test_pasted_pictures_reach_the_seats_and_a_formula_is_typeset(server, provider, visit):
+    provider.script = lambda call: WORKING
+    page = visit(f"{server.url}/rooms/new/", "mel")
+    for count, colour in enumerate(("teal", "orange"), 1):
+        page.evaluate(PASTE_A_PICTURE, colour)
+        expect(page.locator(".attachment")).to_have_count(count)
+    page.get_by_label("What should the room settle?").fill("Which is better?")
+    page.keyboard.press("Enter")
+
+    expect(page.locator("#outcome")).to_contain_text("saw pasted-", timeout=30_000)
+    expect(page.locator("#outcome math[display=block]").first).to_be_visible()
+    expect(page.locator("#outcome")).to_contain_text("2*3*4 costs $5 or $10")
+    assert len(set(provider.calls[0].pictures)) == 2
+    assert_accessible(page)
+    page.goto(f"{server.url}/files/1/")
+    expect(page.locator("figure img")).to_have_js_property("naturalWidth", 600)
+    assert_accessible(page)

@@ -91,6 +91,10 @@ def _as_minutes(text):
 
 READERS = {
     "a brief as Markdown": (BRIEF, markdown.render),
+    "a formula": (
+        MESSAGE,
+        lambda text: markdown.render("".join(f"$${text[at : at + 3000]}$$" for at in range(0, len(text), 3000))),
+    ),
     "code": (MESSAGE, _as_code),
     "a draft": (MESSAGE, finished_blocks),
     "a stream": (MESSAGE, _as_streamed),

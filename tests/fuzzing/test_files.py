@@ -7,7 +7,7 @@ from base64 import b64encode
 import pytest
 
 from meetingroom.evaluation.questions import read_questions
-from meetingroom.lib.batches import Source
+from meetingroom.lib.batches import Source, read_source
 from meetingroom.lib.errors import Invalid
 from personas.cards.character import PNG
 from personas.cards.reading import read_batch
@@ -81,6 +81,6 @@ def test_questions(tmp_path, chance):
     for _ in range(150):
         (path := tmp_path / "questions").write_bytes(with_odd_bytes(chance.choice(QUESTIONS).encode(), chance))
         try:
-            assert_storable(*(each.text + each.answer for each in read_questions(path)))
+            assert_storable(*(each.text + each.answer for each in read_questions(read_source(path))))
         except Invalid as error:
             assert_storable(str(error))

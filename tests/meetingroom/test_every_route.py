@@ -22,9 +22,10 @@ from personas import avatars
 from personas.models import Persona
 from rooms.actions import sharing
 from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS
-from rooms.models import Scenario, Session
+from rooms.models import Picture, Scenario, Session
 from rooms.tools.registry import TOOLS
 from tests.installation import PASSWORD
+from tests.rooms.files.samples import DIFF, inline, picture
 
 # The member owns the room. The steerer and the watcher are named in it; the outsider is a member who is not.
 CALLERS = {
@@ -65,7 +66,7 @@ RULES = {
         """
         GET /mirror/{session_id}/  GET /mirror/{session_id}/export.md  GET /mirror/{session_id}/theater/
         GET /mirror/{session_id}/theater.html  STREAM /mirror/{session_id}/stream
-        GET /mirror/{session_id}/evidence/{number}/
+        GET /mirror/{session_id}/evidence/{number}/  GET /mirror/{session_id}/pictures/{picture_id}
         GET /mirror/personas/{slug}/card.{form}  GET /mirror/avatars/{digest}.webp
     """,
     ),
@@ -149,6 +150,7 @@ RULES = {
         GET /sessions/{session_id}/review.sarif  GET /wiki/{page_id}/  GET /tasks/{task_id}/
         GET /sessions/{session_id}/theater/  GET /sessions/{session_id}/theater.html
         GET /api/v1/rooms/{room_id}  GET /api/v1/rooms/{room_id}/files  GET /api/v1/files/{file_id}
+        GET /pictures/{picture_id}  GET /api/v1/pictures/{picture_id}
         GET /api/v1/sessions/{session_id}  GET /api/v1/sessions/{session_id}/messages
         GET /api/v1/sessions/{session_id}/events  GET /api/v1/sessions/{session_id}/artifacts
         GET /api/v1/sessions/{session_id}/outcome  GET /api/v1/sessions/{session_id}/export.sarif
@@ -293,7 +295,9 @@ def test_every_route_has_an_expectation():
 def ids(api, team):
     team |= {name: add_user(name=name, role="member", password=PASSWORD) for name in ("wes", "sue")}
     seats = [{"role": "moderator", "kind": "human"}, *({"role": role} for role in ("defender", "attacker", "security"))]
-    session = api.start("code-review", "Tabs?", seats=seats)
+    session = api.start(
+        "code-review", "Tabs?", seats=seats, files=[{"name": "a.diff", "text": DIFF}, inline("a.png", picture())]
+    )
     api.ok("POST", f"/sessions/{session['id']}/boss", {"content": "Hello."})
     row = Session.objects.get()
     sharing.add_member(row.room, "wes", steers=False)
@@ -322,6 +326,7 @@ def ids(api, team):
         "other_id": session["id"],
         "slug": "mine",
         "seat_id": session["seats"][0]["id"],
+        "picture_id": Picture.objects.filter(file__attachment__room=session["room"]).get().pk,
         "file_id": api.ok("GET", f"/rooms/{session['room']}/files")["items"][0]["id"],
         "task_id": task.pk,
         "page_id": page.page_id,

@@ -20,8 +20,11 @@ def _pieces(say, write):
     return (piece if isinstance(piece, Gate | Pause) else write(piece) for piece in say.pieces)
 
 
+PLAIN = ("text", "input_text", "image", "image_url", "input_image")
+
+
 def _text(content):
-    return content if isinstance(content, str) else "".join(block["text"] for block in content)
+    return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
 
 
 def _chat(messages):
@@ -29,7 +32,7 @@ def _chat(messages):
 
     def is_plain(message):
         blocks = message.get("content")
-        has_only_text = isinstance(blocks, str) or all(block["type"] == "text" for block in blocks or ())
+        has_only_text = isinstance(blocks, str) or all(block["type"] in PLAIN for block in blocks or ())
         return "role" in message and "type" not in message and "tool_calls" not in message and has_only_text
 
     return [(message["role"], _text(message["content"])) for message in takewhile(is_plain, messages)]

@@ -4,6 +4,7 @@ import secrets
 import select
 import threading
 import time
+from base64 import b64decode
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -47,6 +48,22 @@ class Call:
     @property
     def tools(self):
         return [tool.get("function", tool)["name"] for tool in self.body.get("tools", ())]
+
+    @property
+    def pictures(self):
+        """As bytes, from wherever this protocol has them."""
+        first = next(each for each in self.body.get("messages") or self.body["input"] if each["role"] == "user")
+        found = list(first.get("images", ()))
+        for block in first["content"] if isinstance(first["content"], list) else ():
+            match self.path.rpartition("/")[2], block:
+                case ("completions", {"type": "image_url", "image_url": {"url": url}}) | (
+                    "responses",
+                    {"type": "input_image", "image_url": url},
+                ):
+                    found.append(re.fullmatch("data:image/(?:png|jpeg);base64,(.+)", url)[1])
+                case "messages", {"type": "image", "source": {"type": "base64", "media_type": _, "data": data}}:
+                    found.append(data)
+        return [b64decode(each) for each in found]
 
     @property
     def limit(self):

@@ -17,6 +17,7 @@ from meetingroom.evaluation.grading import SINGLE, VOTE
 from meetingroom.evaluation.journal import Journal
 from meetingroom.evaluation.questions import read_questions
 from meetingroom.evaluation.trials import Options, Setting, delete_rooms
+from meetingroom.lib.batches import read_source, remarks_on
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.wording import usd as in_dollars
 from personas.directory import Model, check_model, described, find_model, local_notice
@@ -44,7 +45,9 @@ def compare(
     out: Path | None,
 ) -> tuple[Comparison, Path, bool]:
     """Also gives its folder, and whether it was interrupted."""
-    questions = read_questions(path)[:limit]
+    questions = read_questions(source := read_source(path))[:limit]
+    for remark in remarks_on([source]):
+        say(remark, "yellow")
     models = list(dict.fromkeys(check_model(ref, user=None) for ref in refs))
     checked_tools(list(options.tools or ()), None, "--tool")
     chosen = _settings(names, models, options)

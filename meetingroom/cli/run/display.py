@@ -4,23 +4,19 @@ import asyncio
 import time
 from textwrap import shorten
 
-from markdown_it import MarkdownIt
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
-from rich.markdown import Markdown
 from rich.padding import Padding
 from rich.text import Text
 
+from meetingroom.cli.run.markdown import styled
 from meetingroom.cli.terminal import say, stderr, without_controls
-from meetingroom.lib.commonmark import has_modest_tables
 from rooms.protocol.rankings import ranking_in_words
 from rooms.types import events
 from rooms.types.replies import FormOut, MessageOut, SessionOut
 
 COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan", "hot_pink3", "chartreuse4")  # as the page's hues
 WIDEST = 100
-LONGEST_STYLED, LONGEST_COLOURED = 12_000, 1500  # characters: this parser and the lexers are not linear
-_PARSER = MarkdownIt("js-default").disable("image")
 
 
 class Display:
@@ -166,8 +162,8 @@ class Display:
         return Group(heading, Padding(Group(*lines), (0, 0, 1, 2), expand=False))
 
     def _print_markdown(self, text: str, notes: list[str] | None = None) -> None:
-        if self._console.is_terminal and len(text) <= LONGEST_STYLED and has_modest_tables(text):
-            self._console.print(Padding(_markdown(text), (0, 0, 0, 2)), width=min(self._console.width, WIDEST))
+        if self._console.is_terminal and (markdown := styled(text)):
+            self._console.print(Padding(markdown, (0, 0, 0, 2)), width=min(self._console.width, WIDEST))
         else:
             self._console.file.write(without_controls(text) + "\n")
         for note in notes or []:
@@ -204,16 +200,3 @@ def _about_its_form(form: FormOut | None) -> list[str]:
     verdict = {True: "it accepts", False: "it does not accept", None: ""}[form.accepts]
     said = verdict or form.conclusion or ", ".join(form.ranked or form.ranking or ()) or "nothing is counted"
     return [f"{'No form could be had' if form.source == 'none' else 'Asked for its form'}: {said}."]
-
-
-def _markdown(text: str) -> Markdown:
-    # Rich's own parser would drop whatever looks like HTML, such as Vec<T>, and run marker lines together.
-    rendered = Markdown("", hyperlinks=False)
-    rendered.parsed = _PARSER.parse(without_controls(text))
-    for block in rendered.parsed:
-        if block.type == "fence" and len(block.content) > LONGEST_COLOURED:
-            block.info = "text"
-    for token in (child for block in rendered.parsed for child in block.children or []):
-        if token.type == "softbreak":
-            token.type = "hardbreak"
-    return rendered

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from meetingroom.lib.batches import Source, files_in, from_paths
+from meetingroom.lib.batches import Source, files_in, from_paths, remarks_on
 from meetingroom.lib.db.locks import allow_slow_transaction, lock_until_commit
 from meetingroom.lib.errors import TooLarge
 
@@ -35,10 +35,11 @@ class WatchedFolder:
         with transaction.atomic():
             lock_until_commit(self.name)
             allow_slow_transaction()
+            sources = []
             try:
-                self.problems = self.take(from_paths([folder] if state else []))
+                self.problems = self.take(sources := from_paths([folder] if state else []))
             except TooLarge as error:
                 self.problems = [f"{folder}: {error}"]
             transaction.on_commit(lambda: setattr(self, "_seen", state))
-        for problem in self.problems:
-            logger.info("%s", problem)
+        for remark in (*self.problems, *remarks_on(sources)):
+            logger.info("%s", remark)

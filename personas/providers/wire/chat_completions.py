@@ -11,6 +11,7 @@ from personas.providers.wire import Protocol, chat_tools, http
 from personas.providers.wire.caching import mark_for_the_cache
 from personas.providers.wire.chat_models import OPENROUTER, PATH, ROUTERAI, dollars, list_models
 from personas.providers.wire.http import count
+from personas.providers.wire.pictures import add_pictures
 
 
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
@@ -58,6 +59,7 @@ def _body(endpoint: Endpoint, request: ChatRequest) -> dict[str, Any]:
                 message.setdefault("reasoning_content", "")
     if _is_a_router(endpoint) and request.model.lstrip("~").startswith("anthropic/"):
         mark_for_the_cache(chat, request.opening)
+    add_pictures(chat[0], request.pictures, lambda each: {"type": "image_url", "image_url": {"url": each.url}})
     return {**body, **_reasoning(endpoint, dialect), "messages": [{"role": "system", "content": request.system}, *chat]}
 
 

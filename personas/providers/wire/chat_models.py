@@ -55,8 +55,18 @@ def _model(endpoint: Endpoint, entry: dict[str, Any]) -> ModelInfo:
         for_chat=not _NOT_FOR_CHAT.search(entry["id"]),
         takes_tools=not isinstance(taken := entry.get("supported_parameters"), list) or "tools" in taken,
         takes_effort=not isinstance(taken, list) or any("reasoning" in str(name) for name in taken),
+        takes_pictures=_takes_pictures(entry),
         server=_SERVERS.get(str(entry.get("owned_by")), ""),
     )
+
+
+def _takes_pictures(entry: object) -> bool | None:
+    match entry:
+        case {"architecture": {"input_modalities": list(taken)}}:  # OpenRouter
+            return "image" in taken
+        case {"capabilities": {"vision": bool(sees)}} | {"modalities": {"vision": bool(sees)}}:  # Mistral; llama.cpp
+            return sees
+    return None
 
 
 async def _as_llama_cpp_runs_it(client: ClientSession, endpoint: Endpoint, model: ModelInfo) -> ModelInfo:
@@ -65,6 +75,7 @@ async def _as_llama_cpp_runs_it(client: ClientSession, endpoint: Endpoint, model
     Its list has the window that the model was trained to, and it ignores tools that its template cannot show.
     """
     model, props = replace(model, window=None), await _fetch_native_api(client, endpoint, "/props")
+    model = replace(model, takes_pictures=_takes_pictures(props))
     match props:
         case {"default_generation_settings": {"n_ctx": window}}:
             model = replace(model, window=count(window) or None)

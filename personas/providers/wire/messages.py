@@ -22,6 +22,7 @@ from personas.providers.types import (
     ModelInfo,
     Part,
     Reasoning,
+    SentPicture,
     Text,
     ToolCall,
     Usage,
@@ -29,6 +30,7 @@ from personas.providers.types import (
 from personas.providers.wire import Protocol, http, sdks
 from personas.providers.wire.caching import mark_for_the_cache
 from personas.providers.wire.http import count
+from personas.providers.wire.pictures import add_pictures
 
 _NOT_THE_BASE = ("/messages", "/v1")
 BUDGETS = {Effort.LOW: 2048, Effort.MEDIUM: 8192, Effort.HIGH: 20_000}  # for models that take no effort by name
@@ -50,6 +52,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
     ]
     messages += [message for exchange in request.exchanges for message in _messages_of(exchange)]
     mark_for_the_cache(messages, request.opening)
+    add_pictures(messages[0], request.pictures, _image)
     tools: list[Any] = [
         {"name": tool.name, "description": tool.description, "input_schema": tool.parameters} for tool in request.tools
     ]
@@ -76,6 +79,10 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
                 fields = event.to_dict(warnings=False)
                 for part in (*_calls(fields, blocks), *_parts(endpoint, fields, counts)):
                     yield part
+
+
+def _image(picture: SentPicture) -> dict[str, Any]:
+    return {"type": "image", "source": {"type": "base64", "media_type": picture.media_type, "data": picture.base64}}
 
 
 def _thinking(request: ChatRequest) -> dict[str, Any]:
@@ -159,6 +166,9 @@ async def list_models(client: ClientSession, endpoint: Endpoint) -> list[ModelIn
 
 def _model(entry: dict[str, Any]) -> ModelInfo:
     info = ModelInfo(entry["id"], count(entry.get("max_input_tokens")) or None, count(entry.get("max_tokens")) or None)
+    match entry:
+        case {"capabilities": {"image_input": {"supported": bool(sees)}}}:
+            info = replace(info, takes_pictures=sees)
     match entry:
         case {"capabilities": {"thinking": {"types": dict(types)}}}:
             refused = [name for name, each in types.items() if isinstance(each, dict) and not each.get("supported")]

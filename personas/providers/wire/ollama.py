@@ -37,6 +37,8 @@ USUAL_WINDOW = 16_384  # a model's whole window can take more memory than its we
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
     messages: list[dict[str, Any]] = [{"role": message.role, "content": message.text} for message in request.messages]
     messages += [message for exchange in request.exchanges for message in _messages_of(exchange)]
+    if request.pictures:
+        messages[0]["images"] = [each.base64 for each in request.pictures]
     thoughts: list[str] = []
     body = {
         "model": request.model,
@@ -101,7 +103,8 @@ async def describe(client: ClientSession, endpoint: Endpoint, model: str) -> Mod
     match shown:
         case {"capabilities": list(can)}:
             info, thinks = _described(endpoint, model, shown), "thinking" in can
-            return replace(info, takes_tools="tools" in can, takes_effort=thinks, reasons=thinks or None)
+            info = replace(info, takes_tools="tools" in can, takes_pictures="vision" in can)
+            return replace(info, takes_effort=thinks, reasons=thinks or None)
     return _described(endpoint, model, shown)
 
 

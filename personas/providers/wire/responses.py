@@ -16,12 +16,14 @@ from personas.providers.types import (
     Part,
     Reasoning,
     Retract,
+    SentPicture,
     Text,
     ToolCall,
     Usage,
 )
 from personas.providers.wire import Protocol, chat_models, http, sdks
 from personas.providers.wire.http import count
+from personas.providers.wire.pictures import add_pictures
 
 
 async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequest) -> AsyncGenerator[Part, None]:
@@ -38,6 +40,7 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
     )
     items: list[Any] = [{"role": message.role, "content": message.text} for message in request.messages]
     items += [item for exchange in request.exchanges for item in _items_of(exchange)]
+    add_pictures(items[0], request.pictures, _image, "input_text")
     tools: list[Any] = [{"type": "function", **vars(tool), "strict": False} for tool in request.tools]
     shape: Any = {"format": {"type": "json_schema", "name": "reply", "schema": request.schema, "strict": True}}
     asked = {"effort": request.dialect.effort, "summary": request.dialect.asks_for_summary and "auto"}
@@ -61,6 +64,10 @@ async def stream(connections: Connections, endpoint: Endpoint, request: ChatRequ
             async for event in events:
                 for part in _parts(endpoint, event.to_dict(warnings=False), output):
                     yield part
+
+
+def _image(picture: SentPicture) -> dict[str, Any]:
+    return {"type": "input_image", "image_url": picture.url, "detail": "auto"}
 
 
 def _items_of(exchange: Exchange) -> list[dict[str, Any]]:

@@ -20,6 +20,10 @@ class Typist {
     if (!node.data.trim() && !node.parentElement.closest("pre")) return;
     this.texts.set(node, node.data);
     const block = node.parentElement.closest("p, li, pre, th, td, h3, h4, h5, h6") ?? prose;
+    if (node.parentElement.closest("math")) { // or a power would be read out as one number
+      this.words.push({ node, text: `${node.data} `, block });
+      return;
+    }
     // Chinese and Japanese have no spaces, so a long run is typed in pieces.
     for (const [text] of node.data.matchAll(/\s*[^\s。！？]{1,14}[。！？]?\s*|[\s。！？]+/gu)) {
       this.words.push({ node, text, block });

@@ -11,6 +11,7 @@ from meetingroom.backup.archive import Archive
 from meetingroom.lib.errors import Invalid
 from tests.backups import date_back
 from tests.installation import Installation
+from tests.rooms.files.samples import inline, picture
 from tests.scripted import Gate, Say
 
 pytestmark = pytest.mark.embedded
@@ -64,7 +65,7 @@ def test_a_running_team_moves_from_sqlite_to_postgresql(server, provider, anothe
     (server.home / "personas").mkdir()
     (server.home / "personas" / "ünï.md").write_text("You doubt.")
     api = server.api()
-    finished = api.run("deliberation", "制表符 or '; --?", rounds=1)
+    finished = api.run("deliberation", "制表符 or '; --?", rounds=1, files=[inline("a.png", picture())])
     api.extracted(finished)
     finished = api.read(finished)
     provider.queue = ["One.", Say("Half", gate := Gate()), "Two."]
@@ -80,6 +81,7 @@ def test_a_running_team_moves_from_sqlite_to_postgresql(server, provider, anothe
     assert there.read(finished) | {"url": ""} == finished | {"url": ""}
     for kind in ("messages", "events", "artifacts"):
         assert there.items(finished, kind) == api.items(finished, kind)
+    assert there.call("GET", "/pictures/1").content == api.call("GET", "/pictures/1").content == picture()
     assert [each["id"] for each in there.ok("GET", "/sessions?q=制表")["items"]] == [finished["id"]]
     there.until(running, "finished", 60)
     assert [message["content"] for message in there.messages(running)] == ["One.", "Two."]

@@ -8,6 +8,7 @@ from meetingroom.evaluation.grading import grade
 from meetingroom.evaluation.journal import Said, Trial
 from meetingroom.evaluation.questions import Question, read_questions
 from meetingroom.evaluation.statistics import paired, wilson
+from meetingroom.lib.batches import read_source
 from meetingroom.lib.errors import Invalid
 
 RIGHT = {
@@ -83,7 +84,7 @@ TABLE = 'Our questions\r\n\r\nid; Answer ;Question\r\n1;1.0;"Twice 0.5,\r\nexact
 )
 def test_questions_are_read_as_people_save_them(tmp_path, data):
     (path := tmp_path / "questions").write_bytes(data)
-    assert read_questions(path) == [Question("Twice 0.5,\nexactly?", "1"), Question("Café?", "1000")]
+    assert read_questions(read_source(path)) == [Question("Twice 0.5,\nexactly?", "1"), Question("Café?", "1000")]
 
 
 @pytest.mark.parametrize(
@@ -101,12 +102,12 @@ def test_questions_are_read_as_people_save_them(tmp_path, data):
 def test_a_bad_file_names_its_line(tmp_path, text, words):
     (path := tmp_path / "questions").write_text(text)
     with pytest.raises(Invalid, match=words):
-        read_questions(path)
+        read_questions(read_source(path))
 
 
 def test_a_version_is_not_a_number(tmp_path):
     (path := tmp_path / "questions").write_text("question,answer\nWhich version?,3.10")
-    (question,) = read_questions(path)
+    (question,) = read_questions(read_source(path))
 
     assert [answer_in(f"Answer: Python {each}", like=question.answer) == "3.10" for each in ("3.10", "3.1")] == [
         True,

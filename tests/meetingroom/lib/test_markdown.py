@@ -87,3 +87,10 @@ def test_the_html_is_never_far_longer_than_the_text_and_still_holds_it(text):
 def test_code_is_coloured_again_after_a_text_that_was_given_up_on():
     assert "<span" not in render("```c\nx" + "\n" * 48_000 + "!\n```")
     eventually(lambda: "<span" in render("```python\nimport this\n```"))
+
+
+def test_a_formula_that_takes_for_ever_is_shown_as_its_source_and_others_are_typeset_again():
+    endless = f"$$x = {'[1. ' * 200}$$"
+
+    assert render(endless) == f"<p>{endless}</p>\n"
+    eventually(lambda: "<math>" in render("$x^2$"))

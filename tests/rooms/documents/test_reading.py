@@ -6,18 +6,11 @@ from zipfile import ZipInfo
 import pytest
 
 from meetingroom.lib.sizes import MB
-from rooms.documents.convert import html_as_text
+from rooms.documents.converters.markup import as_markdown
 from rooms.documents.diffs import rows_of
-from rooms.documents.document import Upload
-from rooms.documents.reading import Reader
-from tests.rooms.files.samples import DIFF, PRIVATE_KEY, git, pdf, word, write, zipped
+from tests.rooms.files.samples import DIFF, PRIVATE_KEY, git, pdf, read, read_one, word, write, zipped
 
 TEXT = "Größe = 1\nprint(Größe)  # für später"
-
-
-def read(files):
-    entries = list(Reader().read([Upload(name, data) for name, data in files.items()]))
-    return {e.path: e.document for e in entries if e.document}, {e.path: e.problem for e in entries if e.problem}
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -25,28 +18,101 @@ def read(files):
 def test_text_is_the_same_however_it_was_saved(encoding, ending):
     kept, _ = read({"a.py": f"{TEXT}\n".replace("\n", ending).encode(encoding)})
 
-    assert (kept["a.py"].text, kept["a.py"].remark) == (TEXT, "")
+    assert (kept["a.py"].text, kept["a.py"].remark) == (
+        TEXT,
+        "It is not UTF-8, and was read as UTF-16." * (encoding == "utf-16"),
+    )
 
 
-def test_a_guessed_encoding_is_named():
-    assert "It is not UTF-8" in read({"a.py": TEXT.encode("cp1252")})[0]["a.py"].remark
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "A seat costs £40."),
+        ("cp1252", "Señor"),
+        ("cp1252", "Garçon;Prix\nLa fenêtre est fermée;4,50 €"),
+        ("cp1252", "Größe: 5 m², „gut“"),
+        ("cp1252", "It’s 20 °C – “warm”"),
+        ("cp1252", "The first lines have no accent.\n" * 9000 + "Voilà, un café."),
+        ("cp1251", "Отчёт за март готов."),
+        ("cp1250", "Příliš žluťoučký kůň úpěl ďábelské ódy."),
+        ("cp932", "会議は三月に行います。"),
+        ("gbk", "会议将在三月举行。"),
+    ],
+    ids=range(10),
+)
+def test_another_encoding_is_read_and_named(encoding, text):
+    document = read_one("a.txt", text.encode(encoding))
+
+    assert (document.text, document.remark.startswith("It is not UTF-8, and was read as ")) == (text, True)
+
+
+def test_one_file_in_another_encoding_garbles_no_other_in_a_diff():
+    def change(name, old, new):
+        return b"--- a/%s\n+++ b/%s\n@@ -1 +1 @@\n-%s\n+%s\n" % (name, name, old, new)
+
+    old, russian = "Señor García paga £40", "Отчёт за март готов"
+    diff = read_one(
+        "a.diff",
+        change(b"a", b"x", "予定 für".encode())
+        + change(b"b", old.encode("latin-1"), old.encode())
+        + change(b"c", b"x", russian.encode("cp1251")),
+    )
+
+    assert [line[1:] for line in diff.text.split("\n") if not line.isascii()] == ["予定 für", old, old, russian]
+    assert "Windows-1251" in diff.remark
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("予定表.txt", "予定表.txt".encode()),
+        ("résumé.txt", "re\u0301sume\u0301.txt".encode()),
+        ("Größe.txt", "Größe.txt".encode("cp850")),
+        ("Año 2026/señor.txt", "Año 2026\\señor.txt".encode("cp437")),
+        ("Отчёт.txt", "Отчёт.txt".encode("cp866")),
+        ("予定表.txt", "予定表.txt".encode("cp932")),  # one of its bytes is a backslash
+        ("会议记录.txt", "会议记录.txt".encode("gbk")),
+    ],
+)
+def test_a_name_in_an_archive_is_as_its_maker_saw_it(name, written):
+    archive = zipped({"x" * len(written): "Text"}).replace(b"x" * len(written), written)
+
+    assert list(read({"a.zip": archive})[0]) == [name]
+
+
+@pytest.mark.parametrize("option", ["--no-prefix", "--submodule=log", "--submodule=diff", "--submodule=short"])
+def test_a_diff_keeps_a_folder_named_a_and_a_submodule(tmp_path, option):
+    write(tmp_path, {"a/kept": "1", "a/moved": "Same.\n", "my lib/x": "1"})
+    for change in ({"a/kept": "2", "a/new": "3", "my lib/x": "2"}, None):
+        for folder in (tmp_path / "my lib", tmp_path):
+            git(folder, "init")
+            git(folder, "add", ".")
+            git(folder, "commit", "-m", "Change")
+        if change:
+            write(tmp_path, change | {"b/moved": "Same.\n"})
+            (tmp_path / "a/moved").unlink()
+
+    whole, alone = (read_one("stdin", git(tmp_path, "show", "--format=", option, "--", at)) for at in (".", "my lib"))
+
+    assert [part.path for part in whole.parts if part.path != "my lib/x"] == ["a/kept", "a/new", "b/moved", "my lib"]
+    assert (alone.kind, alone.parts[0].path) == ("diff", "my lib")
 
 
 def test_documents_keep_their_pages_headings_and_tables():
     kept, _ = read({"a.pdf": pdf("One\nTwo", "", "Three"), "b.docx": word("Plan", "Ship snake_case.", ["Owner", "Q3"])})
 
     assert (kept["a.pdf"].text, kept["a.pdf"].pages) == ("One\nTwo\n\nThree", (1, 3, 4))
-    assert "beginning with p. 2" in kept["a.pdf"].remark
     assert all(part in kept["b.docx"].text for part in ("# Plan", "\nShip snake_case.\n", "| Owner | Q3 |"))
 
 
 def test_what_cannot_be_read_is_left_out_by_name_and_the_rest_is_kept():
     bad = {
-        "logo.png": (b"\x89PNG\0\0", "not text"),
+        "logo.png": (b"\x89PNG\r\n\0\0", "damaged"),
+        "logo.bmp": (b"BM\0\0", "not text"),
         "empty.txt": (b" \n", "empty"),
         "huge.txt": (b"a" * (25 * MB + 1), "larger than 25 MB"),
         "locked.pdf": (pdf("Secret", password="x"), "encrypted"),
-        "scan.pdf": (pdf(""), "no text"),
+        "blank.pdf": (pdf(""), "empty"),
         "torn.pdf": (pdf("Text")[:200], "damaged"),
         "locked.docx": (b"\xd0\xcf\x11\xe0" + bytes(100), "encrypted"),
         "torn.zip": (zipped({"a": "b"})[:30], "damaged"),
@@ -158,4 +224,4 @@ def test_a_very_long_gitignore_holds_to_its_last_line_and_a_very_deep_path_is_na
 
 
 def test_html_that_is_too_deep_for_markdown_is_kept_as_plain_text():
-    assert html_as_text("<div>" * 2000 + "<script>no</script><p>One</p><p>Two</p>") == "One\nTwo"
+    assert as_markdown("<div>" * 2000 + "<script>no</script><p>One</p><p>Two</p>") == "One\nTwo"

@@ -1,11 +1,16 @@
 """Builds sample files as their real programs write them."""
 
 import subprocess
+from base64 import b64encode
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import docx
 from fpdf import FPDF
+from PIL import Image
+
+from rooms.documents.document import Upload
+from rooms.documents.reading import Reader
 
 PRIVATE_KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + "MIIEow" * 11 + "\n-----END RSA PRIVATE KEY-----\n"
 DIFF = """\
@@ -48,6 +53,35 @@ def word(heading, paragraph, cells):
         cell.text = text
     document.save(data)
     return data.getvalue()
+
+
+def picture(size=(320, 60), colour="teal", format_="PNG", mode="RGB", **options):
+    Image.new(mode, size, colour).save(data := BytesIO(), format_, **options)
+    return data.getvalue()
+
+
+def scan(pages):
+    document = FPDF()
+    for number in range(pages):
+        document.add_page()
+        document.image(BytesIO(picture((210, 297), (number, 99, 99))), 0, 0, 210)
+    return bytes(document.output())
+
+
+def inline(name, data):
+    return {"name": name, "base64": b64encode(data).decode()}
+
+
+def read(files):
+    """Returns the documents, and the problems of the files that were left out."""
+    entries = list(Reader().read([Upload(name, data) for name, data in files.items()]))
+    return {e.path: e.document for e in entries if e.document}, {e.path: e.problem for e in entries if e.problem}
+
+
+def read_one(name, data):
+    kept, left_out = read({name: data})
+    assert not left_out, left_out
+    return kept[name]
 
 
 def zipped(members):

@@ -1,0 +1,107 @@
+"""Converts a PDF page by page. One that has no text worth the name, such as a scan, becomes a picture."""
+
+import re
+from bisect import insort
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import raw
+
+from meetingroom.lib.errors import Unreadable
+from meetingroom.lib.sizes import MOST_PICTURES
+from rooms.documents.converters.conversion import Conversion, listed, unread
+from rooms.documents.converters.pdf_annotations import comments_on, fields_of
+from rooms.documents.converters.pdf_glyphs import Box
+from rooms.documents.converters.pdf_layout import laid_out
+from rooms.documents.converters.pdf_phrases import Phrase, Rule, Rules, phrases_in
+from rooms.documents.converters.picture import LONGEST_SIDE, rendered
+from rooms.documents.converters.scripts import spelled_out
+
+SCAN, UNREAD_SCAN = "[This page is a picture.]", "[This page is a picture, which was not read.]"
+SHORTEST_TEXT = 200  # characters. A scan may have a stamp or a page number as text
+MOST_OBJECTS, MOST_PHRASES = 5000, 5000  # of a page. Past the second, its phrases keep the order they were drawn in
+_GARBLED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_BULLET = re.compile("(?m)^[\ue000-\uf8ff] +")
+_ONE_IDEOGRAPH = re.compile("[\u3000-\u9fff]")
+
+
+@dataclass
+class _Graphics:
+    rules: Rules
+    covered: float = 0  # the share of the page that pictures take
+    curves: int = 0
+
+    @property
+    def has_a_figure(self) -> bool:
+        return self.covered > 0.01 or self.curves > 3
+
+
+def convert(data: bytes) -> Conversion:
+    try:
+        pdf = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise Unreadable("It is encrypted.") from None
+        raise
+    pdf.init_forms()
+    conversion, with_figures, with_gaps, not_shown = Conversion([], is_paged=True), [], list[int](), []
+    for number, page in enumerate(pdf, 1):
+        graphics, text_page = _graphics(page), page.get_textpage()
+        text, unknown = _GARBLED.subn("\ufffd", _BULLET.sub("• ", "\n".join(_lines(page, text_page, graphics))))
+        if is_garbled := unknown > len(text) / 5:  # its font does not say what its shapes mean
+            text = ""
+        with_gaps += [number] * bool(unknown and text)
+        is_scan = (graphics.covered > 0.5 and len(text) < SHORTEST_TEXT) or (graphics.has_a_figure and not text)
+        lines = [text, *comments_on(page, text_page)]
+        if (is_scan or is_garbled) and len(conversion.pictures) < MOST_PICTURES:
+            picture = page.render(scale=LONGEST_SIDE / max(page.get_size())).to_pil()
+            conversion.pictures.append(rendered(picture, number))
+            lines.append(SCAN)
+        elif is_scan or is_garbled:
+            not_shown.append(number)
+            lines.append(UNREAD_SCAN)
+        elif graphics.has_a_figure:
+            with_figures.append(number)
+        conversion.pages.append("\n".join(filter(None, lines)))
+        page.close()
+    shown = [each.page for each in conversion.pictures]
+    conversion.remarks = [
+        f"Only seats that see pictures can read p. {listed(shown)}." * bool(shown),
+        f"Only {MOST_PICTURES} pages are kept as pictures, so p. {listed(not_shown)} went unread." * bool(not_shown),
+        f"The pictures or drawings on p. {listed(with_figures)} were not read." * bool(with_figures),
+        f"Some signs on p. {listed(with_gaps)} could not be read, so formulas there may be wrong." * bool(with_gaps),
+        unread(pdf.count_attachments(), "attached file"),
+        "It is an XFA form, whose values were not read." * (pdf.get_formtype() == raw.FORMTYPE_XFA_FULL),
+    ]
+    return conversion
+
+
+def _lines(page: Any, text_page: Any, graphics: _Graphics) -> list[str]:
+    phrases: list[Phrase] = [*phrases_in(text_page, graphics.rules), *fields_of(page)]
+    if sum(bool(_ONE_IDEOGRAPH.fullmatch(each.text)) for each in phrases) > max(len(phrases) * 0.8, 10):
+        return [text_page.get_text_range(), *(each.text for each in phrases if each.is_laid_over)]  # it runs downwards
+    return list(map(spelled_out, laid_out(phrases) if len(phrases) <= MOST_PHRASES else (it.text for it in phrases)))
+
+
+def _graphics(page: Any) -> _Graphics:
+    found, (width, height) = _Graphics(Rules([], [])), page.get_size()
+    for drawn in islice(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]), MOST_OBJECTS):
+        left, bottom, right, top = _place(drawn)
+        if drawn.type == raw.FPDF_PAGEOBJ_IMAGE:
+            found.covered += (right - left) * (top - bottom) / max(width * height, 1)
+        elif top - bottom < 2.5:
+            insort(found.rules.level, Rule((top + bottom) / 2, left, right))
+        elif right - left < 2.5:
+            insort(found.rules.plumb, Rule((left + right) / 2, bottom, top))
+        elif raw.FPDFPath_CountSegments(drawn) > 6:  # more than a box has
+            found.curves += 1
+    return found
+
+
+def _place(drawn: Any) -> Box:
+    box: Box = drawn.get_bounds()
+    while (drawn := drawn.container) is not None:
+        box = drawn.get_matrix().on_rect(*box)
+    return box

@@ -1,0 +1,101 @@
+"""Rewrites as ordinary text whatever anydoc would drop or flatten in a Word file."""
+
+from collections.abc import Iterator
+
+from rooms.documents.converters.conversion import comment, unread
+from rooms.documents.converters.package import Element, Package, add, attribute, is_on, name_of, remove, text_of
+from rooms.documents.converters.scripts import shifted
+from rooms.documents.converters.symbol_fonts import in_unicode
+
+HIDDEN = "Its hidden text was left out."
+TRACKED = "Its tracked changes were read as accepted, so what they delete was left out."
+DEEPEST_STYLE = 20
+_SHIFTS = {"superscript": 1, "subscript": -1}
+
+
+def prepare(package: Package) -> list[str]:
+    def parts(*kinds: str) -> list[Element]:
+        return [package.part(name) for name in package.related(package.main, *kinds).values()]
+
+    document = package.part(package.main)
+    styles = {attribute(each, "styleId"): each for part in parts("styles") for each in part.iter("{*}style")}
+    stories = [document, *parts("footnotes", "endnotes", "header", "footer", "comments")]
+    hidden = [_rewrite(story, styles) for story in stories]
+    comments = {attribute(each, "id"): each for part in parts("comments") for each in part}
+    for mark in [each for story in stories for each in story.iter("{*}commentReference")]:
+        if (said := comments.pop(attribute(mark, "id"), None)) is not None:
+            _put_at(mark, f" {_comment(said)} ")
+    # Replies may have no mark of their own. The margins go last, lest they pass for a title.
+    rest = [*map(_comment, comments.values())]
+    for kind in ("header", "footer"):
+        rest += [f"[Page {kind}: {text}]" for text in dict.fromkeys(map(text_of, parts(kind))) if text]
+    for body in document.iterfind("{*}body"):
+        for text in rest:
+            add(body, "p", "r", "t", text=text)
+    is_tracked = any(True for story in stories for _ in story.iter("{*}ins", "{*}del", "{*}moveTo"))
+    inserted = unread(len(document.findall(".//{*}altChunk")), "inserted document")
+    return [HIDDEN * any(hidden), TRACKED * is_tracked, inserted]
+
+
+def _rewrite(story: Element, styles: dict[str, Element]) -> bool:
+    """Returns whether the story had hidden text."""
+    had_hidden, namespace = False, str(story.tag).partition("}")[0]  # an equation's runs have another
+    for run in list(story.iter(f"{namespace}}}r")):
+        properties = {name_of(each): each for each in _properties(run, styles)}
+        if "vanish" in properties and is_on(attribute(properties["vanish"], "val") or "on"):
+            had_hidden |= bool(text_of(run))
+            for text in run.iterchildren("{*}t", "{*}sym", "{*}drawing", "{*}pict", "{*}footnoteReference"):
+                remove(text)
+        font, shift = attribute(properties.get("rFonts"), "ascii"), attribute(properties.get("vertAlign"), "val")
+        for child in list(run):
+            if text_in_place := _text_for(child, font):
+                run.replace(child, add(run, "t", text=shifted(text_in_place, _SHIFTS.get(shift, 0))))
+    for ruby in list(story.iter("{*}ruby")):  # its reading is only an aid, and would split the word
+        _put_at(ruby, "".join(map(text_of, ruby.iterfind("{*}rubyBase"))))
+        remove(ruby)
+    for field in list(story.iter("{*}ffData")):
+        if (mark := field.getparent()) is not None:
+            _put_at(mark, _value_of(field))
+    return had_hidden
+
+
+def _properties(run: Element, styles: dict[str, Element]) -> Iterator[Element]:
+    """Yields a run's properties, each after those that it overrides."""
+    paragraph = next(run.iterancestors("{*}p"), run)
+    for named in (paragraph.find("{*}pPr/{*}pStyle"), run.find("{*}rPr/{*}rStyle")):
+        chain: list[Element] = []
+        while (style := styles.get(attribute(named, "val"))) is not None and len(chain) < DEEPEST_STYLE:
+            chain, named = [style, *chain], style.find("{*}basedOn")
+        yield from (each for style in chain for each in style.iterfind("{*}rPr/*"))
+    yield from run.iterfind("{*}rPr/*")
+
+
+def _text_for(child: Element, font: str) -> str:
+    match name_of(child):
+        case "t":
+            return in_unicode(child.text or "", font)
+        case "sym":
+            return in_unicode(chr(int(attribute(child, "char"), 16)), attribute(child, "font"))
+        case "noBreakHyphen":  # often a minus
+            return "-"
+    return ""
+
+
+def _value_of(field: Element) -> str:
+    """Returns what an older form's checkbox or list shows. A text field's value is ordinary text."""
+    if (box := field.find("{*}checkBox")) is not None:
+        state = next((each for name in ("checked", "default") for each in box.iterfind(f"{{*}}{name}")), None)
+        return "☒" if state is not None and is_on(attribute(state, "val") or "on") else "☐"
+    entries = [attribute(each, "val") for each in field.iterfind("{*}ddList/{*}listEntry")]
+    chosen = attribute(field.find("{*}ddList/{*}result"), "val") or attribute(field.find("{*}ddList/{*}default"), "val")
+    return "".join(entries[int(chosen or 0) :][:1])
+
+
+def _put_at(mark: Element, text: str) -> None:
+    """Puts text in a mark's run. For the mark that opens a field, it goes before: what follows that is code."""
+    if text and (run := mark.getparent()) is not None:
+        (mark.addprevious if name_of(mark) == "fldChar" else mark.addnext)(add(run, "t", text=text))
+
+
+def _comment(said: Element) -> str:
+    return comment(attribute(said, "author"), text_of(said))
