@@ -32,7 +32,7 @@ def highlighted(blocks: Sequence[Code]) -> list[str | None]:
     It blocks, so do not call it on an event loop.
     """
     is_modest = blocks and sum(len(each.text) for each in blocks) <= LONGEST
-    return (is_modest and _helper.ask(blocks)) or [None] * len(blocks)
+    return list((is_modest and _helper.ask(blocks)) or [None] * len(blocks))
 
 
 class _TimeUp(BaseException):

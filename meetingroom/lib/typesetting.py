@@ -44,7 +44,7 @@ _given_up: deque[tuple[int, float]] = deque([(0, -inf)], maxlen=1000)  # the has
 
 def typeset(sources: Sequence[str]) -> list[str | None]:
     """Returns safe MathML for each formula with its delimiters, or None where that would not show all of it."""
-    wanted, done = tuple(sources[:MOST_FORMULAS]), []
+    wanted, done = tuple(sources[:MOST_FORMULAS]), list[str | None]()
     is_due = time.monotonic() > _given_up[-1][1] + REST_SECONDS and hash(wanted) not in dict(_given_up.copy())
     if 0 < sum(map(len, wanted)) <= LONGEST and is_due and not (done := _helper.ask(wanted) or []):
         _given_up.append((hash(wanted), time.monotonic()))
