@@ -1,4 +1,4 @@
-"""Runs the jobs beside the engine: extractions, deliveries, mail, erasure, reminders and the watchdog's reports."""
+"""Runs the jobs beside the engine: extractions, deliveries, pull requests, mail, erasure and the watchdog."""
 
 import asyncio
 import logging
@@ -17,7 +17,8 @@ from artifacts.archive.erasure import erase
 from artifacts.delivery.mail import send_mail
 from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
-from artifacts.models import Delivery, Erasure, Extraction, Mail
+from artifacts.forges.watching import look_at
+from artifacts.models import Delivery, Erasure, Extraction, Mail, PullRequest
 from artifacts.reminders import send_reminders
 from meetingroom.lib.db.outages import DATABASE_DOWN, database, disk
 from meetingroom.lib.db.threads import in_database, in_database_retrying
@@ -87,6 +88,9 @@ class JobRunner:
         if settings.SENDS_MAIL and not (self._only or "mail" in busy):
             mails = Mail.objects.filter(is_due)
             found += [_Due("mail", mails.filter(pk=id_), send_mail) for id_ in mails.values_list("pk", flat=True)[:1]]
+        pulls = PullRequest.objects.none() if self._only else PullRequest.objects.filter(is_due)
+        for forge, id_ in dict(pulls.order_by("-due_at").values_list("repository__forge", "pk")).items():
+            found += [_Due(f"forge {forge}", pulls.filter(pk=id_), look_at)] * (f"forge {forge}" not in busy)
         # An erasure needs room, and may take longer than a command should.
         if not (self._only or disk.cause or "erasure" in busy):
             erasure = Erasure.objects.filter(is_due, rooms__gt=0)

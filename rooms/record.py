@@ -22,6 +22,7 @@ from rooms.protocol.transcript import (
     Doubt,
     Earlier,
     Exhausted,
+    Handover,
     Marks,
     Message,
     Overrule,
@@ -50,6 +51,7 @@ _CONTROL_KINDS: dict[str, type[Control]] = {
     "cso_call": CsoCall,
     "cso_pass": CsoPass,
     "doubt": Doubt,
+    "handover": Handover,
 }
 _CONTROLS = {kind: TypeAdapter(shape) for kind, shape in _CONTROL_KINDS.items()}
 

@@ -16,3 +16,6 @@ following_up = Signal()
 
 # Sent with `room`. Each receiver returns the `Holding`s that it keeps for that room.
 holdings_asked = Signal()
+
+# Sent with the `request` of the new-room page and its `user`. A receiver may return another to start in its place.
+request_typed = Signal()

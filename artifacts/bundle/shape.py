@@ -16,6 +16,7 @@ from rooms.protocol.transcript import (
     Control,
     CsoCall,
     Doubt,
+    Handover,
     Marks,
     Phase,
     Replacement,
@@ -214,6 +215,9 @@ def reseated_control(control: Control, ids: dict[int, int]) -> Control:
     match control:
         case Skip() | Replacement() | Doubt():
             return replace(control, seat=ids[control.seat])
+        case Handover():
+            findings = (replace(it, seat=ids[it.seat], raised=it.raised.without_files()) for it in control.findings)
+            return replace(control, findings=tuple(findings))
         case WrapUp() | CsoCall():
             return replace(control, waits_for=_turns(control.waits_for, ids))
     return control

@@ -1,5 +1,6 @@
 """The app's Django models."""
 
+from artifacts.models.forges import Forge, PullRequest, Repository
 from artifacts.models.index import Entry
 from artifacts.models.jobs import Delivery, Erasure, Extraction, Job, Mail, Webhook
 from artifacts.models.outcomes import Artifact, Decision, TaskEdit
@@ -12,9 +13,12 @@ __all__ = [
     "Entry",
     "Erasure",
     "Extraction",
+    "Forge",
     "Job",
     "Mail",
     "Page",
+    "PullRequest",
+    "Repository",
     "Revision",
     "TaskEdit",
     "Webhook",

@@ -1,12 +1,15 @@
 from django.urls import path
 
-from artifacts.pages import archive, decisions, outcome, publishing, tasks, wiki
+from artifacts.pages import archive, decisions, outcome, publishing, pull_requests, tasks, wiki
 
 urlpatterns = [
     path("search/", archive.search_page, name="search"),
     path("import/", archive.import_page, name="import"),
     path("decisions/", decisions.decision_list, name="decisions"),
     path("decisions/related/", decisions.related, name="related_decisions"),
+    path("pull-requests/", pull_requests.pull_requests, name="pull_requests"),
+    path("pull-requests/<int:pull_id>/review/", pull_requests.review, name="review_pull_request"),
+    path("forges/<slug:name>/webhook", pull_requests.webhook, name="forge_webhook"),
     path("tasks/", tasks.task_list, name="tasks"),
     path("tasks/tasks.csv", tasks.tasks_as_csv, name="tasks_csv"),
     path("tasks/<int:task_id>/", tasks.task_page, name="task"),

@@ -63,7 +63,8 @@ def _point(point: Point) -> str:
     facts += (f"quote not found at {place}" for place in point.unfound)
     facts += backing(point.references)
     return list_item(
-        f"**{point.id}** ({escape_markdown(', '.join(facts))}): {escape_markdown(point.text)} (#{point.raised})",
+        f"**{point.id}** ({escape_markdown(', '.join(facts))}): {escape_markdown(point.text)}"
+        + f" (#{point.raised})" * bool(point.raised),
         point.more,
     )
 

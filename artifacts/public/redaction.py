@@ -6,11 +6,13 @@ from pathlib import PureWindowsPath
 from artifacts.public.masking import Mask
 from rooms.files.room_files import ATTACHED
 from rooms.protocol.transcript import (
+    Carried,
     Control,
     CsoCall,
     CsoPass,
     Doubt,
     Exhausted,
+    Handover,
     Message,
     Overrule,
     Phase,
@@ -68,5 +70,8 @@ def _control(control: Control) -> Control:
             return Exhausted(_OUT_OF_BUDGET)
         case CsoPass():
             return replace(control, problem=control.problem and "its model failed.")
+        case Handover():  # its replies are other people's, and the rest names files
+            findings = (Carried(it.objection, it.seat, it.raised.without_files()) for it in control.findings)
+            return Handover(control.last, tuple(findings))
         case CsoCall() | Doubt():
             return control

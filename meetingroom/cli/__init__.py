@@ -12,11 +12,13 @@ from meetingroom.cli import (
     backup,
     doctor,
     evaluate,
+    forge,
     manage,
     mcp,
     plugins,
     provider,
     registries,
+    review,
     run,
     serve,
     token,
@@ -24,7 +26,7 @@ from meetingroom.cli import (
     worker,
 )
 from meetingroom.cli.terminal import say
-from meetingroom.lib.errors import Refusal
+from meetingroom.lib.errors import Refusal, ServerError
 
 app = typer.Typer(
     help="Put models in one room to argue a question out.",
@@ -36,10 +38,12 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(worker.worker)
 app.command()(run.run)
+app.command()(review.review)
 app.command("eval")(evaluate.evaluate)
 app.add_typer(agent.app, name="agent")
 app.command()(mcp.mcp)
 app.add_typer(provider.app, name="provider")
+app.add_typer(forge.app, name="forge")
 app.add_typer(registries.personas, name="persona")
 app.add_typer(registries.scenarios, name="scenario")
 app.add_typer(user.app, name="user")
@@ -62,6 +66,9 @@ def main() -> None:
     except Refusal as refusal:
         say(f"Error: {refusal}", "red")
         sys.exit(2)
+    except ServerError as error:
+        say(f"Error: {error}", "red")
+        sys.exit(1)
     except OperationalError as error:
         from meetingroom.lib.db.outages import database
 

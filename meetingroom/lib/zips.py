@@ -46,9 +46,9 @@ class ZipMember:
             raise Unreadable("It is damaged.") from None
 
 
-def members_of(data: bytes) -> list[ZipMember]:
+def members_of(data: bytes, *, most: int = LARGEST_FILE) -> list[ZipMember]:
     """Lists a ZIP file's files, without its folders."""
-    if len(data) > LARGEST_FILE:
+    if len(data) > most:
         raise Unreadable(TOO_LARGE)
     if data.count(b"PK\x01\x02") > MOST_ENTRIES:  # before its index is read into memory
         raise Unreadable(f"It has more than {MOST_ENTRIES:,} entries.")

@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     let_in: Sequence[str]
     deliver: bool
     extract: bool
+    review: Fields
     on_failure: Literal["pause", "fail"]
 
 

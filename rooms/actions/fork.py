@@ -19,7 +19,7 @@ from rooms.planning.screening import mask_personas, masked_seats
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named, why_missing
-from rooms.protocol.transcript import BossRouting, Control, CsoPass, Overrule, Replacement, Skip, WrapUp
+from rooms.protocol.transcript import BossRouting, Control, CsoPass, Handover, Overrule, Replacement, Skip, WrapUp
 from rooms.record import add_control, read_control, read_record, stored_marks
 from rooms.tools.choosing import can_check, still_usable
 from rooms.types.requests import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
@@ -122,7 +122,10 @@ def _copy_transcript(origin: Session, fork: Session, new_seats: dict[int, Seat],
                 add_control(fork, replace(control, seat=new_seats[control.seat].pk), entry.after)
             case WrapUp() if any(each.phase in FINAL_PHASES and n <= after for n, each in transcript.posted.items()):
                 add_control(fork, replace(control, waits_for=()), entry.after)
-            case Overrule() | CsoPass() if shaped_what_is_kept:
+            case Handover():
+                findings = tuple(replace(each, seat=new_seats[each.seat].pk) for each in control.findings)
+                add_control(fork, replace(control, findings=findings), 0)
+            case Overrule() | CsoPass() if shaped_what_is_kept or not entry.after:
                 add_control(fork, control, entry.after)
 
 

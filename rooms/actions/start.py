@@ -13,6 +13,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
 from rooms.access import may_manage, operators_room, readable_rooms, require_right_to_deliver, room_to_steer
 from rooms.actions import files
+from rooms.actions.handover import hand_over, latest_review_in, left_off_in
 from rooms.actions.leases import Lease, grant
 from rooms.actions.log import locked
 from rooms.actions.queue import admit, admit_queued, lock_queue
@@ -25,6 +26,7 @@ from rooms.planning.plan import Plan, plan_session
 from rooms.protocol.formats import format_named
 from rooms.signals import following_up
 from rooms.types.requests import SessionRequest
+from rooms.types.reviews import ReviewSpec
 
 
 def start_session(
@@ -96,8 +98,10 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
         raise NotFound
     session.started_by, session.position = user, room.sessions.count() + 1 if room else 1
     session.room = room or Room.objects.create(owner=user, title=session.topic, is_chat=as_chat)
+    review = _review_to_continue(plan, room)
     if room and not session.forked_from_id:  # a fork knows what its original knew
-        session.knows_until = timezone.now()
+        # Findings that come with the request stand for the earlier results, which would grow with every push.
+        session.knows_until = None if plan.review.so_far else timezone.now()
         following_up.send(Session, session=session)
     if room or plan.attachments:
         _give_files(session, plan.attachments, user)
@@ -115,7 +119,14 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
             audit(user, Topic.SHARING, f"Gave {seat.user} a seat in a room of {session.room.owner}.", session.room_id)
     Seat.objects.bulk_create(plan.seats)
     Agent.objects.bulk_create(seat.agent for seat in plan.seats if seat.kind == AGENT)
+    hand_over(session, review)
     return session
+
+
+def _review_to_continue(plan: Plan, room: Room | None) -> ReviewSpec:
+    is_open = room and not (plan.review.so_far or plan.session.forked_from_id)
+    earlier = latest_review_in(room) if room and is_open and format_named(plan.session.format).has_findings else None
+    return plan.review.model_copy(update={"so_far": left_off_in(earlier)}) if earlier else plan.review
 
 
 def would_let_in(name: str) -> str:

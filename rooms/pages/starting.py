@@ -32,6 +32,7 @@ from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.formats import FORMATS, format_named
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
+from rooms.signals import request_typed
 from rooms.templatetags.rooms import tools_field
 from rooms.tools.choosing import can_check, still_usable, tool_choices, tools_of
 from rooms.types.replies import AttachmentOut
@@ -62,6 +63,8 @@ def new_room(request: UserRequest) -> HttpResponse:
         )
     try:
         wanted = _session_request(data, user)
+        for _, other in request_typed.send(Session, request=wanted, user=user):
+            wanted = other if isinstance(other, SessionRequest) else wanted
         plan = plan_session(wanted, user=user)
         downloads, newcomers = directory.downloads(plan.models), _newcomers(plan, wanted, user)
         if set(downloads) <= set(data.getlist("told_of")) and set(newcomers) <= set(data.getlist("let_in")):

@@ -19,6 +19,7 @@ from rooms.planning.screening import mask_personas, masked_request, masked_scena
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.formats.check import CHECK
 from rooms.types.requests import BudgetSpec, SeatSpec, SessionRequest
+from rooms.types.reviews import ReviewSpec
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Plan:
     seats: list[Seat]
     attachments: list[Attachment] = field(default_factory=list)
     unasked: Collection[str] = ()  # members whom the starter did not seat, and so must not be let in by a seat
+    review: ReviewSpec = field(default_factory=ReviewSpec)
 
     @property
     def models(self) -> list[str]:
@@ -41,6 +43,8 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     else:
         scenario = scenario_named(request.scenario, user)
     screen, format_ = Screen(), scenario.format
+    if request.review and not format_.has_findings:
+        raise Invalid(f"A {format_.name} has no findings. Choose a code review.", "scenario")
     request = masked_request(screen, request, is_a_review=format_.has_findings)
     scenario = masked_scenario(screen, scenario)
     spec = scenario.spec
@@ -74,7 +78,7 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, builder, seats)
     is_theirs = request.seats is not None or request.scenario_source or is_own(request.scenario, user)
     unasked = set() if is_theirs else {each.user.username for each in seats if each.user} - {*request.let_in}
-    return Plan(session, seats, _staged(request.attachments, owner=user), unasked)
+    return Plan(session, seats, _staged(request.attachments, owner=user), unasked, request.review or ReviewSpec())
 
 
 def plan_internal(fields: dict[str, Any], *, user: User | None) -> Plan:

@@ -11,6 +11,7 @@ from rooms.documents.typed_text import TOO_LONG, Screen
 from rooms.models import Seat
 from rooms.planning.scenario_files import ScenarioFile
 from rooms.types.requests import LONGEST_PHRASE, LONGEST_TOPIC, ScenarioSpec, SeatSpec, SessionRequest
+from rooms.types.reviews import ReviewSpec
 
 # Reviewers could approve what they never saw.
 LACKS_CHANGES = "Its diff changes a file of secrets. Attach the diff as a file."
@@ -28,8 +29,17 @@ def masked_request(screen: Screen, request: SessionRequest, *, is_a_review: bool
         "tone": screen.strings("tone", request.tone, longest=LONGEST_PHRASE),
         "sides": screen.strings("sides", request.sides, longest=LONGEST_PHRASE),
         "seats": masked_seats(screen, request.seats),
+        "review": request.review and _masked_review(screen, request.review),
     }
     return request.model_copy(update=masked)
+
+
+def _masked_review(screen: Screen, review: ReviewSpec) -> ReviewSpec:
+    if not review.so_far:
+        return review
+    texts = ("title", "detail", "fix", "quote", "overruled_because", "replies")
+    findings = [screen.fields("review", each, *texts) for each in review.so_far.findings]
+    return review.model_copy(update={"so_far": review.so_far.model_copy(update={"findings": findings})})
 
 
 def masked_seats(screen: Screen, seats: list[SeatSpec] | None) -> list[SeatSpec] | None:

@@ -57,6 +57,11 @@ class Citation:
         return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
 
 
+def unlinked(citations: Iterable[Citation]) -> tuple[Citation, ...]:
+    """Returns copies that link to no stored file."""
+    return tuple(replace(each, file=0, row=0) for each in citations)
+
+
 def not_found(citations: Iterable[Citation]) -> list[str]:
     """The places whose quotes are not in the files."""
     return list(dict.fromkeys(each.label for each in citations if each.found is False))

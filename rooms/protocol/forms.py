@@ -1,9 +1,9 @@
 """The typed forms of reviews, ballots and answers. A form is stored with its message; the rules read nothing else."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from rooms.protocol.citations import Citation, not_found
+from rooms.protocol.citations import Citation, not_found, unlinked
 from rooms.protocol.meanings import Meaning
 from rooms.protocol.rankings import ranking_in_words
 from rooms.protocol.references import Reference
@@ -57,6 +57,9 @@ class RaisedObjection:
         """The main citation of a file: the first with a quote, or else the first."""
         of_files = [each for each in self.citations if not each.is_of_a_web_page]
         return next((each for each in of_files if each.quote), next(iter(of_files), None))
+
+    def without_files(self) -> "RaisedObjection":
+        return replace(self, citations=unlinked(self.citations))
 
     @property
     def backed_by(self) -> list[str]:

@@ -15,7 +15,7 @@ class Objection:
 
     number: int
     raised: RaisedObjection
-    review: Message  # that raised it
+    review: Message  # that raised it. One that was carried over has an empty one, with no number
     closed: Message | None = None
     resolution: Resolution | None = None
     overruled: Overrule | None = None
@@ -29,6 +29,10 @@ class Objection:
     @property
     def seat(self) -> int:
         return self.review.seat
+
+    @property
+    def is_carried(self) -> bool:
+        return self.review.number is None
 
     @property
     def status(self) -> str:
@@ -50,8 +54,13 @@ class Objection:
 
 
 def list_objections(transcript: Transcript, *, through_round: int | None = None) -> list[Objection]:
-    found: dict[int, Objection] = {}
-    overrules = {entry.objection: entry for entry in transcript.entries(Overrule)}
+    overrules, last = {entry.objection: entry for entry in transcript.entries(Overrule)}, transcript.handover.last
+    found = {
+        it.objection: Objection(
+            it.objection, it.raised, Message(None, it.seat, Phase.REVIEW, 0, ""), overruled=overrules.get(it.objection)
+        )
+        for it in transcript.handover.findings
+    }
     for message in transcript.posted.values():
         if message.phase is Phase.REVIEW:
             if through_round is not None and message.round > through_round:
@@ -59,10 +68,10 @@ def list_objections(transcript: Transcript, *, through_round: int | None = None)
             for closing in message.review.closes:
                 if (each := found.get(closing.objection)) and each.stands and each.seat == message.seat:
                     found[each.number] = replace(each, closed=message, resolution=closing.resolution)
-            for number, raised in enumerate(message.review.objections, len(found) + 1):
-                found[number] = Objection(number, raised, message, overruled=overrules.get(number))
+            for number, raised in enumerate(message.review.objections, last + 1):
+                found[last := number] = Objection(number, raised, message, overruled=overrules.get(number))
         elif message.phase is Phase.DEFENCE:  # it was asked about these, whether or not it answers them
-            found |= {n: replace(each, defended=message) for n, each in found.items() if not each.defended}
+            found |= {n: replace(it, defended=message) for n, it in found.items() if not (it.defended or it.is_carried)}
         for defence in message.marks.defences:
             if each := found.get(defence.objection):
                 found[each.number] = replace(each, defended=message, defence=defence)
@@ -106,6 +115,7 @@ def section(heading: str, objections: Iterable[Objection], setup: Setup, *, whol
     def item(objection: Objection) -> str:
         raised, place = objection.raised, objection.raised.place
         remarks = [setup.seat(objection.seat).name, *[objection.fate] * (not objection.stands)]
+        remarks += ["carried over"] * objection.is_carried
         remarks += [f"quote found at {place.label}"] if place and place.found else []
         remarks += [f"quote not found at {label}" for label in raised.unfound]
         remarks += [f"backed by {', '.join(raised.backed_by)}"] if raised.backed_by else []

@@ -88,8 +88,10 @@ class Review:
         is_blocked = self.rejects or any(each.blocks for each in (*objections, *given.objections))
         accepts = wants and source is not Source.NONE and not is_blocked
         said = {**self.marked.closes, **given.closes}
-        closed = [each for each in self.standing if each.number in said or (accepts and each.raised.blocks)]
-        kept = [each.raised for each in self.standing if not (each.number in said or (accepts and each.raised.blocks))]
+        # An acceptance closes the seat's blockers, but not those of an earlier review, which it may have overlooked.
+        closed = [it for it in self.standing if it.number in said or (accepts and it.blocks and not it.is_carried)]
+        numbers = {each.number for each in closed}
+        kept = [each.raised for each in self.standing if each.number not in numbers]
         # The reason for a rejection must not vanish from the record because it lacks our markers.
         blockers = (each for each in (*objections, *(kept if source is not Source.NONE else ())) if each.blocks)
         if not (accepts or any(blockers)) and (self.marked.prose or source is Source.NONE):
@@ -137,6 +139,8 @@ class Review:
 
     def _resolution(self, objection: Objection) -> Resolution:
         """Infers a resolution that the seat left out: fixed if the answer has changed since, or else withdrawn."""
+        if objection.is_carried:
+            return Resolution.WITHDRAWN if self.transcript.handover.news == () else Resolution.FIXED
         versions = self.transcript.posted_in(Phase.ANSWER)
         then = [each for each in versions if each.round <= objection.review.round]
         changed = then and current_answer(then).content != current_answer(versions).content

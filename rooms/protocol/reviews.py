@@ -60,6 +60,12 @@ def _reminder(objection: Objection) -> str:
     raised = objection.raised
     heading = f"{objection.id}: [{raised.severity}] {one_line(raised.title)[:LONGEST_REMINDER]}"
     unfound = f" (Code did not find its quote of {', '.join(raised.unfound)}.)" if raised.unfound else ""
+    if objection.is_carried and (place := raised.place) and place.found is not False:
+        unfound = (
+            f" (Its line is now {place.label}.)"
+            if place.found
+            else " (The line that it quotes is gone.)" * bool(place.quote)
+        )
     is_elsewhere = raised.line is not None or raised.detail == objection.review.content
     return (
         f"{heading}{unfound}\n{'' if is_elsewhere else beyond_title(raised.title, raised.detail, raised.fix)}".strip()

@@ -6,8 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from rooms.protocol.citations import Citation
-from rooms.protocol.forms import AnswerForm, Defence, Form, ReviewForm, SecondCall, Source
+from rooms.protocol.citations import Citation, unlinked
+from rooms.protocol.forms import AnswerForm, Defence, Form, RaisedObjection, ReviewForm, SecondCall, Source
 from rooms.protocol.references import Reference
 from rooms.protocol.sights import Sight
 
@@ -175,13 +175,8 @@ class Marks:
 
     def without_files(self) -> "Marks":
         """Returns a copy whose citations link to no stored file."""
-
-        def unlinked(citations: Iterable[Citation]) -> tuple[Citation, ...]:
-            return tuple(replace(each, file=0, row=0) for each in citations)
-
         if isinstance(form := self.form, ReviewForm):
-            objections = tuple(replace(each, citations=unlinked(each.citations)) for each in form.objections)
-            form = replace(form, objections=objections)
+            form = replace(form, objections=tuple(each.without_files() for each in form.objections))
         defences = tuple(replace(each, citations=unlinked(each.citations)) for each in self.defences)
         return replace(self, form=form, defences=defences, citations=unlinked(self.citations))
 
@@ -303,7 +298,27 @@ class Doubt:
     reason: Literal["failed_the_check", "same_model"]
 
 
-Control = Skip | Replacement | Overrule | WrapUp | Exhausted | CsoCall | CsoPass | Doubt
+@dataclass(frozen=True)
+class Carried:
+    """A finding of an earlier review, under its own number."""
+
+    objection: int
+    seat: int  # that may close it
+    raised: RaisedObjection
+    replies: tuple[tuple[str, str], ...] = ()  # each person's name, and what they said of it
+
+
+@dataclass(frozen=True)
+class Handover:
+    """A control entry: what a code review begins with, apart from its diff."""
+
+    last: int = 0  # the highest number that a finding has had
+    findings: tuple[Carried, ...] = ()
+    news: tuple[str, ...] | None = None  # where the diff differs from that of the last review, if that is known
+    set_aside: tuple[str, ...] = ()
+
+
+Control = Handover | Skip | Replacement | Overrule | WrapUp | Exhausted | CsoCall | CsoPass | Doubt
 ControlT = TypeVar("ControlT", bound=Control)
 
 
@@ -343,6 +358,10 @@ class Transcript:
     def withholds(self) -> bool:
         """Whether a blind round is holding back any message."""
         return len(self.messages) > len(self.posted)
+
+    @cached_property
+    def handover(self) -> Handover:
+        return next(iter(self.entries(Handover)), Handover())
 
     def entries(self, kind: type[ControlT]) -> list[ControlT]:
         """Returns the control entries of that type."""

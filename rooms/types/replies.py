@@ -102,7 +102,7 @@ class ObjectionOut(BaseModel):
     seat: int
     text: str = Field(description="Its title, in one line.")
     status: str
-    raised_in: int | None = Field(description="A message's number.")
+    raised_in: int | None = Field(description="A message's number. Null for one from an earlier review.")
     closed_in: int | None
     severity: str | None = Field(None, description="blocker or suggestion.")
     resolution: str | None = Field(None, description="Of one that is resolved: fixed or withdrawn.")

@@ -12,6 +12,7 @@ from meetingroom.lib.validation import Input, Line, Text
 from personas.providers.types import LEAST_OUTPUT_LIMIT, LONGEST_MESSAGE, Effort
 from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.fields import FormFields
+from rooms.types.reviews import ReviewSpec
 from rooms.types.states import Visibility
 
 CLI_PREFIX = "cli:"
@@ -167,6 +168,7 @@ class SessionRequest(ReasoningOptions):
     )
     deliver: bool = Field(False, description="Sends it to the sinks, though its room is private.")
     extract: bool = Field(True, description="Takes a summary, tasks and wiki pages from it.")
+    review: ReviewSpec | None = Field(None, description="For a code review.")
     on_failure: Literal["pause", "fail"] = "pause"
     cso: CsoSpec | None = None
     budget: BudgetSpec | None = None

@@ -56,7 +56,8 @@ function setUp() {
     hasChosen = true;
   });
   form.addEventListener("input", () => {
-    if (hasChosen || !form.querySelector("[data-diff]")) return;
+    const isAPull = /^\s*https?:\/\/\S+\/(pulls?|merge_requests)\/\d+\S*\s*$/.test(form.elements.topic.value);
+    if (hasChosen || !(isAPull || form.querySelector("[data-diff]"))) return;
     hasChosen = true;
     form.querySelector("[name=scenario][value=code-review]")?.click();
   });

@@ -1,0 +1,1 @@
+"""Reviews pull requests where they live."""
