@@ -32,8 +32,9 @@ class Oversized(Exception):
 
 
 class Api:
-    def __init__(self, name: str, root: str, token: str, *, patience: float) -> None:
-        """`patience` is the longest that it waits for a rate limit to end, in seconds."""
+    def __init__(self, name: str, root: str, token: str, *, patience: float, page_size: str) -> None:
+        """It waits up to `patience` seconds for a rate limit to end. `page_size` names that parameter."""
+        self._page_size = page_size
         self._name, self._root, self._token, self._patience = name, root, token, patience
         headers = {"User-Agent": "meetingroom"} | ({"Authorization": f"Bearer {token}"} if token else {})
         self._http = httpx.Client(headers=headers, timeout=SECONDS, **client_settings(root))
@@ -54,7 +55,7 @@ class Api:
         """Yields a list's items. It counts the pages itself, since a link to the next could lead anywhere."""
         before = None
         for page in range(1, MOST_PAGES + 1):
-            response = self.send("GET", path, params={"page": page, "per_page": PER_PAGE, "limit": PER_PAGE})
+            response = self.send("GET", path, params={"page": page, self._page_size: PER_PAGE})
             if not (items := self._parsed(response)) or items == before:  # some of Gitea's lists ignore the page
                 return
             yield from (before := items)

@@ -42,7 +42,7 @@ def read_conversation(forge: Forge, pull: Pull) -> Conversation:
     own, (comments, threads) = forge.own_account(), forge.conversation(pull)
 
     def is_ours(comment: Comment) -> bool:
-        return comment.author.id == own.id and comment.text.startswith(MARK)
+        return comment.author.name == own.name and comment.text.startswith(MARK)
 
     found.summary = next((each for each in comments if is_ours(each) and each.text.startswith(SUMMARY_MARK)), None)
     if found.summary and not (report := Report.hidden_in(found.summary.text)):

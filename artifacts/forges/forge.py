@@ -62,11 +62,12 @@ class LineComment:
 class Forge(ABC):
     PULL_PATH: ClassVar[re.Pattern[str]]  # below the home page, with the groups repository and number
     PULL_PAGE: ClassVar[str]
+    PAGE_SIZE: ClassVar[str] = "per_page"
     SUGGESTION: ClassVar[str] = ""  # the language of a block that it can apply, if it can
 
     def __init__(self, name: str, base_url: str, token: str, *, patience: float = 120) -> None:
         self.name, self.base_url, self.has_token = name, base_url.rstrip("/"), bool(token)
-        self.api = Api(name, self.api_root(), token, patience=patience)
+        self.api = Api(name, self.api_root(), token, patience=patience, page_size=self.PAGE_SIZE)
 
     def __enter__(self) -> Self:
         return self

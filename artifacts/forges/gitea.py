@@ -14,6 +14,7 @@ from artifacts.forges.hub import Hub, account_of, comment_of, repo
 
 
 class Gitea(Hub):
+    PAGE_SIZE = "limit"
     PULL_PAGE = "{home}/{name}/pulls/{number}"
     PULL_PATH = re.compile(r"/(?P<repository>[\w.-]+/[\w.-]+)/pulls/(?P<number>\d{1,9})\b")
 

@@ -20,7 +20,7 @@ from artifacts.forges.forge import (
 )
 from artifacts.forges.hub import Hub, comment_of, repo
 
-VIEWER = "query { viewer { login databaseId } }"
+VIEWER = "query { viewer { login } }"
 THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
     pageInfo { hasNextPage endCursor }
@@ -45,8 +45,7 @@ class GitHub(Hub):
         except ForgeError as error:
             if error.status != 403 or error.is_passing:
                 raise
-        viewer = self._graphql(VIEWER)["viewer"]  # a workflow's token may not ask for /user
-        return Account(viewer["login"], viewer["databaseId"])
+        return Account(self._graphql(VIEWER)["viewer"]["login"])  # a workflow's token may not ask for /user
 
     def diff(self, pull: Pull) -> bytes:
         path = f"{repo(pull)}/pulls/{pull.number}"

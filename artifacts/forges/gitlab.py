@@ -68,7 +68,11 @@ class GitLab(Forge):
             base_branch=found["target_branch"],
             is_draft=bool(found.get("draft")),
             is_open=found["state"] == "opened",
-            more={"commits": commits, "is_cut": str(found.get("changes_count")).endswith("+")},
+            more={
+                "commits": commits,
+                "branch": found["source_branch"],
+                "is_cut": str(found.get("changes_count")).endswith("+"),
+            },
         )
 
     def diff(self, pull: Pull) -> bytes:
@@ -121,7 +125,7 @@ class GitLab(Forge):
             self.api.post(f"{_request(pull)}/discussions/{thread.id}/notes", {"body": text})
 
     def set_status(self, pull: Pull, status: Status, text: str, url: str) -> None:
-        fields = {"state": _STATES[status], "name": STATUS_NAME, "description": text[:255]}
+        fields = {"state": _STATES[status], "name": STATUS_NAME, "ref": pull.more["branch"], "description": text[:255]}
         try:
             self.api.post(f"{_project(pull)}/statuses/{pull.head}", fields | ({"target_url": url} if url else {}))
         except ForgeError as error:

@@ -81,7 +81,7 @@ class Report(BaseModel):
                 "unplaced": earlier.unplaced if earlier else [],
                 **facts,
             }
-        )._fitted()
+        ).fitted()
 
     @classmethod
     def hidden_in(cls, summary: str) -> Self | None:
@@ -95,7 +95,7 @@ class Report(BaseModel):
         packed = zlib.compress(self.model_dump_json(exclude_defaults=True).encode(), 9)
         return f"{SUMMARY_MARK}{b64encode(packed).decode()} -->"
 
-    def _fitted(self) -> Self:
+    def fitted(self) -> Self:
         """Shortens its texts until it fits in a comment. It never drops a finding."""
         for longest in LONGEST_TEXTS:
             if len((report := self._shortened(longest)).hidden) <= LONGEST_HIDDEN:

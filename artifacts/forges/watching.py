@@ -106,6 +106,7 @@ def _end_the_last(job: PullRequest, visit: Visit) -> bool:
     if session and not (pull.is_open and pull.head == job.facts["head"]):
         with suppress(Conflict):
             stop(session.pk, by=None)
+        _save(job, facts={})  # so that it is reviewed if it comes back as it was
     elif session and not session.finished_at:
         return False
     elif session and job.repository.posts and session.verdict:

@@ -57,6 +57,8 @@ class Asterisks:
     def _may_open(self, start: int, before: str, length: int, after: str) -> bool:
         if not after.strip() or after in ")]},;" + "./" * (length == 1) or length > 3:
             return False
+        if length == 1 and before in ("'", '"'):  # a pattern
+            return False
         if before in ("/", "."):  # as in **a**/**b**
             return self._text[max(start - 2, 0) : start - 1] == "*" and after.isalnum()
         return not (_is_operand(before, ")]}%") and (after.isascii() or _is_operand(after, "")))

@@ -7,7 +7,7 @@ _CLOSERS = {"$": "$", "$$": "$$", "\\(": "\\)", "\\[": "\\]"}
 _COMMAND = re.compile(r"\\(?:text|math|operatorname|begin|end|mbox)[a-z]*+\{[^{}]*+\}|\\[A-Za-z]++")
 _PROSE = re.compile(r"[^\W\d_]{2} +[^\W\d_]{3}|[^\W\d_]{3} +[^\W\d_]{2}|[`\u2e80-\ud7ff\uff00-\uffef]|\*\*")
 _PRICE = re.compile(r"\d[\d.,]*+[kKmM]? *+(?:[^\W\d_]{2}|/[a-z]{2})")
-_SHELL = re.compile(r"""["']\s|[\s=]["']|["']$|^\{?[A-Z_]{3,}\}?[/:.]|^[(?@#!]\s""")
+_SHELL = re.compile(r"""["']\s|[\s=]["']|["']$|^\{[A-Za-z_]\w*\}(?![_^][\w{])|^\{?[A-Z_]{3,}\}?[/:.]|^[(?@#!]\s""")
 _TELLING = re.compile(r"[\\^_=<>+]|^\s*[A-Za-z]\s*$")
 
 
@@ -41,7 +41,7 @@ def _stands_as_a_formula(before: str, latex: str, after: str) -> bool:
     if (
         "\n" in latex
         or re.match(r"[A-Za-z\d]", before)
-        or re.match(r"[A-Za-z\d{($]|_\w", after)
+        or re.match(r"(?!th)[A-Za-z\d{($]|_\w", after)
         or _SHELL.search(latex)
     ):
         return False

@@ -15,7 +15,7 @@ from meetingroom.lib.stand_ins import BREAK, FORMULA, FORMULA_END, hidden, witho
 
 MOST_SIGNS = 20_000  # a text with more costs too much to go through
 _SIGN = re.compile(
-    r"\\[!-/:-@\[-`{-~]|\\$|`++|\$++|\*++|(?<!\w)__\w+?__(?!\w)|(?<=[)\]}])_++(?=[\w{(])|<br ?/?>"
+    r"\\[!-/:-@\[-`{-~]|\\$|`++|\$++|\*++|(?<!\w)__\w+?__(?!\w)|(?<=['%])_++|(?<=[)\]}])_++(?=[\w{(])|<br ?/?>"
     r"|\]\((?P<address>(?:https?://|mailto:|[/#])[^\s)]*+)?|<https?://[^\s<>]*+>",
     re.MULTILINE,
 )
@@ -24,6 +24,8 @@ _IN_A_PATH = re.compile(r"(?:\b[A-Za-z]:|\\\w[^\s\\]*+)$")
 _DELIMITER_ROW = re.compile(r"(?=.*\|)(?=.*-)[\s>|:-]*+")
 _BAR = re.compile(r"(?<!\\)\|")
 _ITEM = re.compile(r"([ \t>]*+)(?:(\d{1,9})[.)]|[-*+])(?:[ \t]|$)")
+_COMPARISON = re.compile(r"(?:[ \t]|> )*+(?:(?:[-*]|\d+[.)]) +(?=> ?[\d$€£]|>=|# )|(?=>[=\d$€£]|# of ))")
+_RULE = re.compile(r"[ \t>]*+-{3,}+ *")
 _LABEL = re.compile(r"\[([^\[\]\n]{1,999}+)\]")
 _DEFINITION = re.compile(rf"([ \t>*+\-\d.)]*+){_LABEL.pattern}:[ \t]*+(https?://)?")
 
@@ -59,6 +61,10 @@ def _with_blocks_as_meant(lines: list[str], in_code: set[int], labels: Counter[s
                 sign = depth
         elif line.startswith("#") or (line[:1].strip() and (not before or at in in_code)):
             counted = {}
+        if compared := _COMPARISON.match(line):
+            sign = compared.end()
+        elif _RULE.fullmatch(line) and before.rstrip()[-1:].isdigit():  # below the terms of a sum
+            sign = line.index("-")
         if (defined := _DEFINITION.match(line)) and not (defined[3] and labels[defined[2]] > 1):
             sign = defined.end(2) + 1
         yield line if sign is None or at in in_code else line[:sign] + hidden(line[sign]) + line[sign + 1 :]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 
+_BOLD = re.compile(r"(?<![A-Za-z\d)])\*\*(?!\s)((?:[^*\n]|\*(?!\*)){1,500}+)(?<!\s)\*\*(?!\d)")  # but not x**2
 STRUCK_THROUGH = str.maketrans("łøđı", "lodi")  # Unicode does not take these apart
 
 
@@ -38,4 +39,4 @@ def cut_short(text: str, longest: int) -> str:
 
 def plain(markdown: str) -> str:
     """Returns the text on one line, and without the commonest signs of Markdown."""
-    return " ".join(re.sub(r"(?m)^(?:[ >]|#+ )+|\*\*|\[\[|\]\]", "", markdown).split())
+    return " ".join(_BOLD.sub(r"\1", re.sub(r"(?m)^(?: |>(?![=\d])|#+ )+|\[\[|\]\]", "", markdown)).split())

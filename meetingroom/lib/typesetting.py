@@ -58,6 +58,7 @@ def _mathml(source: str) -> str | None:
         return None
     latex = re.sub(r"(?<!\\)%", r"\\%", latex)  # it would begin a comment
     latex = re.sub(r"\{(align|equation|gather|multline)\}", r"{\1*}", latex)  # or it gets numbers that nobody wrote
+    latex = re.sub(r"\\tag\*?\{([^{}]*+)\}", r"\\qquad\\text{(\1)}", latex)
     if "\\\\" in latex and "\\begin" not in latex:
         latex = f"\\begin{{aligned}}{latex}\\end{{aligned}}"
     try:

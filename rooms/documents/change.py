@@ -104,7 +104,7 @@ class Change:
             for at, row in enumerate(side):
                 if sign == "+" or not row.new:
                     around = (each.text[1:].strip() for each in side[max(at - 1, 0) : at + 2])
-                    yield Spot(part, row, _digest(sign, *around))
+                    yield Spot(part, row, _digest(sign, row.text[1:].strip(), *around))
 
 
 def begins_on(quote: str, code: str) -> bool:

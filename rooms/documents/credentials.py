@@ -28,6 +28,8 @@ _NAMED = [
     re2.compile(b"(?i)" + pattern)
     for pattern in (
         _NAME + rb"""(?:\\?["'])?\]?(?:: *\w{1,12} +=|[ \t]*(?::=|=>|[=:])|["'],)[ \t]*""" + _VALUE,
+        # The next cell of a table.
+        _NAME + rb":? \| " + _VALUE,
         # An XML element.
         rb"<[\w:.-]*?" + _NAME + rb"(?: [^<>\n]*)?>\s*(?:<!\[CDATA\[)?([^\s<>]{8,}?)()()(?:\]\]>)?\s*</",
         # A name and a value in two fields, as Kubernetes has them; then the same in a diff that changes the value.

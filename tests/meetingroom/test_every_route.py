@@ -12,6 +12,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from artifacts import wiki
+from artifacts.models import Forge
 from meetingroom import asgi
 from meetingroom.accounts import invitations
 from meetingroom.accounts.actions import add_user
@@ -56,6 +57,7 @@ RULES = {
         "???????",
         None,
         """
+        POST /forges/{name}/webhook
         POST /api/v1/agents/join  POST /api/v1/agents/report  GET /accounts/oidc/{provider_id}/login/callback/
     """,
     ),
@@ -84,7 +86,7 @@ RULES = {
         GET /api/v1/sessions  GET /api/v1/rooms  GET /api/v1/scenarios  GET /api/v1/personas  GET /api/v1/search
         GET /api/v1/tasks  GET /api/v1/tasks.csv  GET /api/v1/wiki
         TOOL search_archive  TOOL list_scenarios  TOOL list_personas  TOOL get_persona
-        GET /threads/  GET /api/v1/threads  TOOL list_threads
+        GET /pull-requests/  GET /threads/  GET /api/v1/threads  TOOL list_threads
     """,
     ),
     "those with a second factor": (
@@ -106,6 +108,7 @@ RULES = {
         GET /settings/extension/  GET /settings/extension.zip  POST /api/v1/threads  GET /api/v1/threads/choices
     """,
     ),
+    "those to whom an admin has opened the repository": ("?-..++.", None, "POST /pull-requests/{pull_id}/review/"),
     "admins": (
         "?-----+",
         None,
@@ -314,6 +317,9 @@ def ids(api, team):
     Persona.objects.create(slug="mine", name="Mine", prompt="So.", proposed=True, author=team["mel"])
     Scenario.objects.create(slug="mine", source="---\nformat: single\n---", private=True, owner=team["mel"])
     IdentityProvider.objects.create(slug="work", name="Work", issuer="http://127.0.0.1:9")
+    forge = Forge.objects.create(name="work", kind="gitea", base_url="http://127.0.0.1:9")
+    repository = forge.repositories.create(name="acme/shop", payer=team["mel"])
+    repository.readers.set([team["sue"], team["vic"]])
     thread = api.ok("POST", "/threads", {name: BODY[name] for name in ("url", "comments")})
     draft = api.ok(
         "POST", f"/threads/{thread['id']}/drafts", {name: BODY[name] for name in ("target", "side", "writer")}
@@ -333,6 +339,7 @@ def ids(api, team):
         "revision_id": page.page.revisions.get().pk,
         "artifact_id": proposal.pk,
         "delivery_id": row.deliveries.create(event="started", sink="gone").pk,
+        "pull_id": repository.pull_requests.create(number=1).pk,
         "token_id": team["mel"].api_tokens.get().pk,
     }
     others = {
@@ -341,6 +348,7 @@ def ids(api, team):
         "user_id": team["max"].pk,
         "digest": avatars.stored(b"x").pk,
         "provider_id": "work",
+        "name": "work",
         "reset": "1-x",
         "step": "team",
         "objection_id": "O1",

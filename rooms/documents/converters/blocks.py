@@ -9,10 +9,9 @@ from textwrap import indent
 
 import anydoc
 
-from rooms.documents.converters.conversion import table_row
+from rooms.documents.converters.conversion import list_label, table_row
 
 NEW_PAGE, NOTES = "\ufdd3", "Speaker's notes:"
-_ROMAN = (("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
 
 
 class Writer:
@@ -45,7 +44,7 @@ class Writer:
 
     def _items(self, items: anydoc.List) -> Iterator[str]:
         for number, item in enumerate(items.items, items.start):
-            label = item.marker_label or _label(items.marker, number)
+            label = item.marker_label or list_label(items.marker, number)
             yield f"{label} " + self._blocks(item.blocks, "\n").replace("\n", "\n" + " " * (len(label) + 1))
 
     def _rows(self, table: anydoc.Table) -> Iterator[str]:
@@ -85,14 +84,3 @@ class Writer:
             case "checkbox":
                 return "☒" if inline.checked else "☐"
         return inline.text or ""
-
-
-def _label(marker: str, number: int) -> str:
-    label = str(number)
-    if marker.endswith("alpha") and 0 < number < 1000:
-        label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif marker.endswith("roman") and 0 < number < 40:
-        label = ""
-        for sign, worth in _ROMAN:
-            label, number = label + sign * (number // worth), number % worth
-    return "-" if marker == "bullet" else f"{label.upper() if marker.startswith('upper') else label}."

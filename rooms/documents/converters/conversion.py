@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 MOST_NAMED = 10
+_ROMAN = (("x", 10), ("ix", 9), ("v", 5), ("iv", 4), ("i", 1))
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,14 @@ def comment(author: str, text: str, *, on: str = "") -> str:
 
 def table_row(cells: Sequence[str]) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def list_label(marker: str, number: int) -> str:
+    label = str(number)
+    if marker.endswith("alpha") and 0 < number < 1000:
+        label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
+    elif marker.endswith("roman") and 0 < number < 40:
+        label = ""
+        for sign, worth in _ROMAN:
+            label, number = label + sign * (number // worth), number % worth
+    return "-" if marker == "bullet" else f"{label.upper() if marker.startswith('upper') else label}."

@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from meetingroom.lib.errors import Unreadable
-from rooms.documents.converters.conversion import table_row
+from rooms.documents.converters.conversion import list_label, table_row
 from rooms.documents.converters.scripts import shifted, spelled_out
 from rooms.documents.work_limit import WorkLimit
 
@@ -79,6 +79,12 @@ def _keep_what_shows(page: BeautifulSoup) -> None:
             first, second = (each.get_text().strip() for each in terms)
             shift = 1 if tag.name == "msup" else -1
             tag.string = f"({first})/({second})" if tag.name == "mfrac" else first + shifted(second, shift)
+        elif tag.name == "ol" and (tag.has_attr("type") or tag.has_attr("reversed") or tag.find("li", value=True)):
+            _write_numbers(tag)
+        elif tag.name in ("summary", "legend", "label") or "line-through" in str(tag.get("style", "")):
+            sign = " " if tag.name in ("summary", "legend", "label") else "~~"
+            tag.insert(0, sign)
+            tag.append(sign)
         elif tag.name == "input":
             tag.string = _value_of(tag)
         elif tag.name == "select":
@@ -97,6 +103,18 @@ def as_markdown(html: str | BeautifulSoup) -> str:
         return spelled_out(page.get_text("\n", strip=True))
 
 
+def _write_numbers(items: Tag) -> None:
+    """Writes out the numbers of a list that does not simply count up."""
+    found, kind = items("li", recursive=False), str(items.get("type", "1"))
+    step = -1 if items.has_attr("reversed") else 1
+    number = _number(items, "start", len(found) if step < 0 else 1) - step
+    marker = {"a": "lower_alpha", "A": "upper_alpha", "i": "lower_roman", "I": "upper_roman"}.get(kind, "decimal")
+    for item in found:
+        item.name, number = "p", _number(item, "value", number + step)
+        item.insert(0, f"{list_label(marker, number)} ")
+    items.name = "div"
+
+
 def _is_unseen(tag: Tag) -> bool:
     if tag.name in ("html", "body") or "mwe-math-mathml-a11y" in tag.get_attribute_list("class"):
         return False  # a script shows the first two once it has loaded; the last has Wikipedia's formulas
@@ -111,5 +129,9 @@ def _value_of(field: Tag) -> str:
 
 
 def _span(cell: Tag, name: str) -> int:
-    written = str(cell.get(name, "")).strip()[:9]
-    return min(max(int(written), 1), WIDEST_SPAN) if written.isdecimal() else 1
+    return min(max(_number(cell, name, 1), 1), WIDEST_SPAN)
+
+
+def _number(tag: Tag, name: str, default: int) -> int:
+    written = str(tag.get(name, "")).strip()[:9]
+    return int(written) if written.isdecimal() else default

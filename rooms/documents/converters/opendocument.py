@@ -45,6 +45,7 @@ def prepare(package: Package) -> list[str]:
     embedded = content.iter("{*}object", "{*}object-ole")
     remarks = [
         HIDDEN * _rewrite_text(content, styles),
+        unread(len(content.findall(".//{*}fieldmark")), "form field"),
         TRACKED * (content.find(".//{*}changed-region") is not None),
         *_leave_out_hidden_cells(content, styles),
         _mark_slides(content, styles),
@@ -71,6 +72,13 @@ def _rewrite_text(content: Element, styles: _Styles) -> bool:
         element.text = shifted(in_unicode(element.text or "", font), shift)
         for child in element:
             child.tail = shifted(in_unicode(child.tail or "", font), shift)
+    for cell in content.iterfind("{*}body/{*}spreadsheet//{*}table-cell[{*}p]"):
+        if styles.value(cell, "text-line-through-style") not in ("", "none"):
+            for paragraph in cell.iterfind("{*}p"):
+                paragraph.text, paragraph[:] = f"~~{''.join(paragraph.itertext())}~~", []
+    controls = {attribute(each, "id"): each for form in content.iter("{*}form") for each in form}
+    for place in list(content.iter("{*}control")):
+        remove(place, leaving=_value_of(controls.get(attribute(place, "control"))))
     for reading in list(content.iter("{*}ruby-text")):
         remove(reading)
     for note in list(content.iter("{*}annotation")):
@@ -124,6 +132,16 @@ def _add_paragraph(parent: Element, text: str) -> Element:
     box = add(parent, "frame", "text-box") if name_of(parent) == "page" else parent
     etree.SubElement(box, _PARAGRAPH).text = text
     return parent[-1]
+
+
+def _value_of(control: Element | None) -> str:
+    if control is None:
+        return ""
+    if name_of(control) in ("checkbox", "radio"):
+        is_set = attribute(control, "current-state") == "checked" or attribute(control, "current-selected") == "true"
+        return "☒" if is_set else "☐"
+    chosen = (attribute(each, "label") for each in control if attribute(each, "current-selected") == "true")
+    return ", ".join(chosen) or attribute(control, "current-value") or attribute(control, "value")
 
 
 def _spans(elements: Iterator[Element]) -> Iterator[tuple[Element, range]]:

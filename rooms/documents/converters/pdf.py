@@ -1,9 +1,6 @@
 """Converts a PDF page by page. One that has no text worth the name, such as a scan, becomes a picture."""
 
 import re
-from bisect import insort
-from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import pypdfium2
@@ -13,29 +10,19 @@ from meetingroom.lib.errors import Unreadable
 from meetingroom.lib.sizes import MOST_PICTURES
 from rooms.documents.converters.conversion import Conversion, listed, unread
 from rooms.documents.converters.pdf_annotations import comments_on, fields_of
-from rooms.documents.converters.pdf_glyphs import Box
+from rooms.documents.converters.pdf_cells import in_their_cells
+from rooms.documents.converters.pdf_graphics import Graphics, graphics_of
 from rooms.documents.converters.pdf_layout import laid_out
-from rooms.documents.converters.pdf_phrases import Phrase, Rule, Rules, phrases_in
+from rooms.documents.converters.pdf_phrases import Phrase, phrases_in
 from rooms.documents.converters.picture import LONGEST_SIDE, rendered
 from rooms.documents.converters.scripts import spelled_out
 
 SCAN, UNREAD_SCAN = "[This page is a picture.]", "[This page is a picture, which was not read.]"
 SHORTEST_TEXT = 200  # characters. A scan may have a stamp or a page number as text
-MOST_OBJECTS, MOST_PHRASES = 5000, 5000  # of a page. Past the second, its phrases keep the order they were drawn in
+MOST_PHRASES = 5000  # of a page. Past that, its phrases keep the order they were drawn in
 _GARBLED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _BULLET = re.compile("(?m)^[\ue000-\uf8ff] +")
 _ONE_IDEOGRAPH = re.compile("[\u3000-\u9fff]")
-
-
-@dataclass
-class _Graphics:
-    rules: Rules
-    covered: float = 0  # the share of the page that pictures take
-    curves: int = 0
-
-    @property
-    def has_a_figure(self) -> bool:
-        return self.covered > 0.01 or self.curves > 3
 
 
 def convert(data: bytes) -> Conversion:
@@ -48,7 +35,7 @@ def convert(data: bytes) -> Conversion:
     pdf.init_forms()
     conversion, with_figures, with_gaps, not_shown = Conversion([], is_paged=True), [], list[int](), []
     for number, page in enumerate(pdf, 1):
-        graphics, text_page = _graphics(page), page.get_textpage()
+        graphics, text_page = graphics_of(page), page.get_textpage()
         text, unknown = _GARBLED.subn("\ufffd", _BULLET.sub("• ", "\n".join(_lines(page, text_page, graphics))))
         if is_garbled := unknown > len(text) / 5:  # its font does not say what its shapes mean
             text = ""
@@ -78,30 +65,15 @@ def convert(data: bytes) -> Conversion:
     return conversion
 
 
-def _lines(page: Any, text_page: Any, graphics: _Graphics) -> list[str]:
-    phrases: list[Phrase] = [*phrases_in(text_page, graphics.rules), *fields_of(page)]
+def _lines(page: Any, text_page: Any, graphics: Graphics) -> list[str]:
+    phrases: list[Phrase] = [*phrases_in(text_page, graphics), *fields_of(page)]
     if sum(bool(_ONE_IDEOGRAPH.fullmatch(each.text)) for each in phrases) > max(len(phrases) * 0.8, 10):
         return [text_page.get_text_range(), *(each.text for each in phrases if each.is_laid_over)]  # it runs downwards
-    return list(map(spelled_out, laid_out(phrases) if len(phrases) <= MOST_PHRASES else (it.text for it in phrases)))
-
-
-def _graphics(page: Any) -> _Graphics:
-    found, (width, height) = _Graphics(Rules([], [])), page.get_size()
-    for drawn in islice(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]), MOST_OBJECTS):
-        left, bottom, right, top = _place(drawn)
-        if drawn.type == raw.FPDF_PAGEOBJ_IMAGE:
-            found.covered += (right - left) * (top - bottom) / max(width * height, 1)
-        elif top - bottom < 2.5:
-            insort(found.rules.level, Rule((top + bottom) / 2, left, right))
-        elif right - left < 2.5:
-            insort(found.rules.plumb, Rule((left + right) / 2, bottom, top))
-        elif raw.FPDFPath_CountSegments(drawn) > 6:  # more than a box has
-            found.curves += 1
-    return found
-
-
-def _place(drawn: Any) -> Box:
-    box: Box = drawn.get_bounds()
-    while (drawn := drawn.container) is not None:
-        box = drawn.get_matrix().on_rect(*box)
-    return box
+    return list(
+        map(
+            spelled_out,
+            laid_out(in_their_cells(phrases, graphics))
+            if len(phrases) <= MOST_PHRASES
+            else (it.text for it in phrases),
+        )
+    )

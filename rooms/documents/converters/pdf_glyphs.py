@@ -13,10 +13,13 @@ from rooms.documents.converters.symbol_fonts import in_unicode
 
 NARROWEST_SPACE = 0.15  # ems
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdcf\ufdf0-\ufdff\ufe70-\ufefc]")
+BLACKED_OUT = "\ufdd4"
 _LINE_END_HYPHEN = 2  # pdfium's code for it
 # Over a line's shapes, as R (right to left), L (a letter), 0 (a digit) or the sign itself.
-_NUMBER = r"0(?:[-.,:/]?0)*"
-_LEFT_TO_RIGHT_RUN = re.compile(rf"(?:{_NUMBER} )?[L0]*L(?:[-.,:/+_@ ]{{0,3}}[L0])*|{_NUMBER}")
+_RUN_OF_LETTERS = r"(?:0(?:[-.,:/]?0)* )?[L0]*L(?:[-.,:/+_@ ]{0,3}[L0])*"
+_WITHIN_HEBREW = re.compile(rf"{_RUN_OF_LETTERS}|[%°$€£₪]?0(?:[-.,:/]?0)*[$€£₪]?")
+_WITHIN_ARABIC = re.compile(rf"{_RUN_OF_LETTERS}|0(?:[.,:/]?0)*")  # there a hyphen parts numbers, as in a range
+_HEBREW = re.compile("[\u0590-\u05ff]")
 _RIGHT_TO_LEFT_RUN = re.compile(r"R(?:[^RL0]*R)*")
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top
@@ -38,7 +41,7 @@ def upright(box: Box, turn: int) -> Box:
     return turned.get(turn, box)
 
 
-def glyphs_in(text_page: Any) -> Iterator[Glyph]:
+def glyphs_in(text_page: Any, bars: Sequence[Box]) -> Iterator[Glyph]:
     box, matrix, x, y, page = raw.FS_RECTF(), raw.FS_MATRIX(), c_double(), c_double(), text_page.raw
     space, last_y, size, turn = "", None, 1.0, 0
     for index in range(text_page.count_chars()):
@@ -57,6 +60,10 @@ def glyphs_in(text_page: Any) -> Iterator[Glyph]:
             size = abs(raw.FPDFText_GetFontSize(page, index)) * hypot(matrix.c, matrix.d)
             height = abs(box.right - box.left if turn % 180 else box.top - box.bottom)
             size = size if height / 8 < size < height * 4 else max(height, 1)  # a bitmap font has a scale of its own
+        if bars and any(
+            it[0] < (box.left + box.right) / 2 < it[2] and it[1] < y.value + size / 3 < it[3] for it in bars
+        ):
+            text = BLACKED_OUT
         left, right, baseline = box.left, box.right, y.value
         if turn:
             left, _, right, _ = upright((box.left, box.bottom, box.right, box.top), turn)
@@ -76,7 +83,8 @@ def in_reading_order(glyphs: Sequence[Glyph]) -> list[Glyph]:
         edge = max(edge, glyph.right)
     kinds, other_way = "".join(_kind(each.text[0]) for each in shapes), _RIGHT_TO_LEFT_RUN
     if kinds.count("R") > kinds.count("L") or kinds.rstrip(' ."').endswith("R") > kinds.startswith("L"):
-        shapes, kinds, other_way = shapes[::-1], kinds[::-1], _LEFT_TO_RIGHT_RUN
+        is_hebrew = any(_HEBREW.match(each.text) for each in shapes)
+        shapes, kinds, other_way = shapes[::-1], kinds[::-1], _WITHIN_HEBREW if is_hebrew else _WITHIN_ARABIC
     for run in other_way.finditer(kinds):
         shapes[run.start() : run.end()] = shapes[run.start() : run.end()][::-1]
     return shapes

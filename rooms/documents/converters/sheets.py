@@ -4,11 +4,23 @@ import re
 from collections.abc import Iterator
 
 from rooms.documents.converters.conversion import comment, listed, unread
-from rooms.documents.converters.package import Element, Package, add, attribute, link_of, remove, text_of
+from rooms.documents.converters.package import Element, Package, add, attribute, is_on, link_of, remove, text_of
 from rooms.documents.converters.scripts import shifted
 
 UNCALCULATED = "It has formulas that were saved without their values, so they are shown as formulas."
 _SHIFTS = {"superscript": 1, "subscript": -1}
+_BUILT_IN = {
+    "0": "General",
+    "1": "0",
+    "2": "0.00",
+    "3": "#,##0",
+    "4": "#,##0.00",
+    "9": "0%",
+    "10": "0.00%",
+    "49": "General",
+}
+_ONLY_RED = re.compile(r"^[^;<>]*;\[Red\](?![^;]*[-(−])", re.IGNORECASE)
+_STYLED_RUN = re.compile(rb"<(?:\w+:)?(?:vertAlign|strike)\b")
 # A sheet is parsed only if it has to be changed: as a tree, a large one takes more memory than there is.
 _HIDDEN = re.compile(rb"""<(?:\w+:)?(?:row|col) [^>]*hidden=["'](?:1|true)""")
 _NO_VALUE = re.compile(rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f [^>]*/>)\s*+(?!<(?:\w+:)?v(?: [^>]*)?>[^<])")
@@ -17,8 +29,10 @@ _NO_VALUE = re.compile(rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f [^>]*/>)\s*+(?!<(?:\w+:)?
 def prepare(package: Package) -> list[str]:
     paths = package.related(package.main, "worksheet")
     for name in package.related(package.main, "sharedStrings").values():
-        if b"vertAlign" in package.read(name):
-            _mark_scripts(package.part(name))
+        if _STYLED_RUN.search(package.read(name)):
+            _mark_runs(package.part(name))
+    for name in package.related(package.main, "styles").values():
+        _spell_out_formats(package.part(name))
     hidden, partly_hidden, uncalculated = [], [], False
     for entry in package.part(package.main).iter("{*}sheet"):
         if entry.get("state", "visible") != "visible":
@@ -26,8 +40,8 @@ def prepare(package: Package) -> list[str]:
         elif path := paths.get(link_of(entry)):
             data, notes = package.read(path), list(_notes(package, path))
             partly_hidden += [entry.get("name", "")] * bool(_HIDDEN.search(data))
-            if notes or b"vertAlign" in data or _NO_VALUE.search(data):
-                _mark_scripts(sheet := package.part(path))
+            if notes or _STYLED_RUN.search(data) or _NO_VALUE.search(data):
+                _mark_runs(sheet := package.part(path))
                 uncalculated |= _show_formulas(sheet)
                 _add_rows(sheet, notes)
     return [
@@ -45,10 +59,34 @@ def hidden_parts(sheets: list[str], partly_hidden: list[str]) -> Iterator[str]:
         yield f"Hidden rows or columns were left out of {listed(partly_hidden)}."
 
 
-def _mark_scripts(part: Element) -> None:
+def _mark_runs(part: Element) -> None:
     for run in part.iter("{*}r"):
         for text in run.iterfind("{*}t"):
-            text.text = shifted(text.text or "", _SHIFTS.get(attribute(run.find("{*}rPr/{*}vertAlign"), "val"), 0))
+            marked = shifted(text.text or "", _SHIFTS.get(attribute(run.find("{*}rPr/{*}vertAlign"), "val"), 0))
+            text.text = f"~~{marked}~~" if _is_struck(run.find("{*}rPr")) else marked
+
+
+def _spell_out_formats(styles: Element) -> None:
+    """Makes formats write what only looks would tell: that a red number is negative, and that a cell is struck."""
+    if (formats := styles.find("{*}numFmts")) is None:
+        styles.insert(0, formats := add(styles, "numFmts"))
+    for each in formats:
+        each.set("formatCode", _ONLY_RED.sub(r"\g<0>-", each.get("formatCode", "")))
+    codes = _BUILT_IN | {each.get("numFmtId", ""): each.get("formatCode", "") for each in formats}
+    struck = {str(at) for at, font in enumerate(styles.iterfind("{*}fonts/{*}font")) if _is_struck(font)}
+    for number, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf"), 10_000):
+        if style.get("fontId") in struck and (code := codes.get(style.get("numFmtId", "0"))):
+            first, *rest = code.split(";")
+            sections = [first, *(rest or [f"-{first}"])]
+            sections += [first, "@"][len(sections) - 2 :]
+            add(formats, "numFmt").attrib.update(
+                {"numFmtId": str(number), "formatCode": ";".join(f'"~~"{it}"~~"' for it in sections)}
+            )
+            style.set("numFmtId", str(number))
+
+
+def _is_struck(font: Element | None) -> bool:
+    return font is not None and any(is_on(each.get("val", "1")) for each in font.iterfind("{*}strike"))
 
 
 def _show_formulas(sheet: Element) -> bool:

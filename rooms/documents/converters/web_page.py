@@ -6,7 +6,7 @@ from meetingroom.lib.text import decode, remark_on
 from rooms.documents.converters.conversion import Conversion, unread
 from rooms.documents.converters.markup import as_markdown, parsed
 
-AS_SHOWN = "It was read as a page, without its tags, styles, scripts and hidden parts. For its source, name it .txt."
+AS_SHOWN = "It was read as a page, with no style sheet or script applied. For its source, name it .txt."
 
 
 def convert(data: bytes) -> Conversion:

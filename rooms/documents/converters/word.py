@@ -1,5 +1,6 @@
 """Rewrites as ordinary text whatever anydoc would drop or flatten in a Word file."""
 
+import re
 from collections.abc import Iterator
 
 from rooms.documents.converters.conversion import comment, unread
@@ -10,6 +11,11 @@ from rooms.documents.converters.symbol_fonts import in_unicode
 HIDDEN = "Its hidden text was left out."
 TRACKED = "Its tracked changes were read as accepted, so what they delete was left out."
 DEEPEST_STYLE = 20
+LEAST_SHIFT = 5  # half points
+_GONE = [
+    *(f".//{{*}}p/{{*}}pPr/{{*}}rPr/{{*}}{mark}/../../.." for mark in ("del", "moveFrom", "vanish")),
+    ".//{*}trPr/{*}del/../..",
+]
 _SHIFTS = {"superscript": 1, "subscript": -1}
 
 
@@ -33,6 +39,9 @@ def prepare(package: Package) -> list[str]:
         for text in rest:
             add(body, "p", "r", "t", text=text)
     is_tracked = any(True for story in stories for _ in story.iter("{*}ins", "{*}del", "{*}moveTo"))
+    for gone in [each for path in _GONE for each in document.iterfind(path) if not _has_content(each)]:
+        if name_of(gone) == "tr" or gone.getnext() is not None:
+            remove(gone)  # or it would keep its number in a list
     inserted = unread(len(document.findall(".//{*}altChunk")), "inserted document")
     return [HIDDEN * any(hidden), TRACKED * is_tracked, inserted]
 
@@ -46,10 +55,10 @@ def _rewrite(story: Element, styles: dict[str, Element]) -> bool:
             had_hidden |= bool(text_of(run))
             for text in run.iterchildren("{*}t", "{*}sym", "{*}drawing", "{*}pict", "{*}footnoteReference"):
                 remove(text)
-        font, shift = attribute(properties.get("rFonts"), "ascii"), attribute(properties.get("vertAlign"), "val")
+        font, shift = attribute(properties.get("rFonts"), "ascii"), _shift(properties)
         for child in list(run):
             if text_in_place := _text_for(child, font):
-                run.replace(child, add(run, "t", text=shifted(text_in_place, _SHIFTS.get(shift, 0))))
+                run.replace(child, add(run, "t", text=shifted(text_in_place, shift)))
     for ruby in list(story.iter("{*}ruby")):  # its reading is only an aid, and would split the word
         _put_at(ruby, "".join(map(text_of, ruby.iterfind("{*}rubyBase"))))
         remove(ruby)
@@ -57,6 +66,13 @@ def _rewrite(story: Element, styles: dict[str, Element]) -> bool:
         if (mark := field.getparent()) is not None:
             _put_at(mark, _value_of(field))
     return had_hidden
+
+
+def _shift(properties: dict[str, Element]) -> int:
+    """Text may also be raised by hand. A point or so only lines it up."""
+    height = attribute(properties.get("position"), "val")
+    by_hand = int(height) if re.fullmatch(r"-?\d+", height) and abs(int(height)) >= LEAST_SHIFT else 0
+    return _SHIFTS.get(attribute(properties.get("vertAlign"), "val"), by_hand)
 
 
 def _properties(run: Element, styles: dict[str, Element]) -> Iterator[Element]:
@@ -95,6 +111,12 @@ def _put_at(mark: Element, text: str) -> None:
     """Puts text in a mark's run. For the mark that opens a field, it goes before: what follows that is code."""
     if text and (run := mark.getparent()) is not None:
         (mark.addprevious if name_of(mark) == "fldChar" else mark.addnext)(add(run, "t", text=text))
+
+
+def _has_content(element: Element) -> bool:
+    """Whether anything is left of a paragraph or a row once what was deleted or moved away is gone."""
+    content = element.iter("{*}t", "{*}drawing", "{*}pict", "{*}object")
+    return any(next(each.iterancestors("{*}del", "{*}moveFrom"), None) is None for each in content)
 
 
 def _comment(said: Element) -> str:

@@ -11,6 +11,7 @@ from rich.console import Console
 
 from meetingroom.cli.run.markdown import styled
 from meetingroom.lib.markdown import render
+from meetingroom.lib.text import plain
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +42,9 @@ def in_a_terminal(text, width=200):
         "x\n=\ny\n-\nz",
         "+ cheap\n- slow",
         "[E1]: failed",
+        ">= 5 is needed\n>50% are\n# of tries: 3",
+        "1200\n+ 300\n-----\n1500",
+        "LIKE '_a_', \"*test*\" and ${A}_${B}; 5$",
         "handlers[i](event)",
         "\\(total cost = 5\\), $\\nosuch{x}_1*2*3$ and $a\\phantom{0}$",
     ],
@@ -79,6 +83,7 @@ def test_a_formula_is_typeset_and_a_terminal_shows_its_source(text, is_a_block):
         ("$$\na\n=\n    b\n- c\n$$", "a=b−c"),
         ("$50% + x$ for $5", "50%+x for $5"),
         ("$$\\begin{align} a &= 1 \\\\ b &= 2 \\end{align}$$", "a=1b=2"),
+        ("$$a \\tag{1}$$", "a(1)"),
         ("$\\text{<script>}$", "<script>"),
     ],
 )
@@ -129,3 +134,8 @@ def test_any_mix_of_signs_renders_with_no_stand_in_and_no_tag_of_its_own(text):
     assert not re.search(
         "[\ufdd0-\ufdef\U0001fffe-\U0003ffff]|<b>|%EF%B7", render(text) + in_a_terminal(text).replace("<b>", "")
     )
+
+
+def test_a_list_and_a_line_of_plain_text_keep_their_signs():
+    assert in_a_page("- > 100 ms\n- # of tries").split("\n") == ["> 100 ms", "# of tries"]
+    assert plain("**Use** x**2 + y**2 and **kwargs") == "Use x**2 + y**2 and **kwargs"

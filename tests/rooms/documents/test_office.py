@@ -12,6 +12,7 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
+from openpyxl.styles import Font
 
 from tests.rooms.files.samples import picture, read, read_one, zipped
 
@@ -37,6 +38,7 @@ PARAGRAPHS = {
     "10^6, 10^-12 and 2^(n+1)": run("10") + run("6", UP) + run(", 10") + run("-1", UP) + run("2", UP) + run(" and 2")
     + run("n+1", UP),
     "H_2O on the 1st": run("H") + run("2", DOWN) + run("O on the 1") + run("st", UP),
+    "10^3": run("10") + run("3", '<w:position w:val="8"/>'),
     "2^32": run("2") + run("32", '<w:rStyle w:val="Up"/>'),
     "2*3*4 a_b <T>": run("2*3*4 a_b ") + run("&lt;T&gt;", "<w:b/>"),
     "$\\frac{a}{b}$": "<m:oMath><m:f><m:num><m:r><m:t>a</m:t></m:r></m:num><m:den><m:r><m:t>b</m:t></m:r></m:den>"
@@ -192,3 +194,25 @@ def test_open_document_is_read_by_the_same_rules(name, kind, body, text):
 
 def test_a_torn_office_file_is_named():
     assert "damaged" in read({"a.xlsx": saved(openpyxl.Workbook())[:900]})[1]["a.xlsx"]
+
+
+def test_a_deleted_item_of_a_list_takes_its_number_along():
+    document = docx.Document()
+    deleted = [document.add_paragraph(text, style="List Number") for text in ("One", "", "Three")][1]._p
+    deleted.pPr.append(parse_xml(f"<w:rPr {nsdecls('w')}><w:del/></w:rPr>"))
+    deleted.append(parse_xml(f"<w:del {nsdecls('w')}><w:r><w:delText>Two</w:delText></w:r></w:del>"))
+
+    assert read_one("a.docx", saved(document)).text == "1. One\n2. Three"
+
+
+def test_a_sheet_spells_out_what_only_its_looks_tell_and_masks_a_password():
+    book = openpyxl.Workbook()
+    book.active.append([-1234.5, 90, "Old", CellRichText(TextBlock(InlineFont(strike=True), "9"), " 7")])
+    book.active.append(["Password", "xK9vQ2mZ" + "7pL4wR8t", "a", "b"])
+    red, number, text, _ = book.active[1]
+    red.number_format, number.font, text.font = "#,##0.00;[Red]#,##0.00", Font(strike=True), Font(strike=True)
+
+    assert read_one("a.xlsx", saved(book)).text.split("\n") == [
+        "| -1,234.50 | ~~90~~ | ~~Old~~ | ~~9~~ 7 |",
+        "| Password | [masked: password] | a | b |",
+    ]

@@ -108,3 +108,9 @@ def test_a_folder_of_screenshots_is_taken_and_the_icons_of_a_repository_are_not(
     kept, left_out = read({"shots.zip": zipped(shots), "code.zip": zipped(code)})
 
     assert (kept["1.png"].kind, list(left_out)) == ("picture", ["icon.png"])
+
+
+def test_a_list_in_a_page_keeps_its_numbers():
+    page = read_one("a.html", b"<html><ol type=a><li>One<li value=9>Two</ol><ol reversed><li>X<li>Y</ol>")
+
+    assert page.text.split() == ["a.", "One", "i.", "Two", "2.", "X", "1.", "Y"]

@@ -120,3 +120,27 @@ def test_scanned_pages_become_pictures_as_far_as_the_limit():
     assert [each.line for each in read.pictures] == list(read.pages[:20])
     assert {max(each.width, each.height) for each in read.pictures} == {1568}
     assert "p. 21 went unread" in read.remark
+
+
+def test_a_ruled_table_keeps_its_columns_and_rows_however_its_cells_are_aligned():
+    document = new()
+    rows = [
+        ("Item", "Qty", "Off", "Total"),
+        ("A name that is too long for one line", "", "-5", "15"),
+        ("B", "2", "", ""),
+    ]
+    with document.table(rows, width=400, text_align=("L", "L", "R", "C"), first_row_as_headings=False):
+        pass
+
+    assert converted(document).text.split("\n") == [f"| {' | '.join(row)} |" for row in rows]
+
+
+def test_text_under_a_black_bar_is_not_read_and_light_text_on_one_is():
+    document = new()
+    document.text(50, 50, "Paid to Secret Name today")
+    document.rect(86, 39, 66, 15, "F")
+    document.rect(45, 69, 100, 15, "F")
+    document.set_text_color(255)
+    document.text(50, 80, "Heading")
+
+    assert converted(document).text == "Paid to [blacked out] today\nHeading"
