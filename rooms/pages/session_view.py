@@ -84,7 +84,8 @@ class SessionView:
             ObjectionCard(each, self._record.seats[each.seat], self._link, self.checks.were_possible)
             for each in self._objections
         ]
-        self.gravest_first = [self.objections[each.number - 1] for each in gravest_first(self._objections)]
+        cards = dict(zip((each.number for each in self._objections), self.objections, strict=True))
+        self.gravest_first = [cards[each.number] for each in gravest_first(self._objections)]
         self.review = ReviewView(self._record, self.gravest_first) if self.format.has_findings else None
         self.has_ledger = bool(self.format.has_verdict or self.format.tallies or self.format.standing)
         self.standing = StandingOut.model_validate(session.standing)
