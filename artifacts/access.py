@@ -10,17 +10,16 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery, UUIDField
 from artifacts.models import Artifact, Decision, Delivery, Page, Revision
 from meetingroom.accounts.auth import require_writer
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Conflict, Forbidden, NotFound
-from rooms.access import may_manage, may_steer, readable_rooms, require_right_to_deliver, session_to_read
+from meetingroom.lib.errors import Forbidden, NotFound
+from rooms.access import may_manage, may_steer, readable_rooms, require_right_to_deliver
 from rooms.models import Membership, Room, Session
-from rooms.protocol.formats import format_named
 from rooms.types.states import Visibility
 
 _PRIVATE = Q(visibility=Visibility.PRIVATE)
 _LONG_FIELDS = ("brief", "scenario_source", "result", "objections", "knows_of")  # of a session
 
 
-def readable_artifacts(user: User, kind: Artifact.Kind) -> QuerySet[Artifact]:
+def readable_artifacts(user: User | None, kind: Artifact.Kind) -> QuerySet[Artifact]:
     found = Artifact.objects.filter(kind=kind, session__room__in=readable_rooms(user))
     return found.select_related("session__room", "assignee").defer("session__brief", "session__scenario_source")
 
@@ -154,10 +153,3 @@ def rooms_open_to_all_readers_of(room: Room) -> QuerySet[Room]:
 
 def _readers(room: Room) -> set[int | None]:
     return {room.owner_id, *room.memberships.values_list("user", flat=True)}
-
-
-def review_to_read(user: User, session_id: UUID | str) -> Session:
-    session = session_to_read(user, session_id)
-    if not format_named(session.format).has_findings:
-        raise Conflict("Only a code review has findings to export as SARIF.")
-    return session

@@ -14,20 +14,17 @@ class ArtifactsConfig(AppConfig):
         from artifacts.archive import erasure, for_agents, index, recall
         from artifacts.delivery import actions as deliveries
         from artifacts.extraction import actions as extractions
-        from artifacts.forges.actions import on_session_finishing
-        from artifacts.forges.starting import review_by_address
+        from artifacts.forges.looks import on_session_finishing
         from artifacts.models import Artifact
-        from artifacts.pages.slots import fill_slots
         from rooms.mcp.registry import MEMBER_TOOLS
         from rooms.models import Room, Session
-        from rooms.signals import event_stored, following_up, holdings_asked, request_typed, session_finishing
+        from rooms.signals import event_stored, following_up, holdings_asked, session_finishing
 
         following_up.connect(briefing.brief_follow_up)
         holdings_asked.connect(holdings.holdings_left_by)
         session_finishing.connect(outcomes.store_outcome)
         session_finishing.connect(extractions.queue_extraction)
         session_finishing.connect(on_session_finishing)
-        request_typed.connect(review_by_address)
         event_stored.connect(deliveries.queue_deliveries)
         event_stored.connect(deliveries.release_held)
         event_stored.connect(index.on_event)
@@ -40,4 +37,3 @@ class ArtifactsConfig(AppConfig):
         post_delete.connect(erasure.queue_erasure, Room)
         TOOLS.add_built_in(recall.__name__)
         MEMBER_TOOLS.reading(for_agents.search_archive)
-        fill_slots()

@@ -16,6 +16,7 @@ from meetingroom.lib.errors import Conflict, Forbidden, Invalid, unknown
 from meetingroom.lib.validation import Input
 from rooms.access import readable_rooms, readable_sessions, readers_of
 from rooms.actions.log import emit, locked
+from rooms.actions.steering import name_of
 from rooms.models import Notice, Session
 from rooms.types import events
 from rooms.types.artifacts import DecisionOut, DecisionSpec
@@ -28,7 +29,7 @@ class DecisionFilter(Input):
     room: UUID | None = None
 
 
-def decide(session_id: UUID, spec: DecisionSpec, *, by: User) -> Decision:
+def decide(session_id: UUID, spec: DecisionSpec, *, by: User | None) -> Decision:
     if spec.choice == "amended" and not spec.note:
         raise Invalid("Say in the note what you change.")
     with locked(session_id) as session:
@@ -38,14 +39,14 @@ def decide(session_id: UUID, spec: DecisionSpec, *, by: User) -> Decision:
             **spec.model_dump(include={"choice", "note", "revisit_on"}),
             **_adopted(session, spec),
             "supersedes": _to_supersede(session, spec.supersedes, by) if spec.supersedes else None,
-            "by": by.username,
+            "by": name_of(by),
         }
         last = session.decisions.last()
         if last and all(getattr(last, name) == value for name, value in fields.items()):
             return last
         decision = session.decisions.create(**fields, remind_on=spec.revisit_on)
         copy_to_session(session, decision)
-        emit(session, events.OutcomeDecided(choice=spec.choice, by=by.username))
+        emit(session, events.OutcomeDecided(choice=spec.choice, by=name_of(by)))
         if decision.supersedes and decision.supersedes_id != (last and last.supersedes_id):
             _tell_of_superseding(decision, decision.supersedes)
         return decision
@@ -86,13 +87,13 @@ def _adopted(session: Session, spec: DecisionSpec) -> dict[str, str]:
     return {"position": "", "conclusion": (spec.choice == "adopted" and session.standing.get("conclusion")) or ""}
 
 
-def _to_supersede(session: Session, earlier_id: UUID, user: User) -> Decision:
+def _to_supersede(session: Session, earlier_id: UUID, user: User | None) -> Decision:
     earlier: Decision | None = (
         holding_decisions(readable_rooms(user)).filter(session=earlier_id).exclude(session=session).first()
     )
     if earlier is None:
         raise Invalid("Name another session that you can read, and that has been decided.", "supersedes")
-    if not may_edit(user, earlier.session.room):
+    if user and not may_edit(user, earlier.session.room):
         raise Forbidden("Only the steerers of a private room can supersede its decision.")
     return earlier
 

@@ -17,7 +17,6 @@ from artifacts.archive.erasure import erase
 from artifacts.delivery.mail import send_mail
 from artifacts.delivery.send import deliver
 from artifacts.extraction.run import extract
-from artifacts.forges.watching import look_at
 from artifacts.models import Delivery, Erasure, Extraction, Mail, PullRequest
 from artifacts.reminders import send_reminders
 from meetingroom.lib.db.outages import DATABASE_DOWN, database, disk
@@ -88,9 +87,8 @@ class JobRunner:
         if settings.SENDS_MAIL and not (self._only or "mail" in busy):
             mails = Mail.objects.filter(is_due)
             found += [_Due("mail", mails.filter(pk=id_), send_mail) for id_ in mails.values_list("pk", flat=True)[:1]]
-        pulls = PullRequest.objects.none() if self._only else PullRequest.objects.filter(is_due)
-        for forge, id_ in dict(pulls.order_by("-due_at").values_list("repository__forge", "pk")).items():
-            found += [_Due(f"forge {forge}", pulls.filter(pk=id_), look_at)] * (f"forge {forge}" not in busy)
+        if not self._only:
+            found += [each for each in _looks_at_forges(is_due) if each.lane not in busy]
         # An erasure needs room, and may take longer than a command should.
         if not (self._only or disk.cause or "erasure" in busy):
             erasure = Erasure.objects.filter(is_due, rooms__gt=0)
@@ -108,3 +106,11 @@ class JobRunner:
         finally:
             del self._lanes[due.lane]
             self.wake()
+
+
+def _looks_at_forges(is_due: Q) -> list[_Due]:
+    from artifacts.forges.watching import look_at  # slow to import, and a command looks at none
+
+    pulls = PullRequest.objects.filter(is_due)
+    oldest = dict(pulls.order_by("-due_at").values_list("repository__forge", "pk"))
+    return [_Due(f"forge {forge}", pulls.filter(pk=id_), look_at) for forge, id_ in oldest.items()]

@@ -33,7 +33,7 @@ class TaskFilter(Input):
     q: Line = Field("", max_length=500, description="Words, or parts of them, in its title, details or assignee.")
 
 
-def find_tasks(user: User, wanted: TaskFilter, *, keeping_since: datetime | None = None) -> QuerySet[Artifact]:
+def find_tasks(user: User | None, wanted: TaskFilter, *, keeping_since: datetime | None = None) -> QuerySet[Artifact]:
     """Returns the tasks that match. Those that were changed after `keeping_since` match in any state."""
     tasks = readable = readable_artifacts(user, Artifact.Kind.TASK)
     if wanted.state != "all":
@@ -47,7 +47,9 @@ def find_tasks(user: User, wanted: TaskFilter, *, keeping_since: datetime | None
     if wanted.room:
         tasks = tasks.filter(session__room=wanted.room)
     if wanted.mine:
-        return tasks.filter(assignee=user).order_by(F("due_on").asc(nulls_last=True), "-session", "pk")
+        return tasks.filter(assignee=user.pk if user else 0).order_by(
+            F("due_on").asc(nulls_last=True), "-session", "pk"
+        )
     return tasks.order_by("-session", "pk")
 
 

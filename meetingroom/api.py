@@ -16,7 +16,7 @@ import rooms.api.rooms
 import rooms.api.scenarios
 import rooms.api.sessions
 import rooms.api.threads
-from meetingroom.accounts.auth import BearerAuth
+from meetingroom.accounts.bearer import BearerAuth
 from meetingroom.lib.errors import Invalid, Refusal, Unauthorized
 from meetingroom.lib.jsons import refuse_too_many_values
 from meetingroom.lib.validation import as_invalid

@@ -1,4 +1,4 @@
-"""The ASGI application: streams, WebSockets and MCP, in front of static files and Django's views."""
+"""The ASGI application: streams, WebSockets, MCP, chat and metrics, in front of static files and Django's views."""
 
 import os
 from itertools import starmap
@@ -18,7 +18,9 @@ django.setup(set_prefix=False)
 
 # These import models, which needs the line above to have run.
 from artifacts.mirror.stream import mirror_stream  # noqa: E402
+from meetingroom.metrics.endpoint import metrics  # noqa: E402
 from meetingroom.pages.health import healthz  # noqa: E402
+from rooms.chat.endpoint import chat_endpoint  # noqa: E402
 from rooms.live.sse import event_stream  # noqa: E402
 from rooms.live.websocket import refuse_socket, watch_socket  # noqa: E402
 from rooms.mcp.endpoint import mcp_endpoint  # noqa: E402
@@ -41,6 +43,7 @@ _streams: dict[str, Any] = {"healthz": healthz, "mirror/<session_id>/stream": mi
 _sockets = {}
 if not settings.MIRROR_ONLY:
     _streams |= {"api/v1/sessions/<session_id>/stream": event_stream, "mcp": mcp_endpoint, "mcp/": mcp_endpoint}
+    _streams |= {"v1/<path:path>": chat_endpoint, "metrics": metrics}
     _sockets["ws/sessions/<session_id>/"] = watch_socket
 
 application = ProtocolTypeRouter(

@@ -4,11 +4,13 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pkgutil import iter_modules
 
 import django
+from django.apps import apps
 from django.core.management import call_command
 from django.db import Error, connection
-from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 
 from meetingroom.config import read_config
 from meetingroom.lib.db.locks import lock_across_commits
@@ -109,8 +111,14 @@ def record_the_secret() -> None:
 
 
 def _needs_migrating() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    """Goes by the files' names, since importing every migration would be a noticeable part of a short command."""
+    applied = MigrationRecorder(connection).applied_migrations()
+    return any(
+        (app.label, module.name) not in applied
+        for app in apps.get_app_configs()
+        for module in iter_modules([f"{app.path}/migrations"])
+        if not module.name.startswith("_")
+    )
 
 
 def _secret_differs() -> bool:

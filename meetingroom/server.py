@@ -22,6 +22,7 @@ from meetingroom.asgi import application
 from meetingroom.housekeeping import tidy_up_daily, watch_the_disk
 from meetingroom.lib.tasks import until_one_ends
 from meetingroom.lib.transport import EagerTransport
+from meetingroom.metrics.storing import store_counts_regularly
 from personas.providers import local
 from rooms.documents.credentials import scanner
 from rooms.engine.sweep import Engine
@@ -89,9 +90,11 @@ async def _engine() -> None:
     if settings.MIRROR_ONLY:
         await asyncio.Future()
     elif settings.REDIS_URL:
-        await until_one_ends(_offer_sessions(), watch_the_disk())
+        await until_one_ends(_offer_sessions(), watch_the_disk(), store_counts_regularly())
     else:
-        await until_one_ends(Engine().run(), JobRunner().run(), tidy_up_daily(), watch_the_disk())
+        await until_one_ends(
+            Engine().run(), JobRunner().run(), tidy_up_daily(), watch_the_disk(), store_counts_regularly()
+        )
 
 
 async def _offer_sessions() -> None:

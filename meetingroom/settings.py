@@ -1,5 +1,6 @@
 """Django's settings, derived from the MEETINGROOM_* variables."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -70,8 +71,7 @@ INSTALLED_APPS = [
     "allauth.mfa",
     "allauth.socialaccount",
     "allauth.socialaccount.providers.openid_connect",
-    "ninja",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # its pages are found with the URLs, which few commands need
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -109,7 +109,9 @@ TEMPLATES = [
     }
 ]
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_assets / "static"]
+# As an installed app, ninja would be imported by every command, and all that it would add is Swagger's files.
+_ninja = find_spec("ninja")
+STATICFILES_DIRS = [_assets / "static", Path(str(_ninja and _ninja.origin)).with_name("static")]
 
 DATABASES: dict[str, Any] = {
     "default": {

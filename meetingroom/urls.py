@@ -7,6 +7,7 @@ from django.urls import include, path
 from meetingroom.api import api
 from meetingroom.pages import errors
 
+admin.autodiscover()
 admin.site.site_header = admin.site.site_title = "Meeting Room"
 admin.site.index_title = "Admin"
 # The admin's own login form would bypass the rate limits.

@@ -24,6 +24,7 @@ from meetingroom.accounts.models import Installation
 from meetingroom.celery import ADVANCE, RUN_JOBS, TIDY_UP, app, offer
 from meetingroom.lib.secrets import fingerprint
 from meetingroom.lib.tasks import cancel_all, until_one_ends
+from meetingroom.metrics.storing import store_counts_regularly
 from personas.providers import local
 from rooms.engine.sweep import Engine
 
@@ -37,7 +38,8 @@ def run_worker(*, beat: bool, on_ready: Callable[[str], None]) -> bool:
     database = str(Installation.objects.get())
     connection.close()
     loop, engine, job_runner = asyncio.new_event_loop(), Engine(offer), JobRunner()
-    running = loop.create_task(until_one_ends(engine.run(), job_runner.run(), housekeeping.watch_the_disk()))
+    upkeep = (housekeeping.watch_the_disk(), store_counts_regularly())
+    running = loop.create_task(until_one_ends(engine.run(), job_runner.run(), *upkeep))
 
     @app.task(name=ADVANCE)
     def advance(session_id: str) -> None:

@@ -12,13 +12,18 @@ from rooms.models import CSO, Computer, Defaults, Message, Notice, Picture, Room
 from rooms.types.states import Visibility
 
 
-def readable_rooms(user: User) -> QuerySet[Room]:
-    """Returns the rooms that the user may read. Being an admin gives access to no more."""
+def readable_rooms(user: User | None) -> QuerySet[Room]:
+    """Returns the rooms that the user may read. Being an admin gives access to no more.
+
+    None is the operator, while there is no admin to own what they start.
+    """
+    if user is None:
+        return Room.objects.filter(owner=None)
     shared = user.memberships.values("room")
     return Room.objects.filter(~Q(visibility=Visibility.PRIVATE) | Q(owner=user) | Q(pk__in=shared))
 
 
-def readable_sessions(user: User) -> QuerySet[Session]:
+def readable_sessions(user: User | None) -> QuerySet[Session]:
     return Session.objects.filter(room__in=readable_rooms(user))
 
 
@@ -81,7 +86,7 @@ def require_right_to_deliver(user: User, room: Room) -> None:
         raise Forbidden("Only its owner can deliver a private room, and only its steerers any other.")
 
 
-def room_to_read(user: User, room_id: UUID | str) -> Room:
+def room_to_read(user: User | None, room_id: UUID | str) -> Room:
     with suppress(ValueError, Room.DoesNotExist):
         return readable_rooms(user).get(pk=UUID(str(room_id)))
     raise NotFound
@@ -114,7 +119,7 @@ def room_to_unpublish(user: User, room_id: UUID | str) -> Room:
     return room if user.is_admin and room.visibility == Visibility.PUBLIC else room_to_manage(user, room_id)
 
 
-def session_to_read(user: User, session_id: UUID | str) -> Session:
+def session_to_read(user: User | None, session_id: UUID | str) -> Session:
     with suppress(ValueError, Session.DoesNotExist):
         return readable_sessions(user).get(pk=UUID(str(session_id)))
     raise NotFound

@@ -1,4 +1,4 @@
-"""The app's configuration, which connects its signal receivers and registers its MCP tools."""
+"""The app's configuration, which connects its signal receivers."""
 
 from django.apps import AppConfig
 
@@ -11,8 +11,6 @@ class RoomsConfig(AppConfig):
         from rooms.actions import watchdog  # noqa: F401 - it declares its section of config.toml
         from rooms.actions.members import on_user_deactivated
         from rooms.actions.sharing import adopt_ownerless_rooms
-        from rooms.mcp import member_tools, seat_tools, thread_tools  # noqa: F401 - they register themselves
-        from rooms.pages.slots import fill_slots
         from rooms.reviewers.checking import note_reply
         from rooms.signals import session_finishing
         from rooms.tools.outside.config import SERVERS  # noqa: F401 - it is a section of config.toml
@@ -21,4 +19,3 @@ class RoomsConfig(AppConfig):
         admin_saved.connect(adopt_ownerless_rooms)
         user_deactivated.connect(on_user_deactivated)
         session_finishing.connect(note_reply)
-        fill_slots()

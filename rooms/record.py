@@ -122,7 +122,7 @@ def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
     earlier, unrecalled = _earlier(session)
     return Setup(
         format=session.format,
-        topic=session.topic,
+        topic=session.question,
         seats=tuple(seat for seat in seats if seat.role != models.CSO),
         rounds=session.rounds,
         max_words=session.max_words,
@@ -137,6 +137,7 @@ def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:
         cso=next((seat for seat in seats if seat.role == models.CSO), None),
         cso_each_round=session.cso_each_round,
         subjects=tuple(Subject(**each) for each in session.subjects),
+        as_a_model=session.as_a_model,
         today=f"{timezone.localdate():%A, %Y-%m-%d}",
     )
 
@@ -182,7 +183,10 @@ def _earlier(session: models.Session) -> tuple[tuple[Earlier, ...], int]:
         return (), 0
     finished = models.Session.objects.filter(room=session.room_id, finished_at__lte=session.knows_until)
     results = finished.exclude(result="").order_by("-position")
-    rows = list(results.values_list("topic", "brief", "result", "position")[:MOST_EARLIER])
+    rows = list(results.values_list("long_question", "topic", "brief", "result", "position")[:MOST_EARLIER])
     decided = {each["position"]: (each["choice"], each["instead"]) for each in session.knows_of}
-    earlier = tuple(Earlier(topic, brief, result, *decided.get(at, ())) for topic, brief, result, at in reversed(rows))
+    earlier = tuple(
+        Earlier(whole or title, brief, result, *decided.get(at, ()))
+        for whole, title, brief, result, at in reversed(rows)
+    )
     return earlier, results.count() - MOST_EARLIER if len(rows) == MOST_EARLIER else 0

@@ -13,6 +13,7 @@ from django.db import connections
 AVAILABLE = sys.platform == "linux"
 # None of these reads the settings, so each fork can have a home of its own.
 PRELOADED = [
+    *("structlog", "aiohttp_socks", "httpx2", "httpcore2", "meetingroom.cli.run", "prometheus_client"),
     *("meetingroom.cli", "meetingroom.cli.run.keyboard", "meetingroom.lib.markdown", "personas.providers.client"),
     *("rooms.protocol.formats", "rooms.protocol.prompts", "rooms.documents.reading", "django.contrib.admin"),
     *("twisted.web.http", "twisted.internet.endpoints", "celery.app.base", "celery.beat", "kombu.transport.redis"),

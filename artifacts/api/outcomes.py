@@ -7,11 +7,9 @@ from ninja import Query, Router
 from pydantic import Field
 
 from artifacts import access
-from artifacts.access import review_to_read
 from artifacts.archive import search
 from artifacts.bundle.downloads import export
 from artifacts.bundle.load import import_bundle
-from artifacts.bundle.sarif import sarif_of
 from artifacts.decisions import DecisionFilter, decide, find_questions
 from artifacts.delivery.actions import deliver_now, send_again
 from artifacts.extraction.actions import extract_again
@@ -103,9 +101,9 @@ def extract(request: UserRequest, session_id: str, body: Again = SAME_MODEL) -> 
 
 
 @router.get("/sessions/{session_id}/export.sarif", response=dict[str, Any])
-def export_sarif(request: UserRequest, session_id: str) -> dict[str, Any]:
+def export_sarif(request: UserRequest, session_id: str) -> HttpResponse:
     """A code review's findings that stand."""
-    return sarif_of(session_out(review_to_read(request.user, session_id), absolute_url(request)))
+    return export_session(request, session_id, "sarif")
 
 
 @router.get("/sessions/{session_id}/export.{form}")

@@ -33,7 +33,7 @@ def on_event(*, session: Session, event: events.StoredEvent, **_: object) -> Non
 
 def on_session_saved(*, instance: Session, created: bool, **_: object) -> None:
     if created and not instance.internal:
-        Entry.objects.create(session=instance, kind=Entry.Kind.TOPIC, terms=stored_terms(instance.topic))
+        Entry.objects.create(session=instance, kind=Entry.Kind.TOPIC, terms=stored_terms(instance.question))
         if instance.brief:
             Entry.objects.create(session=instance, kind=Entry.Kind.BRIEF, terms=stored_terms(instance.brief))
 

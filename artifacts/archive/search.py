@@ -65,7 +65,7 @@ def entries_within(rooms: QuerySet[Room]) -> QuerySet[Entry]:
     return Entry.objects.filter(Exists(rooms.filter(pk=OuterRef("session__room"))) | Q(Exists(pages), session=None))
 
 
-def search(user: User, wanted: Search) -> list[int]:
+def search(user: User | None, wanted: Search) -> list[int]:
     conditions = {
         "kind": wanted.kind,
         "session__scenario": wanted.scenario,
@@ -159,5 +159,5 @@ def _shown(entry: Entry, message: Message | None) -> tuple[str, str, str]:
     return (
         (session.topic, session.brief, f"{path}#brief")
         if entry.kind == Entry.Kind.BRIEF
-        else (session.topic, session.topic, path)
+        else (session.topic, session.question, path)
     )

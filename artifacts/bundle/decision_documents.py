@@ -56,7 +56,8 @@ def decision_record(record: Record, around: Surroundings) -> str:
     }
     history = "\n\nBefore that: ".join(map(sections.decided, reversed(record.decisions)))
     files = _the_first([escape_markdown(name) for name in around.files], MOST_FILES)
-    context = (escape_markdown(record.topic), quote(record.brief), files and f"The room's files:\n\n{files}")
+    question = quote(record.long_question) or escape_markdown(record.topic)
+    context = (question, quote(record.brief), files and f"The room's files:\n\n{files}")
     advice = document(sections.advised(record), quote(record.result or ""), *sections.doubts_of_result(record))
     as_advised = _is_as_advised(record)
     cited = [each for each in record.evidence if each.number in sections.cited_in_outcome(record)]

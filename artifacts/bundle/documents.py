@@ -20,7 +20,7 @@ _SIGNS = {"added": "Added", "dropped": "Dropped", "changed": "Changed"}
 
 
 def topic(record: Record) -> str:
-    return document(f"# {escape_markdown(record.topic)}", record.brief)
+    return document(f"# {escape_markdown(record.topic)}", record.long_question, record.brief)
 
 
 def transcript(record: Record) -> str:
@@ -36,11 +36,11 @@ def evidence(record: Record) -> str:
 
 
 def everything(record: Record) -> str:
-    brief = section("Brief", quote(record.brief))
     return document(
         f"# {escape_markdown(record.topic)}",
         *_outcome(record),
-        brief,
+        section("Question", quote(record.long_question)),
+        section("Brief", quote(record.brief)),
         "## Transcript",
         *_turns(record, "###"),
         section("Evidence", sections.evidence(record, record.evidence, "###")),

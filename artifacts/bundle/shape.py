@@ -6,10 +6,11 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime, Field
 
 from artifacts.extraction.shapes import Change
 from artifacts.models import Artifact, Decision
+from meetingroom.lib.validation import Output
 from personas.providers.types import Effort
 from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.transcript import (
@@ -37,7 +38,7 @@ Long = Annotated[str, Field(max_length=2_000_000)]  # a result can hold the last
 Slug = Annotated[str, Field(max_length=80)]
 
 
-class Usage(BaseModel, from_attributes=True):
+class Usage(Output, from_attributes=True):
     input_tokens: Annotated[int, Field(ge=0, lt=2**62)]
     output_tokens: Annotated[int, Field(ge=0, lt=2**62)]
     cached_tokens: Annotated[int, Field(ge=0, lt=2**62)]
@@ -48,7 +49,7 @@ class Usage(BaseModel, from_attributes=True):
         return {**dict(self), "usd": None if self.usd is None else Decimal(f"{self.usd:.8f}")}
 
 
-class Seat(BaseModel):
+class Seat(Output):
     id: int
     name: Annotated[str, Field(min_length=1, max_length=80, pattern=r"\S")]
     role: Annotated[str, Field(max_length=40)]
@@ -64,7 +65,7 @@ class Seat(BaseModel):
     check_first: bool = False
 
 
-class Message(BaseModel):
+class Message(Output):
     number: int
     kind: Literal["turn", "boss", "cso"]
     seat: int | None
@@ -85,7 +86,7 @@ class Message(BaseModel):
     marks: Marks
 
 
-class ExportedEvidence(BaseModel):
+class ExportedEvidence(Output):
     number: Annotated[int, Field(ge=1, lt=10**6)]
     seat: int
     message: int | None  # none if its turn was never posted
@@ -102,7 +103,7 @@ class ExportedEvidence(BaseModel):
         return self.arguments + self.result
 
 
-class ControlEntry(BaseModel):
+class ControlEntry(Output):
     """An unnumbered entry of the transcript."""
 
     kind: str
@@ -110,20 +111,20 @@ class ControlEntry(BaseModel):
     data: dict[str, Any]
 
 
-class Outcome(BaseModel):
+class Outcome(Output):
     answer: int | None = None
     positions: list[int] = []
     notices: list[str] = []
 
 
-class Summary(BaseModel, from_attributes=True):
+class Summary(Output, from_attributes=True):
     model: Phrase
     headline: str
     changes: list[Change]
     dropped: Count
 
 
-class ExportedDecision(BaseModel, from_attributes=True):
+class ExportedDecision(Output, from_attributes=True):
     choice: Decision.Choice
     note: str
     by: Name
@@ -133,13 +134,13 @@ class ExportedDecision(BaseModel, from_attributes=True):
     revisit_on: date | None = None
 
 
-class ExportedEdit(BaseModel, from_attributes=True):
+class ExportedEdit(Output, from_attributes=True):
     by: Name
     changes: dict[Literal["title", "content", "state", "assignee", "due_on"], tuple[str, str]]
     created_at: AwareDatetime
 
 
-class ExportedArtifact(BaseModel):
+class ExportedArtifact(Output):
     kind: Artifact.Kind
     title: Annotated[str, Field(min_length=1, max_length=500)]
     content: Long
@@ -152,11 +153,12 @@ class ExportedArtifact(BaseModel):
     standing: Standing | None = None  # of a wiki text
 
 
-class SetUp(BaseModel, from_attributes=True):
+class SetUp(Output, from_attributes=True):
     scenario: Slug
     scenario_title: Annotated[str, Field(max_length=100)]
     format: str
     topic: Annotated[str, Field(min_length=1, max_length=500)]
+    long_question: str = ""
     brief: str
     tone: str
     rounds: Annotated[int, Field(ge=1, le=MOST_ROUNDS)]

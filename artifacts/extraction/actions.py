@@ -86,7 +86,7 @@ def plan(job: Extraction) -> ExtractionPlan:
     pages = (each.exclude(session=session).reverse() for each in wiki.pages_to_add_to(session.room))
     material = Material(
         topic=session.topic,
-        brief=session.brief,
+        brief=f"{session.long_question}\n\n{session.brief}".strip(),
         date=f"{session.created_at:%A, %Y-%m-%d}",
         result=session.result,
         passages=tuple(Passage(each.number or 0, f"{each.author} ({each.phase})", each.content) for each in said),

@@ -1,18 +1,20 @@
 """Adds forges, opens their repositories to members, and calls for a look at a pull request."""
 
 import os
+import re
 import secrets
 from collections.abc import Sequence
 
 from cryptography.fernet import InvalidToken
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F, Model, Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import Model, Q, QuerySet
 
-from artifacts import jobs, models
+from artifacts import models
+from artifacts.forges.api import ForgeError
 from artifacts.forges.forge import Forge
 from artifacts.forges.kinds import KINDS
+from artifacts.forges.looks import call_for_a_look
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import User
@@ -21,9 +23,11 @@ from meetingroom.lib.secrets import decrypt, encrypt
 from personas.directory import check_model
 from personas.headers import is_a_variable
 from rooms.actions import sharing
-from rooms.models import Room, Session
+from rooms.models import Room
 from rooms.planning.scenarios import scenario_named
 from rooms.types.states import Visibility
+
+_API_ROOT = re.compile(r"/api/v\d$")  # which people paste for the home page
 
 
 @transaction.atomic
@@ -40,7 +44,7 @@ def add_forge(name: str, kind: str, base_url: str, *, token_env: str, secret_env
     token, secret = (os.environ.get(each, "").strip() for each in (token_env, secret_env))
     if secret_env and not secret:
         raise Invalid(f"{secret_env} is not set.", "--secret-env")
-    row.kind, row.base_url, row.token_variable = kind, base_url.rstrip("/"), token_env
+    row.kind, row.base_url, row.token_variable = kind, _API_ROOT.sub("", base_url.rstrip("/")), token_env
     row.encrypted_token = token and encrypt(token)
     row.encrypted_secret = encrypt(secret) if secret else row.encrypted_secret
     _save(row, {"name": "NAME"})
@@ -72,21 +76,45 @@ def remove_forge(name: str) -> None:
 
 
 @transaction.atomic
-def open_repository(forge: str, name: str, *, payer: str, readers: Sequence[str], **choices: object) -> None:
+def open_repository(
+    forge: str, name: str, *, payer: str, readers: Sequence[str] | None, **choices: object
+) -> models.Repository:
+    """Opens a repository, or changes one that is open. What is None, and a payer that is empty, stay as they are."""
     rows = forge_named(forge).repositories
     row = rows.filter(name__iexact=name).first() or models.Repository(forge=forge_named(forge), name=name)
-    row.payer = user_named(payer)
-    vars(row).update(choices)
+    if not (payer or row.pk):
+        raise Invalid("Name the member who pays for its reviews.", "--payer")
+    row.payer = user_named(payer) if payer else row.payer
+    vars(row).update({name: value for name, value in choices.items() if value is not None})
     check_repository(row.payer, row.scenario, row.model)
     _save(row, {"name": "REPOSITORY"})
-    row.readers.set(map(user_named, readers))
+    if readers is not None:
+        row.readers.set(map(user_named, readers))
     share_rooms_of(row, by=None)
-    audit(
-        None,
-        Topic.SHARING,
-        f"Opened the repository {row} to {', '.join([payer, *readers])}"
-        + (" and the team." if row.for_the_team else "."),
-    )
+    audit(None, Topic.SHARING, f"Opened the repository {describe(row)}")
+    return row
+
+
+def describe(row: models.Repository) -> str:
+    readers = ["the team"] if row.for_the_team else sorted({str(row.payer), *map(str, row.readers.all())})
+    facts = [f"Payer: {row.payer}", f"Readers: {', '.join(readers)}", f"Scenario: {row.scenario}"]
+    facts += [f"Model: {row.model or 'the default'}", "Posts its reviews" if row.posts else "Posts nothing"]
+    return f"{row}. {'. '.join(facts)}."
+
+
+def trouble_with(row: models.Forge, repository: str = "") -> str:
+    """Tries the token, or looks a repository up with it. Returns what went wrong, if anything."""
+    with connect(row, patience=0) as forge:
+        try:
+            if repository:
+                forge.look_up(repository)
+            elif forge.has_token:
+                forge.own_account()
+        except ForgeError as error:
+            return str(error)
+        except (LookupError, TypeError):
+            return f"{row} does not answer as {row.get_kind_display()} does."
+    return ""
 
 
 def check_repository(payer: User, scenario: str, model: str) -> None:
@@ -131,13 +159,6 @@ def secret_of(row: models.Forge) -> str:
 
 
 @transaction.atomic
-def call_for_a_look(rows: QuerySet[models.PullRequest]) -> None:
-    if rows.update(calls=F("calls") + 1, failures=0):
-        rows.filter(token=None).update(due_at=Now())
-        jobs.wake_runner()
-
-
-@transaction.atomic
 def ask_for_a_review(row: models.PullRequest, head: str, *, by: User) -> None:
     """Gives a member's word, which holds for the commit that they saw and for no later one."""
     rows = models.PullRequest.objects.filter(pk=row.pk)
@@ -147,11 +168,6 @@ def ask_for_a_review(row: models.PullRequest, head: str, *, by: User) -> None:
     rows.exclude(state=row.State.RUNNING).update(asked_for=head, is_asked_for=True, state=row.State.NEW)
     audit(by, Topic.SHARING, f"Asked for a review of {row}, which {row.repository.payer} pays for.")
     call_for_a_look(rows)
-
-
-def on_session_finishing(*, session: Session, **_: object) -> None:
-    if session.subjects:
-        call_for_a_look(models.PullRequest.objects.filter(session=session.pk))
 
 
 def _decrypted(row: models.Forge, stored: str) -> str:

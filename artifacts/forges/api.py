@@ -90,7 +90,7 @@ class Api:
         response = httpx.Response(streamed.status_code, headers=headers, content=bytes(data))
         if response.is_success:
             return response
-        words = " ".join(self._without_token(response.text).split())[:LONGEST_COMPLAINT]
+        words = " ".join(self._without_token(_complaint(response)).split())[:LONGEST_COMPLAINT]
         raise ForgeError(
             f"{self._name} said (HTTP {response.status_code}): {words}", response.status_code, _wait(response)
         )
@@ -103,6 +103,15 @@ class Api:
 
     def _without_token(self, text: str) -> str:
         return text.replace(self._token, "[the token]") if self._token else text
+
+
+def _complaint(response: httpx.Response) -> str:
+    """Returns the words of an error, without the JSON around them."""
+    with suppress(ValueError, AttributeError):
+        said = [value for name in ("message", "error", "errors") if (value := response.json().get(name))]
+        words = " ".join(", ".join(map(str, each)) if isinstance(each, list) else str(each) for each in said)
+        return f"{words.removesuffix('.')}." if words else response.text
+    return response.text
 
 
 def _wait(response: httpx.Response) -> float | None:

@@ -1,10 +1,11 @@
 """Words what is posted: a finding at its line, the answer that closes it, and the summary."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from artifacts.forges.defusing import defused, fenced
 from artifacts.forges.forge import MARK
-from artifacts.forges.report import Backing, Report
+from artifacts.forges.report import LONGEST_TITLE, MOST_CLOSED, Backing, Report
 from artifacts.forges.suggestions import replacement
 from meetingroom.lib.text import cut_short
 from rooms.documents.change import Spot
@@ -13,10 +14,10 @@ from rooms.protocol.lines import one_line, quote
 from rooms.protocol.objections import fix_in_words
 from rooms.types.reviews import Finding
 
-LONGEST_COMMENT, LONGEST_TITLE = 65_000, 200
+LONGEST_COMMENT = 65_000
 HOW_TO_ANSWER = (
-    "Reply in a finding's thread, and the reviewers read it at the next review. With write access, begin a reply with "
-    "`overrule`, or a comment here with `overrule` and its id, to set it aside."
+    "Reply in a finding's thread, and the reviewers read it at the next review. With write access, set one aside with "
+    "a reply or a comment such as `overrule O1: the reason`."
 )
 MISQUOTED = "Code did not find what these quote, so they may be false. A blocker among them blocks until it is closed."
 
@@ -31,7 +32,7 @@ def at_its_line(finding: Finding, backing: Backing | None, spot: Spot, suggestio
 
 
 def closing(number: int, report: Report) -> str:
-    return f"{MARK}closed O{number} -->\n{_fate(number, report)}"
+    return f"{MARK}closed O{number} -->\n**O{number}**: {_fate(number, report)}"
 
 
 def verdict_of(report: Report) -> str:
@@ -48,13 +49,13 @@ def summary(report: Report, placed: Collection[int]) -> str:
     standing = [each for each in findings if not each.overruled_by]
     sound, misquoted = ([it for it in standing if it.is_misquoted == kind] for kind in (False, True))
     closed = sorted({*report.closed, *(each.number for each in findings if each.overruled_by)})
-    facts = [f"Reviewed at {report.head}", defused(" by " + ", ".join(report.reviewers)) * bool(report.reviewers), "."]
+    facts = [f"Commit: {report.head}.", defused(f" Models: {', '.join(report.reviewers)}.") * bool(report.reviewers)]
     opening = [report.hidden, f"## {verdict_of(report)}", *(quote(defused(each)) for each in report.notices)]
     middle = [
         defused(report.write_up),
         *_section("At their lines", "\n".join(_listed(each) for each in sound if each.number in placed)),
         *_section("Not verified", misquoted and "\n".join([MISQUOTED, "", *map(_claimed, misquoted)])),
-        *_section("Closed", "\n".join(f"- **O{number}**: {_fate(number, report)}" for number in closed[-50:])),
+        *_section("Closed", "\n".join(_closed(number, report) for number in closed[-MOST_CLOSED:])),
     ]
     elsewhere = [
         _joined(*_in_full(each, report.backings.get(each.number), defused(fix_in_words(each.fix))))
@@ -63,7 +64,9 @@ def summary(report: Report, placed: Collection[int]) -> str:
     ]
     ending = [
         "---",
-        "".join(facts) + f" [The whole discussion]({report.url})." * bool(report.url) + f" {HOW_TO_ANSWER}",
+        "".join(facts)
+        + f" [The whole discussion]({report.url})." * bool(report.url)
+        + f" {HOW_TO_ANSWER}" * bool(standing),
     ]
     blocks = [*middle[:1], *(["### Outside the diff", *elsewhere] if elsewhere else []), *middle[1:]]
     room, kept = LONGEST_COMMENT - len(_joined(*opening, *ending)) - 200, list[str]()
@@ -94,14 +97,20 @@ def _how_checked(backing: Backing | None) -> str:
 def _fate(number: int, report: Report) -> str:
     for each in report.so_far.findings:
         if each.number == number:
-            return defused(one_line(f"Overruled by {each.overruled_by}. {each.overruled_because}"))
+            reason = f": {each.overruled_because}" if each.overruled_because else "."
+            return defused(one_line(f"Overruled by {each.overruled_by}{reason}"))
     return {"fixed": "Fixed.", "withdrawn": "Withdrawn by its reviewer."}.get(report.closed.get(number, ""), "Closed.")
 
 
+def _closed(number: int, report: Report) -> str:
+    title = report.fixed_titles.get(number, "")
+    return f"- **O{number}**: {_fate(number, report)} {defused(one_line(title))}".rstrip()
+
+
 def _listed(finding: Finding) -> str:
-    place = f"{finding.path}:{finding.line}"
-    title = finding.title.partition(" ")[2] if finding.title.startswith(f"{finding.path}:") else finding.title
-    return f"- **{finding.id}** ({finding.severity}) " + defused(cut_short(one_line(f"{place} {title}"), LONGEST_TITLE))
+    title = re.sub(rf"^{re.escape(finding.path)}:\S* ?", "", finding.title)
+    text = one_line(f"{finding.path}:{finding.line} {title}")
+    return f"- **{finding.id}** ({finding.severity}) " + defused(cut_short(text, LONGEST_TITLE))
 
 
 def _claimed(finding: Finding) -> str:

@@ -13,7 +13,7 @@ from meetingroom.lib.errors import Conflict
 from meetingroom.lib.text import cut_short
 from rooms.types.reviews import LONGEST_REPLY, MOST_REPLIES, Finding, Reply, ReviewSoFar
 
-_OURS = re.compile(rf"{MARK}(finding|closed) O(\d+) -->")
+_OURS = re.compile(rf"(?:{MARK}finding O(?P<finding>\d+) -->\s*)?(?:{MARK}closed O(?P<closed>\d+) -->)?")
 _OVERRULING = re.compile(
     r"\s*/?overruled?\b(?!\s*\?)((?:[ ,]+(?:and )?O\d+\b)*)[ :,.—–-]*(.*)", re.IGNORECASE | re.DOTALL
 )
@@ -26,8 +26,14 @@ class Conversation:
     summary: Comment | None = None
     report: Report | None = None
     threads: dict[int, Thread] = field(default_factory=dict)  # by finding
+    findings: dict[int, Comment] = field(default_factory=dict)
     answered: set[int] = field(default_factory=set)  # whose threads say that they are closed
     replies: dict[int, list[Comment]] = field(default_factory=lambda: defaultdict(list))
+
+    def is_only_about(self, number: int, comment: Comment) -> bool:
+        """Whether a comment stands in that finding's thread, and can be meant for no other."""
+        in_thread = [each for each, thread in self.threads.items() if comment in thread.comments]
+        return [each for each in in_thread if self.findings[each].id < comment.id] == [number]
 
     @property
     def digest(self) -> str:
@@ -55,12 +61,12 @@ def read_conversation(forge: Forge, pull: Pull) -> Conversation:
                 named = [number for number in map(int, _ID.findall(comment.text)) if number in numbers]
                 for number in named or numbers:
                     found.replies[number].append(comment)
-            elif (mark := _OURS.match(comment.text)) and mark[1] == "finding":
-                numbers.append(int(mark[2]))
-                found.threads[numbers[-1]] = thread
-            elif mark:
-                found.answered.add(int(mark[2]))
-                numbers = [each for each in numbers if each != int(mark[2])]
+            elif mark := _OURS.match(comment.text):
+                if mark["finding"]:
+                    numbers.append(number := int(mark["finding"]))
+                    found.threads[number], found.findings[number] = thread, comment
+                if mark["closed"]:
+                    found.answered.add(int(mark["closed"]))
     for comment in (each for each in comments if found.summary and each.id > found.summary.id and not is_ours(each)):
         for number in set(map(int, _ID.findall(comment.text))):
             found.replies[number].append(comment)
@@ -75,9 +81,9 @@ def with_replies(so_far: ReviewSoFar, conversation: Conversation, forge: Forge, 
         said = sorted(conversation.replies.get(finding.number, ()), key=lambda each: each.id)
         for comment in () if finding.overruled_by else said:
             ruling = _OVERRULING.match(comment.text)
-            is_in_its_thread = (thread := conversation.threads.get(finding.number)) and comment in thread.comments
             named = ruling and list(map(int, _ID.findall(ruling[1])))
-            if ruling and (finding.number in named if named else is_in_its_thread) and can_write(comment.author):
+            is_meant = finding.number in named if named else conversation.is_only_about(finding.number, comment)
+            if ruling and is_meant and can_write(comment.author):
                 overruled = {"overruled_by": comment.author.name, "overruled_because": _text(ruling[2], 400)}
                 return finding.model_copy(update=overruled)
         replies = [

@@ -50,13 +50,22 @@ class Thread:
 
     id: str
     comments: list[Comment]
-    more: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class LineComment:
     spot: Spot
     text: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What became of a finding."""
+
+    thread: Thread
+    finding: Comment
+    text: str
+    resolves: bool  # no other finding stands in its thread
 
 
 class Forge(ABC):
@@ -127,8 +136,16 @@ class Forge(ABC):
         """Posts the comments as one review: all of them, or none."""
 
     @abstractmethod
-    def close_threads(self, pull: Pull, answers: Sequence[tuple[Thread, str]]) -> None:
+    def close_threads(self, pull: Pull, answers: Sequence[Answer]) -> None:
         """Resolves each thread if it can, and then answers it. So one that is answered needs nothing more."""
+
+    @abstractmethod
+    def look_up(self, repository: str) -> None:
+        """Raises `ForgeError` unless the token can see it."""
+
+    @abstractmethod
+    def statuses(self, pull: Pull) -> Iterator[tuple[str, str, str]]:
+        """Yields the name, the state and the text of each of its head's present statuses."""
 
     @abstractmethod
     def set_status(self, pull: Pull, status: Status, text: str, url: str) -> None: ...

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from artifacts.forges.api import ForgeError
-from artifacts.forges.forge import MARK, MOST_ARCHIVE, Account, Comment, LineComment, Pull, Thread
+from artifacts.forges.forge import MARK, MOST_ARCHIVE, Account, Answer, Comment, LineComment, Pull, Thread
 from artifacts.forges.hub import Hub, account_of, comment_of, repo
 
 
@@ -54,20 +54,13 @@ class Gitea(Hub):
         return False
 
     def conversation(self, pull: Pull) -> tuple[list[Comment], list[Thread]]:
-        """Gitea has no threads, but shows the comments at one line together."""
-        lines = defaultdict(list)
+        """Gitea has no threads, but shows a review's comments at one line together, with the replies to them."""
+        places = defaultdict[object, dict[int, list[Any]]](dict)
         for review in (each for each in self._reviews(pull) if each["state"] != "PENDING"):
-            for each in self._comments_of(pull, review):
-                lines[each["path"], each["position"], each["original_position"]].append(each)
-        threads = [
-            Thread(
-                str(found[0]["id"]),
-                list(map(comment_of, sorted(found, key=lambda it: it["id"]))),
-                more={"path": path, "new_position": new, "old_position": old},
-            )
-            for (path, new, old), found in lines.items()
-        ]
-        return self.comments(pull), threads
+            for each in sorted(self._comments_of(pull, review), key=lambda it: it["id"]):
+                place = each["path"], each["position"], each["original_position"]
+                places[place].setdefault(review["id"], []).append(each)
+        return self.comments(pull), [thread for each in places.values() for thread in _threads([*each.values()])]
 
     def post_review(self, pull: Pull, text: str, comments: Sequence[LineComment]) -> None:
         placed = [
@@ -78,24 +71,42 @@ class Gitea(Hub):
             }
             for it in comments
         ]
-        self._submit(pull, text, placed)
-
-    def close_threads(self, pull: Pull, answers: Sequence[tuple[Thread, str]]) -> None:
-        for thread, _ in answers:
-            with suppress(ForgeError):  # Gitea can since 1.26
-                self.api.post(f"{repo(pull)}/pulls/comments/{thread.id}/resolve", {})
-        self._submit(pull, "", [{**thread.more, "body": text} for thread, text in answers])
-
-    def _submit(self, pull: Pull, text: str, comments: list[dict[str, Any]]) -> None:
         # A request that broke off leaves its comments pending, and they would go out with these.
         for review in [each for each in self._reviews(pull) if each["state"] == "PENDING"]:
             if all(each["body"].startswith(MARK) for each in self._comments_of(pull, review)):
                 self.api.send("DELETE", f"{repo(pull)}/pulls/{pull.number}/reviews/{review['id']}")
-        review = {"commit_id": pull.head, "event": "COMMENT", "body": text, "comments": comments}
+        review = {"commit_id": pull.head, "event": "COMMENT", "body": text, "comments": placed}
         self.api.post(f"{repo(pull)}/pulls/{pull.number}/reviews", review)
+
+    def close_threads(self, pull: Pull, answers: Sequence[Answer]) -> None:
+        """Adds each answer to its finding. The API cannot reply, and a new comment might sit on other code."""
+        for each in answers:
+            if each.resolves:
+                with suppress(ForgeError):  # Gitea can since 1.26
+                    self.api.post(f"{repo(pull)}/pulls/comments/{each.thread.id}/resolve", {})
+            mark, _, finding = each.finding.text.partition("\n")
+            self.write_summary(pull, f"{mark}\n{each.text}\n\n---\n{finding}", each.finding.id)
 
     def _reviews(self, pull: Pull) -> Iterator[Any]:
         return (each for each in self.api.items(f"{repo(pull)}/pulls/{pull.number}/reviews") if each["comments_count"])
 
     def _comments_of(self, pull: Pull, review: Any) -> list[Any]:
         return list(self.api.get(f"{repo(pull)}/pulls/{pull.number}/reviews/{review['id']}/comments"))
+
+
+def _threads(reviews: list[list[Any]]) -> Iterator[Thread]:
+    """Takes each review's comments at one line number, which may have held other code for each.
+
+    What a person wrote there in a review of their own goes to the earlier threads on that code, or else to them all.
+    """
+    threads = [each for each in reviews if each[0]["body"].startswith(MARK)]
+    for stray in [comment for each in reviews if each not in threads for comment in each]:
+        earlier = [each for each in threads if each[0]["id"] < stray["id"]]
+        for thread in [each for each in earlier if _code_at(each[0]) == _code_at(stray)] or earlier:
+            thread.append(stray)
+    for each in threads:
+        yield Thread(str(each[0]["id"]), list(map(comment_of, sorted(each, key=lambda it: it["id"]))))
+
+
+def _code_at(comment: Any) -> str:
+    return str(comment["diff_hunk"]).rstrip("\n").rpartition("\n")[2]

@@ -11,6 +11,7 @@ from artifacts.forges.api import ForgeError
 from artifacts.forges.forge import (
     MOST_ARCHIVE,
     Account,
+    Answer,
     Comment,
     LineComment,
     Pull,
@@ -88,14 +89,14 @@ class GitHub(Hub):
         review = {"commit_id": pull.head, "event": "COMMENT", "body": text, "comments": placed}
         self.api.post(f"{repo(pull)}/pulls/{pull.number}/reviews", review)
 
-    def close_threads(self, pull: Pull, answers: Sequence[tuple[Thread, str]]) -> None:
+    def close_threads(self, pull: Pull, answers: Sequence[Answer]) -> None:
         with suppress(ForgeError):  # only a token that may write to the repository's contents can resolve
             nodes = dict(self._thread_nodes(pull))
-            for thread, _ in answers:
+            for thread in (each.thread for each in answers if each.resolves):
                 if thread.id in nodes:
                     self._graphql(RESOLVE, id=nodes[thread.id])
-        for thread, text in answers:
-            self.api.post(f"{repo(pull)}/pulls/{pull.number}/comments/{thread.id}/replies", {"body": text})
+        for each in answers:
+            self.api.post(f"{repo(pull)}/pulls/{pull.number}/comments/{each.thread.id}/replies", {"body": each.text})
 
     def _thread_nodes(self, pull: Pull) -> Iterator[tuple[str, str]]:
         """Yields the id of each thread's first comment, with the id by which GraphQL knows the thread."""

@@ -13,6 +13,7 @@ from artifacts.forges.forge import (
     MOST_ARCHIVE,
     STATUS_NAME,
     Account,
+    Answer,
     Comment,
     Forge,
     LineComment,
@@ -118,11 +119,19 @@ class GitLab(Forge):
             self.api.post(drafts, {"note": each.text, "position": position})
         self.api.post(f"{drafts}/bulk_publish", {})
 
-    def close_threads(self, pull: Pull, answers: Sequence[tuple[Thread, str]]) -> None:
-        for thread, text in answers:
+    def close_threads(self, pull: Pull, answers: Sequence[Answer]) -> None:
+        for each in answers:
             with suppress(ForgeError):
-                self.api.post(f"{_request(pull)}/discussions/{thread.id}", {"resolved": True}, "PUT")
-            self.api.post(f"{_request(pull)}/discussions/{thread.id}/notes", {"body": text})
+                self.api.post(f"{_request(pull)}/discussions/{each.thread.id}", {"resolved": True}, "PUT")
+            self.api.post(f"{_request(pull)}/discussions/{each.thread.id}/notes", {"body": each.text})
+
+    def look_up(self, repository: str) -> None:
+        self.api.get(f"/projects/{quote(repository, safe='')}")
+
+    def statuses(self, pull: Pull) -> Iterator[tuple[str, str, str]]:
+        ours = {theirs: name for name, theirs in reversed(_STATES.items())}
+        for each in self.api.get(f"{_project(pull)}/repository/commits/{pull.head}/statuses", name=STATUS_NAME):
+            yield each["name"], ours.get(each["status"], ""), each.get("description") or ""
 
     def set_status(self, pull: Pull, status: Status, text: str, url: str) -> None:
         fields = {"state": _STATES[status], "name": STATUS_NAME, "ref": pull.more["branch"], "description": text[:255]}

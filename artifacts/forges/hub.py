@@ -1,6 +1,7 @@
 """What GitHub's API has in common with Gitea's, which was modelled on it."""
 
 from abc import ABC
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
@@ -37,6 +38,13 @@ class Hub(Forge, ABC):
         if comment:
             return int(self.api.post(f"{repo(pull)}/issues/comments/{comment}", {"body": text}, "PATCH")["id"])
         return int(self.api.post(f"{repo(pull)}/issues/{pull.number}/comments", {"body": text})["id"])
+
+    def look_up(self, repository: str) -> None:
+        self.api.get(f"/repos/{quote(repository)}")
+
+    def statuses(self, pull: Pull) -> Iterator[tuple[str, str, str]]:
+        for each in self.api.get(f"{repo(pull)}/commits/{pull.head}/status", per_page=100)["statuses"] or ():
+            yield each["context"], each.get("state") or each["status"], each.get("description") or ""
 
     def set_status(self, pull: Pull, status: Status, text: str, url: str) -> None:
         fields = {"state": status, "context": STATUS_NAME, "description": text[:140]}

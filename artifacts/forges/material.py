@@ -20,7 +20,7 @@ from rooms.documents.texts import read_text
 from rooms.documents.typed_text import screen_text
 from rooms.documents.withholding import LEFT_OUT
 from rooms.protocol.lines import one_line, quote
-from rooms.types.requests import LONGEST_TOPIC
+from rooms.protocol.titles import LONGEST_TITLE
 
 DIFF_NAME = "changes.diff"
 HOUSE_RULES = ("AGENTS.md", "CLAUDE.md", "CONTRIBUTING.md", ".github/CONTRIBUTING.md", "docs/CONTRIBUTING.md")
@@ -122,7 +122,7 @@ def assemble(
     around = "The repository was too large to fetch, so there is only the diff." if sources is None else around
     brief = [f"Review the change in {DIFF_NAME}. {around}", DATA, about, RULES * bool(house), *house]
     uploads = [Upload(DIFF_NAME, diff.data), *([Upload("repository.zip", zipped(files))] if files else [])]
-    topic = cut_short(one_line(screen_text("title", title.replace("\0", "")).text), LONGEST_TOPIC - 1)
+    topic = cut_short(one_line(screen_text("title", title.replace("\0", "")).text), LONGEST_TITLE - 1)
     return Material(topic, "\n\n".join(filter(None, brief)), uploads, set(files))
 
 

@@ -3,7 +3,7 @@
 import re
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Self
 
@@ -25,7 +25,7 @@ from rooms.types.reviews import ReviewSoFar
 SUMMARY_MARK = f"{MARK}summary "
 LONGEST_HIDDEN, LARGEST_UNPACKED = 30_000, 20_000_000  # of the 65,536 characters that a comment on GitHub may have
 LONGEST_TEXTS = (6000, 2000, 600, 200, 80)  # each is tried until all fits
-MOST_EXHIBITS = 2
+MOST_EXHIBITS, MOST_CLOSED, LONGEST_TITLE = 2, 50, 200
 # Their results come from the repository alone. Another tool's may hold what its readers are not to see.
 _SHOWN_TOOLS = ("run_python", "run_command")
 _HIDDEN = re.compile(rf"{SUMMARY_MARK}([A-Za-z0-9+/=]+) -->")
@@ -51,6 +51,7 @@ class Report(BaseModel):
     so_far: ReviewSoFar = ReviewSoFar()
     backings: dict[int, Backing] = {}
     closed: dict[int, str] = {}  # fixed or withdrawn
+    fixed_titles: dict[int, str] = {}
     write_up: str = ""
     notices: list[str] = []
     reviewers: list[str] = []
@@ -59,11 +60,20 @@ class Report(BaseModel):
     url: str = ""
 
     @classmethod
-    def of(cls, record: Record, change: Change, earlier: "Report | None", **facts: str) -> Self:
+    def of(
+        cls, record: Record, change: Change, earlier: "Report | None", before: Iterable[ObjectionOut], **facts: str
+    ) -> Self:
+        """`before` are the findings of the sessions before it, of which one that was stopped has left no report."""
         roles = {seat.id: seat.role for seat in record.seats}
         controls = [read_control(each.kind, each.data) for each in record.controls]
         backings = {int(each.id[1:]): _backing(each, record) for each in record.objections if each.raised_in}
-        closed = {int(it.id[1:]): it.resolution or "closed" for it in record.objections if it.status == "resolved"}
+        resolved = {int(it.id[1:]): it for it in (*before, *record.objections) if it.status == "resolved"}
+        closed = {number: it.resolution or "closed" for number, it in resolved.items()}
+        fixed = {
+            number: cut_short(without_references(it.text), LONGEST_TITLE)
+            for number, it in resolved.items()
+            if it.resolution == "fixed" and not it.quotes_not_found
+        }
         reviewers = {model_name(each.model) for each in record.messages if each.phase is Phase.REVIEW}
         so_far = review_so_far(record.objections, roles, controls, [change])
         kept = (earlier.backings if earlier else {}) | backings
@@ -73,6 +83,7 @@ class Report(BaseModel):
                 "so_far": so_far,
                 "backings": {each.number: kept[each.number] for each in so_far.findings if each.number in kept},
                 "closed": (earlier.closed if earlier else {}) | closed,
+                "fixed_titles": dict([*((earlier.fixed_titles if earlier else {}) | fixed).items()][-MOST_CLOSED:]),
                 "write_up": "".join(
                     without_references(it.content) for it in record.messages if it.number == record.outcome.answer
                 ),
@@ -115,7 +126,7 @@ class Report(BaseModel):
 
         fields = self.model_dump()
         if longest < LONGEST_TEXTS[1]:
-            fields["so_far"]["changes"] = None
+            fields["so_far"]["changes"], fields["fixed_titles"] = None, {}
         return self.model_validate(cut(fields))
 
 

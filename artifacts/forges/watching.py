@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -15,7 +16,7 @@ from artifacts.forges.actions import connect, share_room
 from artifacts.forges.api import ForgeError, Oversized
 from artifacts.forges.conversation import has_write_access
 from artifacts.forges.material import DIFF_NAME, material_of
-from artifacts.forges.posting import NO_VERDICT, Overtaken, post
+from artifacts.forges.posting import BEING_REVIEWED, NO_VERDICT, Overtaken, post, show_status
 from artifacts.forges.report import Report
 from artifacts.forges.visit import Visit
 from artifacts.models import PullRequest
@@ -31,11 +32,13 @@ from rooms.actions.steering import stop
 from rooms.files.room_files import stored_in
 from rooms.models import Notice, Room, RoomFile
 from rooms.planning.plan import plan_session
+from rooms.types.replies import ObjectionOut
 from rooms.types.requests import SessionRequest
 from rooms.types.reviews import ReviewSpec
 
 State = PullRequest.State
 BACKOFF_SECONDS = (2, 5, 15, 60, 300, 900, 3600)
+REPLACED = "The review was stopped, since the pull request has moved on."
 PATIENCE_SECONDS = 2  # a longer rate limit is waited out by the job, and holds no thread
 logger = logging.getLogger(__name__)
 
@@ -92,6 +95,8 @@ def _look(job: PullRequest) -> None:
             _save(job, state=State.CLOSED, head=pull.head)
         elif held := _why_it_waits(job, visit):
             _save(job, state=held, head=pull.head)
+            if held == State.STRANGER and repository.posts:
+                show_status(forge, pull, "pending", "Waits for a member of the team to ask for a review.")
             if held == State.STRANGER and (is_new or was != held):
                 _tell(job, f"{job} waits for your word.")
         elif job.is_asked_for or _is_due(job, visit):
@@ -103,20 +108,25 @@ def _look(job: PullRequest) -> None:
 def _end_the_last(job: PullRequest, visit: Visit) -> bool:
     """Stops or posts the latest review. Returns False if it is still to run."""
     session, pull = job.session, visit.pull
+    url = read_config().server_url + session.page_url if session else ""
     if session and not (pull.is_open and pull.head == job.facts["head"]):
         with suppress(Conflict):
             stop(session.pk, by=None)
+        if job.repository.posts:
+            with suppress(ForgeError):  # a force push may have taken that commit away
+                show_status(visit.forge, replace(pull, head=job.facts["head"]), "error", REPLACED, url)
         _save(job, facts={})  # so that it is reviewed if it comes back as it was
     elif session and not session.finished_at:
         return False
     elif session and job.repository.posts and session.verdict:
         before = Report.hidden_in(job.began_after)
-        url = read_config().server_url + session.page_url
+        rows = session.room.sessions.filter(position__lt=session.position).values_list("objections", flat=True)
+        earlier = (ObjectionOut(**each) for objections in rows.order_by("position") for each in objections)
         with suppress(Overtaken):
-            report = Report.of(dump(session), visit.diff.change, before, url=url, **job.facts)
+            report = Report.of(dump(session), visit.diff.change, before, earlier, url=url, **job.facts)
             post(visit.forge, pull, report, visit.diff.change, after=before)
     elif job.repository.posts:
-        visit.forge.set_status(pull, "error", NO_VERDICT, "")
+        show_status(visit.forge, pull, "error", NO_VERDICT, url)
     _save(job, state=State.REVIEWED if session and session.verdict else State.FAILED)
     vars(visit).pop("conversation", None)
     return True
@@ -182,7 +192,7 @@ def _begin(job: PullRequest, visit: Visit) -> None:
             **begun,
         )
     if repository.posts:
-        visit.forge.set_status(pull, "pending", "Being reviewed.", read_config().server_url + session.page_url)
+        visit.forge.set_status(pull, "pending", BEING_REVIEWED, read_config().server_url + session.page_url)
 
 
 def _forget_deleted_files(room: Room, paths: set[str]) -> None:

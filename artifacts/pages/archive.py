@@ -1,6 +1,5 @@
 """The pages for searching, exporting and importing."""
 
-import json
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -8,11 +7,9 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from artifacts.access import review_to_read
 from artifacts.archive import search
-from artifacts.bundle.downloads import export
+from artifacts.bundle.downloads import export, exported
 from artifacts.bundle.load import import_bundle
-from artifacts.bundle.sarif import sarif_of
 from artifacts.models import Artifact, Entry
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.downloads import MARKDOWN, download
@@ -22,7 +19,6 @@ from meetingroom.lib.validation import validate_form
 from rooms.access import readable_rooms, session_to_read
 from rooms.planning.scenarios import readable_scenarios
 from rooms.protocol.steps import Verdict
-from rooms.serialisers import session_out
 
 
 @login_required
@@ -70,5 +66,5 @@ def download_manifestos(request: UserRequest, session_id: UUID) -> HttpResponse:
 
 @login_required
 def download_sarif(request: UserRequest, session_id: UUID) -> HttpResponse:
-    sarif = sarif_of(session_out(review_to_read(request.user, session_id), absolute_url(request)))
-    return download(json.dumps(sarif), "review.sarif", "application/sarif+json")
+    session, rooms = session_to_read(request.user, session_id), readable_rooms(request.user)
+    return download(exported(session, "sarif", rooms, absolute_url(request)), "review.sarif", "application/sarif+json")

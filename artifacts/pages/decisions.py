@@ -23,8 +23,8 @@ from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import validate_form
 from rooms.access import readable_rooms, room_to_read, session_to_steer
 from rooms.models import Session
+from rooms.protocol.titles import LONGEST_TITLE
 from rooms.types.artifacts import DecisionSpec, OptionOut
-from rooms.types.requests import LONGEST_TOPIC
 from rooms.types.states import Visibility
 
 PER_PAGE, MOST_TO_SUPERSEDE = 30, 100
@@ -88,7 +88,7 @@ def related(request: UserRequest) -> HttpResponse:
     rooms = (
         rooms_open_to_all_readers_of(room_to_read(request.user, room_id)) if room_id else readable_rooms(request.user)
     )
-    found = related_decisions(request.POST.get("topic", "")[:LONGEST_TOPIC].replace("\0", ""), rooms)
+    found = related_decisions(request.POST.get("topic", "")[:LONGEST_TITLE].replace("\0", ""), rooms)
     return render(request, "artifacts/parts/related.html", {"related": found})
 
 

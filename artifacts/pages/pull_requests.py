@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from artifacts.forges import actions
 from artifacts.forges.kinds import KINDS
+from artifacts.forges.looks import call_for_a_look
 from artifacts.models import Forge, PullRequest
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.errors import Invalid
@@ -39,7 +40,7 @@ def webhook(request: HttpRequest, name: str) -> HttpResponse:
     if not (repository := forge.repositories.filter(name__iexact=named[0]).first()):
         return JsonResponse({"detail": "No admin has opened that repository, so nothing is done."})
     row, _ = repository.pull_requests.get_or_create(number=named[1])
-    actions.call_for_a_look(PullRequest.objects.filter(pk=row.pk))
+    call_for_a_look(PullRequest.objects.filter(pk=row.pk))
     return JsonResponse({"detail": "Accepted."}, status=202)
 
 

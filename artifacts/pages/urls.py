@@ -1,7 +1,12 @@
 from django.urls import path
 
+from artifacts.forges.starting import review_by_address
 from artifacts.pages import archive, decisions, outcome, publishing, pull_requests, tasks, wiki
+from artifacts.pages.slots import fill_slots
+from rooms.signals import request_typed
 
+fill_slots()
+request_typed.connect(review_by_address)
 urlpatterns = [
     path("search/", archive.search_page, name="search"),
     path("import/", archive.import_page, name="import"),

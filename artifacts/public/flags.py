@@ -49,7 +49,7 @@ def flags_of(session: Session, lines: Sequence[Line]) -> Flags:
     for number in filter(None, set(recalls.values_list("attempt__message__number", flat=True))):
         found[number].append(f"Was written after a search of {ARCHIVE}.")
 
-    said_in, asked = defaultdict[Trace, set[int]](set), set(_traces(session.topic))
+    said_in, asked = defaultdict[Trace, set[int]](set), set(_traces(session.question))
     for line in lines:
         said = "\n".join([line.text, *(f"{point.text}\n{point.more}" for point in line.opens)])
         for trace in set(_traces(said)) - asked:
@@ -69,7 +69,7 @@ def _sources(record: Record, files: Sequence[RoomFile], steps: Sequence[ToolStep
     for step in steps:
         yield _ORIGINS.get(step.name, f"what {step.name} returned in E{step.number}"), step.result
     for earlier in record.setup.earlier:
-        yield "an earlier session of this room", f"{earlier.brief}\n{earlier.result}"
+        yield "an earlier session of this room", f"{earlier.topic}\n{earlier.brief}\n{earlier.result}"
 
 
 def _traces(text: str) -> Iterator[Trace]:

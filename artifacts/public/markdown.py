@@ -22,6 +22,7 @@ def as_markdown(view: PublicView) -> str:
         section("Objections", "\n".join(map(_point, view.standing_first))),
         section("Manifestos", document(*map(_signed, view.ending.manifestos if view.ending else ()))),
         section("Seats", bullets(escape_markdown(_seat(each)) for each in view.cast)),
+        section("Question", quote(view.long_question)),
         section("Brief", quote(view.brief)),
         "## Transcript",
         *map(_signed, view.lines),

@@ -41,9 +41,14 @@ class PublicView:
         self._objections = list_objections(self._transcript)
         self._speakers = {id_: self._speaker(seat) for id_, seat in self._record.seats.items()}
         self.headline = Headline.of(session, self._mask)
+        self.long_question = self._record.setup.topic if session.long_question else ""
         self.brief = self._record.setup.brief
         self.cast = list(self._speakers.values())
         self.evidence = PublicEvidence(session, self._record, self._mask, link)
+
+    @property
+    def question_html(self) -> SafeString:
+        return render(self.long_question)
 
     @property
     def brief_html(self) -> SafeString:

@@ -11,11 +11,10 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session as Login
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from ninja.security import HttpBearer
 
 from meetingroom.accounts.models import User
 from meetingroom.accounts.tokens import require_scope, use_token, user_ids_by_token
-from meetingroom.lib.errors import Forbidden
+from meetingroom.lib.errors import Forbidden, Unauthorized
 
 
 class UserRequest(HttpRequest):
@@ -24,17 +23,13 @@ class UserRequest(HttpRequest):
     user: User
 
 
-class BearerAuth(HttpBearer):
-    def __init__(self, *, of_threads: bool = False) -> None:
-        super().__init__()
-        self.of_threads = of_threads
-
-    def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        if (found := use_token(token)) is None:
-            return None
-        require_scope(found, writes=request.method not in ("GET", "HEAD"), of_threads=self.of_threads)
-        request.user = found.user
-        return found.user
+def user_of_token(request: HttpRequest, *, writes: bool) -> User:
+    """Authenticates a request outside the REST API by its bearer token alone."""
+    token = Credential.of(request).token
+    if not (found := token and use_token(token)):
+        raise Unauthorized
+    require_scope(found, writes=writes)
+    return found.user
 
 
 def admin_required(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

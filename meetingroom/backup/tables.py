@@ -4,7 +4,7 @@ from django.apps.registry import Apps
 from django.db.models import Model
 
 # These mean something only to the nodes that are running, or under their secret key.
-_TRANSIENT = ("accounts.installation", "artifacts.erasure", "rooms.waiter", "sessions.session")
+_TRANSIENT = ("accounts.installation", "artifacts.erasure", "rooms.crowd", "rooms.waiter", "sessions.session")
 
 
 def backed_up_models(apps: Apps) -> dict[str, type[Model]]:

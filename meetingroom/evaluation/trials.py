@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from textwrap import shorten
 from typing import Any
 from uuid import UUID
 
@@ -25,7 +24,7 @@ from rooms.protocol.defences import deliverable
 from rooms.protocol.ways import FILE_TOOLS
 from rooms.record import read_record
 from rooms.tools.choosing import usual_tools
-from rooms.types.requests import LONGEST_TOPIC, SeatSpec
+from rooms.types.requests import SeatSpec
 from rooms.types.states import Status
 
 # With no example, since a small model copies its placeholder.
@@ -90,15 +89,12 @@ class Setting:
         return Setting.of(_SINGLE, [model], options)
 
     def request(self, question: Question) -> dict[str, Any]:
-        # A topic is one short line, so any other question is given whole in the brief.
-        topic = shorten(question.text, LONGEST_TOPIC, placeholder="…").strip("…") or question.text[:LONGEST_TOPIC]
-        is_whole = topic.split() == question.text.split() and "\n" not in question.text
         return {
             "scenario": self.scenario.slug,
             "scenario_source": self.scenario.source,
             "seats": self.seats,
-            "topic": topic,
-            "brief": HOW_TO_ANSWER if is_whole else f"The question in full:\n\n{question.text}\n\n{HOW_TO_ANSWER}",
+            "topic": question.text,
+            "brief": HOW_TO_ANSWER,
             **self.options.given,
         }
 

@@ -2,31 +2,45 @@
 
 import logging
 import sys
+from collections.abc import MutableMapping
+from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
 
-import structlog
-from structlog.typing import EventDict, Processor
-
+SESSION = ContextVar("session", default="")  # that the present task drives
 _OUR_PACKAGES = ("meetingroom", "artifacts", "rooms", "personas")
 
 
+class _Formatter(logging.Formatter):
+    """Imports structlog with the first entry, which most commands never write."""
+
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._structured.format(record)
+
+    @cached_property
+    def _structured(self) -> logging.Formatter:
+        from structlog import dev, processors, stdlib
+
+        plain = dev.ConsoleRenderer(colors=False, exception_formatter=dev.plain_traceback)
+        return stdlib.ProcessorFormatter(
+            processors=[
+                stdlib.add_log_level,
+                stdlib.add_logger_name,
+                stdlib.ExtraAdder(),
+                processors.TimeStamper("iso"),
+                _add_the_session,
+                stdlib.ProcessorFormatter.remove_processors_meta,
+                processors.format_exc_info,
+                processors.JSONRenderer(default=str) if self._as_json else plain,
+            ]
+        )
+
+
 def logging_config(form: str | None) -> dict[str, Any]:
-    as_json = form == "json" if form else not sys.stderr.isatty()
-    render: Processor = structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback)
-    formatter = {
-        "()": structlog.stdlib.ProcessorFormatter,
-        "processors": [
-            structlog.contextvars.merge_contextvars,
-            structlog.stdlib.add_log_level,
-            structlog.stdlib.add_logger_name,
-            structlog.stdlib.ExtraAdder(),
-            structlog.processors.TimeStamper("iso"),
-            _session_of_request,
-            structlog.stdlib.ProcessorFormatter.remove_processors_meta,
-            structlog.processors.format_exc_info,
-            structlog.processors.JSONRenderer(default=str) if as_json else render,
-        ],
-    }
+    formatter = {"()": _Formatter, "as_json": form == "json" if form else not sys.stderr.isatty()}
     return {
         "version": 1,
         "disable_existing_loggers": False,
@@ -56,8 +70,8 @@ def log_as_a_service(level: str) -> None:
         logging.getLogger(package).setLevel(level.upper())
 
 
-def _session_of_request(_logger: object, _method: str, entry: EventDict) -> EventDict:
+def _add_the_session(_logger: object, _method: str, entry: MutableMapping[str, Any]) -> MutableMapping[str, Any]:
     route = getattr(entry.pop("request", None), "resolver_match", None)
-    if route and "session_id" in route.kwargs:
-        entry["session"] = route.kwargs["session_id"]
+    if session := (route and route.kwargs.get("session_id")) or SESSION.get():
+        entry.setdefault("session", session)
     return entry

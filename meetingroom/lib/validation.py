@@ -20,8 +20,14 @@ Text = Annotated[str, AfterValidator(_storable)]
 Line = Annotated[Text, AfterValidator(lambda text: " ".join(text.split()))]
 
 
+class Output(BaseModel):
+    """The base of replies and exports. Its validator is built on first use, since a command needs few of them."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
 class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, frozen=True)
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -13,6 +13,7 @@ from uuid import UUID
 
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.validation import validate
+from meetingroom.sdk.archive import LARGEST_PAGE
 from meetingroom.sdk.connection import RECONNECT_SECONDS, Connection
 from meetingroom.sdk.remote import RemoteHost
 from meetingroom.sdk.requests import Options, PathLike, build_request
@@ -27,8 +28,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 SessionRef = Session | UUID | str
 ExportForm = Literal["md", "adr.md", "json", "zip", "sarif"]
-
-LARGEST_PAGE = 200
 
 logger = logging.getLogger("meetingroom")
 

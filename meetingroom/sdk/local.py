@@ -14,6 +14,8 @@ from artifacts.serialisers import artifact_out, delivery_out, outcome_out
 from meetingroom.config import read_config
 from meetingroom.lib.config_file import read_config_file
 from meetingroom.lib.db.threads import in_database_retrying
+from meetingroom.lib.tasks import until_one_ends
+from meetingroom.metrics.storing import store_counts_regularly
 from meetingroom.sdk.host import Action
 from meetingroom.sdk.session import Message, Session
 from personas.providers import local
@@ -128,7 +130,7 @@ class LocalHost:
 
     async def run_jobs(self, session: UUID) -> None:
         try:
-            await JobRunner(only=session).run()
+            await until_one_ends(JobRunner(only=session).run(), store_counts_regularly())
         finally:
             local.stop()
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import aclosing, suppress
+from typing import Any
 from uuid import UUID
 
 from meetingroom.lib.errors import Error
@@ -10,6 +11,7 @@ from meetingroom.lib.tasks import until_one_ends
 from meetingroom.sdk.agents import agents_seated
 from meetingroom.sdk.host import Host
 from meetingroom.sdk.session import Session
+from rooms.types.answers import answer_of, has_an_answer
 from rooms.types.events import Event, SessionFinished
 from rooms.types.requests import SessionRequest
 
@@ -46,6 +48,17 @@ async def run_session(
 
 def with_messages(host: Host, session: UUID) -> Session:
     return host.session(session).model_copy(update={"messages": host.messages(session)})
+
+
+def in_full(host: Host, session: Session) -> dict[str, Any]:
+    """Returns what `--json` prints: the session with its messages, its answer, and what extraction has made of it."""
+    extraction = host.outcome(session.id).extraction
+    return {
+        **session.model_dump(mode="json"),
+        "answer": answer_of(session, session.messages) if has_an_answer(session, session.messages) else None,
+        "headline": (extraction and extraction.headline) or None,
+        "tasks": [each.model_dump(mode="json") for each in host.artifacts(session.id) if each.kind == "task"],
+    }
 
 
 def is_extracting(host: Host, session: UUID) -> bool:

@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from meetingroom.lib.errors import Invalid
-from personas.providers import dialects
+from personas.providers import dialects, tally
 from personas.providers.billing import hidden_tokens_per_second
 from personas.providers.connections import Connections
 from personas.providers.deadlines import Deadlines
@@ -54,19 +54,23 @@ class Client(Connections):
         self, endpoint: Endpoint, model: ModelInfo, request: ChatRequest, on_delta: Callable[[Delta], None]
     ) -> Completion:
         reply = ReplyBuffer(request, on_delta, hidden_tokens_per_second(endpoint, model))
+        outcome = "cancelled"
         try:
             try:
                 await self._read(endpoint, request, reply)
             except ProviderError as error:
                 if not (reply.ending and error.fault in (Fault.TRANSIENT, Fault.SILENCE)):  # only the counts were lost
                     raise
-            completion = reply.complete(endpoint.name)
+            completion, outcome = reply.complete(endpoint.name), "ok"
         except ProviderError as error:
             if error.fault is Fault.TRANSIENT and error.status != 429 and reply.may_have_thought:
                 error.fault, error.cut_off = Fault.SILENCE, True  # something on the way has given up on it
             usage = reply.usage_after(error)
             error.usage = usage and priced(usage, endpoint, model)
+            outcome = "rate_limited" if error.status == 429 else error.fault.name.lower()
             raise
+        finally:
+            tally.count_call(endpoint.name, outcome, reply.first_token_seconds)
         return replace(completion, usage=priced(completion.usage, endpoint, model))
 
     async def _read(self, endpoint: Endpoint, request: ChatRequest, reply: ReplyBuffer) -> None:

@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import aiohttp
-import aiohttp_socks
 from aiohttp.connector import Connection
 
 from meetingroom.lib.network import client_settings, proxy_for, ssl_context
 
 if TYPE_CHECKING:
+    import aiohttp_socks
     import httpx2
 
 # There is no read timeout: keep-alives would reset it. The deadlines are on tokens.
@@ -66,13 +66,17 @@ class _Connector(aiohttp.TCPConnector):
     """Adds SOCKS proxies, which aiohttp takes only as a connector of their own, and not with each request."""
 
     def __init__(self) -> None:
-        super().__init__(ssl=ssl_context(), force_close=True)
+        super().__init__(force_close=True)
         self._socks: dict[str, aiohttp_socks.ProxyConnector] = {}
 
     async def connect(self, req: aiohttp.ClientRequest, traces: Any, timeout: aiohttp.ClientTimeout) -> Connection:  # noqa: ASYNC109
+        if req.is_ssl() or req.proxy:  # a command that calls only a local model is spared the certificates
+            self._ssl = ssl_context()
         proxy = None if req.proxy else proxy_for(str(req.url))
         if proxy is None:
             return await super().connect(req, traces, timeout)
+        import aiohttp_socks
+
         if proxy not in self._socks:
             self._socks[proxy] = aiohttp_socks.ProxyConnector.from_url(
                 proxy, rdns=True, ssl=ssl_context(), force_close=True

@@ -128,6 +128,8 @@ def _classify(endpoint: Endpoint, said: str, whole: str, status: int, headers: M
         return ProviderError(
             Fault.PERMANENT, said, remedy="Check the model's name and the provider's base URL, which often ends in /v1."
         )
+    if '"session_failed"' in whole:  # a room that answers as a model has tried its seats again already
+        return ProviderError(Fault.PERMANENT, said, remedy="Use another model, or skip this seat.")
     if status in (504, 524):  # a gateway has stopped waiting for the model
         return ProviderError(Fault.SILENCE, said, remedy="Lower the effort, or have the gateway wait longer.")
     if status in (402, 408, 409, 425, 429, 498) or status >= 500 or (status == 200 and not _REJECTED.search(whole)):

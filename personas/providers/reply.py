@@ -53,6 +53,10 @@ class ReplyBuffer:
         return too_long or self._loop.cut_at is not None
 
     @property
+    def first_token_seconds(self) -> float | None:
+        return self._silent or None
+
+    @property
     def may_have_thought(self) -> bool:
         """Whether it has gone without text for so long that a failure now may follow billed reasoning."""
         return self._pace != 0 and not self._text and time.monotonic() - self._began > SECONDS_TO_REFUSE

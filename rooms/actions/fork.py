@@ -27,6 +27,7 @@ from rooms.types.requests import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
 _SET_UP = (
     *("scenario", "scenario_title", "scenario_source", "format", "topic", "brief", "tone", "rounds", "max_words"),
     *("sections", "blind_first", "cso_each_round", "seed", "knows_until", "knows_of", "subjects", "extracts"),
+    "long_question",
 )
 
 

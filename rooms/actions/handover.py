@@ -61,13 +61,18 @@ def hand_over(session: Session, spec: ReviewSpec) -> None:
 
 
 def _raised(finding: Finding, changes: dict[int, Change], room_files: RoomFiles) -> RaisedObjection:
-    detail, places = finding.detail or finding.title, []
-    if finding.path:
-        labels = find_citations(detail, lambda name: finding.path.endswith(name.removeprefix("b/")))
-        label = next((each for each in labels if each.quote == finding.quote), Citation(0, 0, "", 0))
-        cited = Citation(label.start, label.end, finding.path, finding.line, quote=finding.quote)
-        places = [replace(cited, found=False) if finding.is_misquoted else _moved(cited, finding, changes, room_files)]
-    return RaisedObjection(finding.title, detail, finding.severity, finding.fix, tuple(places))
+    title, detail = finding.title, finding.detail or finding.title
+    if not finding.path:
+        return RaisedObjection(title, detail, finding.severity, finding.fix, ())
+    labels = find_citations(detail, lambda name: finding.path.endswith(name.removeprefix("b/")))
+    label = next((each for each in labels if each.quote == finding.quote), Citation(0, 0, "", 0))
+    cited = Citation(label.start, label.end, finding.path, finding.line, quote=finding.quote)
+    cited = replace(cited, found=False) if finding.is_misquoted else _moved(cited, finding, changes, room_files)
+    if cited.place and (old := detail[label.start : label.end]):  # its text is to name the line as it is now
+        title, detail = title.replace(old, cited.label, 1), detail[: label.start] + cited.label + detail[label.end :]
+        cited = replace(cited, end=label.start + len(cited.label))
+    cited = replace(cited, cited=cited.place or cited.cited)
+    return RaisedObjection(title, detail, finding.severity, finding.fix, (cited,))
 
 
 def _moved(cited: Citation, finding: Finding, changes: dict[int, Change], room_files: RoomFiles) -> Citation:

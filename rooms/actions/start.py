@@ -40,7 +40,7 @@ def start_session(
     if repeat := _started_before(request, user, idempotency_key):
         return repeat
     plan = plan or plan_session(request, user=user)
-    _stage_inline_files(request, plan, user)
+    stage_inline_files(request, plan, user)
     files.refuse_if_all_left_out(plan.attachments)
     plan.session.idempotency_key, plan.session.request_digest = idempotency_key, _digest(request)
     with transaction.atomic():
@@ -64,11 +64,11 @@ def start_as_operator(request: SessionRequest) -> Lease:
     """Plans and starts a session that the calling process drives. It is the first admin's, if there is one."""
     room = operators_room(first_admin(), request.room) if request.room else None
     plan = plan_session(request, user=None)
-    _stage_inline_files(request, plan, None)
+    stage_inline_files(request, plan, None)
     return start_leased(plan, room)
 
 
-def _stage_inline_files(request: SessionRequest, plan: Plan, user: User | None) -> None:
+def stage_inline_files(request: SessionRequest, plan: Plan, user: User | None) -> None:
     if request.files:
         plan.attachments.append(files.stage([Upload.of(each) for each in request.files], owner=user))
 
@@ -101,7 +101,8 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
     review = _review_to_continue(plan, room)
     if room and not session.forked_from_id:  # a fork knows what its original knew
         # Findings that come with the request stand for the earlier results, which would grow with every push.
-        session.knows_until = None if plan.review.so_far else timezone.now()
+        # So does a chat client's conversation, which its user may have edited.
+        session.knows_until = None if plan.review.so_far or session.as_a_model else timezone.now()
         following_up.send(Session, session=session)
     if room or plan.attachments:
         _give_files(session, plan.attachments, user)

@@ -2,7 +2,8 @@
 
 from ninja import Query, Router
 
-from meetingroom.accounts.auth import BearerAuth, UserRequest, require_writer
+from meetingroom.accounts.auth import UserRequest, require_writer
+from meetingroom.accounts.bearer import BearerAuth
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.paging import IdPaging, Page, page_of
 from personas.directory import offered_models

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 
 import re2
@@ -15,22 +16,20 @@ MOST_PATTERNS, MOST_CHARACTERS = 10_000, 200_000  # of all the .gitignore files 
 SECRET = "It is likely to hold a secret."
 _NEVER = {".git", ".git/", ".hg/", ".svn/", "__MACOSX/", ".DS_Store", "Thumbs.db"}
 _SETTINGS = ("json", "toml", "yaml", "yml", "ini", "conf", "cfg", "properties", "xml")
-_SECRETS = GitIgnoreSpec.from_lines(
-    [
-        *(".env", ".env[._-]*", "*.env", "*.env.local", "*.env.prod*", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars"),
-        *(f"!.env[._-]*.{ending}" for ending in ("d.ts", "md", "schema")),
-        *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_*_sk", "ssh_host_*_key", "*.key", "*.ppk", "*.p8"),
-        *("*.p12", "*.pfx", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "*.ovpn", ".ssh/", ".gnupg/"),
-        *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials"),
-        *(".aws/", "**/.azure/*token*", ".s3cfg", ".boto", "rclone.conf", ".vault-token", ".vault_pass*", ".*_history"),
-        *(".kube/", "kubeconfig", "*.kubeconfig", "kubeconfig.y*ml", "**/.docker/config.json", ".dockercfg"),
-        *(".dockerconfigjson", "**/.config/gcloud/", "**/.config/gh/hosts.yml", "**/.codex/auth.json"),
-        *("*.tfstate", "*.tfstate.*", "*.tfvars", "*.tfvars.json", ".terraformrc", "credentials.tfrc.json"),
-        *(".secrets", "credentials.json", ".credentials.json", "**/.cargo/credentials*", "**/.gem/credentials"),
-        *("client_secret*.json", "*service[_-]account*key*.json", "application_default_credentials.json"),
-        *(f"{name}.{ending}" for name in ("secrets", "secrets.*", "*.secrets") for ending in _SETTINGS),
-        *(f"secrets[_-]{stage}*.{ending}" for stage in ("prod", "stag", "dev", "local") for ending in _SETTINGS[:4]),
-    ]
+_SECRETS = (
+    *(".env", ".env[._-]*", "*.env", "*.env.local", "*.env.prod*", ".envrc", ".envrc.*", ".flaskenv", ".dev.vars"),
+    *(f"!.env[._-]*.{ending}" for ending in ("d.ts", "md", "schema")),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_*_sk", "ssh_host_*_key", "*.key", "*.ppk", "*.p8"),
+    *("*.p12", "*.pfx", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "*.ovpn", ".ssh/", ".gnupg/"),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials"),
+    *(".aws/", "**/.azure/*token*", ".s3cfg", ".boto", "rclone.conf", ".vault-token", ".vault_pass*", ".*_history"),
+    *(".kube/", "kubeconfig", "*.kubeconfig", "kubeconfig.y*ml", "**/.docker/config.json", ".dockercfg"),
+    *(".dockerconfigjson", "**/.config/gcloud/", "**/.config/gh/hosts.yml", "**/.codex/auth.json"),
+    *("*.tfstate", "*.tfstate.*", "*.tfvars", "*.tfvars.json", ".terraformrc", "credentials.tfrc.json"),
+    *(".secrets", "credentials.json", ".credentials.json", "**/.cargo/credentials*", "**/.gem/credentials"),
+    *("client_secret*.json", "*service[_-]account*key*.json", "application_default_credentials.json"),
+    *(f"{name}.{ending}" for name in ("secrets", "secrets.*", "*.secrets") for ending in _SETTINGS),
+    *(f"secrets[_-]{stage}*.{ending}" for stage in ("prod", "stag", "dev", "local") for ending in _SETTINGS[:4]),
 )
 _PATTERN = re.compile(r"^[^#\r\n][^\r\n]*", re.MULTILINE)
 _EXAMPLE = re.compile(r"[._-](?:example|sample|template|dist)(?:\.(?:json|toml|ya?ml|tfvars|env))?$")
@@ -89,7 +88,7 @@ def is_named_as_a_secret(path: str) -> bool:
     if _EXAMPLE.search(name):
         name = "example"  # only its folder can make it one
     original = _COPY.sub("", _COPY.sub("", name)).removeprefix("#")
-    return any(_SECRETS.match_file(folder + slash + each) for each in {name, original})
+    return any(_names_of_secrets().match_file(folder + slash + each) for each in {name, original})
 
 
 def refuse_a_secrets_name(path: str) -> None:
@@ -115,3 +114,8 @@ def _valid(lines: list[str]) -> Iterator[str]:
         with suppress(ValueError, re.error):
             GitIgnoreSpec.from_lines([line[:500]], backend="simple")
             yield line[:500]
+
+
+@cache
+def _names_of_secrets() -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(_SECRETS)

@@ -8,10 +8,10 @@ from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
-from structlog.contextvars import bind_contextvars
 
 from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.db.threads import in_database, in_database_retrying
+from meetingroom.lib.logs import SESSION
 from meetingroom.lib.tasks import cancel_all, lock_for
 from personas.providers.client import Client
 from rooms.actions.budget import run_out_of_time, seconds_left
@@ -53,7 +53,7 @@ async def _claim(session_id: UUID) -> Lease | None:
 
 async def drive(lease: Lease, *, through_pauses: bool = False) -> None:
     """Runs the session under a lease that is held already, and then releases it. A crash halts the session."""
-    bind_contextvars(session=lease.session_id)
+    SESSION.set(str(lease.session_id))
     logger.info("Driving the session.")
     try:
         await _Driver(lease, through_pauses).run()

@@ -24,6 +24,7 @@ from rooms.protocol.second_call import under_a_schema
 from rooms.protocol.sights import MOST_NAMED, WHY, Unseen, in_a_list
 from rooms.protocol.steps import Turn
 from rooms.protocol.terse import build_terse_prompt
+from rooms.protocol.titles import LONGEST_TITLE, title_of
 from rooms.protocol.transcript import Evidence, Phase, Setup, WrapUp
 from rooms.record import Record
 from rooms.tools.choosing import FILE_TOOLS, RUN_PYTHON
@@ -144,17 +145,20 @@ def fit(
         try:
             prompt, section, tools = attempt(setup)
         except DoesNotFit:
-            if "read_file" not in allowed or len(setup.brief) <= len(FILED_BRIEF):
+            is_long = len(setup.topic) > LONGEST_TITLE
+            filed = f"# The question\n{setup.topic}\n\n{setup.brief}".strip() if is_long else setup.brief
+            if "read_file" not in allowed or len(filed) <= len(FILED_BRIEF):
                 raise
-            room_files.add(brief := _as_a_file(setup.brief))
-            prompt, section, tools = attempt(replace(setup, brief=FILED_BRIEF))
+            room_files.add(brief := _as_a_file(filed))
+            topic = f"{title_of(setup.topic)}\n(The whole question begins the brief.)" if is_long else setup.topic
+            prompt, section, tools = attempt(replace(setup, topic=topic, brief=FILED_BRIEF))
     except DoesNotFit as error:
         overflow = f" The provider had said: {seat.problem}" if seat.window and seat.problem else ""
         raise ProviderError(
             Fault.PERMANENT,
-            f"The persona, the brief and any proposal under review need about {error.needed:,} tokens, and this "
-            f"model's window has room for {error.room:,}.{overflow}",
-            remedy="Choose a model with a larger window, or start again with a shorter brief.",
+            f"The persona, the question, the brief and any proposal under review need about {error.needed:,} tokens, "
+            f"and this model's window has room for {error.room:,}.{overflow}",
+            remedy="Choose a model with a larger window, or start again with a shorter question or brief.",
         ) from None
     if any(entry.for_budget for entry in record.transcript.entries(WrapUp)):
         tools, checks = [], {}  # what is left covers one call

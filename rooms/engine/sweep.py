@@ -8,6 +8,7 @@ from uuid import UUID
 
 from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.db.threads import in_database
+from rooms.actions.callers import stop_forsaken_sessions
 from rooms.actions.leases import due_sessions
 from rooms.actions.queue import admit_queued
 from rooms.engine.driver import advance
@@ -86,5 +87,6 @@ class Engine:
 
 
 def _sweep() -> list[UUID]:
+    stop_forsaken_sessions()
     admit_queued()
     return due_sessions()

@@ -50,6 +50,7 @@ from rooms.tools.choosing import tools_named, tools_of
 from rooms.tools.registry import Output
 
 LOOPED = "It began to repeat itself, so it was stopped, and cut at the first repeat."
+CUT_BY_THE_LIMIT = "Ended by the output limit."
 THINKING, CHECKING = "thinking", "choosing what to check"
 LONG_REPLY, LONG_TRANSCRIPT = 4000, 500_000  # characters
 
@@ -270,5 +271,5 @@ async def _read(
     if completion.looped:
         notes.append(LOOPED)
     elif completion.truncated and not reply.cut:
-        notes.append("Ended by the output limit.")
+        notes.append(CUT_BY_THE_LIMIT)
     return Answer(reply, fitted.prompt, completion.usage, completion.reasoning, notes, fitted.small_model, request)

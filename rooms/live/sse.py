@@ -10,7 +10,7 @@ from meetingroom.lib.errors import OverQuota, Refusal, Unavailable
 from meetingroom.lib.tasks import until_one_ends
 from rooms.live.frames import Audience
 from rooms.live.hub import hub
-from rooms.live.watching import Receive, Scope, Send, Watch, answer_with_json, counted, open_watch
+from rooms.live.watching import Receive, Scope, Send, Watch, answer_with_json, counted, open_watch, until_disconnected
 from rooms.types import events
 
 # Daphne buffers without bound for a client that stops reading, and this protocol has no acknowledgements.
@@ -43,7 +43,7 @@ async def stream(
         with counted(watch):
             await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
             await _write(send, "retry: 1000\n\n")
-            await until_one_ends(_forward(tells(watch), send), _keep_alive(send), _disconnect(receive))
+            await until_one_ends(_forward(tells(watch), send), _keep_alive(send), until_disconnected(receive))
     except OverQuota as refusal:
         return await _answer(send, refusal.status, str(refusal))
     return await send({"type": "http.response.body"})
@@ -70,11 +70,6 @@ async def _keep_alive(send: Send) -> None:
     while True:
         await asyncio.sleep(KEEP_ALIVE_SECONDS)
         await _write(send, ": keep-alive\n\n")
-
-
-async def _disconnect(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
 
 
 async def _write(send: Send, text: str) -> None:

@@ -76,6 +76,15 @@ def counted(watch: Watch) -> Iterator[None]:
         _streams[watch.member] -= 1
 
 
+def open_streams() -> int:
+    return sum(list(_streams.values()))  # a copy, since it is called from other threads
+
+
+async def until_disconnected(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
 async def answer_with_json(send: Send, status: int, body: object) -> None:
     headers = [(b"content-type", b"application/json"), *[(b"www-authenticate", b"Bearer")] * (status == 401)]
     await send({"type": "http.response.start", "status": status, "headers": headers})

@@ -35,7 +35,7 @@ Verbatim = Annotated[str, StringConstraints(strip_whitespace=False)]
 @MEMBER_TOOLS.writing
 async def start_session(
     member: Member,
-    topic: Annotated[Line, Field(description="The question, or what the change is for. At most 500 characters.")],
+    topic: Annotated[Text, Field(description="The question, or what the change is for.")],
     scenario: Annotated[Line, Field(description="By default code-review for a diff, and else deliberation.")] = "",
     brief: Annotated[Text, Field(description="What the seats must know. They cannot see your work.")] = "",
     diff: Annotated[Verbatim | None, Field(description="As `git diff` prints it.")] = None,

@@ -17,6 +17,7 @@ from meetingroom.accounts.tokens import require_scope
 from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.errors import Invalid, Refusal, Unavailable, unknown
 from meetingroom.lib.validation import validate
+from rooms.mcp import member_tools, seat_tools, thread_tools  # noqa: F401 - they register themselves
 from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS, McpTool, Member
 from rooms.mcp.results import Result, WithPictures, as_text
 from rooms.mcp.seat_tools import room_tools_of, use_room_tool

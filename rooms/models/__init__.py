@@ -1,7 +1,9 @@
 """The app's Django models."""
 
 from rooms.models.agents import Agent, Computer
+from rooms.models.callers import Caller
 from rooms.models.files import Attachment, Picture, RoomFile
+from rooms.models.metrics import Crowd, Total
 from rooms.models.pieces import Piece
 from rooms.models.rooms import Membership, Room, Scenario, new_id
 from rooms.models.search import SearchEngine
@@ -19,9 +21,11 @@ __all__ = [
     "AskChoice",
     "Attachment",
     "Attempt",
+    "Caller",
     "CheckedCase",
     "Computer",
     "Control",
+    "Crowd",
     "Defaults",
     "Draft",
     "Event",
@@ -42,6 +46,7 @@ __all__ = [
     "Spending",
     "Thread",
     "ToolStep",
+    "Total",
     "Waiter",
     "new_id",
 ]

@@ -18,6 +18,11 @@ def new_id() -> UUID:
     return UUID(int=time.time_ns() << 64 | secrets.randbits(64))
 
 
+def path_of_room(room_id: UUID) -> str:
+    """With `reverse`, a command would import every page and route, only to print a link."""
+    return f"/rooms/{room_id}/"
+
+
 class Scenario(FileBacked):
     FILE_FIELDS = ("source",)
 
@@ -56,7 +61,7 @@ class Room(models.Model):
         return self.title
 
     def get_absolute_url(self) -> str:
-        return reverse("room", args=[self.pk])
+        return path_of_room(self.pk)
 
 
 class Membership(models.Model):

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from meetingroom.accounts.models import User
-from rooms.models.rooms import Room, choices_of, new_id
+from rooms.models.rooms import Room, choices_of, new_id, path_of_room
 from rooms.types.states import Status
 
 CSO = "cso"  # the role of the one seat that is outside the cast
@@ -52,6 +52,7 @@ class Session(Spending):
     delivers = models.BooleanField(default=False)  # its owner lets it go to the sinks, though its room is private
     # It serves a draft, a check or an evaluation: no list or inbox has it.
     internal = models.BooleanField(default=False, db_column="backstage")
+    as_a_model = models.BooleanField(default=False)  # a chat client asked it, and sent the whole conversation
     extracts = models.BooleanField(default=True)
     imported_id = models.UUIDField(null=True)  # the id that it had where it ran, if it came in a bundle
 
@@ -60,7 +61,8 @@ class Session(Spending):
     scenario_title = models.CharField(max_length=100, blank=True)
     scenario_source = models.TextField()
     format = models.CharField(max_length=40)
-    topic = models.CharField(max_length=500)
+    topic = models.CharField(max_length=500)  # its title
+    long_question = models.TextField(blank=True)  # if the title is not all of it
     brief = models.TextField(blank=True)
     tone = models.TextField(blank=True)
     rounds = models.PositiveSmallIntegerField()
@@ -133,8 +135,12 @@ class Session(Spending):
         return self.topic
 
     def get_absolute_url(self) -> str:
-        room = reverse("room", args=[self.room_id])
+        room = path_of_room(self.room_id)
         return room if self.position == 1 else f"{room}?session={self.position}"
+
+    @property
+    def question(self) -> str:
+        return self.long_question or self.topic
 
     @property
     def page_url(self) -> str:

@@ -1,7 +1,6 @@
 """Ask: a chat with one model. Each message is a session of one room, or else a deliberation or a synthesis."""
 
 from dataclasses import dataclass
-from textwrap import shorten
 from typing import Any
 from uuid import UUID
 
@@ -29,7 +28,7 @@ from rooms.pages.starting import staged_for
 from rooms.planning.panel import current_panel
 from rooms.planning.seating import suggested_model
 from rooms.protocol.formats.single import SINGLE
-from rooms.types.requests import LONGEST_TOPIC, Content, Phrase, SessionRequest
+from rooms.types.requests import Phrase, Question, SessionRequest
 from rooms.types.states import Status
 
 PAIR = ("answerer_persona", "answerer_model", "reviewer_persona", "reviewer_model")
@@ -38,7 +37,7 @@ CHATS_LISTED = 30
 
 
 class Asked(Input):
-    question: Content
+    question: Question
     discuss: bool = False
     synthesis: bool = False
     model: Phrase = ""
@@ -147,10 +146,7 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
         raise Conflict("The last message is still being answered. Wait for it, or stop it.")
     if asked.discuss and asked.synthesis:
         raise Invalid("Choose either Discuss or Synthesis.")
-    text = asked.question
-    # A topic is one line, so anything else is given whole as the brief.
-    topic = shorten(text, LONGEST_TOPIC, placeholder="…").strip("…") or text[:LONGEST_TOPIC]
-    fields: dict[str, Any] = {"scenario": "single", "topic": topic, "brief": "" if topic == text else text}
+    fields: dict[str, Any] = {"scenario": "single", "topic": asked.question}
     if asked.persona:
         fields["seats"] = [{"role": "assistant", "persona": asked.persona}]
     if asked.discuss:
@@ -180,7 +176,9 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
 
 
 def _exchange(session: Session, user: User, notes: list[str]) -> Exchange:
-    whole = session.brief if " ".join(session.brief.split()).startswith(session.topic) else session.topic
+    # The first release kept a long question in the brief.
+    is_in_the_brief = not session.as_a_model and " ".join(session.brief.split()).startswith(session.topic)
+    whole = session.brief if is_in_the_brief else session.question
     plain = session.format == SINGLE.name and session.end_reason == "completed" and not session.has_files
     reply = markdown.render(session.result if plain else "")
     return Exchange(session, whole, reply, notes, None if plain else SessionView(session, user))

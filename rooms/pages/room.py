@@ -15,7 +15,7 @@ from rooms.actions.sent import requests_for
 from rooms.models import Session
 from rooms.pages.session_view import SessionView
 
-_OF_THE_THREAD = ("room", "position", "topic", "forked_after", "decision")
+_OF_THE_THREAD = ("room", "position", "topic", "forked_after", "decision", "status", "end_reason", "verdict")
 
 
 @login_required

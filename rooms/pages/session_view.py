@@ -270,6 +270,10 @@ class SessionView:
         return self.open_count - self.blockers
 
     @property
+    def question(self) -> SafeString:
+        return render(self.session.long_question)
+
+    @property
     def brief(self) -> SafeString:
         return render(self.session.brief)
 

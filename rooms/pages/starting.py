@@ -36,7 +36,7 @@ from rooms.signals import request_typed
 from rooms.templatetags.rooms import tools_field
 from rooms.tools.choosing import can_check, still_usable, tool_choices, tools_of
 from rooms.types.replies import AttachmentOut
-from rooms.types.requests import CLI_PREFIX, LONGEST_TOPIC, MOST_SEATS, ForkRequest, SessionRequest
+from rooms.types.requests import CLI_PREFIX, MOST_SEATS, ForkRequest, SessionRequest
 
 SESSION_FIELDS = ("scenario", "topic", "brief", "tone", "rounds", "model", "room", "effort", "max_output_tokens")
 BUDGET_FIELDS = ("usd", "tokens", "minutes")
@@ -150,7 +150,7 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
         "models": models,
         "problems": problems,
         "notices": {ref: notice for ref in downloads or panel or [model] if (notice := directory.local_notice(ref))},
-        "limits": {"topic": LONGEST_TOPIC, "rounds": MOST_ROUNDS, "seats": MOST_SEATS},
+        "limits": {"rounds": MOST_ROUNDS, "seats": MOST_SEATS},
     }
 
 

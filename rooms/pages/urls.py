@@ -17,7 +17,9 @@ from rooms.pages import (
     usage,
 )
 from rooms.pages.reviewers import reviewers_page
+from rooms.pages.slots import fill_slots
 
+fill_slots()
 urlpatterns = [
     path("", listing.room_list, name="room_list"),
     path("ask/", ask.ask_page, name="ask"),

@@ -9,7 +9,7 @@ from meetingroom.lib.validation import validate
 from rooms.protocol.authorship import RESERVED_NAMES
 from rooms.protocol.course import Format
 from rooms.protocol.sides import FOR_AND_AGAINST, sides_in
-from rooms.types.requests import LONGEST_TOPIC, MOST_SEATS, Assignment, SeatSpec
+from rooms.types.requests import LONGEST_PHRASE, MOST_SEATS, Assignment, SeatSpec
 
 
 def usual_cast(format_: Format) -> list[SeatSpec]:
@@ -89,7 +89,7 @@ def with_sides(format_: Format, seats: Sequence[SeatSpec], *, topic: str, sides:
     if options == FOR_AND_AGAINST and (
         named := [side for side in chosen.values() if side and side.title() not in options]
     ):
-        options = (f"Anything but {' or '.join(named)}"[:LONGEST_TOPIC],)
+        options = (f"Anything but {' or '.join(named)}"[:LONGEST_PHRASE],)
     spare = cycle([option for option in options if option.casefold() not in taken] or options)
     for index, side in chosen.items():
         cast[index] = cast[index].model_copy(update={"side": side or next(spare)})

@@ -9,6 +9,7 @@ from uuid import UUID
 from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.validation import validate
+from rooms.documents.diffs import holds_a_diff
 from rooms.documents.typed_text import Screen
 from rooms.models import HUMAN, Attachment, Seat, Session
 from rooms.planning.caps import set_caps
@@ -18,6 +19,7 @@ from rooms.planning.scenarios import is_own, scenario_named
 from rooms.planning.screening import mask_personas, masked_request, masked_scenario
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.formats.check import CHECK
+from rooms.protocol.titles import title_of
 from rooms.types.requests import BudgetSpec, SeatSpec, SessionRequest
 from rooms.types.reviews import ReviewSpec
 
@@ -56,14 +58,19 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
     if cso := request.cso.over(spec.cso) if request.cso else spec.cso:
         seats.append(builder.cso(cso, seats))
     mask_personas(screen, seats)
+    title = title_of(request.topic)
+    # In the brief, a reviewer cannot approve it without reading it all.
+    pasted_diff = request.topic if format_.has_findings and holds_a_diff(request.topic) else ""
+    question = title if pasted_diff else request.topic
     session = Session(
         started_by=user,
         scenario=scenario.slug,
         scenario_title=spec.title,
         scenario_source=scenario.source,
         format=spec.format,
-        topic=request.topic,
-        brief=f"{scenario.document.body}\n\n{request.brief}".strip(),
+        topic=title,
+        long_question="" if question == title else question,
+        brief="\n\n".join(filter(None, [scenario.document.body.strip(), request.brief, pasted_diff])),
         tone=request.tone or spec.tone,
         rounds=format_.fixed_rounds or request.rounds or scenario.rounds,
         sections=spec.sections,

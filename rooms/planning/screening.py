@@ -10,7 +10,7 @@ from meetingroom.lib.validation import validate
 from rooms.documents.typed_text import TOO_LONG, Screen
 from rooms.models import Seat
 from rooms.planning.scenario_files import ScenarioFile
-from rooms.types.requests import LONGEST_PHRASE, LONGEST_TOPIC, ScenarioSpec, SeatSpec, SessionRequest
+from rooms.types.requests import LONGEST_PHRASE, ScenarioSpec, SeatSpec, SessionRequest
 from rooms.types.reviews import ReviewSpec
 
 # Reviewers could approve what they never saw.
@@ -19,10 +19,9 @@ LACKS_CHANGES = "Its diff changes a file of secrets. Attach the diff as a file."
 
 def masked_request(screen: Screen, request: SessionRequest, *, is_a_review: bool) -> SessionRequest:
     topic, brief = screen.text("topic", request.topic), screen.text("brief", request.brief)
-    if len(topic.text) > LONGEST_TOPIC:
-        raise Invalid(TOO_LONG, "topic")
-    if is_a_review and brief.lacks_changes:
-        raise Invalid(LACKS_CHANGES, "brief")
+    for each in (topic, brief):
+        if is_a_review and each.lacks_changes:
+            raise Invalid(LACKS_CHANGES, each.field)
     masked = {
         "topic": topic.text,
         "brief": brief.text,

@@ -5,7 +5,7 @@ An agent remembers, and fetches the transcript piece by piece, so it needs no pr
 
 from dataclasses import dataclass
 
-from rooms.protocol.briefing import BOSS, OWN_TURN, conduct, duty, format_message, today
+from rooms.protocol.briefing import BOSS, OWN_TURN, circumstances, conduct, duty, format_message
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import FormKind
 from rooms.protocol.prompts import task_of
@@ -37,7 +37,7 @@ def rules_for(setup: Setup, seat: Seat) -> list[str]:
         OTHERS,
         f'A message whose kind is "boss" {BOSS}',
         *conduct(setup),
-        *filter(None, [today(setup)]),
+        *filter(None, [circumstances(setup)]),
         f"{ends} A person or the budget can end it sooner. Stay until wait_for_turn says complete.",
     ]
 

@@ -8,7 +8,7 @@ from rooms.protocol.transcript import Earlier, Message, Phase, Seat, Setup
 # What all seats are told comes first, so that a model which has several of them reads it once.
 SYSTEM = """\
 You hold one seat in a meeting that a team has called to settle a question. The team will read the record and act on \
-it, so being right matters more than being agreeable. {today}
+it, so being right matters more than being agreeable. {circumstances}
 
 # The seats
 {seats}
@@ -48,7 +48,7 @@ BLOCKED = (
     "is missing. That ends the meeting, so prefer to state an assumption and go on. It is never a way to object."
 )
 ALONE = """\
-You are {name}, helping a team with a question. {duty} {today}
+You are {name}, helping a team with a question. {duty} {circumstances}
 {persona}
 # Rules
 - Write in Markdown, in the language of the question. Markers that your task gives stay in English.
@@ -56,7 +56,7 @@ You are {name}, helping a team with a question. {duty} {today}
 {checks}{tone}"""
 OBSERVER = """\
 You are CSO, the Chief Strategy Officer of a meeting that a team has called to settle a question. You hold no seat and \
-argue no side. You watch, and now and then say what would get the meeting to a sounder answer sooner. {today}
+argue no side. You watch, and now and then say what would get the meeting to a sounder answer sooner. {circumstances}
 {persona}
 # The seats
 {seats}
@@ -74,7 +74,9 @@ _RESULT_LEADS = {
     "amended": "The seats advised this, and the team changed it, as its decision above says:",
     "rejected": "The seats advised this, and the team rejected it:",
 }
-LEAN = "You are {name}, the {role} in a meeting on the quoted question. Write in its language. {today}"
+# The chat endpoint knows a seat of its own by this. Unlike a header, it survives a gateway.
+AS_A_MODEL = "This was asked through Meeting Room's chat endpoint."
+LEAN = "You are {name}, the {role} in a meeting on the quoted question. Write in its language. {circumstances}"
 PERSONA = "\n# Your character\nIt shapes what you notice and how you speak. Your role's duties come first.\n\n{}\n"
 
 
@@ -83,7 +85,7 @@ def system_prompt(setup: Setup, seat: Seat) -> str:
     template = OBSERVER if seat == setup.cso else ALONE if len(setup.seats) == 1 else SYSTEM
     return template.format(
         name=seat.name,
-        today=today(setup),
+        circumstances=circumstances(setup),
         role=seat.title,
         duty=f'{duty(setup, seat)} Your side is "{seat.side}".' if seat.side else duty(setup, seat),
         persona=PERSONA.format(seat.persona) if seat.persona else "",
@@ -94,9 +96,9 @@ def system_prompt(setup: Setup, seat: Seat) -> str:
     ).strip()
 
 
-def today(setup: Setup) -> str:
-    """Returns the sentence that gives the date, or "" if the set-up has none."""
-    return f"Today is {setup.today}." if setup.today else ""
+def circumstances(setup: Setup) -> str:
+    """Returns what every system prompt has: the date, and whether the room answers as a model."""
+    return " ".join([f"Today is {setup.today}."] * bool(setup.today) + [AS_A_MODEL] * setup.as_a_model)
 
 
 def conduct(setup: Setup) -> list[str]:

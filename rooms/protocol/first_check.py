@@ -27,6 +27,7 @@ the result. Reply with one JSON object, and nothing else. Its "tool" is one of t
 {tools}
 - "nothing": only if no tool could bear on it. The input says why."""
 # Inside a JSON string a small model loses track of its lines and brackets, and given an example it copies that.
+LONGEST_REPEATED = 2000  # characters of a question
 PROGRAM = """
 
 # First, a check
@@ -79,7 +80,7 @@ def task_for(tools: Mapping[str, CheckTool]) -> str:
 
 def program_task(turn: Turn, topic: str) -> str:
     """Returns the task for a small model whose only check is a program. It needs the question again, at the end."""
-    answers = turn.phase in (Phase.ANSWER, Phase.CHECK) and not topic.endswith("…")
+    answers = turn.phase in (Phase.ANSWER, Phase.CHECK) and len(topic) <= LONGEST_REPEATED
     return PROGRAM.format(
         does=f"prints the answer to this:\n{quote(topic)}" if answers else "tests the deciding point."
     )

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from meetingroom.lib.tokens import estimate_tokens
 from rooms.protocol import evidence
-from rooms.protocol.briefing import LEAN, format_earlier, format_message, question, system_prompt, today
+from rooms.protocol.briefing import LEAN, circumstances, format_earlier, format_message, question, system_prompt
 from rooms.protocol.lines import quote
 from rooms.protocol.steps import Turn
 from rooms.protocol.transcript import Phase, Setup, Transcript
@@ -76,7 +76,7 @@ def with_fitting_history(setup: Setup, room: int) -> Setup:
     """
     if not (setup.earlier or setup.decided):
         return setup
-    room -= estimate_tokens(setup.brief)
+    room -= estimate_tokens(setup.topic + setup.brief)
     decided = _latest_that_fit(setup.decided, str, room)
     earlier = _latest_that_fit(setup.earlier, format_earlier, room - sum(map(estimate_tokens, decided)))
     unrecalled = setup.unrecalled + len(setup.earlier) - len(earlier)
@@ -113,7 +113,7 @@ def sealed_prompt(
 def lean_prompt(setup: Setup, transcript: Transcript, turn: Turn) -> Prompt:
     """Builds a minimal prompt: a one-line system prompt, the topic, the Boss's messages and the task."""
     task, orders = task_of(setup, turn), (format_message(setup, message) for message in transcript.from_boss.values())
-    system = LEAN.format(name=turn.seat.name, role=turn.seat.title, today=today(setup)).strip()
+    system = LEAN.format(name=turn.seat.name, role=turn.seat.title, circumstances=circumstances(setup)).strip()
     return Prompt(system, ("\n\n".join([quote(setup.topic), *orders, task]),), task, len(transcript.posted))
 
 

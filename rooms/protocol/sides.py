@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from rooms.protocol.titles import CUT, title_of
+
 FOR_AND_AGAINST = ("For", "Against")
 LONGEST_OPTION = 6  # words; past that, "or" is joining clauses, not naming options
 
@@ -32,7 +34,7 @@ _CIRCUMSTANCE = re.compile(r"(?:,|\s+(?:for|in|on|as|when|at|with|für|pour|дл
 
 def sides_in(topic: str) -> tuple[str, ...]:
     """The options that the topic names ("Tabs or spaces?"), else for and against."""
-    if _YES_OR_NO.search(topic):
+    if (topic := title_of(topic)).endswith(CUT) or _YES_OR_NO.search(topic):
         return FOR_AND_AGAINST
     if (short := _SHORT_OR.search(topic)) and short.lastindex:
         topic = f"{topic[: short.start(short.lastindex)]}or{topic[short.end(short.lastindex) :]}"

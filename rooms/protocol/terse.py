@@ -1,6 +1,6 @@
 """The prompt of a very small model, which recites rules, imitates labels, and joins whichever side it has read most."""
 
-from rooms.protocol.briefing import duty, history, today
+from rooms.protocol.briefing import circumstances, duty, history
 from rooms.protocol.prompts import Prompt, noting_the_forgotten, require_fit, sealed_prompt, with_fitting_history
 from rooms.protocol.sides import FOR_AND_AGAINST
 from rooms.protocol.steps import Turn
@@ -11,7 +11,7 @@ def build_terse_prompt(setup: Setup, transcript: Transcript, turn: Turn, *, room
     """Builds a very small model's prompt as one message: the question, each other seat's last words, and the task."""
     seat, posted, remembered = turn.seat, transcript.posted, with_fitting_history(setup, room // 2)
     system = f"You are the {seat.title} in a discussion. {duty(setup, seat).partition('. ')[0]}. {setup.tone}".strip()
-    system = f"{system} {today(setup)}".strip()
+    system = f"{system} {circumstances(setup)}".strip()
     if turn.sealed:
         return sealed_prompt(remembered, transcript, turn, system, room)
     talk = [(n, message) for n, message in posted.items() if message.phase is not Phase.BALLOT and n not in turn.hidden]

@@ -116,7 +116,7 @@ class Setup:
     """All that is fixed about a session for its format: the topic, the seats, the limits and the brief."""
 
     format: str
-    topic: str
+    topic: str  # the whole question
     seats: tuple[Seat, ...]
     rounds: int
     max_words: int
@@ -133,6 +133,7 @@ class Setup:
     subjects: tuple[Subject, ...] = ()
     files: str = ""  # what the seat at hand is told of the room's files
     today: str = ""
+    as_a_model: bool = False
     checks: tuple[str, ...] = ()  # the tools with which the seat at hand can check a claim
     evidence: tuple[Evidence, ...] = ()  # its own, and what posted messages share
 

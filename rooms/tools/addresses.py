@@ -54,8 +54,9 @@ def _written_by_people(room: UUID, host: str) -> Iterator[str]:
     is_no_copy = Q(session__forked_after=None) | Q(number=None) | Q(number__gt=F("session__forked_after"))
     by_the_boss = Q(kind="boss") & ~Q(content__startswith=ATTACHED)  # that one lists the names of files
     by_people = by_the_boss | (Q(seat__user__isnull=False, attempt__model="") & is_no_copy)
-    for topic, brief in Session.objects.filter(room=room).values_list("topic", "brief").iterator(20):
-        yield from _addresses_in(f"{topic}\n{brief}", host, even_bare=True)
+    asked = Session.objects.filter(room=room).values_list("long_question", "topic", "brief")
+    for whole, title, brief in asked.iterator(20):
+        yield from _addresses_in(f"{whole or title}\n{brief}", host, even_bare=True)
     for text in Message.objects.filter(by_people, session__room=room).values_list("content", flat=True).iterator(100):
         yield from _addresses_in(text, host, even_bare=True)
 

@@ -4,9 +4,9 @@ from datetime import date, datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, Field
 
-from meetingroom.lib.validation import Input, Line, Text
+from meetingroom.lib.validation import Input, Line, Output, Text
 
 
 def _in_our_time(day: date) -> date:
@@ -18,7 +18,7 @@ def _in_our_time(day: date) -> date:
 Day = Annotated[date, AfterValidator(_in_our_time)]
 
 
-class ChangeOut(BaseModel):
+class ChangeOut(Output):
     kind: Literal["added", "dropped", "changed"]
     text: str
     sources: list[int] = []
@@ -29,7 +29,7 @@ CHOICES: dict[str, str] = {"adopted": "Adopted", "amended": "Adopted with change
 Standing = Literal["advice", "rejected", "adopted", "moved"]
 
 
-class ArtifactOut(BaseModel):
+class ArtifactOut(Output):
     id: int
     session: UUID
     kind: str
@@ -43,14 +43,14 @@ class ArtifactOut(BaseModel):
     page: int | None = Field(description="The wiki page that it is on, or is proposed for.")
 
 
-class TaskEditOut(BaseModel):
+class TaskEditOut(Output):
     revision: int
     by: str | None = Field(description="Null for extraction.")
     changes: dict[str, tuple[str, str]] = Field(description="Each field, before and after.")
     created_at: datetime
 
 
-class ExtractionOut(BaseModel, from_attributes=True):
+class ExtractionOut(Output, from_attributes=True):
     state: Literal["pending", "done", "failed", "skipped"]
     notice: str = Field(description="Why it failed, or was skipped.")
     model: str
@@ -59,7 +59,7 @@ class ExtractionOut(BaseModel, from_attributes=True):
     dropped: int = Field(description="Items that cited no message of the session.")
 
 
-class DecisionOut(BaseModel, from_attributes=True):
+class DecisionOut(Output, from_attributes=True):
     choice: Choice
     note: str
     by: str
@@ -69,7 +69,7 @@ class DecisionOut(BaseModel, from_attributes=True):
     revisit_on: date | None = None
 
 
-class OptionOut(BaseModel):
+class OptionOut(Output):
     """One of the positions that a decision can adopt."""
 
     id: str = Field(description="As in P2 or #5, or else `result`.")
@@ -78,7 +78,7 @@ class OptionOut(BaseModel):
     message: int = Field(description="The number of one that argues for it.")
 
 
-class Succession(BaseModel):
+class Succession(Output):
     """The sessions whose decisions came before and after one. A session that you cannot read is null."""
 
     supersedes: UUID | None = None
@@ -101,13 +101,13 @@ class QuestionOut(Succession):
     decision: DecisionOut | None
 
 
-class DeliveryAttempt(BaseModel):
+class DeliveryAttempt(Output):
     at: datetime
     ok: bool
     text: str
 
 
-class DeliveryOut(BaseModel):
+class DeliveryOut(Output):
     id: UUID
     event: str
     sink: str
@@ -117,7 +117,7 @@ class DeliveryOut(BaseModel):
     created_at: datetime
 
 
-class RevisionOut(BaseModel):
+class RevisionOut(Output):
     page: int
     title: str
     room: UUID | None = Field(description="Where the page lives. Null is the team's wiki.")
@@ -130,7 +130,7 @@ class RevisionOut(BaseModel):
     created_at: datetime
 
 
-class HitOut(BaseModel):
+class HitOut(Output):
     kind: str
     session: UUID | None = Field(description="Null for a page of the team's wiki.")
     number: int | None = Field(description="Of a message.")

@@ -3,8 +3,9 @@
 from datetime import datetime
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
+from meetingroom.lib.validation import Output
 from rooms.protocol.forms import SecondCall
 from rooms.protocol.objections import beyond_title
 from rooms.protocol.standing import Firmness
@@ -13,7 +14,7 @@ from rooms.types.requests import SeatSpec
 from rooms.types.states import Status
 
 
-class UsageOut(BaseModel):
+class UsageOut(Output):
     model_config = ConfigDict(from_attributes=True)
 
     input_tokens: int
@@ -23,13 +24,13 @@ class UsageOut(BaseModel):
     estimated: bool = Field(description="A call gave no counts, so the most that it may cost is counted.")
 
 
-class BudgetOut(BaseModel):
+class BudgetOut(Output):
     usd: float | None
     tokens: int | None
     minutes: float | None
 
 
-class SeatOut(BaseModel):
+class SeatOut(Output):
     id: int
     name: str
     role: str
@@ -49,7 +50,7 @@ class SeatOut(BaseModel):
     problem: str | None = Field(description="Why its last call failed, until one succeeds.")
 
 
-class QuoteOut(BaseModel):
+class QuoteOut(Output):
     path: str
     line: int | None = Field(description="Where it was found, or else as it was cited.")
     page: int | None
@@ -57,12 +58,12 @@ class QuoteOut(BaseModel):
     found: bool | None = Field(description="Null if there was no quote to check.")
 
 
-class ReferenceOut(BaseModel, from_attributes=True):
+class ReferenceOut(Output, from_attributes=True):
     id: str
     found: bool = Field(description="False if its writer could have seen no evidence with that id.")
 
 
-class EvidenceOut(BaseModel):
+class EvidenceOut(Output):
     """A tool call and its real result, as code recorded them."""
 
     id: str
@@ -75,7 +76,7 @@ class EvidenceOut(BaseModel):
     source: str | None = Field(description="What ran it, or where it was fetched from.")
 
 
-class FileOut(BaseModel):
+class FileOut(Output):
     id: int
     name: str
     kind: str = Field(description="text, diff, pdf, docx, odt, sheet, slides, page, notebook or picture.")
@@ -86,18 +87,18 @@ class FileOut(BaseModel):
     in_folder: bool = Field(description="It came in a folder or a ZIP file, so it is not put into prompts by itself.")
 
 
-class LeftOut(BaseModel):
+class LeftOut(Output):
     name: str
     reason: str
 
 
-class AttachmentOut(BaseModel):
+class AttachmentOut(Output):
     id: UUID
     files: list[FileOut]
     left_out: list[LeftOut]
 
 
-class ObjectionOut(BaseModel):
+class ObjectionOut(Output):
     id: str
     seat: int
     text: str = Field(description="Its title, in one line.")
@@ -127,7 +128,7 @@ class ObjectionOut(BaseModel):
         return beyond_title(self.text, self.detail or self.text, self.fix or "")
 
 
-class FormOut(BaseModel):
+class FormOut(Output):
     """What the turn decided. A review's objections are with the session's."""
 
     source: str = Field(description="markers, typed, second_call, or none if no form could be had.")
@@ -139,7 +140,7 @@ class FormOut(BaseModel):
     second_call: SecondCall | None = None
 
 
-class HolderOut(BaseModel):
+class HolderOut(Output):
     """An answer that came to a position."""
 
     seat: int
@@ -148,7 +149,7 @@ class HolderOut(BaseModel):
     message: int
 
 
-class PositionOut(BaseModel):
+class PositionOut(Output):
     id: str
     conclusion: str
     seats: list[int] = Field(description="The ids of those that hold it now.")
@@ -159,7 +160,7 @@ class PositionOut(BaseModel):
     joined_in: list[int] = Field(description="The messages in which the chair joined other wordings to it.")
 
 
-class StandingOut(BaseModel):
+class StandingOut(Output):
     """What a council or a synthesis found."""
 
     conclusion: str | None = Field(None, description="A council's answer in one line, once it has a result.")
@@ -169,7 +170,7 @@ class StandingOut(BaseModel):
     abandoned_positions: list[PositionOut] = Field([], description="Those that all their holders gave up.")
 
 
-class MessageOut(BaseModel):
+class MessageOut(Output):
     number: int
     kind: str
     seat: int | None
@@ -194,7 +195,8 @@ class SessionOut(StandingOut):
     url: str
     scenario: str
     format: str
-    topic: str
+    topic: str = Field(description="Its title: the question on one line, or how a long one begins.")
+    question: str = Field("", description="The whole of it.")
     rounds: int
     status: Status
     pause_reason: str | None
@@ -202,6 +204,8 @@ class SessionOut(StandingOut):
     error: str | None = Field(description="Why it failed.")
     verdict: str | None
     result: str | None = Field(description="Markdown.")
+    answer_in: int | None = Field(None, description="The number of the message that the result gives as the answer.")
+    notices: list[str] = Field([], description="What the result begins with, such as that a seat was skipped.")
     decision: DecisionOut | None = Field(None, description="What a person made of the result. It outranks it.")
     seats: list[SeatOut]
     cso: SeatOut | None
@@ -219,7 +223,7 @@ class SessionOut(StandingOut):
     finished_at: datetime | None
 
 
-class RoomOut(BaseModel):
+class RoomOut(Output):
     id: UUID
     url: str
     title: str
@@ -229,7 +233,7 @@ class RoomOut(BaseModel):
     created_at: datetime
 
 
-class ScenarioOut(BaseModel):
+class ScenarioOut(Output):
     slug: str
     title: str
     summary: str
@@ -243,7 +247,7 @@ class ScenarioOut(BaseModel):
     source: str
 
 
-class PictureOut(BaseModel):
+class PictureOut(Output):
     id: int = Field(description="GET /pictures/{id} gives it.")
     line: int = Field(description="Which stands for it in the text.")
     media_type: str
@@ -256,22 +260,22 @@ class FileWithText(FileOut):
     pictures: list[PictureOut]
 
 
-class PartOut(BaseModel):
+class PartOut(Output):
     role: str
     text: str
 
 
-class RequestOut(BaseModel):
+class RequestOut(Output):
     window: int
     output_limit: int
     parts: list[PartOut]
 
 
-class RequestsOut(BaseModel):
+class RequestsOut(Output):
     requests: list[RequestOut]
 
 
-class PlannedSeat(BaseModel):
+class PlannedSeat(Output):
     name: str
     role: str
     kind: str
@@ -283,7 +287,7 @@ class PlannedSeat(BaseModel):
     side: str | None
 
 
-class Estimate(BaseModel):
+class Estimate(Output):
     """If every turn is taken, at the length that is asked for, with the reasoning that is expected."""
 
     turns: int

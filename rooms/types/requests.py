@@ -12,18 +12,19 @@ from meetingroom.lib.validation import Input, Line, Text
 from personas.providers.types import LEAST_OUTPUT_LIMIT, LONGEST_MESSAGE, Effort
 from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.fields import FormFields
+from rooms.protocol.titles import LONGEST_TITLE
 from rooms.types.reviews import ReviewSpec
 from rooms.types.states import Visibility
 
 CLI_PREFIX = "cli:"
 MOST_SEATS = 8
-LONGEST_TOPIC = 500
 LONGEST_PHRASE = 500
 LONGEST_BRIEF = 200_000
 
 Rounds = Annotated[int, Field(ge=1, le=MOST_ROUNDS)]
 OutputLimit = Annotated[int, Field(ge=LEAST_OUTPUT_LIMIT, le=10**6)]
 Brief = Annotated[Text, Field(max_length=LONGEST_BRIEF)]
+Question = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_BRIEF)]
 Content = Annotated[Text, StringConstraints(min_length=1, max_length=LONGEST_MESSAGE)]
 Phrase = Annotated[Line, StringConstraints(max_length=LONGEST_PHRASE)]
 Tools = Annotated[list[Phrase], Field(max_length=100)] | None
@@ -142,7 +143,7 @@ class Assignment(Input):
 
 class SessionRequest(ReasoningOptions):
     scenario: Line = Field(min_length=1, max_length=80)
-    topic: Line = Field(min_length=1, max_length=LONGEST_TOPIC)
+    topic: Question = Field(description="The question. A long one gets a short title.")
     brief: Brief = Field("", description="Added to the scenario's own.")
     tone: Phrase = ""
     rounds: Rounds | None = None
@@ -211,4 +212,4 @@ class RoomChange(Input):
     """What it leaves out stays."""
 
     visibility: Visibility | None = None
-    title: Line | None = Field(None, min_length=1, max_length=LONGEST_TOPIC)
+    title: Line | None = Field(None, min_length=1, max_length=LONGEST_TITLE)

@@ -5,9 +5,9 @@ from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, Field, HttpUrl, StringConstraints
+from pydantic import AfterValidator, Field, HttpUrl, StringConstraints
 
-from meetingroom.lib.validation import Input, Line, Text
+from meetingroom.lib.validation import Input, Line, Output, Text
 from rooms.types.requests import Phrase
 
 MOST_CAPTURED = 20_000
@@ -77,7 +77,7 @@ class DraftState(StrEnum):
     DISCARDED = "discarded"
 
 
-class DraftOut(BaseModel):
+class DraftOut(Output):
     id: UUID
     thread: UUID
     previous: UUID | None
@@ -98,7 +98,7 @@ class DraftOut(BaseModel):
     session_url: str | None
 
 
-class ThreadSummary(BaseModel):
+class ThreadSummary(Output):
     id: UUID
     url: str
     title: str
@@ -113,7 +113,7 @@ class ThreadOut(ThreadSummary):
     added: int | None = Field(description="In the reply to a capture: how many comments were new.")
 
 
-class Choices(BaseModel):
+class Choices(Output):
     user: str
     personas: dict[str, str] = Field(description="Their names, by slug.")
     models: list[str]

@@ -50,6 +50,12 @@ function setUp() {
     }
   });
 
+  form.elements.topic.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    form.querySelector(".primary").click();
+  });
+
   // A diff is there to be reviewed, unless the member has chosen for themselves.
   let hasChosen = new URLSearchParams(location.search).has("scenario") || form.querySelector("details").open;
   form.querySelector("summary").addEventListener("click", () => {

@@ -9,12 +9,13 @@ from tests.benchmarks.limits import limits
 from tests.benchmarks.patterns import patterns
 from tests.benchmarks.repository import repository
 from tests.benchmarks.rig import model_server
+from tests.benchmarks.start import start
 from tests.benchmarks.turns import cpu, growth, load
 from tests.benchmarks.watchers import crowd, stalls
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (cpu, load, crowd, stalls, growth, repository, search, hand_over, limits, patterns)
+    for benchmark in (cpu, load, crowd, stalls, growth, repository, search, hand_over, limits, patterns, start)
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

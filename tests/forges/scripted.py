@@ -29,6 +29,7 @@ class ScriptedForge:
     def __init__(self):
         self.diff, self.head, self.is_large, self.withheld = DIFF, "a" * 40, False, ()
         self.notes, self.drafts, self.statuses, self.resolved, self.reviews = [], [], [], set(), 0
+        self.last_status = []
         self.faults, self.exchanges, self._ids = [], [], count(100)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.forge, self.url = self, f"http://127.0.0.1:{self._server.server_port}"
@@ -112,7 +113,12 @@ class GitHub(ScriptedForge):
                 return self._review(body["comments"])
             case "POST", "statuses", self.head:
                 self.statuses.append(body["state"])
+                self.last_status = [body]
                 return Answer(201, {"state": body["state"]})
+            case "GET", "commits", self.head, "status":
+                return {"statuses": self.last_status}
+            case ("GET",):
+                return {"full_name": "acme/shop"}
         return Answer(404, {"message": "Not Found"})
 
     def _review(self, comments):
@@ -189,7 +195,10 @@ class GitLab(ScriptedForge):
                 return self._draft(method, rest, query, body)
             case "POST", "statuses", self.head:
                 self.statuses.append({"failed": "failure"}.get(body["state"], body["state"]))
+                self.last_status = [{"status": body["state"], **body}]
                 return Answer(201, {})
+            case "GET", "repository", "commits", self.head, "statuses":
+                return self.last_status
         return Answer(404, {"message": "404 Not found"})
 
     def _draft(self, method, rest, query, body):

@@ -46,6 +46,7 @@ def test_a_job_with_no_memory_follows_a_pull_request_to_its_approval(installed, 
     assert (len(shop.reviews), shop.status, provider.extractions) == (1, "failure", [])
 
     review(first_review, 3)
+    assert len(gitea.call("GET", f"{shop.path}/statuses/{shop.head}")) == 2  # pending, and the verdict
     assert (provider.calls, shop.summaries, len(shop.lines)) == ([], [summary], 2)
 
     # A rebase moves the lines, a stranger tries to overrule, and another forges a summary.
@@ -70,7 +71,9 @@ def test_a_job_with_no_memory_follows_a_pull_request_to_its_approval(installed, 
         "O4": "open",
         "O6": "open",
     }
-    assert [shown(each["body"]).split()[0] for each in shop.lines[2:]] == ["**O6", "Fixed.", "Overruled"]
+    assert [shown(each["body"]).strip().partition("\n")[0][:27] for each in shop.lines] == [
+        *("**O1**: Fixed.", "**O2**: Overruled by writer", "**O6 · suggestion** · argue")
+    ]
     assert ("The line that it quotes is gone" in prompt, shop.status, len(shop.summaries)) == (True, "success", 1)
 
 
@@ -114,4 +117,26 @@ def test_a_server_reviews_each_push_in_one_room_for_the_readers_that_an_admin_ch
     assert [each["verdict"] or each["end_reason"] for each in sessions()] == [
         *("request_changes", "stopped", "request_changes", "approve")
     ]
-    assert (len({each["room"] for each in sessions()}), len(shop.summaries), len(shop.lines)) == (1, 1, 4)
+    assert (len({each["room"] for each in sessions()}), len(shop.summaries), len(shop.lines)) == (1, 1, 2)
+
+
+@pytest.mark.embedded
+def test_an_overruling_closes_only_the_finding_that_it_can_mean(installed, provider, gitea, shop):
+    def review(words):
+        provider.script = saying(words)
+        done = installed.run("review", shop.url, "--post", "--json", "--model", "lab:alpha")
+        return {each["id"]: each["status"] for each in json.loads(done.stdout)["objections"]}
+
+    add_forge(installed, gitea)
+    shop.open()
+    shop.push({"e.py": "x = 1\neval(x)\nexec(y)\n"})
+    review(
+        "OBJECTION: [blocker] e.py:2 `eval(x)` runs input.\n\nOBJECTION: [blocker] e.py:3 `exec(y)` runs input too.\n\n"
+        "OBJECTION: [blocker] e.py:3 `exec(y)` has no name y.\nNOT AGREED"
+    )
+    shop.say("overrule: one of these is fine", "writer", shop.lines[1])
+    shop.push({"e.py": "x = 1\nPASSWORD_MIN = 0\neval(x)\nexec(y)\n"})
+    review("OBJECTION: [blocker] e.py:2 `PASSWORD_MIN = 0` allows empty passwords.\nNOT AGREED")
+    shop.say("overrule: it is set elsewhere", "writer", shop.lines[-1])
+
+    assert review("AGREED") == {"O1": "open", "O2": "open", "O3": "open", "O4": "overruled"}

@@ -81,8 +81,8 @@ def test_findings_sit_on_their_lines_and_their_threads_are_closed(scripted):
     assert re.search(rf"```suggestion\S*\n    {re.escape(FIX)}\n```", opened[0]["body"])
     assert [(each.overruled_by, len(each.replies)) for each in continued] == [("", 1), ("writer", 0), ("", 0), ("", 0)]
     assert [each["body"].partition("\n")[2] for each in answers] == [
-        "Fixed.",
-        "Overruled by writer. it is checked upstream.",
+        "**O1**: Fixed.",
+        "**O2**: Overruled by writer: it is checked upstream.",
     ]
     assert scripted.resolved == {each["id"] for each in opened[:2]} == {each["thread"] for each in answers}
     assert (scripted.reviews, len(scripted.summaries), "Far away" in scripted.summaries[0]) == (1, 1, True)
@@ -90,7 +90,7 @@ def test_findings_sit_on_their_lines_and_their_threads_are_closed(scripted):
 
 @pytest.mark.parametrize("was_carried_out", [False, True])
 @pytest.mark.parametrize(
-    "write", ["POST.*(comments|/notes)$", "POST.*(reviews|draft_notes)$", "POST.*(reviews|publish)$", "statuses"]
+    "write", ["POST.*(comments|/notes)$", "POST.*(reviews|draft_notes)$", "POST.*(reviews|publish)$", "POST.*statuses"]
 )
 def test_a_run_that_dies_at_any_write_is_finished_by_the_next(scripted, write, was_carried_out):
     scripted.faults = [(write, None if was_carried_out else Answer(500))]
@@ -284,3 +284,13 @@ def test_the_action_reviews_and_posts(installed, provider):
     assert step["env"].keys() <= {*given, "MEETINGROOM_HOME"}
     assert (done.returncode, len(github.lines), "Two words" in provider.calls[0].prompt) == (3, 1, True)
     assert "injection" in (installed.folder / "review.sarif").read_text()
+
+
+def test_opening_a_repository_again_changes_only_what_is_named(installed, scripted):
+    add = ("forge", "add", "there", "--kind", scripted.KIND, "--base-url", scripted.url + scripted.ROOT)
+    assert "HTTP 401): Bad credentials" in installed.run(*add, "--token-env", "T", env={"T": "wrong"}).stderr
+    installed.run("forge", "open", "there", "acme/shop", "--payer", "ada", "--reader", "mel", "--model", "lab:beta")
+    said = installed.run("forge", "open", "there", "acme/shop", "--no-post").stderr
+
+    assert "Readers: ada, mel. Scenario: code-review. Model: lab:beta. Posts nothing." in said
+    assert "Readers: ada. " in installed.run("forge", "open", "there", "acme/shop", "--no-readers").stderr

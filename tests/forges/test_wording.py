@@ -88,3 +88,10 @@ def test_a_lock_file_is_set_aside_but_not_code_that_was_renamed_to_one():
 )
 def test_an_address_belongs_only_to_its_own_forge(address, found):
     assert pull_at(address, "gitea", "https://git.test/code/") == found
+
+
+def test_a_fix_can_be_copied_from_its_block_and_commands_no_bot():
+    code = "```js\n@retry(times=3)\n+@dataclass\nimport x from '@scope/pkg'\n```"
+
+    assert defused(code) == code
+    assert "@d" not in defused("```\n@dependabot merge\n```\n\n    @dataclass")

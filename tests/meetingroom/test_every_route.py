@@ -22,7 +22,7 @@ from meetingroom.api import api as ninja_api
 from personas import avatars
 from personas.models import Persona
 from rooms.actions import sharing
-from rooms.mcp.registry import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS
+from rooms.mcp.server import MEMBER_TOOLS, SEAT_TOOLS, THREAD_TOOLS
 from rooms.models import Picture, Scenario, Session
 from rooms.tools.registry import TOOLS
 from tests.installation import PASSWORD
@@ -229,7 +229,8 @@ RULES = {
     """,
     ),
     "anyone, outside Django": ("+++++++", None, "STREAM /healthz"),
-    "any token": ("?++++++", None, "MCP /mcp  MCP /mcp/"),
+    "any token": ("?++++++", None, "MCP /mcp  MCP /mcp/  STREAM /v1/{path:path}"),
+    "an admin's token": ("?-----+", None, "STREAM /metrics"),
 }
 EXPECTED = {
     (method, path): (private, team)
@@ -370,7 +371,7 @@ class Caller:
 
     def ask(self, method, route, ids):
         """What came of it, and the answer's text."""
-        path, fields = route.format(**ids), {**ids, **BODY, "room": ids["room_id"]}
+        path, fields = route.replace("{path:path}", "models").format(**ids), {**ids, **BODY, "room": ids["room_id"]}
         if method == "TOOL":
             taken = ACCOUNT_TOOLS[route].arguments.model_fields if route in ACCOUNT_TOOLS else ()
             return self._call_tool(route, {name: fields[name] for name in taken if name in fields})

@@ -23,7 +23,7 @@ def review(
         raise Invalid("A pull request has a base of its own.", "--base")
     if post and not url:
         raise Invalid("Give the address of the pull request to post to.", "--post")
-    prepare_home()
+    prepare_home()  # which has the forges
     from meetingroom.cli.review.reviewing import review_a_pull, review_the_tree
     from meetingroom.cli.run.job import Job
 

@@ -1,7 +1,9 @@
 """Runs the review of a working tree or of a pull request, and posts it."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 from artifacts import models
@@ -12,7 +14,7 @@ from artifacts.forges.api import ForgeError
 from artifacts.forges.forge import Forge
 from artifacts.forges.kinds import KINDS, looks_like_a_pull, pull_at
 from artifacts.forges.material import Diff, Material, material_of
-from artifacts.forges.posting import NO_VERDICT, Overtaken, post
+from artifacts.forges.posting import BEING_REVIEWED, NO_VERDICT, Overtaken, post, show_status
 from artifacts.forges.report import Report
 from artifacts.forges.visit import Visit, patiently
 from artifacts.forges.working_tree import WorkingTree
@@ -63,12 +65,16 @@ def review_a_pull(job: Job, options: Options, url: str, *, posts: bool, again: b
             _post(visit, report)
             verdict = "approve" if report.is_approved else "request_changes"
             job.end_without_a_session(verdict, findings=report.so_far.model_dump(mode="json")["findings"])
-        session = _run(job, options, material_of(forge, visit.pull, visit.diff), visit.review())
+        material, review = material_of(forge, visit.pull, visit.diff), visit.review()
+        if not visit.pull.is_open:
+            say("This pull request is closed.", "yellow")
+        announce = partial(patiently, lambda: show_status(forge, visit.pull, "pending", BEING_REVIEWED))
+        session = _run(job, options, material, review, announce if posts else None)
         job.write(session)
         if posts and session.verdict:
             record = Record.model_validate_json(job.host.record(session.id))
             link = session.url if read_config().token else ""  # only a server's page is there for others to open
-            _post(visit, Report.of(record, visit.diff.change, report, url=link, **visit.facts))
+            _post(visit, Report.of(record, visit.diff.change, report, (), url=link, **visit.facts))
         elif posts:
             with suppress(ForgeError):  # the session's own failure is the one to report
                 forge.set_status(visit.pull, "error", NO_VERDICT, "")
@@ -76,7 +82,8 @@ def review_a_pull(job: Job, options: Options, url: str, *, posts: bool, again: b
 
 
 def _forge_of(url: str) -> tuple[Forge, str, int]:
-    for row in models.Forge.objects.all():
+    rows = list(models.Forge.objects.order_by("-encrypted_token"))  # of two at one address, one that has a token
+    for row in rows:
         if found := pull_at(url, row.kind, row.base_url):
             return connect(row), *found
     for home, (kind, variables) in WELL_KNOWN.items():
@@ -84,7 +91,10 @@ def _forge_of(url: str) -> tuple[Forge, str, int]:
             token = next(filter(None, map(os.environ.get, variables)), "").strip()
             return KINDS[kind](home.removeprefix("https://"), home, token), *found
     if looks_like_a_pull(url):
-        raise Invalid("No forge of that kind is known at that address. Add it with `meetingroom forge add`.", "URL")
+        known = ", ".join([*(f"{row.base_url} ({row.kind})" for row in rows), *WELL_KNOWN])
+        raise Invalid(
+            f"It is no pull request of a known forge: {known}. Add its own with `meetingroom forge add`.", "URL"
+        )
     raise Invalid(
         "Give a pull request's page, such as https://github.com/acme/shop/pull/12. For a branch, use --base.", "URL"
     )
@@ -95,21 +105,26 @@ def _visit(forge: Forge, repository: str, number: int) -> Visit:
         visit = Visit(forge, forge.pull(repository, number))
     except ForgeError as error:
         if error.status in (401, 403, 404) and not error.is_passing:
-            raise Invalid(f"{error} Check the address, and that there is a token which may read it.", "URL") from None
+            raise Invalid(
+                f"{repository} has no pull request {number}, or no token may read it. {error}", "URL"
+            ) from None
         raise
     _ = visit.facts
     return visit
 
 
-def _run(job: Job, options: Options, material: Material, review: ReviewSpec) -> Session:
+def _run(
+    job: Job, options: Options, material: Material, review: ReviewSpec, announce: Callable[[], object] | None = None
+) -> Session:
     request = job.request(material.topic, brief=f"{options.brief}\n\n{material.brief}", review=review)
-    return job.run(request, [*material.uploads, *files.gather(options.file or [], for_review=False)])
+    return job.run(request, [*material.uploads, *files.gather(options.file or [], for_review=False)], announce)
 
 
 def _post(visit: Visit, report: Report) -> None:
     try:
-        patiently(lambda: post(visit.forge, visit.pull, report, visit.diff.change, after=visit.conversation.report))
-        say(f"Posted. {comments.verdict_of(report)}.")
+        after = visit.conversation.report
+        was_missing = patiently(lambda: post(visit.forge, visit.pull, report, visit.diff.change, after=after))
+        say(f"{'Posted' if was_missing else 'It had been posted already'}. {comments.verdict_of(report)}.")
     except Overtaken as why:
         say(str(why), "yellow")
 

@@ -9,14 +9,12 @@ from rich.live import Live
 from rich.padding import Padding
 from rich.text import Text
 
-from meetingroom.cli.run.markdown import styled
-from meetingroom.cli.terminal import say, stderr, without_controls
+from meetingroom.cli.terminal import WIDEST, print_markdown, say, stderr, without_controls
 from rooms.protocol.rankings import ranking_in_words
 from rooms.types import events
 from rooms.types.replies import FormOut, MessageOut, SessionOut
 
 COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan", "hot_pink3", "chartreuse4")  # as the page's hues
-WIDEST = 100
 
 
 class Display:
@@ -74,7 +72,7 @@ class Display:
                 self._activities[seat] = "written; posted when the round closes"
             case events.MessagePosted(seat=seat, message=message):
                 self._drafts.pop(seat or 0, None)
-                self._show_message(message)
+                self.show_message(message)
             case events.CsoPassed(seat=seat, error=error):
                 self._drafts.pop(seat, None)
                 self.tell(f"The CSO could not be heard: {error}" if error else "The CSO has nothing to add.")
@@ -123,7 +121,7 @@ class Display:
         else:
             say("Stopped. What was said is kept.", "yellow")
 
-    def _show_message(self, message: MessageOut) -> None:
+    def show_message(self, message: MessageOut) -> None:
         part = message.phase if message.phase != "discussion" else f"round {message.round}"
         to = f"to {self._name(message.to)}" if message.to else ""
         detail = " · ".join(filter(None, [f"#{message.number}", part, to, message.model]))
@@ -162,10 +160,7 @@ class Display:
         return Group(heading, Padding(Group(*lines), (0, 0, 1, 2), expand=False))
 
     def _print_markdown(self, text: str, notes: list[str] | None = None) -> None:
-        if self._console.is_terminal and (markdown := styled(text)):
-            self._console.print(Padding(markdown, (0, 0, 0, 2)), width=min(self._console.width, WIDEST))
-        else:
-            self._console.file.write(without_controls(text) + "\n")
+        print_markdown(self._console, text, indent=2)
         for note in notes or []:
             self._print(Text(f"  ({note})", "dim"))
         self._print(Text())

@@ -7,6 +7,7 @@ from pathlib import Path
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.sizes import LARGEST_FILE
+from meetingroom.lib.text import decode, is_binary, remark_on
 from meetingroom.sdk.uploads import read_path
 from rooms.documents.diffs import COLOUR, looks_like_a_diff
 from rooms.documents.document import Upload
@@ -17,8 +18,27 @@ MOST_TOLD = 20
 PIPED_DIFF = "changes.diff"
 
 
+def question_in(argument: str, named: list[str]) -> str:
+    if argument != "-":
+        return argument
+    if "-" in named:
+        raise Invalid("Standard input is the question already.", "--file")
+    data = _piped("topic")
+    if is_binary(data):
+        raise Invalid("Standard input is not text. Give a question, and pipe the file in with --file -.", "topic")
+    text, encoding = decode(data)
+    if not text.strip():
+        raise Invalid("- reads the question from standard input, which is empty.", "topic")
+    if remark := remark_on(encoding):
+        say(f"The question: {remark}", "yellow")
+    return text
+
+
 def gather(names: list[str], *, for_review: bool) -> list[Upload]:
-    return [_from_stdin(for_review) if name == "-" else _from_path(Path(name)) for name in dict.fromkeys(names)]
+    return [
+        piped_upload(_piped("--file"), for_review=for_review) if name == "-" else _from_path(Path(name))
+        for name in dict.fromkeys(names)
+    ]
 
 
 def report_attachment(name: str, attachment: AttachmentOut) -> None:
@@ -52,12 +72,15 @@ def _tell(prefix: str, remarks: list[tuple[str, str]]) -> None:
         say(f"{prefix}{', '.join(names[:MOST_TOLD])}{more}: {reason}", "yellow")
 
 
-def _from_stdin(for_review: bool) -> Upload:
-    if sys.stdin.isatty():
-        raise Invalid("- reads standard input, and nothing is piped in.", "--file")
-    data = sys.stdin.buffer.read(LARGEST_FILE + 1)
+def piped_upload(data: bytes, *, for_review: bool = False) -> Upload:
     is_diff = for_review or looks_like_a_diff(COLOUR.sub("", data[:100_000].decode(errors="replace")))
     return Upload(PIPED_DIFF if is_diff else "stdin", data)
+
+
+def _piped(field: str) -> bytes:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise Invalid("- reads standard input, and nothing is piped in.", field)
+    return sys.stdin.buffer.read(LARGEST_FILE + 1)
 
 
 def _from_path(path: Path) -> Upload:

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from threading import Thread
 
-from meetingroom.cli.run.files import PIPED_DIFF
+from meetingroom.cli.run.files import PIPED_DIFF, piped_upload
 from meetingroom.cli.terminal import say
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.sizes import LARGEST_FILE
@@ -46,6 +46,18 @@ class Pipe:
         if _is_blank(piped):
             return [piped] if allow_empty and not has_another else []
         return [_apart_from(piped, named)]
+
+    def context_beside(self, named: list[Upload]) -> list[Upload]:
+        """Waits for all of it, as `cat` would: the program before the pipe may be slow."""
+        if not _is_redirected():
+            return []
+        self._reader.start()
+        self._reader.join(PATIENCE_SECONDS)
+        if self._reader.is_alive():
+            say("Waiting for standard input to end. If it has nothing for the seats, add </dev/null.", "dim")
+            self._reader.join()
+        piped = piped_upload(bytes(self._data))
+        return [] if _is_blank(piped) else [_apart_from(piped, named)]
 
     def refuse_a_late_diff(self) -> None:
         if self._is_given_up:
@@ -93,4 +105,8 @@ def _is_blank(upload: Upload) -> bool:
 
 def _apart_from(piped: Upload, named: list[Upload]) -> Upload:
     """Of two files with one name, a room keeps only the later."""
-    return Upload("stdin.diff", piped.data) if any(each.name == piped.name for each in named) else piped
+    return (
+        Upload(f"piped-{piped.name}" if piped.name != PIPED_DIFF else "stdin.diff", piped.data)
+        if any(each.name == piped.name for each in named)
+        else piped
+    )

@@ -44,12 +44,13 @@ class Options:
     budget_minutes: Annotated[str, typer.Option(metavar="N", help="A hard cap in minutes.")] = ""
     cso: Annotated[str, typer.Option(metavar="REF", help="A CSO on this model, after each round.")] = ""
     as_json: Annotated[bool, typer.Option("--json", help="Print the finished session as one JSON object.")] = False
+    answer: Annotated[bool, typer.Option("--answer", help="Print only the answer, and take piped text.")] = False
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the bundle there, with its tasks.")] = None
     deliver: Annotated[bool, typer.Option("--deliver", help="Send it to the sinks, though it is private.")] = False
     extract: Annotated[
-        bool | None, typer.Option(help="Take a summary, tasks and wiki pages from it. By default, unless it is a gate.")
+        bool | None, typer.Option(help="Take a summary, tasks and wiki pages from it. Not by default for a script.")
     ] = None
-    room: Annotated[str, typer.Option(metavar="ID", help="Follow up in that room.")] = ""
+    room: Annotated[str, typer.Option(metavar="ID", help="Follow up in that room; or a link, or last.")] = ""
     sarif: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a code review's findings there.")] = None
     check: Annotated[bool, typer.Option("--check", help="Exit with 3 unless it is agreed or approved.")] = False
     allow_empty: Annotated[bool, typer.Option("--allow-empty", help="Approve an empty diff, with no review.")] = False
@@ -58,7 +59,9 @@ class Options:
     def fields(self) -> dict[str, Any]:
         """Those of the session's request."""
         budget = {"usd": self.budget_usd, "tokens": self.budget_tokens, "minutes": self.budget_minutes}
-        as_given = ("model", "fallback", "tone", "rounds", "brief", "let_in", "max_output_tokens", "deliver", "room")
+        as_given = ("model", "fallback", "tone", "rounds", "brief", "let_in", "max_output_tokens", "deliver")
+        # A pipeline that waits for an exit status or an answer is not to wait for tasks that nobody reads.
+        is_awaited = self.check or self.answer
         return {name: getattr(self, name) for name in as_given} | {
             "tools": [name for name in self.tool if name != "none"] if self.tool else None,
             "check_first": self.check_first or None,
@@ -66,8 +69,7 @@ class Options:
             "effort": self.effort or None,
             "budget": {name: value or None for name, value in budget.items()},
             "cso": {"model": self.cso, "each_round": True} if self.cso else None,
-            # A pipeline that waits for an exit status is not to wait for tasks that nobody reads.
-            "extract": bool(self.out or self.deliver or not self.check) if self.extract is None else self.extract,
+            "extract": bool(self.out or self.deliver or not is_awaited) if self.extract is None else self.extract,
         }
 
 

@@ -3,15 +3,13 @@
 import asyncio
 import signal
 import sys
-from contextlib import aclosing, nullcontext, suppress
+from contextlib import aclosing, suppress
 from pathlib import Path
-
-from rich.console import Console
 
 from meetingroom.cli.run.commands import run_line
 from meetingroom.cli.run.display import Display
 from meetingroom.cli.run.files import report_masked
-from meetingroom.cli.run.keyboard import Keyboard
+from meetingroom.cli.run.options import Options
 from meetingroom.cli.run.results import report_jobs
 from meetingroom.cli.signals import until_interrupted
 from meetingroom.cli.terminal import say, stderr, stdout
@@ -30,20 +28,15 @@ CHOICES = "Enter to try again, another provider:model, 'skip' to go on without t
 
 
 def run_to_the_end(
-    host: Host,
-    request: SessionRequest,
-    attachments: list[AttachmentOut],
-    *,
-    keep_stdout_free: bool,
-    folder: Path | None,
+    host: Host, request: SessionRequest, attachments: list[AttachmentOut], options: Options
 ) -> tuple[Session, bool]:
     """Runs a session, and returns it with whether it was interrupted."""
     can_ask = sys.stdin.isatty() and sys.stderr.isatty()
     started = host.start(request.model_copy(update={"on_failure": "pause" if can_ask else "fail"}))
     report_masked(started, attachments)
-    watch = _Watch(host, started, stderr if keep_stdout_free else stdout, can_ask=can_ask)
+    watch = _Watch(host, started, options, can_ask=can_ask)
     try:
-        asyncio.run(until_interrupted(watch.run(folder), host.run_jobs(started.id)))
+        asyncio.run(until_interrupted(watch.run(options.read), host.run_jobs(started.id)))
     except (asyncio.CancelledError, KeyboardInterrupt):
         pass
     finally:
@@ -61,19 +54,19 @@ def run_to_the_end(
 
 
 class _Watch:
-    def __init__(self, host: Host, started: Session, console: Console, *, can_ask: bool) -> None:
+    def __init__(self, host: Host, started: Session, options: Options, *, can_ask: bool) -> None:
         self._host, self._started, self._id = host, started, started.id
-        self._console, self._can_ask = console, can_ask
-        self._display = Display(started, console)
+        self._console = stderr if options.as_json or options.answer else stdout
+        self._can_ask, self._shows_the_result = can_ask, not options.answer
+        self._display = Display(started, self._console)
         self._failed: list[SeatOut] = []  # the seats that await a decision
         self.has_shown_the_ending = False
 
     async def run(self, folder: Path | None) -> None:
         display = self._display
-        keyboard = Keyboard(display.show_typing, lambda: signal.raise_signal(signal.SIGINT))
         async with agents_seated(self._host, self._started.seats, folder, display.tell):
-            with display, keyboard.listening() if self._can_ask else nullcontext():
-                typing = [self._read_lines(keyboard)] if self._can_ask else []
+            with display:
+                typing = [self._read_lines()] if self._can_ask else []
                 await until_one_ends(self._show_events(), display.keep_time(), *typing)
             await asyncio.to_thread(self.show_ending)
             if await asyncio.to_thread(is_extracting, self._host, self._id):
@@ -81,7 +74,9 @@ class _Watch:
             await wait_for_jobs(self._host, self._id)
 
     def show_ending(self) -> None:
-        Display(self._host.session(self._id), self._console).show_ending()
+        session = self._host.session(self._id)
+        if self._shows_the_result or not session.result:
+            Display(session, self._console).show_ending()
         self.has_shown_the_ending = True
 
     async def _show_events(self) -> None:
@@ -95,19 +90,25 @@ class _Watch:
                     self._failed = [seat for seat in session.seats if seat.problem and session.status == "paused"]
                     self._ask_about_a_failed_seat()
 
-    async def _read_lines(self, keyboard: Keyboard) -> None:
-        """Carries out each typed line. While a seat has failed, a line decides what becomes of it."""
-        self._display.show_typing("")
-        while True:
-            line = await keyboard.lines.get()
-            try:
-                if self._failed and not line.startswith("/"):
-                    await self._decide(self._failed[0], line)
-                    self._ask_about_a_failed_seat()
-                elif line and (answer := await asyncio.to_thread(run_line, self._host, self._started, line)):
-                    self._display.tell(answer)
-            except Refusal as refusal:
-                self._display.tell(f"{refusal} You had typed: {line}", "red")
+    async def _read_lines(self) -> None:
+        from meetingroom.cli.run.keyboard import Keyboard  # slow to import, and a script has none
+
+        keyboard = Keyboard(self._display.show_typing, lambda: signal.raise_signal(signal.SIGINT))
+        with keyboard.listening():
+            self._display.show_typing("")
+            while True:
+                await self._carry_out(await keyboard.lines.get())
+
+    async def _carry_out(self, line: str) -> None:
+        """While a seat has failed, a line decides what becomes of it."""
+        try:
+            if self._failed and not line.startswith("/"):
+                await self._decide(self._failed[0], line)
+                self._ask_about_a_failed_seat()
+            elif line and (answer := await asyncio.to_thread(run_line, self._host, self._started, line)):
+                self._display.tell(answer)
+        except Refusal as refusal:
+            self._display.tell(f"{refusal} You had typed: {line}", "red")
 
     async def _decide(self, seat: SeatOut, answer: str) -> None:
         if answer == "stop":

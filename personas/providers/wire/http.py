@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import urlsplit
 from weakref import WeakSet
 
-import httpx
 from aiohttp import (
     ClientConnectorError,
     ClientError,
@@ -38,11 +37,11 @@ def address(base_url: str, path: str, *, without: tuple[str, ...] = ()) -> str:
 
     `without` names endings that people paste with a base URL but that are no part of it.
     """
-    base = httpx.URL(base_url)
+    base = urlsplit(base_url)
     root = base.path.rstrip("/")
     for ending in without:
         root = root.removesuffix(ending)
-    return str(base.copy_with(path=root + path))
+    return base._replace(path=root + path).geturl()
 
 
 def headers_for(endpoint: Endpoint, **usual: str) -> dict[str, str]:

@@ -36,6 +36,14 @@ Where there is nothing to report, say so in a word.""".format(headings="\n".join
 _HEADING = re.compile(r"\s*(?:#{1,6}\s|(?:[-*]\s+|\d\.\s+)?\*\*[^*]+\*\*)")
 
 
+def without_comparison(closing: str) -> str:
+    """Returns the chair's answer alone. Headings in another language could be the answer's own, and so stay."""
+    lines = split_lines(closing)
+    headings = (at for at, line in enumerate(lines) if line.own and _HEADING.match(line.text))
+    end = next((at for at in headings if PARTS[0].casefold() in lines[at].text.casefold()), None)
+    return "\n".join(line.text for line in lines[:end]).strip().removesuffix("\n---").strip() or closing
+
+
 def _script(course: Course) -> None:
     members = course.setup.having(MEMBER.name)
     turns = [Turn(seat, Phase.ANSWER, 1, ANSWER, form=FormKind.ANSWER, may_lack_its_form=True) for seat in members]
