@@ -1,6 +1,7 @@
 """Assembles the REST API from the apps' routers, and turns refusals into JSON errors."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import get_template
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
@@ -36,7 +37,8 @@ class _Renderer(JSONRenderer):
 
 
 class _Docs(Swagger):
-    template = "api_docs.html"
+    # The second is what ninja takes when it is no installed app. Its own would load Swagger from a CDN.
+    template = template_cdn = str(get_template("api_docs.html").origin.name)  # type: ignore[attr-defined]
     default_settings = {"deepLinking": False}  # it would put a link inside each button, which screen readers lose
 
 

@@ -158,6 +158,11 @@ def secret_of(row: models.Forge) -> str:
     return _decrypted(row, row.encrypted_secret)
 
 
+def note_pull_request(repository: models.Repository, number: int) -> None:
+    row, _ = repository.pull_requests.get_or_create(number=number)
+    call_for_a_look(models.PullRequest.objects.filter(pk=row.pk))
+
+
 @transaction.atomic
 def ask_for_a_review(row: models.PullRequest, head: str, *, by: User) -> None:
     """Gives a member's word, which holds for the commit that they saw and for no later one."""

@@ -12,7 +12,6 @@ from django.views.decorators.http import require_POST
 
 from artifacts.forges import actions
 from artifacts.forges.kinds import KINDS
-from artifacts.forges.looks import call_for_a_look
 from artifacts.models import Forge, PullRequest
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib.errors import Invalid
@@ -39,8 +38,7 @@ def webhook(request: HttpRequest, name: str) -> HttpResponse:
         return JsonResponse({"detail": "It is about no pull request, so nothing is done."})
     if not (repository := forge.repositories.filter(name__iexact=named[0]).first()):
         return JsonResponse({"detail": "No admin has opened that repository, so nothing is done."})
-    row, _ = repository.pull_requests.get_or_create(number=named[1])
-    call_for_a_look(PullRequest.objects.filter(pk=row.pk))
+    actions.note_pull_request(repository, named[1])
     return JsonResponse({"detail": "Accepted."}, status=202)
 
 

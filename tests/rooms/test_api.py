@@ -18,7 +18,7 @@ DEBATER = {"role": "debater"}
         ({"scenario": "duel"}, "scenario: Unknown scenario 'duel'. Choose from: audit, brainstorm, code-review,"),
         ({"topic": " \n"}, "topic: This is required."),
         ({"topic": None}, "topic: This is required."),
-        ({"topic": "é" * 501}, "topic: Too long: the limit is 500 characters."),
+        ({"topic": "é" * 200_001}, "topic: Too long: the limit is 200,000 characters."),
         ({"topic": "a\0b"}, "topic: Holds a NUL character"),
         ({"topic": "a\ud83d"}, "topic: "),
         ({"brief": "x" * 200_001}, "brief: Too long: the limit is 200,000 characters."),

@@ -55,6 +55,6 @@ def test_a_bad_start_names_its_cause(member, bus, api_of, api):
     assert "diff: It is empty" in member.refused("start_session", topic="Why?", diff="\n")
     assert "no unified diff" in member.refused("start_session", topic="Why?", diff="fatal: bad revision")
     assert "Unknown scenario" in member.refused("start_session", topic="Why?", scenario="chat")
-    assert "topic: Too long" in member.refused("start_session", topic="?" * 501)
+    assert "topic: Too long" in member.refused("start_session", topic="?" * 200_001)
     assert "Viewers" in bus(api_of("vic").token).refused("start_session", topic="Why?")
     assert api.ok("GET", "/sessions")["items"] == []
