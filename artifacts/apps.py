@@ -15,11 +15,14 @@ class ArtifactsConfig(AppConfig):
         from artifacts.delivery import actions as deliveries
         from artifacts.extraction import actions as extractions
         from artifacts.forges.looks import on_session_finishing
+        from artifacts.forges.uses import uses_in_reviews
         from artifacts.models import Artifact
+        from meetingroom.lib.uses import uses_asked
         from rooms.mcp.registry import MEMBER_TOOLS
         from rooms.models import Room, Session
         from rooms.signals import event_stored, following_up, holdings_asked, session_finishing
 
+        uses_asked.connect(uses_in_reviews)
         following_up.connect(briefing.brief_follow_up)
         holdings_asked.connect(holdings.holdings_left_by)
         session_finishing.connect(outcomes.store_outcome)

@@ -55,7 +55,7 @@ def options_of(session: Session) -> list[OptionOut]:
     ]
     if not options:
         for message in session.messages.filter(number__in=session.outcome.get("positions", ())).order_by("number"):
-            side = f" ({message.seat.side})" if message.seat and message.seat.side else ""
+            side = f" ({message.side})" if message.side else ""
             words = cut_short(plain(message.content[: 5 * LONGEST_GIST]), LONGEST_GIST)
             gist = f"{message.author}{side}: {words}"
             options.append(OptionOut(id=f"#{message.number}", conclusion=gist, holders=[], message=message.number))

@@ -48,6 +48,7 @@ if _public.scheme == "https":  # which takes a proxy in front
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "meetingroom_login", "meetingroom_csrf"
 if _public.scheme == "http":
     SECURE_CROSS_ORIGIN_OPENER_POLICY = None  # browsers log an error for it over plain HTTP
+CSRF_FAILURE_VIEW = "meetingroom.pages.errors.outdated_form"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
@@ -91,6 +92,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "meetingroom.pages.repeats.RepeatMiddleware",
 ]
 ROOT_URLCONF = "meetingroom.mirror_urls" if MIRROR_ONLY else "meetingroom.urls"
 TEMPLATES = [
@@ -167,6 +169,7 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*"]
 ACCOUNT_EMAIL_SUBJECT_PREFIX, ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = "Meeting Room: ", False
 ACCOUNT_LOGIN_ON_PASSWORD_RESET = True  # it still asks for the second factor
 ACCOUNT_REAUTHENTICATION_REQUIRED = SOCIALACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "meetingroom.accounts.reset_links.ResetKeys"
 PASSWORD_RESET_TIMEOUT = 24 * 60 * 60
 MFA_TOTP_ISSUER, MFA_ALLOW_UNVERIFIED_EMAIL, MFA_TOTP_TOLERANCE = "Meeting Room", True, 1
 MFA_ADAPTER = "meetingroom.accounts.adapter.SecondFactorAdapter"

@@ -6,12 +6,14 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from meetingroom.accounts.audit import AuditedAdmin, Topic
-from meetingroom.lib.admin import FileBackedAdmin
+from meetingroom.lib.admin import CheckedAdmin, FileBackedAdmin
+from meetingroom.lib.db.editing import digest_of
 from meetingroom.lib.db.locks import allow_slow_transaction
 from meetingroom.lib.downloads import download
-from meetingroom.lib.errors import Invalid
+from meetingroom.lib.errors import Conflict, Invalid
 from meetingroom.lib.zips import zipped
 from personas import avatars, curation
 from personas.actions import call_for_a_test
@@ -52,10 +54,25 @@ class PersonaAdmin(FileBackedAdmin[Persona]):
     list_display = ["name", "slug", "group", "version", "standing", "public"]
     list_filter = ["proposed", "retired", "public", "group"]
     search_fields = ["name", "summary", "prompt"]
-    actions = [*map(_curation_action, curation.CHANGES), "download"]
+    actions = ["approve", *(_curation_action(each) for each in curation.CHANGES if each != "approve"), "download"]
 
     def standing(self, row: Persona) -> str:
         return f"proposed by {row.author}" if row.proposed else "retired" if row.retired else "offered"
+
+    @admin.action(description="Approve")
+    def approve(self, request: Any, rows: QuerySet[Persona]) -> HttpResponse | None:
+        """Shows the proposals first, and approves each only as it was shown."""
+        proposed = rows.filter(proposed=True)
+        if "post" not in request.POST:
+            shown = [(each, digest_of(each, curation.EDITED)) for each in proposed]
+            context = {**self.admin_site.each_context(request), "title": "Approve these?", "shown": shown}
+            return render(request, "admin/approve_personas.html", context)
+        for row in proposed:
+            try:
+                curation.approve(row, request.POST.get(f"version-{row.pk}", "unseen"), by=request.user)
+            except Conflict as error:
+                messages.error(request, str(error))
+        return None
 
     @admin.action(description="Download as a ZIP file")
     def download(self, request: HttpRequest, rows: QuerySet[Persona]) -> HttpResponse:
@@ -74,7 +91,7 @@ class PriceInline(admin.TabularInline[ModelPrice, Provider]):
 
 
 @admin.register(Provider)
-class ProviderAdmin(AuditedAdmin, admin.ModelAdmin[Provider]):
+class ProviderAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[Provider]):
     audit_topic = Topic.PROVIDERS
     form = ProviderForm
     change_form_template = "admin/provider_form.html"
@@ -88,6 +105,7 @@ class ProviderAdmin(AuditedAdmin, admin.ModelAdmin[Provider]):
                     "base_url",
                     "api_key",
                     "key_variable",
+                    "no_key",
                     "headers",
                     "present_headers",
                     "no_headers",
@@ -134,6 +152,6 @@ class LocalModelForm(forms.ModelForm[LocalModel]):
 
 
 @admin.register(LocalModel)
-class LocalModelAdmin(AuditedAdmin, admin.ModelAdmin[LocalModel]):
+class LocalModelAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[LocalModel]):
     audit_topic = Topic.PROVIDERS
     form = LocalModelForm

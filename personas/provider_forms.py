@@ -34,6 +34,7 @@ class HeadersField(forms.CharField):
 
 class ProviderForm(forms.ModelForm[Provider]):
     api_key = SecretField("API key")
+    no_key = forms.BooleanField(label="Remove the present key", required=False)
     headers = HeadersField("One to a line, and stored like the key. Leave it empty to keep the present ones.")
     no_headers = forms.BooleanField(label="Remove the present headers", required=False)
     thinking_seconds = forms.FloatField(
@@ -51,10 +52,10 @@ class ProviderForm(forms.ModelForm[Provider]):
         provider, given = self.instance, self.cleaned_data
         # Otherwise a stored secret could be read by sending it to an address of one's own.
         has_moved = "base_url" in self.changed_data
-        if key := given.get("api_key"):
-            provider.encrypted_key, provider.key_variable = key, ""
+        if given.get("api_key") or given.get("no_key"):
+            provider.encrypted_key, provider.key_variable = given.get("api_key", ""), ""
         elif has_moved and (provider.encrypted_key or provider.key_variable):
-            self.add_error("api_key", "Enter the key again, since the address has changed.")
+            self.add_error("api_key", "Enter the key again, or remove it, since the address has changed.")
         if given.get("headers") or given.get("no_headers"):
             provider.encrypted_headers, provider.header_variables = headers.stored(given.get("headers", {})), {}
         elif has_moved and (provider.encrypted_headers or provider.header_variables):

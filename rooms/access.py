@@ -77,6 +77,15 @@ def may_manage(user: User, room: Room) -> bool:
     return user.can_write and room.owner_id == user.pk
 
 
+def may_take_over(user: User, room: Room) -> bool:
+    """Whether the room has nobody in charge, and the user is next in line. Nobody can read more by it."""
+    if not user.can_write or (room.owner and room.owner.is_active and room.owner.can_write):
+        return False
+    named = [each for each in room.memberships.select_related("user") if each.user.is_active and each.user.can_write]
+    next_in_line = [each for each in named if each.steers] or named
+    return any(each.user == user for each in next_in_line) or (user.is_admin and room.visibility != Visibility.PRIVATE)
+
+
 def may_deliver(user: User, room: Room) -> bool:
     return may_manage(user, room) if room.visibility == Visibility.PRIVATE else may_steer(user, room)
 

@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from meetingroom.accounts.audit import AuditedAdmin, Topic, audit
-from meetingroom.lib.admin import FileBackedAdmin, SecretField
+from meetingroom.lib.admin import CheckedAdmin, FileBackedAdmin, SecretField
 from meetingroom.lib.db.file_backed import RESERVED_SLUGS
 from meetingroom.lib.downloads import download
 from meetingroom.lib.errors import Invalid
@@ -98,7 +98,7 @@ class DefaultsForm(forms.ModelForm[Defaults]):
 
 
 @admin.register(Defaults)
-class DefaultsAdmin(admin.ModelAdmin[Defaults]):
+class DefaultsAdmin(CheckedAdmin, admin.ModelAdmin[Defaults]):
     form = DefaultsForm
     fieldsets = [
         ("Budgets", {"fields": ["session_usd", "session_tokens", "monthly_usd"]}),
@@ -149,7 +149,7 @@ class SearchEngineForm(forms.ModelForm[SearchEngine]):
 
 
 @admin.register(SearchEngine)
-class SearchEngineAdmin(AuditedAdmin, admin.ModelAdmin[SearchEngine]):
+class SearchEngineAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[SearchEngine]):
     audit_topic = Topic.PROVIDERS
     form = SearchEngineForm
     about = "Members can then give seats web_search. Its queries go to this engine, and can carry a room's words."
@@ -174,4 +174,6 @@ class SearchEngineAdmin(AuditedAdmin, admin.ModelAdmin[SearchEngine]):
         return not SearchEngine.objects.exists()
 
 
-admin.site.register(MonthlyCap, list_display=["user", "usd"])
+@admin.register(MonthlyCap)
+class MonthlyCapAdmin(CheckedAdmin, admin.ModelAdmin[MonthlyCap]):
+    list_display = ["user", "usd"]

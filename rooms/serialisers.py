@@ -98,6 +98,7 @@ def objection_out(objection: Objection, format_: str) -> ObjectionOut:
     return ObjectionOut(
         id=objection.id,
         seat=objection.seat,
+        author=objection.review.author,
         text=raised.title,
         status=objection.status,
         raised_in=objection.review.number,
@@ -170,6 +171,7 @@ def message_out(message: Message) -> MessageOut:
         seat=message.seat_id if message.kind == "turn" else None,
         author=message.author,
         role=message.seat.role if message.seat else message.kind,
+        side=message.side or None,
         phase=message.phase,
         round=message.round,
         content=message.content,
@@ -186,6 +188,7 @@ def message_out(message: Message) -> MessageOut:
 
 def session_out(session: Session, server_url: str) -> SessionOut:
     seats = [seat_out(seat) for seat in session.seats.all()]
+    names = {seat.id: seat.name for seat in seats}
     return SessionOut(
         **session.standing,
         id=session.pk,
@@ -213,7 +216,7 @@ def session_out(session: Session, server_url: str) -> SessionOut:
         imported=session.imported_id is not None,
         forked_from=session.forked_from_id,
         forked_after=session.forked_after,
-        objections=session.objections,
+        objections=[{**each, "author": each.get("author") or names[each["seat"]]} for each in session.objections],
         usage=usage_out(session),
         created_at=session.created_at,
         finished_at=session.finished_at,

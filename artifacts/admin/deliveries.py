@@ -23,6 +23,7 @@ from artifacts.delivery.sinks.webhook import WebhookSink
 from artifacts.models import Delivery, Webhook
 from meetingroom.accounts.audit import AuditedAdmin, Topic
 from meetingroom.accounts.models import User
+from meetingroom.lib.admin import CheckedAdmin
 from meetingroom.lib.errors import Conflict, Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.secrets import encrypt
@@ -59,7 +60,7 @@ class WebhookForm(forms.ModelForm[Webhook]):
 
 
 @admin.register(Webhook)
-class WebhookAdmin(AuditedAdmin, admin.ModelAdmin[Webhook]):
+class WebhookAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[Webhook]):
     audit_topic = Topic.SHARING
     form = WebhookForm
     fields = ["name", "url", "form", "secret", "events", "active"]

@@ -11,6 +11,7 @@ from artifacts.forges import actions
 from artifacts.models import Forge, Repository
 from meetingroom.accounts.audit import AuditedAdmin, Topic
 from meetingroom.accounts.models import User
+from meetingroom.lib.admin import CheckedAdmin
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 from meetingroom.lib.secrets import encrypt
@@ -20,6 +21,7 @@ _SECRET = forms.PasswordInput({"autocomplete": "new-password"})
 
 class ForgeForm(forms.ModelForm[Forge]):
     token = forms.CharField(required=False, widget=_SECRET, help_text="Stored encrypted. Empty keeps the present one.")
+    no_token = forms.BooleanField(label="Remove the present token", required=False)
     secret = forms.CharField(
         label="Webhook's secret",
         required=False,
@@ -29,20 +31,24 @@ class ForgeForm(forms.ModelForm[Forge]):
 
     def clean(self) -> dict[str, Any] | None:
         row, token, secret = self.instance, self.cleaned_data.get("token"), self.cleaned_data.get("secret")
-        if row.pk and "base_url" in self.changed_data and not token:  # or it could be sent anywhere, and so be read
+        if token or self.cleaned_data.get("no_token"):
+            row.encrypted_token, row.token_variable = encrypt(token) if token else "", ""
+        elif row.pk and "base_url" in self.changed_data:  # or it could be sent anywhere, and so be read
             self.add_error("token", "Enter it again for the new address.")
-        if token:
-            row.encrypted_token, row.token_variable = encrypt(token), ""
         row.encrypted_secret = encrypt(secret) if secret else row.encrypted_secret
         return super().clean()
 
 
 @admin.register(Forge)
-class ForgeAdmin(AuditedAdmin, admin.ModelAdmin[Forge]):
+class ForgeAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[Forge]):
     audit_topic = Topic.KEYS
     form = ForgeForm
-    fields = ["name", "kind", "base_url", "token", "secret"]
-    list_display = ["name", "kind", "base_url", "webhook"]
+    fields = ["name", "kind", "base_url", "token", "no_token", "secret"]
+    list_display = ["name", "kind", "base_url", "has_token", "webhook"]
+
+    @admin.display(boolean=True)
+    def has_token(self, row: Forge) -> bool:
+        return bool(row.encrypted_token or row.token_variable)
 
     def webhook(self, row: Forge) -> str:
         return reverse("forge_webhook", args=[row.name])
@@ -69,7 +75,7 @@ class RepositoryForm(forms.ModelForm[Repository]):
 
 
 @admin.register(Repository)
-class RepositoryAdmin(AuditedAdmin, admin.ModelAdmin[Repository]):
+class RepositoryAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[Repository]):
     audit_topic = Topic.SHARING
     form = RepositoryForm
     fields = ["forge", "name", "scenario", "model", "payer", "readers", "for_the_team", "posts"]

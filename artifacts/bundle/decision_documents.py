@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from artifacts.bundle import sections
 from artifacts.bundle.markdown import bullets, document, escape_markdown, section, with_frontmatter
-from artifacts.bundle.shape import Record
+from artifacts.bundle.shape import Message, Record
 from artifacts.models import Artifact, Decision
 from meetingroom.lib.text import cut_short
 from meetingroom.lib.wording import words
@@ -86,7 +86,7 @@ def memo(record: Record, around: Surroundings) -> str:
     checks = _the_first(sections.checks(record), MEMO_ITEMS)
     tasks = _the_first(sections.tasks(record, *_AGREED_ON), MEMO_TASKS)
     proposed = len(sections.tasks(record, Artifact.State.PROPOSED))
-    models = ", ".join(dict.fromkeys(seat.model or seat.cli or seat.kind for seat in record.seats))
+    models = ", ".join(dict.fromkeys(_played_by(each, record) for each in record.messages if each.seat))
     return document(
         f"# {escape_markdown(record.topic)}",
         section("Decision", decision),
@@ -139,11 +139,13 @@ def _advice_in_short(record: Record) -> str:
 
 
 def _dissent(record: Record) -> list[str]:
-    names = {seat.id: seat.name for seat in record.seats}
     standing = sorted(
         (each for each in record.objections if each.status == "open"), key=lambda each: each.severity != "blocker"
     )
-    lines = [f"{names[each.seat]} ({each.severity or 'objection'}): {each.text}" for each in standing]
+    lines = [
+        f"{record.author_of(each.raised_in, each.seat)} ({each.severity or 'objection'}): {each.text}"
+        for each in standing
+    ]
     others = (each for each in record.positions if record.conclusion and each.conclusion != record.conclusion)
     lines += [f"{', '.join(holder.author for holder in each.after)}: {each.conclusion}" for each in others]
     return [escape_markdown(cut_short(line, MEMO_LINE)) for line in lines]
@@ -151,3 +153,8 @@ def _dissent(record: Record) -> list[str]:
 
 def _the_first(lines: Sequence[str], most: int) -> str:
     return bullets([*lines[:most], *[f"and {len(lines) - most:,} more"] * (len(lines) > most)])
+
+
+def _played_by(message: Message, record: Record) -> str:
+    seat = message.holder or next(each for each in record.seats if each.id == message.seat)
+    return message.model or seat.cli or seat.kind.replace("model", "agent")  # a model has taken over from it

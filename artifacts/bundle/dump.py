@@ -82,7 +82,7 @@ def _evidence(step: ToolStep, ids: dict[int, int]) -> shape.ExportedEvidence:
 def _message(row: Message, marks: Marks, ids: dict[int, int]) -> shape.Message:
     attempt = row.attempt
     return shape.Message(
-        **{name: getattr(row, name) for name in (*MESSAGE_FIELDS, "created_at")},
+        **{name: getattr(row, name) for name in (*MESSAGE_FIELDS, "created_at", "holder")},
         seat=ids[row.seat_id] if row.seat_id else None,
         role=row.seat.role if row.seat else row.kind,
         model=attempt.model if attempt else "",

@@ -246,7 +246,11 @@ def _store_message(session: Session, message: shape.Message, seat: Seat | None, 
         attempt.save()
     marks = stored_marks(shape.reseated_marks(message.marks, ids))
     row = session.messages.create(
-        seat=seat, attempt=attempt, marks=marks, **{name: getattr(message, name) for name in MESSAGE_FIELDS}
+        seat=seat,
+        attempt=attempt,
+        marks=marks,
+        holder=message.holder and vars(message.holder),
+        **{name: getattr(message, name) for name in MESSAGE_FIELDS},
     )
     row.created_at = message.created_at
     row.save(update_fields=["created_at"])

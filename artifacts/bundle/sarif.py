@@ -22,11 +22,10 @@ def sarif_of(session: SessionOut | None, verdict_if_empty: str | None = None) ->
         for name, (level, text) in RULES.items()
     ]
     objections: Sequence[ObjectionOut] = session.objections if session else ()
-    names = {seat.id: seat.name for seat in session.seats} if session else {}
     run = {
         "tool": {"driver": {"name": "Meeting Room", "version": version("meetingroom"), "rules": rules}},
         "invocations": [{"executionSuccessful": session is None or session.verdict is not None}],
-        "results": [_result(each, names[each.seat]) for each in objections if each.status == "open"],
+        "results": [_result(each, each.author) for each in objections if each.status == "open"],
         "properties": {"verdict": session.verdict, "url": session.url} if session else {"verdict": verdict_if_empty},
     }
     return {"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}

@@ -76,10 +76,10 @@ def cited_in_outcome(record: Record) -> set[int]:
 
 
 def checks(record: Record) -> list[str]:
-    cited, names = cited_in_outcome(record), _seat_names(record)
+    cited = cited_in_outcome(record)
     checks = (each for each in record.evidence if each.tool not in FILE_TOOLS)
     made = [
-        f"**E{each.number}** {escape_markdown(_facts(each, names))}"
+        f"**E{each.number}** {escape_markdown(_facts(each, record))}"
         for each in sorted(checks, key=lambda each: each.number not in cited)
     ]
     declined = [
@@ -92,11 +92,10 @@ def checks(record: Record) -> list[str]:
 
 
 def evidence(record: Record, pieces: Iterable[ExportedEvidence], level: str) -> str:
-    names = _seat_names(record)
     blocks = [
         document(
             f"{level} E{each.number}",
-            escape_markdown(_facts(each, names)),
+            escape_markdown(_facts(each, record)),
             call_and_result(readable_arguments(each.arguments), each.result),
         )
         for each in pieces
@@ -104,25 +103,22 @@ def evidence(record: Record, pieces: Iterable[ExportedEvidence], level: str) -> 
     return document("Evidence proves what ran, not that it was the right check.", *blocks) if blocks else ""
 
 
-def _facts(piece: ExportedEvidence, names: dict[int, str]) -> str:
+def _facts(piece: ExportedEvidence, record: Record) -> str:
     turn = f"for #{piece.message}" if piece.message else "in a turn that was not posted"
-    facts = [piece.tool, "failed" * piece.failed, f"called by {names[piece.seat]} {turn}", piece.source]
+    caller = record.author_of(piece.message, piece.seat)
+    facts = [piece.tool, "failed" * piece.failed, f"called by {caller} {turn}", piece.source]
     return " · ".join(filter(None, facts))
 
 
-def _seat_names(record: Record) -> dict[int, str]:
-    return {seat.id: seat.name for seat in record.seats}
-
-
 def objections(record: Record) -> str:
-    names = _seat_names(record)
     # A record does not say which tools its seats had.
     could_check = any(each.check_first for each in record.seats) or any(
         each.tool not in FILE_TOOLS for each in record.evidence
     )
 
     def item(each: ObjectionOut) -> str:
-        facts = [names[each.seat], each.severity, "stands" if each.status == "open" else each.resolution or each.status]
+        fate = "stands" if each.status == "open" else each.resolution or each.status
+        facts = [record.author_of(each.raised_in, each.seat), each.severity, fate]
         facts += (f"quote not found at {place}" for place in each.quotes_not_found)
         facts += ["only argued"] * (could_check and not any(cited.found for cited in each.evidence))
         facts += backing(each.evidence)

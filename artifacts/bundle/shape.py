@@ -18,6 +18,7 @@ from rooms.protocol.transcript import (
     CsoCall,
     Doubt,
     Handover,
+    Holder,
     Marks,
     Phase,
     Replacement,
@@ -70,6 +71,7 @@ class Message(Output):
     kind: Literal["turn", "boss", "cso"]
     seat: int | None
     author: Name
+    holder: Holder | None = None
     role: str
     phase: Phase
     round: Annotated[int, Field(ge=0, le=MOST_ROUNDS + 1)]
@@ -195,6 +197,11 @@ class Record(StandingOut, SetUp):
     messages: Annotated[list[Message], Field(max_length=5000)]
     controls: Annotated[list[ControlEntry], Field(max_length=5000)]
     evidence: Annotated[list[ExportedEvidence], Field(max_length=50_000)] = []
+
+    def author_of(self, number: int | None, seat: int) -> str:
+        """Names who wrote a message or, without one, who has that seat."""
+        authors = (each.author for each in self.messages if each.number == number)
+        return next(authors, "") or next(each.name for each in self.seats if each.id == seat)
 
     def left(self, kind: Artifact.Kind) -> list[ExportedArtifact]:
         """Returns the artifacts of one kind."""

@@ -72,7 +72,7 @@ class PublicView:
                 unfound=_unfound(each.raised),
                 references=each.raised.evidence,
                 backing=backing_html(each.raised, chip, could_check=could_check),
-                by=self._speakers[each.seat],
+                by=self._author_of(each.review),
                 status=each.status,
                 fate=each.fate,
                 severity=each.raised.severity,
@@ -136,13 +136,19 @@ class PublicView:
         role = "observer" if seat.role == CSO else words(seat.role)
         return self._mask(Speaker(seat.name, seat.position, role, seat.side, played_by, seat.avatar))
 
+    def _author_of(self, message: Message) -> Speaker:
+        """A fork keeps the words of whoever held the seat before."""
+        if not message.seat:
+            return Speaker(BOSS)
+        speaker, then = self._speakers[message.seat], self._record.setup.author_of(message)
+        played_by = message.model or {HUMAN: "a person", AGENT: cli_title(then.cli)}.get(then.kind, speaker.played_by)
+        avatar = speaker.avatar if then.name == speaker.name else ""
+        return replace(speaker, name=then.name, side=then.side, played_by=played_by, avatar=avatar)
+
     def _as_a_result(self, number: int) -> Line:
         return self._line(number, deliverable(self._transcript.posted[number]))
 
     def _line(self, number: int, message: Message) -> Line:
-        speaker = self._speakers.get(message.seat, Speaker(BOSS))
-        if message.author != speaker.name:  # a fork keeps the words of whoever held the seat before
-            speaker = replace(speaker, name=message.author, avatar="")
         is_ballot, is_review = message.phase is Phase.BALLOT, message.phase is Phase.REVIEW
         text = "Has voted." if is_ballot else message.content
         marks = Marks() if is_ballot else message.marks
@@ -150,7 +156,7 @@ class PublicView:
         return Line(
             number=number,
             kind=message.phase if message.phase in (Phase.BOSS, Phase.CSO) else "turn",
-            speaker=speaker,
+            speaker=self._author_of(message),
             text=text,
             html=message_html(text, number, self._objections, marks.citations, marks.evidence, self.evidence.chip),
             references=marks.evidence,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from allauth.account.forms import EmailAwarePasswordResetTokenGenerator
+from allauth.account.forms import default_token_generator
 from allauth.account.models import EmailAddress
 from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.models import Authenticator
@@ -100,7 +100,7 @@ def refuse_to_lose_the_last_admin(user: User) -> None:
 def password_reset_path(user: User, *, by: User | None) -> str:
     """Returns the path of a reset link, for an admin to pass on. It works once, within `PASSWORD_RESET_TIMEOUT`."""
     audit(by, Topic.KEYS, f"Made a link that resets the password of {user}.")
-    key = EmailAwarePasswordResetTokenGenerator().make_token(user)
+    key = default_token_generator.make_token(user)
     return reverse("account_reset_password_from_key", args=[user_pk_to_url_str(user), key])
 
 

@@ -20,7 +20,7 @@ from meetingroom.accounts.actions import change_user, refuse_to_lose_the_last_ad
 from meetingroom.accounts.audit import AuditedAdmin, Topic, audit
 from meetingroom.accounts.models import ApiToken, IdentityProvider, Role, User
 from meetingroom.accounts.tokens import revoke_after_a_reset, revoke_token
-from meetingroom.lib.admin import SecretField
+from meetingroom.lib.admin import CheckedAdmin, SecretField
 from meetingroom.lib.errors import Invalid
 from meetingroom.lib.links import absolute_url
 
@@ -64,7 +64,7 @@ def _changing(description: str, **changes: Any) -> Any:
 
 
 @admin.register(User)
-class UserAdmin(BaseUserAdmin[Any]):
+class UserAdmin(CheckedAdmin, BaseUserAdmin[Any]):
     form = UserChangeForm
     fieldsets = [(None, {"fields": ["username", "password", "email", "role", "is_active"]})]
     add_fieldsets = [(None, {"fields": ["username", "role", "password1", "password2"]})]
@@ -112,7 +112,7 @@ class IdentityProviderForm(forms.ModelForm[IdentityProvider]):
 
 
 @admin.register(IdentityProvider)
-class IdentityProviderAdmin(AuditedAdmin, admin.ModelAdmin[IdentityProvider]):
+class IdentityProviderAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[IdentityProvider]):
     audit_topic = Topic.PROVIDERS
     form = IdentityProviderForm
     list_display = ["name", "issuer"]

@@ -19,6 +19,7 @@ class AccountsConfig(AppConfig):
             signal.connect(_audit_password)
         password_reset.connect(_revoke_tokens)
         password_changed.connect(_warn_of_tokens)
+        password_reset.connect(_lift_the_lock)
         password_set.connect(_warn_of_tokens)
         authenticator_added.connect(_audit_second_factor)
         authenticator_removed.connect(_audit_second_factor)
@@ -37,6 +38,13 @@ def _revoke_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:
 
     if notice := revoke_after_a_reset(user, by=user):
         messages.warning(request, notice)
+
+
+def _lift_the_lock(*, request: HttpRequest, user: Any, **_: object) -> None:
+    """Forgets the wrong passwords. allauth does so only for addresses, and we log in by name."""
+    from allauth.account.adapter import get_adapter
+
+    get_adapter(request)._delete_login_attempts_cached_email(request, username=user.username)
 
 
 def _warn_of_tokens(*, request: HttpRequest, user: Any, **_: object) -> None:

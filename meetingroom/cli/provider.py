@@ -1,4 +1,5 @@
 import json
+import sys
 from typing import Annotated
 
 import typer
@@ -100,7 +101,13 @@ def list_() -> None:
 def remove(name: str) -> None:
     """Remove a provider, with its key and prices. Sessions that still use it pause."""
     prepare_home()
+    from meetingroom.lib.uses import uses_of
     from personas.actions import remove_provider
+    from personas.models import Provider
 
+    if uses := (row := Provider.objects.filter(name=name).first()) and uses_of(row):
+        say(uses, "yellow")
+        if sys.stdin and sys.stdin.isatty():
+            typer.confirm("Remove it all the same?", abort=True, err=True)
     remove_provider(name)
     say(f"Removed {name}.")

@@ -5,6 +5,18 @@ from difflib import get_close_matches
 from typing import ClassVar
 
 MOST_CHOICES_SHOWN = 40
+_NEEDS_A_SUBJECT = ("This is", "It ", "Its ", "Too ", "Should ", "Input ", "String ", "Value ", "Decimal ", "Holds ")
+_LABELS = {
+    **dict.fromkeys(("topic", "question"), "The question"),
+    "content": "The text",
+    "usd": "The cap in dollars",
+    "tokens": "The cap in tokens",
+    "minutes": "The cap in minutes",
+    "max_output_tokens": "The most tokens in a reply",
+    "q": "The search",
+    "due_on": "The due date",
+    "revisit_on": "The date to revisit it",
+}
 
 
 class Error(Exception):
@@ -19,6 +31,11 @@ class Refusal(Error):
     """A request that was not carried out. `status` is the one that it has over HTTP."""
 
     status: ClassVar[int]
+
+    @property
+    def in_words(self) -> str:
+        """Its message for a page, whose controls do not bear the names of the API's fields."""
+        return str(self)
 
 
 class Unauthorized(Refusal):
@@ -63,6 +80,15 @@ class Invalid(Refusal):
         super().__init__(f"{path}: {problem}" if path else problem)
         self.problem = problem
         self.field = field
+
+    @property
+    def in_words(self) -> str:
+        match self.field:
+            case ("seats", int(index), *_):
+                return f"Seat {index + 1}: {self.problem}"
+            case (*_, str(name)) if self.problem.startswith(_NEEDS_A_SUBJECT):
+                return f"{_LABELS.get(name) or 'The ' + name.replace('_', ' ')}: {self.problem}"
+        return self.problem
 
 
 class OverQuota(Refusal):

@@ -42,7 +42,8 @@ class RefusalMiddleware(MiddlewareMixin):
             exception = Invalid("The request holds a NUL character, or a value too large to store.")
         if not isinstance(exception, Refusal):
             return None
-        response = _error(request, exception.status, str(exception))
+        is_for_a_program = request.path.startswith("/api/")
+        response = _error(request, exception.status, str(exception) if is_for_a_program else exception.in_words)
         if isinstance(exception, OverQuota) and exception.retry_after:
             response["Retry-After"] = exception.retry_after
         return response
@@ -79,6 +80,17 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         remedy = "Whoever runs it must set MEETINGROOM_URL to the address that you used, and restart it."
         return _error(request, 400, f"This server does not answer under that name. {remedy}")
     return _error(request, 400, "The request could not be read.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Answers the refusals of Django's admin."""
+    is_admin = getattr(request.user, "is_admin", False)
+    return _error(request, 403, "This cannot be done here." if is_admin else "Only an admin can open this.")
+
+
+def outdated_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    remedy = "Go back, and reload the page. What you typed is kept."
+    return _error(request, 403, f"This form is out of date, as after logging in again, or is not ours. {remedy}")
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -128,7 +128,10 @@ def step_page(request: UserRequest, step: str) -> HttpResponse:
 
 
 def _go_past(step: str) -> HttpResponse:
-    return go_to([*STEPS, ""][STEPS.index(step) + 1])
+    following = [*STEPS, ""][STEPS.index(step) + 1]
+    if following and not Defaults.current().setup_step:  # it was finished, and one step is being done again
+        return redirect("wizard", following)
+    return go_to(following)
 
 
 def _provider(request: UserRequest) -> dict[str, Any] | HttpResponse:
@@ -182,12 +185,16 @@ def _use_the_built_in_model(request: UserRequest) -> HttpResponse:
 
     With no provider it is the default anyway, and is not stored, so that it does not outlast the first real one.
     """
-    if directory.providers_in_use():
-        set_panel([directory.BUILT_IN], by=request.user)
+    if (in_use := directory.providers_in_use()) or Defaults.current().panel:
+        set_panel([directory.BUILT_IN] if in_use else [], by=request.user)
     return _go_past("panel")
 
 
 def _panel(request: UserRequest) -> dict[str, Any] | HttpResponse:
+    if "clear" in request.POST:
+        set_panel([], by=request.user)
+        messages.success(request, "The panel is cleared.")
+        return redirect("wizard", "panel")
     models, problems = directory.offered_models()
     chosen, error = [ref.strip() for ref in request.POST.getlist("model") if ref.strip()], ""
     if request.method == "POST":
@@ -214,6 +221,7 @@ def _panel(request: UserRequest) -> dict[str, Any] | HttpResponse:
         "models": models,
         "by_maker": dict(sorted(by_maker.items())),
         "chosen": [*chosen, *[""] * MOST_ON_THE_PANEL][:MOST_ON_THE_PANEL],
+        "panel": Defaults.current().panel,
         "labels": picker_labels(),
         "overruled_by": settings.DEFAULT_MODEL,
     }
@@ -246,7 +254,7 @@ def _example(request: UserRequest) -> dict[str, Any] | HttpResponse:
             remember_setup_step("")
             return redirect(session)
         except (Invalid, OverQuota) as refusal:
-            error = str(refusal)
+            error = refusal.in_words
     notices = [notice for notice in map(directory.local_notice, models) if notice]
     return {
         **example,

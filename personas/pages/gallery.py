@@ -12,11 +12,12 @@ from django.views.decorators.cache import cache_control
 
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.lib import markdown
+from meetingroom.lib.db.editing import digest_of
 from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import NotFound
 from meetingroom.lib.zips import zipped
 from personas.cards.markdown import as_markdown
-from personas.curation import files_of
+from personas.curation import EDITED, files_of
 from personas.models import Avatar, Persona
 from personas.registry import HOME_FOLDER, may_edit, persona_to_read, readable_personas
 
@@ -58,6 +59,7 @@ def persona_page(request: UserRequest, slug: str) -> HttpResponse:
     context = {
         "persona": persona,
         "shown": shown,
+        "version": digest_of(persona, EDITED),
         "card": markdown.render(_unwrapped(shown.prompt)),
         "may_edit": may_edit(request.user, persona),
     }

@@ -14,7 +14,7 @@ from rooms.models import CSO, HUMAN, Message, Seat, Session
 from rooms.planning.caps import cap_unpriced_models
 from rooms.planning.screening import mask_personas
 from rooms.planning.seating import SeatBuilder
-from rooms.protocol.interjections import cso_turn
+from rooms.protocol.interjections import is_cso_owed
 from rooms.protocol.transcript import BossRouting, CsoCall, Marks, Phase, WrapUp
 from rooms.record import add_control, read_record, stored_marks
 from rooms.types import events
@@ -32,6 +32,8 @@ def post_boss_message(session_id: UUID, said: BossMessage, *, by: User | None) -
     with locked_unfinished(session_id) as session:
         record = read_record(session)
         present = {seat.id: seat.name for seat in record.setup.seats if seat.id not in record.transcript.skipped}
+        if said.to in record.transcript.skipped:
+            raise Invalid(f"{record.seats[said.to].name} was skipped, and takes no more turns.", "to")
         if said.to is not None and said.to not in present:
             raise Invalid(unknown("seat", str(said.to), (f"{id_} ({name})" for id_, name in present.items())), "to")
         # A result that was begun without this message would not have heard it.
@@ -76,7 +78,7 @@ def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
         if record.is_ending or record.transcript.entries(WrapUp):
             raise Conflict("The discussion is over, and its result is being written.")
         calls = record.transcript.entries(CsoCall)
-        if any(cso_turn(record.setup, record.transcript, call.round, call.take) for call in calls):
+        if is_cso_owed(record.setup, record.transcript):
             return  # it is about to speak
         in_progress = tuple(attempt.key for attempt in open_attempts(session))
         add_control(session, CsoCall(len(calls) + 1, record.transcript.last_round, in_progress))

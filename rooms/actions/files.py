@@ -1,10 +1,12 @@
 """Attaches files to rooms. They are read and stored outside any transaction, so that no session waits for that."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from hashlib import sha256
+from itertools import chain, count
 from typing import Any
 
 from django.db import transaction
@@ -31,6 +33,7 @@ from rooms.types.states import Status
 MOST_NAMED = 200  # of the files that were left out
 MOST_ANNOUNCED = 20
 KEPT_UNATTACHED = timedelta(days=1)
+_UNNAMED = re.compile(r"pasted(-\d+)?\.(diff|txt)|stdin")
 
 
 def stage(uploads: Sequence[Upload], *, owner: User | None) -> Attachment:
@@ -83,6 +86,8 @@ def attach(room: Room, attachments: Sequence[Attachment], *, by: User | None) ->
     before = {file.path: file for file in stored_in(room.pk)}
     files: dict[str, RoomFile] = {}
     for file in RoomFile.objects.filter(attachment__in=attachments).defer("text", "index").order_by("pk"):
+        if _UNNAMED.fullmatch(file.path):
+            _give_a_free_name(file, before | files)
         if files.setdefault(file.path, file).digest != file.digest:
             raise Invalid(f"Two different files are named {file.path}. Rename one.", "files")
     new = {path: file for path, file in files.items() if path not in before or before[path].digest != file.digest}
@@ -97,6 +102,14 @@ def attach(room: Room, attachments: Sequence[Attachment], *, by: User | None) ->
     if new:
         _announce(room, list(new.values()), by)
     return [new.get(path) or before[path] for path in files]
+
+
+def _give_a_free_name(file: RoomFile, taken: Mapping[str, RoomFile]) -> None:
+    """A later file replaces one of the same name. That is not meant where nobody chose the name."""
+    stem, suffix = re.split(r"(?:-\d+)?(?=\.|$)", file.path, maxsplit=1)
+    names = chain([file.path], (f"{stem}-{number}{suffix}" for number in count(2)))
+    file.path = next(name for name in names if taken.get(name, file).digest == file.digest)
+    file.save(update_fields=["path"])
 
 
 def remove_file(file: RoomFile) -> None:

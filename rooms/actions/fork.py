@@ -19,7 +19,17 @@ from rooms.planning.screening import mask_personas, masked_seats
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.course import FINAL_PHASES, Format
 from rooms.protocol.formats import format_named, why_missing
-from rooms.protocol.transcript import BossRouting, Control, CsoPass, Handover, Overrule, Replacement, Skip, WrapUp
+from rooms.protocol.transcript import (
+    BossRouting,
+    Control,
+    CsoPass,
+    Handover,
+    Holder,
+    Overrule,
+    Replacement,
+    Skip,
+    WrapUp,
+)
 from rooms.record import add_control, read_control, read_record, stored_marks
 from rooms.tools.choosing import can_check, still_usable
 from rooms.types.requests import BudgetSpec, CsoSpec, ForkRequest, SeatSpec
@@ -108,7 +118,7 @@ def _changed(seat: Seat, change: SeatSpec, user: User | None) -> SeatSpec:
 
 def _copy_transcript(origin: Session, fork: Session, new_seats: dict[int, Seat], after: int) -> None:
     transcript = read_record(origin).transcript
-    for row in origin.messages.filter(number__lte=after).select_related("attempt").order_by("number"):
+    for row in origin.messages.filter(number__lte=after).select_related("attempt", "seat").order_by("number"):
         marks = transcript.posted[row.number or 0].marks
         row.marks = stored_marks(
             replace(marks, order=BossRouting(new_seats[marks.order.to].pk if marks.order.to else None))
@@ -134,8 +144,9 @@ def _copy_message(row: Message, fork: Session, new_seats: dict[int, Seat]) -> Me
     """Copies a message into the fork, with its author and model. Its cost stays with the session that paid it."""
     message, source = copy(row), row.attempt
     message.pk, message.session = None, fork
-    if row.seat_id and source:
-        message.seat = seat = new_seats[row.seat_id]
+    if row.seat and source:
+        message.holder = row.holder or vars(Holder(row.seat.side, row.seat.kind, row.seat.cli))
+        message.seat = seat = new_seats[row.seat.pk]
         message.attempt = Attempt.objects.create(
             session=fork,
             seat=seat,

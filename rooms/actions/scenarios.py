@@ -11,6 +11,7 @@ from meetingroom.accounts.audit import add_to_history
 from meetingroom.accounts.models import User
 from meetingroom.lib import frontmatter
 from meetingroom.lib.batches import Source
+from meetingroom.lib.db.editing import refuse_if_changed
 from meetingroom.lib.db.locks import lock_until_commit
 from meetingroom.lib.errors import Conflict, OverQuota
 from personas.directory import default_model
@@ -28,10 +29,13 @@ MOST_PER_MEMBER = 200
 
 
 @transaction.atomic
-def save_scenario(row: Scenario, source: str, *, private: bool, by: User | None) -> Scenario:
+def save_scenario(
+    row: Scenario, source: str, *, private: bool, by: User | None, version: str | None = None
+) -> Scenario:
     """Checks and stores a scenario. Only its owner can make it private."""
     scenario = check_scenario(source)
     lock_until_commit("scenarios")
+    refuse_if_changed(row, ["source"], version)
     if is_new := row.pk is None:
         if by and by.scenarios.count() >= MOST_PER_MEMBER:
             raise OverQuota(f"You have {MOST_PER_MEMBER} scenarios, which is the limit. Delete some.")

@@ -8,15 +8,16 @@ from django.db.models import QuerySet
 from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.audit import Topic, audit
 from meetingroom.accounts.models import User
+from meetingroom.lib.db.editing import refuse_if_changed
 from meetingroom.lib.errors import Conflict, Forbidden, Invalid, NotFound
-from rooms.access import why_not_to_publish
+from rooms.access import may_manage, may_take_over, why_not_to_publish
 from rooms.actions.extra_calls import give_up_held_call
 from rooms.actions.log import emit, locked
 from rooms.actions.notices import tell_of_removal
 from rooms.actions.queue import lock_queue
 from rooms.actions.steering import stop
 from rooms.holdings import holdings_of, people_in
-from rooms.models import Room, Session
+from rooms.models import Notice, Room, Session
 from rooms.types import events
 from rooms.types.states import Status, Visibility
 
@@ -88,6 +89,31 @@ def remove_member(room: Room, name: str, *, by: User | None = None) -> None:
         tell_of_removal(shut_out_by_removing(room, name), f"A room of {room.owner} {_SHUT_OUT}", by=by)
 
 
+@transaction.atomic
+def pass_ownership(room: Room, to: User, *, by: User) -> None:
+    """Lets an owner hand a room over, or a member take over one whose owner can no longer look after it."""
+    _lock(room)
+    room.refresh_from_db(fields=["owner"])
+    if not (may_manage(by, room) or (to == by and may_take_over(by, room))):
+        raise Forbidden("Its owner can hand it over. Without one, those who were named in it can take it over.")
+    if not to.can_write:
+        raise Invalid(f"{to} is a viewer, and viewers cannot own a room.")
+    if to == (former := room.owner):
+        return
+    room.memberships.filter(user=to).delete()
+    if former and former.is_active:
+        room.memberships.update_or_create(user=former, defaults={"steers": former.can_write})
+    room.owner = to
+    room.save(update_fields=["owner"])
+    audit(by, Topic.SHARING, f"Passed a room of {former or 'nobody'} to {to}.", room.pk)
+    for user in {to, former} - {by}:
+        if user and user.is_active:
+            text = f"{to} now owns the room “{room}”."
+            user.notices.create(
+                kind=Notice.Kind.OWNER, text=text, path=room.get_absolute_url(), session=room.sessions.first()
+            )
+
+
 def shut_out_by_closing(room: Room) -> set[str]:
     """Names the members who would lose sight of something of theirs, if the room were made private."""
     if room.visibility == Visibility.PRIVATE:
@@ -100,7 +126,10 @@ def shut_out_by_removing(room: Room, name: str) -> set[str]:
     return people_in(holdings_of(room)) & {name} if room.visibility == Visibility.PRIVATE else set()
 
 
-def rename_room(room: Room, title: str) -> None:
+@transaction.atomic
+def rename_room(room: Room, title: str, *, version: str | None = None) -> None:
+    _lock(room)
+    refuse_if_changed(room, ["title"], version)
     room.title = title
     room.save(update_fields=["title"])
 

@@ -27,6 +27,7 @@ from rooms.protocol.formats import format_named
 from rooms.signals import following_up
 from rooms.types.requests import SessionRequest
 from rooms.types.reviews import ReviewSpec
+from rooms.types.states import Status
 
 
 def start_session(
@@ -96,6 +97,8 @@ def store(plan: Plan, user: User | None, room: Room | None, *, as_chat: bool = F
     session = plan.session
     if room and not Room.objects.filter(pk=room.pk).exists():
         raise NotFound
+    if room and as_chat and not session.as_a_model and room.sessions.exclude(status=Status.FINISHED).exists():
+        raise Conflict("The last message is still being answered. Wait for it, or stop it.")
     session.started_by, session.position = user, room.sessions.count() + 1 if room else 1
     session.room = room or Room.objects.create(owner=user, title=session.topic, is_chat=as_chat)
     review = _review_to_continue(plan, room)

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.db.threads import in_database
+from rooms.actions.absences import halt_for_absent_people
 from rooms.actions.callers import stop_forsaken_sessions
 from rooms.actions.leases import due_sessions
 from rooms.actions.queue import admit_queued
@@ -39,6 +40,7 @@ class Engine:
             loop.call_soon_threadsafe(self._woken.set)
 
         work_due.connect(wake)
+        looking = asyncio.create_task(_look_for_the_absent())
         try:
             while True:
                 self._woken.clear()
@@ -49,6 +51,7 @@ class Engine:
                         await self._woken.wait()
         finally:
             work_due.disconnect(wake)
+            looking.cancel()
             await self._hand_back()
 
     def take(self, session_id: UUID) -> None:
@@ -87,6 +90,18 @@ class Engine:
 
 
 def _sweep() -> list[UUID]:
-    stop_forsaken_sessions()
     admit_queued()
     return due_sessions()
+
+
+async def _look_for_the_absent() -> None:
+    """Apart from the sweep, which every start and every end wakes."""
+    while True:
+        await asyncio.sleep(SWEEP_SECONDS)
+        try:
+            await in_database(stop_forsaken_sessions)
+            await in_database(halt_for_absent_people)
+        except DATABASE_DOWN:
+            pass
+        except Exception:
+            logger.exception("Could not look for the sessions that wait for nobody.")

@@ -5,7 +5,7 @@ from rooms.models.callers import Caller
 from rooms.models.files import Attachment, Picture, RoomFile
 from rooms.models.metrics import Crowd, Total
 from rooms.models.pieces import Piece
-from rooms.models.rooms import Membership, Room, Scenario, new_id
+from rooms.models.rooms import Membership, Room, Scenario, ScenarioVersion, new_id
 from rooms.models.search import SearchEngine
 from rooms.models.sessions import AGENT, CSO, HUMAN, MODEL, Seat, Session, Spending
 from rooms.models.team import AskChoice, CheckedCase, Defaults, MonthlyCap, MonthlyUsage, Notice
@@ -39,6 +39,7 @@ __all__ = [
     "Room",
     "RoomFile",
     "Scenario",
+    "ScenarioVersion",
     "SearchEngine",
     "Seat",
     "Sent",

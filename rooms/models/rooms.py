@@ -3,9 +3,10 @@
 import secrets
 import time
 from enum import StrEnum
+from typing import Any
 from uuid import UUID
 
-from django.db import models
+from django.db import models, transaction
 from django.urls import reverse
 
 from meetingroom.accounts.models import User
@@ -36,8 +37,30 @@ class Scenario(FileBacked):
     def __str__(self) -> str:
         return self.slug
 
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """Keeps the text that it replaces. That is done here, so that the admin's form and an upgrade do it too."""
+        before = Scenario.objects.select_for_update().filter(pk=self.pk).first() if self.pk else None
+        if before and before.source.strip() != self.source.strip():
+            before.earlier.create(number=before.earlier.count() + 1, source=before.source, private=before.private)
+        super().save(*args, **kwargs)
+
     def get_absolute_url(self) -> str:
         return reverse("scenario", args=[self.slug])
+
+
+class ScenarioVersion(models.Model):
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="earlier")
+    number = models.PositiveIntegerField()
+    source = models.TextField()
+    private = models.BooleanField()  # it was never shared, so sharing the scenario does not show it
+    replaced_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-number"]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
 
 
 def choices_of(states: type[StrEnum]) -> list[tuple[str, str]]:

@@ -115,6 +115,10 @@ class Notice(models.Model):
         REVISIT = "revisit", "Time to revisit"
         SUPERSEDED = "superseded", "Superseded"
         REMOVED = "removed", "Removed"
+        OWNER = "owner", "A new owner"
+        PROPOSED = "proposed", "Waits for approval"
+        APPROVED = "approved", "Approved"
+        DECLINED = "declined", "Declined"
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notices")
     session = models.ForeignKey(Session, models.CASCADE, null=True, related_name="notices")  # whose readers may see it

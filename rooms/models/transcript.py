@@ -106,6 +106,7 @@ class Message(models.Model):
     kind = models.CharField(max_length=10, default="turn")
     seat = models.ForeignKey(Seat, models.CASCADE, null=True, related_name="messages")  # the Boss has none
     author = models.CharField(max_length=150, blank=True)
+    holder = models.JSONField(null=True)  # of one that a fork has kept: its seat's side, kind and CLI then
     phase = models.CharField(max_length=20)
     round = models.PositiveSmallIntegerField()
     take = models.PositiveIntegerField(default=0)
@@ -132,6 +133,10 @@ class Message(models.Model):
     @property
     def key(self) -> TurnKey:
         return self.seat_id or 0, Phase(self.phase), self.round, self.take
+
+    @property
+    def side(self) -> str:
+        return str(self.holder["side"]) if self.holder else self.seat.side if self.seat else ""
 
 
 class Control(models.Model):

@@ -1,5 +1,6 @@
 """Ask: a chat with one model. Each message is a session of one room, or else a deliberation or a synthesis."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -22,7 +23,7 @@ from rooms import access
 from rooms.actions.notices import mark_watched
 from rooms.actions.preferences import remember_ask_choices
 from rooms.actions.start import start_session
-from rooms.models import AskChoice, Defaults, Message, Room, Seat, Session
+from rooms.models import AskChoice, Defaults, Message, Notice, Room, Seat, Session
 from rooms.pages.session_view import SessionView
 from rooms.pages.starting import staged_for
 from rooms.planning.panel import current_panel
@@ -57,6 +58,7 @@ class Exchange:
     question: str
     reply: SafeString
     notes: list[str]  # on its answer, such as what was left out of the prompt
+    models: list[str]  # that wrote in it
     view: SessionView | None  # a plain reply that is finished needs none
 
 
@@ -67,7 +69,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
     room = access.room_to_read(user, room_id) if room_id else None
     if room is None:
         require_writer(user)
-    choices = {**_choices(user), "persona": request.GET.get("persona") or _last_persona(room)}
+    choices = {**_choices(user), **_choices_in(room), "persona": request.GET.get("persona") or _last_persona(room)}
     if request.method == "POST":
         if room:
             access.room_to_steer(user, room.pk)
@@ -79,7 +81,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
         except (Invalid, OverQuota, Conflict) as refusal:
             error = refusal
     sessions = list(room.sessions.defer("scenario_source").order_by("position")) if room else []
-    mark_watched(user.notices.filter(session__room=room))
+    mark_watched(user.notices.filter(session__room=room).exclude(kind=Notice.Kind.TURN))  # a turn is not shown here
     models = {
         choices["model"] or suggested_model(user),
         choices["answerer_model"],
@@ -89,14 +91,22 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
     }
     noted = Message.objects.filter(session__room=room).exclude(notes=[]).values_list("session", "number", "notes")
     notes = {(session, number): texts for session, number, texts in noted} if room else {}
+    writers = defaultdict[UUID, list[str]](list)
+    written = Message.objects.filter(session__room=room, attempt__model__gt="").order_by("number")
+    for session_id, model in dict.fromkeys(written.values_list("session", "attempt__model")) if room else ():
+        writers[session_id].append(model)
     chats = Paginator(user.rooms.filter(is_chat=True).order_by("-pk"), CHATS_LISTED)
     newer = user.rooms.filter(is_chat=True, pk__gt=room.pk).count() if room and room.owner_id == user.pk else 0
     context = {
         "room": room,
-        "exchanges": [_exchange(each, user, notes.get((each.pk, each.outcome.get("answer")), [])) for each in sessions],
+        "exchanges": [
+            _exchange(each, user, notes.get((each.pk, each.outcome.get("answer")), []), writers[each.pk])
+            for each in sessions
+        ],
         "busy": any(session.status != Status.FINISHED for session in sessions[-1:]),
         "may_steer": room is None or access.may_steer(user, room),
         "may_manage": room is not None and access.may_manage(user, room),
+        "may_take_over": room is not None and access.may_take_over(user, room),
         "choices": choices,
         "attachments": staged_for(user, request.POST),
         "usual_model": suggested_model(user) or next(iter(current_panel()), ""),
@@ -114,6 +124,23 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
 def _choices(user: User) -> dict[str, Any]:
     own = AskChoice.objects.filter(user=user).first()
     return {"model": "", **_default_pair(), **(own.choices if own else {})}
+
+
+def _choices_in(room: Room | None) -> dict[str, Any]:
+    """Returns the models that a chat last used. Those of another chat would be sent its history unasked."""
+    choices: dict[str, Any] = {**_default_pair(), **dict.fromkeys(MEMBERS, "")} if room else {}
+    for session in room.sessions.only("room", "format").prefetch_related("seats").order_by("position") if room else ():
+        seats = [seat for seat in session.cast if seat.model]
+        choices |= {"discuss": session.format == "deliberation", "synthesis": session.format == "synthesis"}
+        if choices["discuss"]:
+            for role, seat in {seat.role: seat for seat in reversed(seats)}.items():
+                choices |= {f"{role}_persona": seat.persona, f"{role}_model": seat.model}
+        elif choices["synthesis"]:
+            members = [seat.model for seat in seats if seat.role == "member"]
+            choices |= dict(zip(MEMBERS, [*members, *[""] * len(MEMBERS)], strict=False))
+        if seats and not (choices["discuss"] and "model" in choices):
+            choices["model"] = seats[0].model
+    return choices
 
 
 def _last_persona(room: Room | None) -> str:
@@ -142,8 +169,6 @@ def _members(asked: Asked) -> list[str]:
 
 
 def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -> Session:
-    if room and room.sessions.exclude(status=Status.FINISHED).exists():
-        raise Conflict("The last message is still being answered. Wait for it, or stop it.")
     if asked.discuss and asked.synthesis:
         raise Invalid("Choose either Discuss or Synthesis.")
     fields: dict[str, Any] = {"scenario": "single", "topic": asked.question}
@@ -175,10 +200,10 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
     return session
 
 
-def _exchange(session: Session, user: User, notes: list[str]) -> Exchange:
+def _exchange(session: Session, user: User, notes: list[str], models: list[str]) -> Exchange:
     # The first release kept a long question in the brief.
     is_in_the_brief = not session.as_a_model and " ".join(session.brief.split()).startswith(session.topic)
     whole = session.brief if is_in_the_brief else session.question
     plain = session.format == SINGLE.name and session.end_reason == "completed" and not session.has_files
     reply = markdown.render(session.result if plain else "")
-    return Exchange(session, whole, reply, notes, None if plain else SessionView(session, user))
+    return Exchange(session, whole, reply, notes, models, None if plain else SessionView(session, user))

@@ -5,8 +5,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from meetingroom.accounts.auth import UserRequest
-from rooms.access import readable_notices, room_to_read
+from rooms.access import readable_notices, session_to_read
 from rooms.actions.notices import mark_read, mark_watched
+from rooms.models import Notice
 
 SHOWN = 100
 
@@ -22,9 +23,10 @@ def inbox(request: UserRequest) -> HttpResponse:
 @login_required
 @require_POST
 def unread(request: UserRequest) -> HttpResponse:
-    """Lists the unread notices, for every page to poll. Those of the room in `watching` are marked as read."""
-    if room_id := request.POST.get("watching"):
-        mark_watched(request.user.notices.filter(session__room=room_to_read(request.user, room_id)))
+    """Lists the unread notices, for every page to poll. Those of the session in `watching` are marked as read."""
+    if session_id := request.POST.get("watching"):
+        watched = request.user.notices.filter(session=session_to_read(request.user, session_id))
+        mark_watched(watched.exclude(kind=Notice.Kind.TURN) if request.POST.get("in_chat") else watched)
     notices = readable_notices(request.user).filter(read=False).select_related("session__room").order_by("-pk")[:SHOWN]
     shown = [
         {"id": each.pk, "title": each.get_kind_display(), "topic": str(each), "url": each.get_absolute_url()}

@@ -24,6 +24,10 @@ class ObjectionCard:
     could_check: bool  # the session's seats
 
     @property
+    def author(self) -> str:
+        return self.objection.review.author or self.seat.name
+
+    @property
     def tone(self) -> str:
         return "bad" if self.objection.blocks else "warn" if self.objection.stands else "good"
 

@@ -36,7 +36,6 @@ class Cell:
 @dataclass(frozen=True)
 class IdeaCard:
     idea: Idea
-    authors: list[Seat]
     standing: Placing | None
     dropped: bool
 
@@ -69,6 +68,15 @@ class Panels:
         rounds = range(1, max(len(self.versions), 1) + 1)
         return [(self._record.seats[seat.id], [self._cell(seat.id, round_) for round_ in rounds]) for seat in reviewers]
 
+    @cached_property
+    def holders(self) -> dict[int, str]:
+        """For each seat, who wrote in it: in a fork, that may be one and then another."""
+        written = [(each.seat, each.author) for each in self._transcript.posted.values()]
+        return {
+            id_: ", then ".join(dict.fromkeys(author for seat, author in written if seat == id_)) or row.name
+            for id_, row in self._record.seats.items()
+        }
+
     @property
     def agreeing(self) -> int:
         return sum(bool(cells and cells[-1] and cells[-1].agrees) for _, cells in self.agreement)
@@ -90,7 +98,7 @@ class Panels:
         standings, kept = (tally.placings, len(shortlist(tally))) if tally and shortlist else ((), len(ideas))
         ordered = [ideas[each.candidate.label] for each in standings] or list(ideas.values())
         return [
-            IdeaCard(idea, [self._record.seats[author] for author in idea.authors], standing, index >= kept)
+            IdeaCard(idea, standing, index >= kept)
             for index, (idea, standing) in enumerate(zip_longest(ordered, standings))
         ]
 

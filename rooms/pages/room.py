@@ -23,15 +23,16 @@ _OF_THE_THREAD = ("room", "position", "topic", "forked_after", "decision", "stat
 def room_page(request: UserRequest, room_id: UUID) -> HttpResponse:
     room = access.room_to_read(request.user, room_id)
     session = room.sessions.filter(position=_number(request, "session", 1)).first()
+    context = {"room": room, "may_take_over": access.may_take_over(request.user, room)}
     if session is None:
         if room.sessions.exists():
             raise NotFound
-        return render(request, "rooms/no_sessions.html", {"room": room})
+        return render(request, "rooms/no_sessions.html", context)
     mark_watched(request.user.notices.filter(session=session))
     thread = (
         room.sessions.select_related("forked_from").order_by("position").only(*_OF_THE_THREAD, "forked_from__position")
     )
-    return render(request, "rooms/room.html", {**_context(request, session, after=0), "thread": thread})
+    return render(request, "rooms/room.html", {**context, **_context(request, session, after=0), "thread": thread})
 
 
 @login_required

@@ -9,12 +9,14 @@ from django.views.decorators.http import require_POST
 from meetingroom.accounts.auth import UserRequest, require_writer
 from meetingroom.lib import markdown
 from meetingroom.lib.batches import from_uploads, remarks_on
+from meetingroom.lib.db.editing import version_to_show
 from meetingroom.lib.downloads import MARKDOWN, download
-from meetingroom.lib.errors import Invalid, OverQuota
+from meetingroom.lib.errors import Conflict, Invalid, NotFound, OverQuota
+from meetingroom.lib.uses import uses_of
 from personas.registry import offered_personas
 from rooms.access import session_to_read
 from rooms.actions import scenarios
-from rooms.models import Scenario
+from rooms.models import Scenario, ScenarioVersion
 from rooms.pages.running_order import running_order
 from rooms.pages.starting import grouped
 from rooms.planning import scenarios as registry
@@ -51,9 +53,13 @@ def gallery(request: UserRequest) -> HttpResponse:
 @login_required
 def scenario_page(request: UserRequest, slug: str) -> HttpResponse:
     row = registry.scenario_to_read(request.user, slug)
-    scenario = parse_scenario(row.slug, row.source)
+    earlier = _earlier_version(request, row)
+    scenario = parse_scenario(row.slug, (earlier or row).source)
     context = {
         "row": row,
+        "earlier": earlier,
+        "versions": registry.earlier_versions(request.user, row).defer("source"),
+        "uses": "" if row.file_digest else uses_of(row),
         "scenario": scenario,
         "missing": (missing := why_missing(scenario.spec.format)),
         "order": None if missing else running_order(scenario),
@@ -76,14 +82,16 @@ def edit(request: UserRequest, slug: str = "") -> HttpResponse:
     source, is_shared, error = request.POST.get("source", ""), "shared" in request.POST, None
     if request.method == "POST":
         try:
-            return redirect(scenarios.save_scenario(row, source, private=not is_shared, by=user))
-        except (Invalid, OverQuota) as refusal:
+            version = request.POST.get("version")
+            return redirect(scenarios.save_scenario(row, source, private=not is_shared, by=user, version=version))
+        except (Invalid, OverQuota, Conflict) as refusal:
             error = refusal
     else:
-        source, is_shared = row.source or _to_begin_with(request), not row.private
+        source, is_shared = (_earlier_version(request, row) or row).source or _to_begin_with(request), not row.private
     context = {
         **_checked(source),
-        **({"problem": error} if error else {}),
+        **({"conflict" if isinstance(error, Conflict) else "problem": error} if error else {}),
+        "version": version_to_show(request.POST, error, row, ["source"]),
         "row": row,
         "source": source,
         "is_shared": is_shared,
@@ -127,6 +135,15 @@ def curate(request: UserRequest, slug: str) -> HttpResponse:
         raise Invalid("Choose from: retire, restore, delete.", "do")
     scenarios.set_retired([row], change == "retire", by=request.user)
     return redirect(row)
+
+
+def _earlier_version(request: UserRequest, row: Scenario) -> ScenarioVersion | None:
+    if not (row.pk and (number := request.GET.get("version", ""))):
+        return None
+    found = number.isdecimal() and registry.earlier_versions(request.user, row).filter(number=int(number[:9])).first()
+    if not found:
+        raise NotFound
+    return found
 
 
 def _to_begin_with(request: UserRequest) -> str:

@@ -24,10 +24,12 @@ from rooms.pages.objection_cards import ObjectionCard
 from rooms.pages.open_turns import Pending, Presence
 from rooms.pages.panels import Panels
 from rooms.pages.reference_chips import linked_to
+from rooms.pages.removed_files import without_links_to_removed_files
 from rooms.pages.review import ReviewView
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import AnswerForm, FormKind
+from rooms.protocol.interjections import is_cso_owed
 from rooms.protocol.objections import gravest_first, list_objections
 from rooms.protocol.tallies import Candidate
 from rooms.protocol.transcript import CsoPass, Marks, Phase, TurnKey, WrapUp
@@ -74,7 +76,7 @@ class SessionView:
         self.finished = session.status == Status.FINISHED
         self.now = timezone.now()
         self._user, self._after = user, after
-        self._record = read_record(session)
+        self._record = without_links_to_removed_files(read_record(session))
         self._transcript = self._record.transcript
         self._objections = list_objections(self._transcript)
         self.format = format_named(session.format)
@@ -233,6 +235,17 @@ class SessionView:
         return [seat for seat in self.seats if seat.stuck] if self.session.status == Status.PAUSED else []
 
     @property
+    def writers(self) -> list[tuple[str, str]]:
+        """Who wrote its messages, each with their model if they have one."""
+        return list(dict.fromkeys((each.author, each.model) for each in self._transcript.posted.values() if each.seat))
+
+    @property
+    def cso_is_called(self) -> bool:
+        """Whether it has been called, and waits for the turns in progress."""
+        is_next = any(each.turn.phase is Phase.CSO for each in self.pending)
+        return not (self.finished or is_next) and is_cso_owed(self._record.setup, self._transcript)
+
+    @property
     def shared_models(self) -> set[str]:
         return {model for model, seats in Counter(seat.model for seat in self.seats).items() if model and seats > 1}
 
@@ -271,7 +284,7 @@ class SessionView:
 
     @property
     def question(self) -> SafeString:
-        return render(self.session.long_question)
+        return render(self.session.question)
 
     @property
     def brief(self) -> SafeString:

@@ -1,15 +1,19 @@
 from uuid import UUID
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
+from meetingroom.accounts.actions import user_named
 from meetingroom.accounts.auth import UserRequest
 from meetingroom.accounts.models import User
-from meetingroom.lib.errors import Invalid
+from meetingroom.lib.db.editing import version_to_show
+from meetingroom.lib.errors import Conflict, Invalid
 from meetingroom.lib.links import absolute_url, command_for_colleagues
 from meetingroom.lib.validation import validate
-from rooms.access import room_to_manage, room_to_steer, why_not_to_publish
+from rooms.access import room_to_manage, room_to_read, room_to_steer, why_not_to_publish
 from rooms.actions import sharing
 from rooms.holdings import holdings_of, people_in
 from rooms.models import Room
@@ -43,6 +47,15 @@ def share_page(request: UserRequest, room_id: UUID) -> HttpResponse:
 
 
 @login_required
+@require_POST
+def pass_room(request: UserRequest, room_id: UUID) -> HttpResponse:
+    room, name = room_to_read(request.user, room_id), request.POST.get("to")
+    sharing.pass_ownership(room, to := user_named(name) if name else request.user, by=request.user)
+    messages.success(request, f"{to} now owns this room.")
+    return redirect(room)
+
+
+@login_required
 def delete_room(request: UserRequest, room_id: UUID) -> HttpResponse:
     room = room_to_manage(request.user, room_id)
     if request.method != "POST":
@@ -56,11 +69,13 @@ def rename_room(request: UserRequest, room_id: UUID) -> HttpResponse:
     room, error = room_to_steer(request.user, room_id), None
     if request.method == "POST":
         try:
-            sharing.rename_room(room, validate(RoomChange, {"title": request.POST.get("title", "")}).title or "")
+            title = validate(RoomChange, {"title": request.POST.get("title", "")}).title or ""
+            sharing.rename_room(room, title, version=request.POST.get("version"))
             return redirect("chat" if room.is_chat else "room", room.pk)
-        except Invalid as refusal:
+        except (Invalid, Conflict) as refusal:
             error = refusal
     context = {"room": room, "title": request.POST.get("title", room.title), "error": error}
+    context["version"] = version_to_show(request.POST, error, room, ["title"])
     return render(request, "rooms/rename.html", context, status=error.status if error else 200)
 
 

@@ -1,6 +1,6 @@
 """The forms for a new room, a follow-up and a fork. They only gather fields: the checks are the actions'."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -20,7 +20,7 @@ from rooms.access import may_manage, readable_rooms, room_to_steer, session_to_s
 from rooms.actions.fork import fork_session
 from rooms.actions.start import start_session
 from rooms.launchers.clis import CLIS
-from rooms.models import AGENT, HUMAN, MODEL, Attachment, Scenario, Seat, Session
+from rooms.models import AGENT, CSO, HUMAN, MODEL, Attachment, Scenario, Seat, Session
 from rooms.pages.tool_ticks import ToolTicks, tick_like
 from rooms.planning.estimate import estimate_of
 from rooms.planning.panel import current_panel
@@ -30,6 +30,7 @@ from rooms.planning.scenarios import offered_scenarios, scenario_named
 from rooms.planning.seating import suggested_model
 from rooms.protocol.course import MOST_ROUNDS
 from rooms.protocol.formats import FORMATS, format_named
+from rooms.protocol.sides import sides_in
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
 from rooms.signals import request_typed
@@ -96,7 +97,7 @@ def estimate(request: UserRequest) -> HttpResponse:
     try:
         detail = estimate_of(plan_session(_session_request(data, request.user), user=request.user)).text
     except (Invalid, OverQuota) as refusal:  # the form is only half filled in, which is no failed request
-        detail = str(refusal)
+        detail = refusal.in_words
     return JsonResponse({"detail": detail})
 
 
@@ -105,7 +106,9 @@ def fork(request: UserRequest, session_id: UUID, after: int) -> HttpResponse:
     origin, error = session_to_steer(request.user, session_id), None
     if request.method == "POST":
         try:
-            changes = [_change(seat, row) for seat, row in zip(origin.cast, _seats(request.POST), strict=False)]
+            usual = directory.default_model() or current_panel()
+            other = "" if usual else next((seat.model for seat in origin.cast if seat.model), "")
+            changes = [_change(seat, row, other) for seat, row in zip(origin.cast, _seats(request.POST), strict=False)]
             wanted = validate(ForkRequest, {"after": after, "seats": changes})
             return redirect(fork_session(origin, wanted, user=request.user))
         except (Invalid, OverQuota) as refusal:
@@ -127,8 +130,12 @@ def model_choices(request: UserRequest) -> HttpResponse:
 def start_form(user: User, data: QueryDict | None = None, downloads: list[str] | None = None) -> dict[str, Any]:
     """Builds the context of the new-room form; with `data`, filled in as it was sent."""
     groups = grouped(offered_scenarios(user))
+    if own := _scenario_as_it_ran(data, user):
+        groups = {"As before": [own], **groups}
     scenarios = [scenario for group in groups.values() for scenario in group]
-    values = {name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES)}
+    values = {
+        name: data.get(name, "") if data else "" for name in (*SESSION_FIELDS, *BUDGET_FIELDS, *SWITCHES, "after")
+    }
     chosen = next((each for each in scenarios if each.slug == values["scenario"]), next(iter(scenarios), None))
     typed = _seats(data) if data and chosen and chosen.slug == values["scenario"] else []
     choices, sent = tool_choices(user), data if chosen and chosen.slug == values["scenario"] else None
@@ -194,8 +201,18 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
     fields["cso"] = {"persona": data["cso"], "each_round": True} if data.get("cso") else None
     fields["attachments"], fields["let_in"] = data.getlist("attachments"), data.getlist("let_in")
     fields |= {"deliver": "deliver" in data, "seats": _seats(data) or None}
-    scenario = scenario_named(validate(SessionRequest, fields).scenario, user)
+    slug, own = validate(SessionRequest, fields).scenario, _scenario_as_it_ran(data, user)
+    scenario = own if own and own.slug == slug else scenario_named(slug, user)
+    fields["scenario_source"] = scenario.source if scenario is own else None
     return validate(SessionRequest, fields | ToolTicks(scenario, tool_choices(user), data).request_fields)
+
+
+def _scenario_as_it_ran(data: QueryDict | None, user: User) -> ScenarioFile | None:
+    """Returns the session's own copy for a follow-up, if its scenario is no longer offered, or never was."""
+    earlier = session_to_steer(user, after) if data and (after := data.get("after")) else None
+    if earlier is None or offered_scenarios(user).filter(slug=earlier.scenario).exists():
+        return None
+    return parse_scenario(earlier.scenario, earlier.scenario_source)
 
 
 def _seats(data: QueryDict) -> list[dict[str, Any]]:
@@ -218,22 +235,37 @@ def _seats(data: QueryDict) -> list[dict[str, Any]]:
 
 
 def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict:
-    """Builds form data for the same room, scenario and cast as a session's."""
+    """Builds form data for the same room, scenario, cast and limits as a session's."""
     data = QueryDict(mutable=True)
     shared = "" if as_a_fork else next((seat.model for seat in session.cast if seat.model), "")
-    data.update({"room": str(session.room_id), "scenario": session.scenario, "model": shared})
-    offered = (
-        None if as_a_fork else next((row for row in offered_scenarios(user) if row.slug == session.scenario), None)
-    )
-    apart = tick_like(data, session, parse_scenario(offered.slug, offered.source), user) if offered else ()
+    data.update({"room": str(session.room_id), "after": str(session.pk), "scenario": session.scenario, "model": shared})
+    apart: Sequence[Seat] = ()
+    if not as_a_fork:
+        scenario = _scenario_as_it_ran(data, user) or scenario_named(session.scenario, user)
+        apart = tick_like(data, session, scenario, user)
+        data.update({name: str(value) for name, value in _limits_of(session, scenario).items() if value is not None})
+    of_the_topic = sides_in(session.topic)  # the next question has its own
     for seat in session.cast:
         tools = still_usable(seat.tools if as_a_fork else tools_of(seat) if seat in apart else None, user)
         row = {name: getattr(seat, name) or "" for name in ("role", "persona", "model", "fallback", *REASONING_FIELDS)}
         row |= {"tools": tools_field(tools), "model": "" if seat.model == shared else seat.model}
         row["check_first"] = "yes" * (seat.check_first and can_check(tools) and not data.get("check_first"))
-        for name, value in {**row, "name": "", "side": "", "user": _taker(seat, user)}.items():
+        row["side"] = "" if as_a_fork or all(each.side in ("", *of_the_topic) for each in session.cast) else seat.side
+        for name, value in {**row, "name": "", "user": _taker(seat, user)}.items():
             data.appendlist(f"seat_{name}", value)
     return data
+
+
+def _limits_of(session: Session, scenario: ScenarioFile) -> dict[str, object]:
+    cso = next((seat for seat in session.seats.all() if seat.role == CSO), None)
+    return {
+        "usd": f"{session.max_usd.normalize():f}" if session.max_usd_given and session.max_usd is not None else None,
+        "tokens": session.max_tokens if session.max_tokens_given else None,
+        "minutes": session.max_minutes,
+        "rounds": None if scenario.format.fixed_rounds or session.rounds == scenario.rounds else session.rounds,
+        "tone": None if session.tone == scenario.spec.tone else session.tone,
+        "cso": cso.persona if cso and session.cso_each_round else None,
+    }
 
 
 def _taker(seat: Seat, user: User) -> str:
@@ -243,7 +275,10 @@ def _taker(seat: Seat, user: User) -> str:
     return f"{CLI_PREFIX}{seat.cli}@{next(offering, '')}"
 
 
-def _change(seat: Seat, row: dict[str, Any]) -> dict[str, Any]:
+def _change(seat: Seat, row: dict[str, Any], other_model: str) -> dict[str, Any]:
+    """`other_model` is for a seat that had none, where the team has no default."""
+    if row["kind"] == MODEL:
+        row = {**row, "model": row["model"] or seat.model or other_model}
     unchanged = {"name", "check_first", *(["side"] * (not row["side"]))}
     unchanged.update(["persona"] * (row["persona"] == seat.persona))
     return {name: value for name, value in row.items() if name not in unchanged}

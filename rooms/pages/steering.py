@@ -62,10 +62,7 @@ def skip_seat(request: UserRequest, session_id: UUID, seat_id: int) -> HttpRespo
 @login_required
 @require_POST
 def speak(request: UserRequest, session_id: UUID, seat_id: int) -> HttpResponse:
-    try:
-        post_as_person(seat_to_speak(request.user, session_id, seat_id), _said(request.POST), by=request.user)
-    except Invalid as error:
-        raise Invalid(error.problem) from None  # the page's controls do not bear the names of the API's fields
+    post_as_person(seat_to_speak(request.user, session_id, seat_id), _said(request.POST), by=request.user)
     return HttpResponse(status=204)
 
 

@@ -50,6 +50,7 @@ urlpatterns = [
     path("rooms/new/", starting.new_room, name="new_room"),
     path("rooms/new/models/", starting.model_choices, name="model_choices"),
     path("rooms/new/estimate/", starting.estimate, name="estimate"),
+    path("rooms/<uuid:room_id>/owner/", sharing.pass_room, name="pass_room"),
     path("rooms/<uuid:room_id>/", room.room_page, name="room"),
     path("rooms/<uuid:room_id>/share/", sharing.share_page, name="share_room"),
     path("rooms/<uuid:room_id>/rename/", sharing.rename_room, name="rename_room"),

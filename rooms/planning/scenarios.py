@@ -17,7 +17,7 @@ from meetingroom.lib.folders import ScenarioFolder
 from meetingroom.lib.registry import Registry
 from personas.registry import AT_RANDOM, persona_named, slugs_in_group
 from rooms.launchers.clis import cli_named
-from rooms.models import Scenario
+from rooms.models import Scenario, ScenarioVersion
 from rooms.planning.scenario_files import ScenarioFile, read_scenario, slug_of
 from rooms.tools.choosing import check_tools_exist
 
@@ -100,6 +100,10 @@ def scenario_to_read(user: User, slug: str) -> Scenario:
     if row := readable_scenarios(user).filter(slug=slug).first():
         return row
     raise NotFound
+
+
+def earlier_versions(user: User, scenario: Scenario) -> QuerySet[ScenarioVersion]:
+    return scenario.earlier.all() if scenario.owner_id == user.pk else scenario.earlier.filter(private=False)
 
 
 def may_edit(user: User, scenario: Scenario) -> bool:

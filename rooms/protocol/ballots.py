@@ -112,7 +112,9 @@ def anonymised(text: str, setup: Setup) -> str:
 
 def abstentions(course: Course, tally: Tally) -> tuple[str, ...]:
     """Returns a notice for each voter whose ranking was not counted."""
-    seats = (course.setup.seat(voter) for voter, ranking in tally.rankings.items() if not ranking)
+    ballots = {each.seat: each for each in course.transcript.posted_in(Phase.BALLOT) if each.round == tally.round}
+    voters = (voter for voter, ranking in tally.rankings.items() if not ranking)
+    seats = (course.setup.author_of(ballots[each]) if each in ballots else course.setup.seat(each) for each in voters)
     return tuple(f"{seat.name} gave no ranking that could be counted, and abstained." for seat in seats)
 
 

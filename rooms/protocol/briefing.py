@@ -154,7 +154,7 @@ def format_message(setup: Setup, message: Message) -> str:
     check = f"\n(Code did not find its quotes of {unfound} in the files.)" if unfound else ""
     if invented := ", ".join(each.id for each in message.marks.evidence if not each.found):
         check += f"\n(It cites {invented}, and there is no such evidence.)"
-    return f"[#{message.number}] {introduce(setup.seat(message.seat))}:\n{quote(message.content)}{check}"
+    return f"[#{message.number}] {introduce(setup.author_of(message))}:\n{quote(message.content)}{check}"
 
 
 def introduce(seat: Seat) -> str:

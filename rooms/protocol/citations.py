@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rooms.protocol.lines import ascii_width, split_lines
@@ -57,9 +57,9 @@ class Citation:
         return f"{self.path}{' p. ' if self.by_page else ':'}{self.place or self.cited}"
 
 
-def unlinked(citations: Iterable[Citation]) -> tuple[Citation, ...]:
-    """Returns copies that link to no stored file."""
-    return tuple(replace(each, file=0, row=0) for each in citations)
+def unlinked(citations: Iterable[Citation], files: Container[int] | None = None) -> tuple[Citation, ...]:
+    """Returns copies that link to none of those stored files or, by default, to none at all."""
+    return tuple(replace(each, file=0, row=0) if files is None or each.file in files else each for each in citations)
 
 
 def not_found(citations: Iterable[Citation]) -> list[str]:

@@ -32,7 +32,7 @@ def appendix(course: Course) -> str:
     parts = []
     for heading, tally in zip(("of the blind answers", "after the discussion"), tallies(course), strict=False):
         answers = (each.candidate for each in tally.placings)
-        names = {each.label: f"{course.setup.seat(each.source.seat).name}, {each.label}" for each in answers}
+        names = {each.label: f"{course.setup.author_of(each.source).name}, {each.label}" for each in answers}
         parts.append(
             f"## Tally {heading}\n\n{listed(tally.placings, names) if tally.counted else 'No ballot was valid.'}"
         )

@@ -1,5 +1,6 @@
 """The typed forms of reviews, ballots and answers. A form is stored with its message; the rules read nothing else."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -58,8 +59,8 @@ class RaisedObjection:
         of_files = [each for each in self.citations if not each.is_of_a_web_page]
         return next((each for each in of_files if each.quote), next(iter(of_files), None))
 
-    def without_files(self) -> "RaisedObjection":
-        return replace(self, citations=unlinked(self.citations))
+    def without_files(self, files: Container[int] | None = None) -> "RaisedObjection":
+        return replace(self, citations=unlinked(self.citations, files))
 
     @property
     def backed_by(self) -> list[str]:

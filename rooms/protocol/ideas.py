@@ -25,6 +25,10 @@ class Idea:
     def authors(self) -> list[int]:
         return list(dict.fromkeys(each.source.seat for each in (self, *self.twins)))
 
+    @property
+    def names_of_authors(self) -> list[str]:
+        return list(dict.fromkeys(each.source.author for each in (self, *self.twins)))
+
 
 def list_ideas(transcript: Transcript, *, through_round: int = 2, merged: bool = True) -> list[Idea]:
     board: dict[int, Idea] = {}

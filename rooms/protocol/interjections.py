@@ -59,3 +59,8 @@ def _reply_to_unheard(setup: Setup, transcript: Transcript, finish: Finish) -> S
 
 def _reply(seat: Seat, transcript: Transcript, number: int) -> Turn:
     return Turn(seat, Phase.REPLY, transcript.posted[number].round, REPLY.format(number=number), take=number)
+
+
+def is_cso_owed(setup: Setup, transcript: Transcript) -> bool:
+    """Whether the CSO was called, and has not had that turn yet."""
+    return any(cso_turn(setup, transcript, call.round, call.take) for call in transcript.entries(CsoCall))

@@ -114,7 +114,7 @@ def section(heading: str, objections: Iterable[Objection], setup: Setup, *, whol
 
     def item(objection: Objection) -> str:
         raised, place = objection.raised, objection.raised.place
-        remarks = [setup.seat(objection.seat).name, *[objection.fate] * (not objection.stands)]
+        remarks = [setup.author_of(objection.review).name, *[objection.fate] * (not objection.stands)]
         remarks += ["carried over"] * objection.is_carried
         remarks += [f"quote found at {place.label}"] if place and place.found else []
         remarks += [f"quote not found at {label}" for label in raised.unfound]

@@ -55,7 +55,7 @@ def write_outcome(setup: Setup, transcript: Transcript, finish: Finish) -> Outco
 
 def signed(setup: Setup, message: Message) -> str:
     """Formats a message under its author's name, quoted so that its headings or open fences cannot swallow the next."""
-    seat = setup.seat(message.seat)
+    seat = setup.author_of(message)
     side = f": {seat.side}" if seat.side else ""
     return f"## {seat.name}{side} (#{message.number})\n\n{quote(message.content)}"
 
@@ -64,7 +64,7 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
     notices = []
     if blocker := finish.blocked_by:
         reason = blocker.marks.blocked_because or "no reason given"
-        notices.append(f"{setup.seat(blocker.seat).name} could not go on (#{blocker.number}): {reason}")
+        notices.append(f"{setup.author_of(blocker).name} could not go on (#{blocker.number}): {reason}")
     for entry in transcript.controls:
         match entry:
             case Skip():
@@ -83,7 +83,7 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
     notices += finish.conclusion.notices
     notices += who_saw_what((each.author, each.marks.sights) for each in transcript.posted.values())
     notices += [
-        f"{setup.seat(review.seat).name} ran on a model too small to review anything. Its agreement proves nothing."
+        f"{setup.author_of(review).name} ran on a model too small to review anything. Its agreement proves nothing."
         for review in transcript.last_words(Phase.REVIEW)
         if review.small_model and review.review.accepts
     ]

@@ -157,7 +157,7 @@ def _lay_out(
 
     def gist(number: int) -> str:
         words = " ".join(posted[number].content[: 10 * GIST_CHARACTERS].split())[:GIST_CHARACTERS]
-        return f"> [#{number}] {setup.seat(posted[number].seat).name}: {words}…"
+        return f"> [#{number}] {setup.author_of(posted[number]).name}: {words}…"
 
     def whole(number: int) -> str:
         return "\n\n".join([format_message(setup, posted[number]), *shown.at(number, evidence.CITED)])

@@ -51,7 +51,7 @@ def without_a_verdict(setup: Setup, transcript: Transcript) -> Iterator[str]:
     """Yields a notice for each reviewer whose last review gave no usable form."""
     for review in transcript.last_words(Phase.REVIEW):
         if review.review.source is Source.NONE:
-            name = setup.seat(review.seat).name
+            name = setup.author_of(review).name
             yield f"{name}'s review (#{review.number}) was unclear, and no form could be had. It has not accepted."
 
 

@@ -80,7 +80,7 @@ def notices_about(positions: Sequence[Position], setup: Setup, transcript: Trans
     if late := unheard(positions, transcript):
         yield f"The members answered before they had all read the Boss's {', '.join(f'#{each}' for each in late)}."
     for reply in retractions(positions, transcript):
-        name = setup.seat(reply.seat).name
+        name = setup.author_of(reply).name
         yield f"{name} later concluded “{reply.answer.conclusion}” (#{reply.number}), which the count does not have."
     for answer in (answer for each in positions for answer in each.held if transcript.posted_in(Phase.CHECK)):
         if answer.phase is Phase.ANSWER:
@@ -89,7 +89,7 @@ def notices_about(positions: Sequence[Position], setup: Setup, transcript: Trans
 
 def played_by(message: Message, setup: Setup) -> str:
     """Names what wrote a message: its model, its CLI, a person or an agent."""
-    seat = setup.seat(message.seat)
+    seat = setup.author_of(message)
     return message.model or (f"cli:{seat.cli}" if seat.cli else "a person" if seat.kind == "human" else "an agent")
 
 
@@ -104,10 +104,7 @@ def positions_of(standing: Standing, setup: Setup) -> str:
     was_checked = any(each.phase is Phase.CHECK for position in everyone for each in position.answers)
 
     def names(answers: Sequence[Message]) -> str:
-        named = (
-            f"{each.author or setup.seat(each.seat).name} ({played_by(each, setup)}, #{each.number})"
-            for each in answers
-        )
+        named = (f"{setup.author_of(each).name} ({played_by(each, setup)}, #{each.number})" for each in answers)
         return ", ".join(named) or "nobody"
 
     def item(position: Position) -> str:

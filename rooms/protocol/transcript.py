@@ -1,6 +1,6 @@
 """What a session starts from, and what has happened in it since."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -140,6 +140,11 @@ class Setup:
     def seat(self, seat_id: int) -> Seat:
         return next(seat for seat in (*self.seats, self.cso) if seat and seat.id == seat_id)
 
+    def author_of(self, message: "Message") -> Seat:
+        """Returns a message's seat as it was when it wrote that. Use it wherever someone is credited."""
+        seat = self.seat(message.seat)
+        return replace(seat, name=message.author or seat.name, **(vars(message.holder) if message.holder else {}))
+
     def having(self, *roles: str) -> list[Seat]:
         """Returns the seats that have any of these roles."""
         return [seat for seat in self.seats if seat.role in roles]
@@ -174,12 +179,27 @@ class Marks:
     sights: tuple[Sight, ...] = ()
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
 
-    def without_files(self) -> "Marks":
-        """Returns a copy whose citations link to no stored file."""
+    @property
+    def all_citations(self) -> list[Citation]:
+        objections = self.form.objections if isinstance(self.form, ReviewForm) else ()
+        groups = [self.citations, *(each.citations for each in objections), *(each.citations for each in self.defences)]
+        return [citation for group in groups for citation in group]
+
+    def without_files(self, files: Container[int] | None = None) -> "Marks":
+        """Returns a copy whose citations link to none of those stored files or, by default, to none at all."""
         if isinstance(form := self.form, ReviewForm):
-            form = replace(form, objections=tuple(each.without_files() for each in form.objections))
-        defences = tuple(replace(each, citations=unlinked(each.citations)) for each in self.defences)
-        return replace(self, form=form, defences=defences, citations=unlinked(self.citations))
+            form = replace(form, objections=tuple(each.without_files(files) for each in form.objections))
+        defences = tuple(replace(each, citations=unlinked(each.citations, files)) for each in self.defences)
+        return replace(self, form=form, defences=defences, citations=unlinked(self.citations, files))
+
+
+@dataclass(frozen=True)
+class Holder:
+    """What a seat was when it wrote a message that a fork has kept. The fork may have given it to another."""
+
+    side: str = ""
+    kind: str = "model"
+    cli: str = ""
 
 
 @dataclass(frozen=True)
@@ -197,6 +217,7 @@ class Message:
     small_model: bool = False
     take: int = 0  # tells apart a seat's turns in one phase of one round
     author: str = ""
+    holder: Holder | None = None
     model: str = ""  # that wrote it
 
     @property

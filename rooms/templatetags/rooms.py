@@ -138,7 +138,9 @@ def join_command(presence: Any, server_url: str) -> str:
 
 
 @register.filter
-def taker(seat: Any) -> str:
+def taker(seat: Any, starter: object) -> str:
     """The value of a seat's "Taken by" field. A form's seats are specs, or rows as they were sent."""
     fields = seat if isinstance(seat, dict) else dict(seat)
-    return f"{CLI_PREFIX}{fields['cli']}@{fields['computer']}" if fields["kind"] == AGENT else str(fields["user"])
+    if fields["kind"] == AGENT:
+        return f"{CLI_PREFIX}{fields['cli']}@{fields['computer']}"
+    return str(fields["user"] or starter) if fields["kind"] == HUMAN else ""

@@ -101,6 +101,7 @@ class AttachmentOut(Output):
 class ObjectionOut(Output):
     id: str
     seat: int
+    author: str = Field("", description="Who raised it. In a fork, another may have that seat by now.")
     text: str = Field(description="Its title, in one line.")
     status: str
     raised_in: int | None = Field(description="A message's number. Null for one from an earlier review.")
@@ -176,6 +177,7 @@ class MessageOut(Output):
     seat: int | None
     author: str
     role: str
+    side: str | None = Field(None, description="That it argued for.")
     phase: str
     round: int
     content: str

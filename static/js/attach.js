@@ -1,4 +1,6 @@
 // Attaching files: chosen, dropped or pasted. Each batch is uploaded at once, and the server says what it made of it.
+import { send } from "./sending.js";
+
 const box = document.querySelector("[data-attach]");
 const LARGEST_BYTES = 25 * 2 ** 20, MOST_FILES = 5000;
 const A_DIFF = /^diff --git |^--- .*\r?\n\+\+\+ .*\r?\n@@ /m;
@@ -87,7 +89,7 @@ async function attach(chosen, isFolder = false) {
   busy++;
   try {
     const files = isFolder ? await unignored(await chosen) : await chosen;
-    note.outerHTML = await (await post(box.dataset.attach, formOf(files, isFolder))).text();
+    note.outerHTML = await (await send(box.dataset.attach, formOf(files, isFolder))).text();
     box.dispatchEvent(new Event("input", { bubbles: true }));
   } catch (error) {
     Object.assign(note, { className: "notice bad", textContent: error.message });
@@ -107,7 +109,7 @@ async function unignored(files) {
     paths: files.map(([path]) => path),
     gitignores: Object.fromEntries(await Promise.all(rules)),
   });
-  const wanted = new Set((await (await post(box.dataset.unignored, body)).json()).paths);
+  const wanted = new Set((await (await send(box.dataset.unignored, body)).json()).paths);
   return files.filter(([path]) => wanted.has(path));
 }
 
@@ -122,12 +124,4 @@ function formOf(files, isFolder) {
   for (const [path] of files.filter(([, { size }]) => size > LARGEST_BYTES)) form.append("too_large", path);
   if (isFolder) form.append("folder", "1");
   return form;
-}
-
-async function post(address, body) {
-  const headers = { "X-CSRFToken": box.dataset.csrf, Accept: "application/json" };
-  const response = await fetch(address, { method: "POST", headers, body });
-  if (response.redirected) throw new Error("You are logged out. Log in again, in another tab, to keep what you typed.");
-  if (!response.ok) throw new Error((await response.json()).detail);
-  return response;
 }

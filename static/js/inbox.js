@@ -1,4 +1,6 @@
 // Unread notices: in the header, in the tab's title and, if the member allows it, as the browser's own notifications.
+import { send } from "./sending.js";
+
 const EVERY_MS = 10_000;
 const link = document.getElementById("inbox"), allow = document.getElementById("allow-notifications");
 const title = document.title, canNotify = "Notification" in window;
@@ -9,10 +11,9 @@ async function check() {
   if (asking) return;
   asking = true;
   try {
-    const watching = document.hidden ? "" : document.querySelector("[data-room]")?.dataset.room ?? "";
-    const csrfmiddlewaretoken = document.querySelector("[name=csrfmiddlewaretoken]").value;
-    const body = new URLSearchParams({ watching, csrfmiddlewaretoken });
-    show((await (await fetch(link.dataset.from, { method: "POST", body })).json()).notices);
+    const watching = document.hidden ? "" : document.querySelector("[data-session]")?.dataset.session ?? "";
+    const body = new URLSearchParams({ watching, in_chat: document.getElementById("exchanges") ? "yes" : "" });
+    show((await (await send(link.dataset.from, body)).json()).notices);
   } catch {
     // The server is away, or the login has ended. The next check tries again.
   }

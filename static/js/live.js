@@ -1,6 +1,6 @@
 // A session as it runs. Drafts come over the socket; on any stored event, the server renders what has changed.
-import "./confirm.js";
 import { forgetDraft, forgetDrafts, paintDrafts, takeDraftFrame } from "./drafts.js";
+import { csrfToken, LOGGED_OUT, send } from "./sending.js";
 import { follow } from "./socket.js";
 import { typedFields } from "./typed.js";
 
@@ -8,7 +8,8 @@ const PRESENCE_MS = 3000;
 const byId = (id) => document.getElementById(id);
 // On a narrow screen the seats and the objections come below the talk.
 const talk = document.querySelector(".talk") ?? document.documentElement;
-const bottom = () => Math.max(talk.getBoundingClientRect().bottom + scrollY - innerHeight, 0);
+const covered = () => parseFloat(getComputedStyle(document.documentElement).scrollPaddingBottom) || 0;
+const bottom = () => Math.max(talk.getBoundingClientRect().bottom + scrollY - innerHeight + covered(), 0);
 const atBottom = () => Math.abs(bottom() - scrollY) < 80;
 export const toBottom = () => scrollTo(0, bottom());
 
@@ -41,7 +42,12 @@ export function goLive(root, onFinish) {
         const address = new URL(root.dataset.changes, location);
         address.searchParams.set("after", messages.lastElementChild?.dataset.number ?? 0);
         const response = await fetch(address);
+        if (response.redirected && [...document.querySelectorAll("textarea")].some(({ value }) => value)) {
+          say(LOGGED_OUT);
+          throw new Error(LOGGED_OUT);
+        }
         if (response.redirected || response.status === 404) return location.reload(); // logged out, or no longer shared
+        if (byId("trouble").textContent === LOGGED_OUT) say("");
         if (!response.ok) throw new Error(response.statusText);
         apply(new DOMParser().parseFromString(await response.text(), "text/html"));
       }
@@ -109,24 +115,20 @@ export function goLive(root, onFinish) {
         Object.assign(document.createElement("input"), {
           type: "hidden",
           name: "csrfmiddlewaretoken",
-          value: root.dataset.csrf,
+          value: csrfToken(),
         }),
       );
     }
     event.preventDefault();
     if (form.ariaBusy) return; // a second Enter would say it twice
     form.ariaBusy = "true";
-    const headers = { "X-CSRFToken": root.dataset.csrf, Accept: "application/json" };
-    const body = new URLSearchParams(new FormData(form)); // Daphne refuses a multipart body with no fields
     try {
-      const response = await fetch(form.action, { method: "POST", headers, body });
-      say(response.ok ? "" : (await response.json()).detail);
-      if (response.ok) {
-        typed.forget(form);
-        form.reset();
-      }
-    } catch {
-      say("That did not get through. Reload the page, and try again.");
+      await send(form.action, new URLSearchParams(new FormData(form))); // Daphne refuses an empty multipart body
+      say("");
+      typed.forget(form);
+      form.reset();
+    } catch (error) {
+      say(error.message);
     }
     form.ariaBusy = null;
     byId("trouble").scrollIntoView({ block: "nearest" });

@@ -1,5 +1,7 @@
 // Buttons that change one part of a page.
 // The server then draws the parts again, as it does while work on them is pending.
+import { send } from "./sending.js";
+
 const root = document.querySelector("[data-parts]");
 const POLL_MS = 1500, SLOWEST_POLL_MS = 30_000;
 const shownHtml = new Map();
@@ -29,8 +31,19 @@ function redraw({ dataset: { part: name }, innerHTML }) {
   const open = [...part.querySelectorAll("details[id][open]")].map(({ id }) => id);
   part.innerHTML = innerHTML;
   for (const field of typed) Object.assign(document.getElementById(field.id) ?? {}, field);
+  recallChoices();
   for (const id of open) document.getElementById(id)?.toggleAttribute("open", true);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+// A box with data-remember stays as it was ticked: after its form is sent, after a reload, and in a new copy of it.
+const keyOf = (box) => `chosen ${location.pathname} ${box.dataset.remember}`;
+
+function recallChoices() {
+  for (const box of root.querySelectorAll("[data-remember]")) {
+    const chosen = sessionStorage.getItem(keyOf(box));
+    if (chosen !== null) box.checked = chosen === box.value;
+  }
 }
 
 export function watchParts() {
@@ -41,23 +54,15 @@ export function watchParts() {
 
 async function post(event) {
   const form = event.target;
-  if (!("post" in form.dataset)) return;
+  if (event.defaultPrevented || !("post" in form.dataset)) return;
   event.preventDefault();
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
-  const headers = { "X-CSRFToken": root.dataset.csrf, Accept: "application/json" };
   let trouble = "", isOutdated = false;
   try {
-    const response = await fetch(form.action, {
-      method: "POST",
-      headers,
-      body: new URLSearchParams(new FormData(form, event.submitter)),
-    });
-    isOutdated = response.status === 409;
-    if (response.redirected) trouble = "You are logged out. Log in again, in another tab, to keep what you typed.";
-    else if (!response.ok) trouble = (await response.json()).detail;
-  } catch {
-    trouble = "That did not get through. Try again.";
+    await send(form.action, new URLSearchParams(new FormData(form, event.submitter)));
+  } catch (error) {
+    [trouble, isOutdated] = [error.message, error.status === 409];
   }
   form.ariaBusy = null;
   root.querySelector(".refusal")?.remove();
@@ -73,6 +78,7 @@ async function post(event) {
     );
   }
   form.reset();
+  recallChoices();
   pause = POLL_MS / 3;
   await refresh();
   if ("shows" in form.dataset) root.querySelector(form.dataset.shows)?.scrollIntoView({ block: "center" });
@@ -80,6 +86,10 @@ async function post(event) {
 
 if (root) {
   root.addEventListener("submit", post);
+  root.addEventListener("change", ({ target: box }) => {
+    if (box.dataset.remember) sessionStorage.setItem(keyOf(box), box.checked ? box.value : "");
+  });
+  recallChoices();
   root.toggleAttribute("data-posting", true);
   watchParts();
 }

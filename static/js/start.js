@@ -110,7 +110,9 @@ function setUp() {
     });
   }
   form.addEventListener("submit", () => setTimeout(() => clearTimeout(timer)));
-  addEventListener("pageshow", () => setTimeout(castChanged));
+  // The page as it was left would name attachments that have been used.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+  castChanged();
 }
 
 function withPersonas(rows) {
@@ -125,7 +127,7 @@ function withPersonas(rows) {
 }
 
 // A second click would start, and pay for, a second session.
-document.addEventListener("submit", ({ target }) => setSending(target, true));
+document.addEventListener("submit", ({ target, defaultPrevented }) => setSending(target, !defaultPrevented));
 addEventListener("pageshow", () => setSending(document.querySelector("main"), false));
 
 function setSending(within, sending) {

@@ -1,4 +1,3 @@
-import "./confirm.js";
 import "./copy.js";
 import "./models.js";
 import "./parts.js";

@@ -34,3 +34,10 @@ function fill(field, value) {
   field.value = value;
   field.dispatchEvent(new Event("input", { bubbles: true }));
 }
+
+// Before confirm.js, which listens on the document.
+addEventListener("submit", ({ target: form }) => {
+  if (!form.matches(".own-turn")) return;
+  const endsIt = /^[*_\s]*BLOCKED[*_\s]*:/.test(form.elements.content.value.trimEnd().split("\n").at(-1));
+  form.dataset.confirm = endsIt ? "Blocked ends this session for everyone, with no result but your reason. Go on?" : "";
+}, { capture: true });

@@ -214,7 +214,7 @@ RULES = {
         "?----+-",
         """
         POST /rooms/{room_id}/share/  POST /rooms/{room_id}/delete/  POST /sessions/{session_id}/seats/{seat_id}/speak/
-        POST /sessions/{session_id}/publish/  POST /sessions/{session_id}/unpublish/
+        POST /sessions/{session_id}/publish/  POST /sessions/{session_id}/unpublish/  POST /rooms/{room_id}/owner/
         PATCH /api/v1/rooms/{room_id}  DELETE /api/v1/rooms/{room_id}
         POST /api/v1/sessions/{session_id}/seats/{seat_id}/messages
     """,

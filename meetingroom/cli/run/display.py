@@ -21,6 +21,7 @@ class Display:
     def __init__(self, session: SessionOut, console: Console) -> None:
         self._session, self._console = session, console
         self._seats = {seat.id: seat for seat in session.seats}
+        self._sides = {seat.id: seat.side for seat in session.seats}
         self._colours = dict(zip(self._seats, COLOURS, strict=False))
         self._drafts: dict[int, str] = {}
         self._activities: dict[int, str] = {}
@@ -125,7 +126,7 @@ class Display:
         part = message.phase if message.phase != "discussion" else f"round {message.round}"
         to = f"to {self._name(message.to)}" if message.to else ""
         detail = " · ".join(filter(None, [f"#{message.number}", part, to, message.model]))
-        self._print(self._heading(message.seat or 0, detail, message.author))
+        self._print(self._heading(message.seat or 0, detail, message))
         checked = [
             f"quote {'found' if each.found else 'NOT FOUND'} at {each.path}"
             + (f" p. {each.page}" if each.page else f":{each.line}" * bool(each.line))
@@ -139,8 +140,8 @@ class Display:
     def _name(self, seat_id: int) -> str:
         return self._seats[seat_id].name if seat_id in self._seats else "CSO"
 
-    def _heading(self, seat_id: int, detail: str, author: str = "") -> Text:
-        name, side = author or self._name(seat_id), self._seats[seat_id].side if seat_id in self._seats else ""
+    def _heading(self, seat_id: int, detail: str, message: MessageOut | None = None) -> Text:
+        name, side = (message.author, message.side) if message else (self._name(seat_id), self._sides.get(seat_id))
         style = f"bold {self._colours.get(seat_id, 'reverse')}"
         return Text.assemble(
             (without_controls(f"{name} ({side})" if side else name), style), " ", (without_controls(detail), "dim")

@@ -193,8 +193,8 @@ def _obstacles(course: Course) -> Iterator[str]:
             # Its blockers speak for themselves, and if the Boss has overruled them, that decides.
             kept = [each for each in objections if each.seat == seat.id and not each.closed]
             if not any(each.raised.blocks for each in kept):
-                what = "blocker" if kept else "finding"
-                yield f"{seat.name} did not accept it (#{own[-1].number}), though it left no {what} open."
+                what, name = "blocker" if kept else "finding", setup.author_of(own[-1]).name
+                yield f"{name} did not accept it (#{own[-1].number}), though it left no {what} open."
     if places := unread(setup.subjects, reviews):
         yield f"no reviewer read {named(places, setup.subjects)}. That takes more rounds, or a larger window."
     yield from (f"{each.path} could not be read in full. {each.problem}" for each in setup.subjects if each.problem)

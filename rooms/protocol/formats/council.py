@@ -142,7 +142,7 @@ def _ballots(course: Course) -> Iterator[str]:
     for ballot in course.transcript.posted_in(Phase.BALLOT):
         if isinstance(form := ballot.marks.form, BallotForm):
             said = f"Its ranking: {form.in_words or 'none'}\n\n{form.reason}".strip()
-            yield f"[#{ballot.number}] The ballot of {course.setup.seat(ballot.seat).name}:\n{quote(said)}"
+            yield f"[#{ballot.number}] The ballot of {course.setup.author_of(ballot).name}:\n{quote(said)}"
 
 
 def _the_count(standing: Standing) -> str:
