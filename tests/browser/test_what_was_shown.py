@@ -20,7 +20,7 @@ def test_a_fork_credits_what_it_keeps_to_whoever_wrote_it(server, visit, provide
 
     expect(page.locator("#outcome .objections .meta").first).to_contain_text("Code reviewer")
     page.get_by_role("link", name="Compare with the original").click()
-    expect(page.get_by_label("Session 2 of 2")).to_contain_text("Code reviewer on beta")
+    expect(page.get_by_label("Session 2 of 2")).to_contain_text("Code reviewer on lab:beta")
     assert api.ok("GET", "/sessions")["items"][0]["objections"][0]["author"] == "Code reviewer"
 
 
