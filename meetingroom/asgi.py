@@ -1,6 +1,7 @@
 """The ASGI application: streams, WebSockets, MCP, chat and metrics, in front of static files and Django's views."""
 
 import os
+from functools import partial
 from itertools import starmap
 from typing import Any
 
@@ -24,6 +25,7 @@ from rooms.chat.endpoint import chat_endpoint  # noqa: E402
 from rooms.live.sse import event_stream  # noqa: E402
 from rooms.live.websocket import refuse_socket, watch_socket  # noqa: E402
 from rooms.mcp.endpoint import mcp_endpoint  # noqa: E402
+from rooms.pages.changes import page_changes  # noqa: E402
 
 
 def _routes(matched: dict[str, Any], otherwise: Any) -> URLRouter:
@@ -44,7 +46,7 @@ _sockets = {}
 if not settings.MIRROR_ONLY:
     _streams |= {"api/v1/sessions/<session_id>/stream": event_stream, "mcp": mcp_endpoint, "mcp/": mcp_endpoint}
     _streams |= {"v1/<path:path>": chat_endpoint, "metrics": metrics}
-    _sockets["ws/sessions/<session_id>/"] = watch_socket
+    _sockets["ws/sessions/<session_id>/"] = partial(watch_socket, changes=page_changes)
 
 application = ProtocolTypeRouter(
     {"http": _routes(_streams, _with_static_files(Handler())), "websocket": _routes(_sockets, refuse_socket)}

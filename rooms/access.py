@@ -1,6 +1,9 @@
 """Fetches rows and authorises the user in one step, so that what is missing and what is forbidden look the same."""
 
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
@@ -69,12 +72,41 @@ def readers_of(room: Room) -> QuerySet[User]:
     return active.filter(named) if room.visibility == Visibility.PRIVATE else active
 
 
+@dataclass(frozen=True)
+class Rights:
+    """What someone may do in a room that they can read."""
+
+    can_write: bool = False
+    steers: bool = False
+    manages: bool = False
+    is_admin: bool = False
+
+    @classmethod
+    def of(cls, user: User, *, is_owner: bool, is_steerer: bool) -> "Rights":
+        writes = user.can_write
+        return cls(writes, writes and (is_owner or is_steerer), writes and is_owner, user.is_admin)
+
+
+def rights_in(room: Room, user_ids: Collection[int]) -> dict[int, Rights]:
+    """Returns the rights of those of the users who may read the room, in two queries however many they are."""
+    named = dict(room.memberships.values_list("user", "steers"))
+
+    @cache
+    def rights(role: str, is_owner: bool, is_steerer: bool) -> Rights:
+        return Rights.of(User(role=role), is_owner=is_owner, is_steerer=is_steerer)
+
+    readers = readers_of(room).filter(pk__in=user_ids).order_by().values_list("pk", "role")
+    return {pk: rights(role, pk == room.owner_id, named.get(pk, False)) for pk, role in readers}
+
+
 def may_steer(user: User, room: Room) -> bool:
-    return user.can_write and (room.owner_id == user.pk or room.memberships.filter(user=user, steers=True).exists())
+    is_owner = room.owner_id == user.pk
+    is_steerer = not is_owner and room.memberships.filter(user=user, steers=True).exists()
+    return Rights.of(user, is_owner=is_owner, is_steerer=is_steerer).steers
 
 
 def may_manage(user: User, room: Room) -> bool:
-    return user.can_write and room.owner_id == user.pk
+    return Rights.of(user, is_owner=room.owner_id == user.pk, is_steerer=False).manages
 
 
 def may_take_over(user: User, room: Room) -> bool:

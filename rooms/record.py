@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 from uuid import UUID
+from weakref import WeakValueDictionary
 
-from django.db.models import F, UUIDField
+from django.db.models import F, IntegerField, Q, UUIDField
 from django.utils import timezone
 from pydantic import TypeAdapter
 
@@ -58,7 +59,7 @@ _CONTROLS = {kind: TypeAdapter(shape) for kind, shape in _CONTROL_KINDS.items()}
 _SESSION = Argument("session", UUIDField)
 _SEAT_ROWS = Prepared(models.Seat.objects.filter(session=_SESSION))
 _MESSAGE_ROWS = Prepared(
-    models.Message.objects.filter(session=_SESSION)
+    models.Message.objects.filter(Q(number=None) | Q(number__gt=Argument("after", IntegerField)), session=_SESSION)
     .order_by(F("number").asc(nulls_last=True), "seat__position")
     .values_list(*_MESSAGE_FIELDS, "attempt__model")
 )
@@ -105,13 +106,28 @@ class Record:
         return replace(self, transcript=Transcript(tuple(messages), self.transcript.controls))
 
 
-def read_record(session: models.Session) -> Record:
+_shared = WeakValueDictionary[tuple[UUID, int], Record]()
+
+
+def read_record(session: models.Session, earlier: Record | None = None) -> Record:
+    """Reads a session's record. A posted message never changes, so those of an `earlier` record are not read again."""
+    posted = tuple(earlier.transcript.posted.values()) if earlier else ()
     seats = {seat.pk: seat for seat in _SEAT_ROWS.instances(session=session.pk)}
-    messages = _messages(_MESSAGE_ROWS.rows(session=session.pk))
+    messages = posted + _messages(_MESSAGE_ROWS.rows(session=session.pk, after=len(posted)))
     controls = tuple(read_control(kind, data) for kind, data in _CONTROL_ROWS.rows(session=session.pk))
     return Record(
         seats, setup_of(session, seats), Transcript(messages, controls), session.room_id if session.has_files else None
     )
+
+
+def share_record(session: models.Session, record: Record) -> None:
+    """Offers a committed record to `latest_record`, for as long as its caller keeps it."""
+    _shared[session.pk, session.revision] = record
+
+
+def latest_record(session: models.Session, earlier: Record | None) -> Record:
+    """Returns the record of a session that is only being read: its driver's, if that is in this process."""
+    return _shared.get((session.pk, session.revision)) or read_record(session, earlier)
 
 
 def setup_of(session: models.Session, rows: dict[int, models.Seat]) -> Setup:

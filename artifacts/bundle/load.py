@@ -60,7 +60,7 @@ def import_bundle(data: bytes, *, user: User) -> Session:
     room = Room.objects.create(owner=user, title=record.topic)
     try:
         session = _store(record, room)
-        view = SessionView(session, user)
+        view = SessionView(session)
         _ = view.entries, view.pending, view.answer, view.side_by_side, view.objections  # so that its page will open
         return _finish_import(session, record, key)
     except (LookupError, ValueError, StopIteration, OverflowError, AssertionError, IntegrityError, DataError):

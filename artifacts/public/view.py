@@ -26,7 +26,7 @@ from rooms.protocol.objections import beyond_title, list_objections
 from rooms.protocol.outcome import write_outcome
 from rooms.protocol.steps import EndReason, Finish
 from rooms.protocol.transcript import Marks, Message, Phase
-from rooms.record import read_record
+from rooms.record import Record, read_record
 from rooms.templatetags.rooms import cli_title
 
 IMPORTED = "This session was imported. It did not run on this server."
@@ -34,9 +34,11 @@ ABOUT_FILES = "The outcome has further remarks, which may name the room's files 
 
 
 class PublicView:
-    def __init__(self, session: Session, mask: Mask | None = None, link: Link = popover_button) -> None:
+    def __init__(
+        self, session: Session, mask: Mask | None = None, link: Link = popover_button, record: Record | None = None
+    ) -> None:
         self._session, self._mask = session, mask or Mask()
-        self._record = redacted(read_record(session), self._mask)
+        self._record = redacted(record or read_record(session), self._mask)
         self._transcript = self._record.transcript
         self._objections = list_objections(self._transcript)
         self._speakers = {id_: self._speaker(seat) for id_, seat in self._record.seats.items()}
@@ -56,7 +58,10 @@ class PublicView:
 
     @cached_property
     def lines(self) -> list[Line]:
-        return [self._line(number, message) for number, message in self._transcript.posted.items()]
+        return self.lines_after(0, len(self._transcript.posted))
+
+    def lines_after(self, shown: int, most: int) -> list[Line]:
+        return [self._line(*each) for each in list(self._transcript.posted.items())[shown : shown + most]]
 
     @cached_property
     def points(self) -> list[Point]:

@@ -53,7 +53,7 @@ def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | N
             raise Invalid(f"{seat.name} is no agent, and has no token.")
         if seat.pk in read_record(session).transcript.skipped:
             raise Conflict(f"{seat.name} was skipped, and takes no more turns.")
-        if code and code != join_code(agent, by):
+        if code and code != join_code(agent, by.pk):
             raise Unauthorized(BAD_CODE)
         if computer and agent.computer_id != computer.pk:
             raise Conflict("Someone has taken the seat over.")
@@ -66,14 +66,14 @@ def replace_token(seat: Seat, *, by: User, cli: str = "", computer: Computer | N
     return token
 
 
-def join_code(agent: Agent, user: User) -> str:
-    """Returns the code that `user` can trade for the seat's token.
+def join_code(agent: Agent, user_id: int) -> str:
+    """Returns the code that this user can trade for the seat's token.
 
     It is derived, not stored, so that the page can show it again and again.
     """
-    signed = f"{agent.seat.session_id} {agent.pk} {agent.generation} {user.pk}"
+    signed = f"{agent.seat.session_id} {agent.pk} {agent.generation} {user_id}"
     signature = b32encode(salted_hmac("join code", signed, algorithm="sha256").digest()[:15]).decode().lower()
-    return f"{agent.pk}-{user.pk}-{signature}"
+    return f"{agent.pk}-{user_id}-{signature}"
 
 
 def redeem(code: str, cli: str, server_url: str) -> SeatGrant:
@@ -82,7 +82,7 @@ def redeem(code: str, cli: str, server_url: str) -> SeatGrant:
     ids = [int(part) for part in code.split("-")[:2] if part.isdecimal() and len(part) < 18]
     agent = Agent.objects.filter(pk=ids[0]).first() if len(ids) == 2 else None
     user = User.objects.filter(pk=ids[1]).first() if agent else None
-    if not (agent and user and constant_time_compare(code, join_code(agent, user))):
+    if not (agent and user and constant_time_compare(code, join_code(agent, user.pk))):
         raise Unauthorized(BAD_CODE)
     if not may_steer(user, agent.seat.session.room):
         raise Unauthorized(BAD_CODE)

@@ -17,7 +17,7 @@ from rooms.actions.attempts import abandon_attempts
 from rooms.actions.log import locked
 from rooms.actions.pieces import Tree
 from rooms.models import Session
-from rooms.record import Record, read_record
+from rooms.record import Record, read_record, share_record
 
 LEASE_TIME = timedelta(seconds=10)
 _FREE = Q(lease_until=None) | Q(lease_until__lte=Now())
@@ -57,7 +57,12 @@ class Lease:
 
     def keep(self, session: Session, record: Record) -> None:
         """Makes these the snapshot once the transaction commits. `record` must be as the transaction will leave it."""
-        transaction.on_commit(lambda: setattr(self, "snapshot", Snapshot(session, record)))
+
+        def committed() -> None:
+            self.snapshot = Snapshot(session, record)
+            share_record(session, record)
+
+        transaction.on_commit(committed)
 
 
 def due_sessions() -> list[UUID]:

@@ -79,7 +79,7 @@ async def _complete(request: HttpRequest, user: User, receive: Receive, wire: Wi
     if (body := await _body(receive)) is None:
         return
     credential, waiter = Credential.of(request), uuid4()
-    with counted(Watch(waiter, 0, credential, from_page=False, past_the_end=False, member=user.pk)):
+    with counted(Watch(waiter, 0, credential, member=user.pk)):
         chat, session = await in_slow_thread(_begin, request, body, user, waiter)
         wait = _Wait(chat, session, user, credential, wire)
         try:

@@ -14,7 +14,7 @@ from personas.providers.limits import Limits, limits_for, will_reason
 from personas.providers.types import ChatMessage, ChatRequest, Effort, ModelInfo, SentPicture
 from rooms.evidence import evidence_for
 from rooms.files.pictures import contents_of
-from rooms.files.room_files import RoomFiles
+from rooms.files.room_files import KeptFiles, RoomFiles
 from rooms.files.showing import Section, file_section
 from rooms.models import RoomFile
 from rooms.protocol import first_check
@@ -93,6 +93,7 @@ def fit(
     turn: Turn,
     model: ModelInfo,
     own_tools: Mapping[str, Tool],
+    kept_files: KeptFiles,
     *,
     has_evidence: bool,
     limit: int | None,
@@ -127,7 +128,7 @@ def fit(
     must_check = first_check.is_required(turn, of_the_seat=seat.check_first)
     must_check &= not any(each.tool in checks for each in earlier)
     setup = replace(setup, evidence=evidence, checks=tuple(checks) if can_check else ())
-    room_files, brief = RoomFiles(None if turn.lean else record.files_of, setup.subjects), None
+    room_files, brief = kept_files.of(None if turn.lean else record.files_of, setup.subjects), None
     unseen = _why_unseen(record, turn, model) if takes_pictures else Unseen.REFUSED
 
     def attempt(setup: Setup) -> tuple[Prompt, Section, list[str]]:
@@ -149,7 +150,7 @@ def fit(
             filed = f"# The question\n{setup.topic}\n\n{setup.brief}".strip() if is_long else setup.brief
             if "read_file" not in allowed or len(filed) <= len(FILED_BRIEF):
                 raise
-            room_files.add(brief := _as_a_file(filed))
+            room_files = room_files.with_file(brief := _as_a_file(filed))
             topic = f"{title_of(setup.topic)}\n(The whole question begins the brief.)" if is_long else setup.topic
             prompt, section, tools = attempt(replace(setup, topic=topic, brief=FILED_BRIEF))
     except DoesNotFit as error:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from meetingroom.lib.db.threads import in_database_retrying, in_slow_thread
@@ -36,6 +36,7 @@ from rooms.engine.fitting import Fitted, fit, tokens_in
 from rooms.engine.slots import POLL_SECONDS, attempt_in_a_slot
 from rooms.engine.tool_use import ToolUse
 from rooms.files.page_quotes import may_cite_a_page
+from rooms.files.room_files import KeptFiles
 from rooms.live.channel import Channel
 from rooms.live.drafts import Draft
 from rooms.models import HUMAN, Attempt
@@ -73,6 +74,7 @@ class TurnRunner:
     lease: Lease
     channel: Channel
     client: Client
+    files: KeptFiles = field(default_factory=KeptFiles)
 
     async def take(self, turn: Turn, now: Snapshot) -> bool:
         """Makes one attempt at the turn. Returns True if a reply was posted."""
@@ -81,7 +83,7 @@ class TurnRunner:
             turn, record.seats[turn.seat.id].model, 1, len(record.transcript.posted), NO_CALL, now.session.started_by_id
         )
         try:
-            ready = await _prepare(turn, now)
+            ready = await _prepare(turn, now, self.files)
             planned = replace(call, concurrency=ready.model.concurrency, cost=ready.cost(ready.fitted.first_request))
             return await self._in_a_slot(planned, record, ready)
         except ProviderError as error:  # before any call; it takes an attempt to put it on the record
@@ -191,7 +193,7 @@ class TurnRunner:
             draft.retract()
 
 
-async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
+async def _prepare(turn: Turn, now: Snapshot, files: KeptFiles) -> _PreparedCall:
     record, seat = now.record, now.record.seats[turn.seat.id]
     try:
         model = await in_database_retrying(find_model, seat.model)
@@ -211,6 +213,7 @@ async def _prepare(turn: Turn, now: Snapshot) -> _PreparedCall:
             turn,
             info,
             tools,
+            files,
             has_evidence=has_evidence,
             limit=limit,
             thinks=thinks,

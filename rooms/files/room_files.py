@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Generic, TypeVar
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet, Sum, UUIDField
 
+from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.differences import nearest
 from meetingroom.lib.errors import Invalid
 from rooms.documents.diffs import Part
@@ -18,6 +20,12 @@ from rooms.protocol.transcript import Subject
 T = TypeVar("T")
 
 ATTACHED = "I have attached:"  # stored messages are recognised by it, so it must not change
+# A stored file never changes, and no id is used twice.
+_STAMP = Prepared(
+    RoomFile.objects.filter(attachment__room=Argument("room", UUIDField))
+    .values_list("attachment__room")
+    .annotate(Count("pk"), Sum("pk"))
+)
 
 
 def stored_in(room_id: UUID) -> QuerySet[RoomFile]:
@@ -60,9 +68,11 @@ class RoomFiles:
         # A fork goes on reviewing the version that it began with.
         self.by_path = {file.path: file for file in (*stored.values(), *self.subjects)}
 
-    def add(self, file: RoomFile) -> None:
-        self.by_path[file.path] = file
-        vars(self).pop("paths", None)
+    def with_file(self, file: RoomFile) -> "RoomFiles":
+        added = copy(self)
+        added.by_path = self.by_path | {file.path: file}
+        vars(added).pop("paths", None)
+        return added
 
     @cached_property
     def paths(self) -> Paths[RoomFile]:
@@ -71,7 +81,8 @@ class RoomFiles:
     @cached_property
     def pictures(self) -> list[Picture]:
         """The files' pictures, without their bytes."""
-        files = {file.pk: file for file in self.by_path.values() if file.kind in (Kind.PICTURE, Kind.PDF)}
+        kinds = (Kind.PICTURE, Kind.PDF)
+        files = {file.pk: file for file in self.by_path.values() if file.kind in kinds}
         stored = Picture.objects.filter(file__attachment__room=self._room_id).defer("data") if files else ()
         pictures = [each for each in stored if each.file_id in files]
         for each in pictures:
@@ -90,8 +101,8 @@ class RoomFiles:
 
     def in_order(self) -> list[RoomFile]:
         """Lists the files: those under review, then those that were attached one by one, then those from folders."""
-        subjects = set(self.subjects)
-        return sorted(self.by_path.values(), key=lambda file: (file not in subjects, file.in_folder, file.path))
+        subjects = {file.pk for file in self.subjects}
+        return sorted(self.by_path.values(), key=lambda file: (file.pk not in subjects, file.in_folder, file.path))
 
     def named(self, path: str) -> RoomFile:
         """Returns the one file that `path` means, or raises `Invalid` with suggestions."""
@@ -105,6 +116,21 @@ class RoomFiles:
             return self.by_path[max(ends, key=len)]
         near = nearest(path, list(self.by_path), most=5, least_likeness=0.6)
         raise Invalid(f"The room has no file {path[:200]!r}." + (f" Did you mean: {_some(near)}?" if near else ""))
+
+
+class KeptFiles:
+    """Keeps a room's files from one turn to the next, for as long as none comes or goes."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[object, RoomFiles] | None = None
+
+    def of(self, room_id: UUID | None, subjects: Sequence[Subject]) -> RoomFiles:
+        if room_id is None:
+            return RoomFiles(None)
+        stamp, kept = (_STAMP.rows(room=room_id), subjects), self._kept
+        if kept is None or kept[0] != stamp:
+            kept = self._kept = stamp, RoomFiles(room_id, subjects)
+        return kept[1]
 
 
 def _some(paths: Iterable[str]) -> str:

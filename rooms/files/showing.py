@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from textwrap import shorten
+from weakref import WeakKeyDictionary
 
 from meetingroom.lib.text import cut_short
 from meetingroom.lib.tokens import estimate_tokens
@@ -31,6 +32,7 @@ file has the value in that place, so the mark is no fault, and the line counts a
 adds, or that stays in its history, is worth raising."""
 LONGEST_MASKS = 600  # characters, for each diff
 LONGEST_CAVEAT = 600
+SECTIONS_KEPT = 8
 WITH_TOOLS = " Before you write, use the tools to read what bears on your task and is not shown below."
 
 
@@ -42,6 +44,9 @@ class Section:
     pictures: Pictures = field(default_factory=Pictures)
 
 
+_sections = WeakKeyDictionary[RoomFiles, dict[object, Section]]()  # most turns of a session get the same
+
+
 def file_section(
     room_files: RoomFiles, *, has_tools: bool, unread: Sequence[Span], room: int, unseen: Unseen | None
 ) -> Section:
@@ -50,6 +55,17 @@ def file_section(
     `unread` is what no reviewer has read: if not all that is under review fits, that comes first. `unseen` is why
     the seat is sent no pictures, if it is not.
     """
+    known, key = _sections.setdefault(room_files, {}), (has_tools, tuple(unread), room, unseen)
+    if not (section := known.get(key)):
+        if len(known) >= SECTIONS_KEPT:
+            known.clear()
+        section = known[key] = _section(room_files, *key)
+    return section
+
+
+def _section(
+    room_files: RoomFiles, has_tools: bool, unread: Sequence[Span], room: int, unseen: Unseen | None
+) -> Section:
     files = room_files.in_order()
     if not files:
         return Section()
@@ -70,8 +86,8 @@ def file_section(
     note = _what_is_lacking(lacking, shown, has_tools) if lacking else ""
     if has_tools:
         room -= sum(estimate_tokens(each.text) + 1 for each in shown.values())
-        subjects = set(wanted)
-        small = _excerpts(small_among(file for file in files if file not in subjects), [], room)
+        subjects = {file.pk for file in wanted}
+        small = _excerpts(small_among(file for file in files if file.pk not in subjects), [], room)
         shown |= {file: each for file, each in small.items() if _has_whole(small, [file])}
     text = "\n\n".join([opening, *(each.text for each in shown.values()), note]).strip()
     return Section(text, tuple(shown[file].span for file in room_files.subjects if file in shown), note, pictures)
@@ -90,13 +106,16 @@ def describe(file: RoomFile) -> str:
 
 
 def _listed(files: Sequence[RoomFile], room: int) -> list[str]:
-    lines = [describe(file) for file in files]
-    count = sum(size <= room for size in accumulate(map(estimate_tokens, lines)))
-    return lines[:count] + [f"And {len(lines) - count:,} more."] * (count < len(lines))
+    lines: list[str] = []
+    for line in map(describe, files):
+        if (room := room - estimate_tokens(line)) < 0:
+            return [*lines, f"And {len(files) - len(lines):,} more."]
+        lines.append(line)
+    return lines
 
 
 def _masks(files: Sequence[RoomFile], subjects: Sequence[RoomFile]) -> list[str]:
-    if not any(masked_in(file.remark) for file in files):
+    if not any(masked_in(file.remark) for file in files if file.remark):
         return []
     places = [f"> {file.path}: {masked}" for file in subjects if (masked := masked_in(file.remark))]
     return ["", ABOUT_MASKS, *(shorten(each, LONGEST_MASKS, placeholder=" and more.") for each in places[:5])]

@@ -1,6 +1,7 @@
 """The frames of a live stream, and the audiences that get them."""
 
 import json
+from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -12,7 +13,7 @@ class Audience(IntEnum):
 
     DRIVER = 0  # stored events
     PROGRAM = 1  # drafts, and what a seat is waiting for
-    PAGE = 2  # drafts as HTML, and how many are watching
+    PAGE = 2  # drafts as HTML, how many are watching, and that the unread notices have changed
 
 
 @dataclass(frozen=True)
@@ -32,3 +33,6 @@ class Frame:
     def text(self) -> str:
         """The frame as JSON, serialised once for all watchers. ASCII, since some clients split lines on U+2028."""
         return json.dumps(self.data, separators=(",", ":"))
+
+
+Frames = AsyncGenerator[Frame, None]

@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from math import inf
@@ -11,6 +11,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Count, Max
 from pydantic import ValidationError
 
 from meetingroom.accounts.auth import ANYONE, Credential, user_ids_of
@@ -20,15 +21,16 @@ from meetingroom.lib.db.threads import in_database, in_database_retrying
 from meetingroom.lib.tasks import until_one_ends
 from rooms.access import published_sessions, readable_pairs
 from rooms.live.channel import REVOKED, Channel, Follower
-from rooms.live.frames import Audience, Frame
+from rooms.live.frames import Audience, Frame, Frames
 from rooms.live.inbox import Inbox
 from rooms.live.shared_channel import NOTES, Committed, Note, Piece, SharedChannel, Watching
-from rooms.models import Event, Session
+from rooms.models import Event, Notice, Session
 
 POLL_SECONDS = 1
 RECHECK_SECONDS = 1.5
 EVENTS_AT_ONCE, BYTES_AT_ONCE = 100, 512 * 1024
 TOPIC = "meetingroom:session:"
+_NOTICES = Frame({"type": "notices"}, Audience.PAGE)
 logger = logging.getLogger(__name__)
 
 
@@ -66,7 +68,7 @@ class Hub:
         audience: Audience,
         credential: Credential | None = None,
         most_waiting: float = inf,
-    ) -> AsyncGenerator[Frame, None]:
+    ) -> Frames:
         """Yields the events after `after`, the drafts so far, and then both as they come. Ends if access is lost.
 
         Raises `FellBehind` once more than `most_waiting` bytes have waited to be taken.
@@ -154,6 +156,8 @@ class Hub:
                             channel.pass_on(event)
 
     async def _recheck_access(self) -> None:
+        """Ends the streams of those who have lost access, and tells pages when their unread notices have changed."""
+        told: dict[Follower, tuple[int, int] | None] = {}
         while True:
             await asyncio.sleep(RECHECK_SECONDS)
             watches = {
@@ -163,10 +167,15 @@ class Hub:
                 if follower.credential
             }
             with _trying_again_later():
-                allowed = await in_database(_allowed, set(watches.values())) if watches else set()
+                allowed = await in_database(_allowed, set(watches.values())) if watches else {}
                 for follower, watch in watches.items():
                     if watch not in allowed:
                         follower.receive(REVOKED)
+                pages = {it: allowed.get(watch) for it, watch in watches.items() if it.audience is Audience.PAGE}
+                unread = await in_database(_unread, set(pages.values())) if pages else {}
+                told, earlier = {page: unread.get(user) for page, user in pages.items()}, told
+                for page in (each for each in told if told[each] != earlier.get(each)):
+                    page.receive(_NOTICES)
 
 
 @contextmanager
@@ -198,13 +207,21 @@ def _events(session_id: UUID, after: int, through: int) -> list[Frame]:
     return frames
 
 
-def _allowed(watches: set[tuple[Credential, UUID]]) -> set[tuple[Credential, UUID]]:
+def _allowed(watches: set[tuple[Credential, UUID]]) -> dict[tuple[Credential, UUID], int | None]:
+    """Keeps the watches that may go on, each with its user's id."""
     users = user_ids_of({credential for credential, _ in watches})
     wanted = {watch: (users[watch[0]], watch[1]) for watch in watches if watch[0] in users}
     readable = readable_pairs(set(wanted.values()))
     public = published_sessions().filter(pk__in={session for credential, session in watches if credential == ANYONE})
-    allowed = {watch for watch, pair in wanted.items() if pair in readable}
-    return allowed | {(ANYONE, session) for session in public.values_list("pk", flat=True)}
+    allowed: dict[tuple[Credential, UUID], int | None] = {
+        (ANYONE, id_): None for id_ in public.values_list("pk", flat=True)
+    }
+    return allowed | {watch: pair[0] for watch, pair in wanted.items() if pair in readable}
+
+
+def _unread(users: set[int | None]) -> dict[int | None, tuple[int, int]]:
+    rows = Notice.objects.filter(user__in=users, read=False).values_list("user").annotate(Count("pk"), Max("pk"))
+    return {user: (count, latest) for user, count, latest in rows}
 
 
 hub = Hub()

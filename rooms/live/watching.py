@@ -35,9 +35,11 @@ class Watch:
     session_id: UUID
     after: int
     credential: Credential
-    from_page: bool
-    past_the_end: bool
+    past_the_end: bool = False
     member: int | None = None
+    from_page: bool = False
+    shown: int = 0  # the last message on that page
+    last_seq: int = 0  # of the session, when the watch began
 
 
 def request_of(scope: Scope) -> ASGIRequest:
@@ -57,11 +59,16 @@ def open_watch(scope: Scope) -> Watch:
         raise Unauthorized
     session = session_to_read(user, scope["url_route"]["kwargs"]["session_id"])
     # A browser reconnects to the same address, so the header is the later of the two.
-    cursor = request.headers.get("Last-Event-ID") or request.GET.get("after") or "0"
-    if not cursor.isdecimal() or len(cursor) > 18:
-        raise Invalid("Should be an event's seq: a whole number.", "after")
-    past_the_end = session.events.filter(type=events.name_of(events.SessionFinished), seq__lte=int(cursor)).exists()
-    return Watch(session.pk, int(cursor), credential, "page" in request.GET, past_the_end, user.pk)
+    after = whole_number(request.headers.get("Last-Event-ID") or request.GET.get("after"), "after", "an event's seq")
+    past_the_end = session.events.filter(type=events.name_of(events.SessionFinished), seq__lte=after).exists()
+    shown = whole_number(request.GET.get("shown"), "shown", "a message's number")
+    return Watch(session.pk, after, credential, past_the_end, user.pk, "page" in request.GET, shown, session.last_seq)
+
+
+def whole_number(text: str | None, field: str, meaning: str) -> int:
+    if text and (not text.isdecimal() or len(text) > 18):
+        raise Invalid(f"Should be {meaning}: a whole number.", field)
+    return int(text or 0)
 
 
 @contextmanager

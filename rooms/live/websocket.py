@@ -5,6 +5,7 @@ Daphne's `send` never blocks, so pings and pongs are what keeps a slow client fr
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 
 from autobahn.exception import Disconnected
@@ -14,7 +15,7 @@ from meetingroom.lib.db.outages import DATABASE_DOWN
 from meetingroom.lib.db.threads import in_database
 from meetingroom.lib.errors import OverQuota, Refusal
 from meetingroom.lib.tasks import until_one_ends
-from rooms.live.frames import Audience
+from rooms.live.frames import Audience, Frames
 from rooms.live.hub import hub
 from rooms.live.inbox import FellBehind
 from rooms.live.watching import Receive, Scope, Send, Watch, counted, open_watch
@@ -30,7 +31,8 @@ class _Pong(BaseModel):
     n: int
 
 
-async def watch_socket(scope: Scope, receive: Receive, send: Send) -> None:
+async def watch_socket(scope: Scope, receive: Receive, send: Send, changes: Callable[[Scope, Watch], Frames]) -> None:
+    """Serves one socket. A page also gets its `changes`."""
     await receive()  # websocket.connect
     try:
         watch = await in_database(open_watch, scope)
@@ -42,7 +44,11 @@ async def watch_socket(scope: Scope, receive: Receive, send: Send) -> None:
     with suppress(Disconnected):  # Daphne lets a send fail between the client's goodbye and the end of its connection
         try:
             with counted(watch):
-                await until_one_ends(connection.forward(watch), connection.read_pongs(), connection.ping_now_and_then())
+                audience = Audience.PAGE if watch.from_page else Audience.PROGRAM
+                sources = [hub.follow(watch.session_id, watch.after, audience, watch.credential, WINDOW_BYTES)]
+                sources += [changes(scope, watch)] if watch.from_page else []
+                jobs = connection.read_pongs(), connection.ping_now_and_then()
+                await until_one_ends(*map(connection.forward, sources), *jobs)
         except OverQuota:
             await send({"type": "websocket.close", "code": TOO_MANY})
 
@@ -62,11 +68,9 @@ class _Connection:
         self._sent = self._pinged = self._acknowledged = 0
         self._pong = asyncio.Event()
 
-    async def forward(self, watch: Watch) -> None:
-        audience = Audience.PAGE if watch.from_page else Audience.PROGRAM
+    async def forward(self, frames: Frames) -> None:
         code = ACCESS_LOST
         try:
-            frames = hub.follow(watch.session_id, watch.after, audience, watch.credential, WINDOW_BYTES)
             async with aclosing(frames):
                 async for frame in frames:
                     await self._write(frame.text)

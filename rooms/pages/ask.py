@@ -100,8 +100,7 @@ def ask_page(request: UserRequest, room_id: UUID | None = None) -> HttpResponse:
     context = {
         "room": room,
         "exchanges": [
-            _exchange(each, user, notes.get((each.pk, each.outcome.get("answer")), []), writers[each.pk])
-            for each in sessions
+            _exchange(each, notes.get((each.pk, each.outcome.get("answer")), []), writers[each.pk]) for each in sessions
         ],
         "busy": any(session.status != Status.FINISHED for session in sessions[-1:]),
         "may_steer": room is None or access.may_steer(user, room),
@@ -200,10 +199,10 @@ def _send(asked: Asked, user: User, room: Room | None, attachments: list[str]) -
     return session
 
 
-def _exchange(session: Session, user: User, notes: list[str], models: list[str]) -> Exchange:
+def _exchange(session: Session, notes: list[str], models: list[str]) -> Exchange:
     # The first release kept a long question in the brief.
     is_in_the_brief = not session.as_a_model and " ".join(session.brief.split()).startswith(session.topic)
     whole = session.brief if is_in_the_brief else session.question
     plain = session.format == SINGLE.name and session.end_reason == "completed" and not session.has_files
     reply = markdown.render(session.result if plain else "")
-    return Exchange(session, whole, reply, notes, models, None if plain else SessionView(session, user))
+    return Exchange(session, whole, reply, notes, models, None if plain else SessionView(session))

@@ -47,7 +47,6 @@ class Presence:
 
     agent: Agent
     is_writing: bool
-    code: str  # for this user. It is good only while they may steer
 
     @property
     def is_there(self) -> bool:

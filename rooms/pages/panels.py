@@ -64,9 +64,12 @@ class Panels:
 
     @cached_property
     def agreement(self) -> list[tuple[Seat, list[Cell | None]]]:
-        reviewers = self._record.setup.having("reviewer")
         rounds = range(1, max(len(self.versions), 1) + 1)
-        return [(self._record.seats[seat.id], [self._cell(seat.id, round_) for round_ in rounds]) for seat in reviewers]
+        return [(seat, [self._cell(seat.pk, round_) for round_ in rounds]) for seat in self.reviewers]
+
+    @property
+    def reviewers(self) -> list[Seat]:
+        return [self._record.seats[seat.id] for seat in self._record.setup.having("reviewer")]
 
     @cached_property
     def holders(self) -> dict[int, str]:
@@ -79,11 +82,13 @@ class Panels:
 
     @property
     def agreeing(self) -> int:
-        return sum(bool(cells and cells[-1] and cells[-1].agrees) for _, cells in self.agreement)
+        last, by_turn = max(len(self.versions), 1), self._transcript.by_turn
+        reviews = (by_turn.get((seat.pk, Phase.REVIEW, last, 0)) for seat in self.reviewers)
+        return sum(bool(each and each.number and each.review.accepts) for each in reviews)
 
     @property
     def small_reviewer(self) -> bool:
-        return any(is_small(seat.model) for seat, _ in self.agreement)
+        return any(is_small(seat.model) for seat in self.reviewers)
 
     @cached_property
     def tallies(self) -> dict[int, Tally]:

@@ -9,6 +9,8 @@ from rooms.record import Record
 
 def without_links_to_removed_files(record: Record) -> Record:
     transcript = record.transcript
+    if not record.files_of:
+        return record
     cited = {citation.file for each in transcript.messages for citation in each.marks.all_citations}
     cited |= {citation.file for each in transcript.handover.findings for citation in each.raised.citations}
     if not (cited := cited - {0}):

@@ -1,9 +1,11 @@
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 
 from meetingroom.accounts.auth import UserRequest
@@ -12,7 +14,8 @@ from meetingroom.lib.links import absolute_url
 from rooms import access
 from rooms.actions.notices import mark_watched
 from rooms.actions.sent import requests_for
-from rooms.models import Session
+from rooms.pages.changes import Place, Renderings
+from rooms.pages.controls import Controls
 from rooms.pages.session_view import SessionView
 
 _OF_THE_THREAD = ("room", "position", "topic", "forked_after", "decision", "status", "end_reason", "verdict")
@@ -32,27 +35,30 @@ def room_page(request: UserRequest, room_id: UUID) -> HttpResponse:
     thread = (
         room.sessions.select_related("forked_from").order_by("position").only(*_OF_THE_THREAD, "forked_from__position")
     )
-    return render(request, "rooms/room.html", {**context, **_context(request, session, after=0), "thread": thread})
+    return render(request, "rooms/room.html", {**context, **_context(request, SessionView(session)), "thread": thread})
 
 
 @login_required
 @never_cache
 def changes(request: UserRequest, session_id: UUID) -> HttpResponse:
-    """Renders the messages after a number, and the page's other regions. The page asks on each event."""
-    session = access.session_to_read(request.user, session_id)
-    return render(request, "rooms/changes.html", _context(request, session, after=_number(request, "after", 0)))
+    """Gives a page what its socket does not: the outcome, and everything while the socket is down."""
+    context = _context(request, view := SessionView(access.session_to_read(request.user, session_id)))
+    place, shown = Place(absolute_url(request), "chat" in request.GET), max(_number(request, "shown", 0), 0)
+    rendering = Renderings(view).of(context["controls"], place, shown, view.posted_count)
+    outcome = {"outcome": render_to_string("rooms/parts/outcome.html", context, request)} if rendering.end else {}
+    return JsonResponse({"regions": {**rendering.regions, **outcome}, "messages": rendering.messages})
 
 
 @login_required
 def compare(request: UserRequest, session_id: UUID, other_id: UUID) -> HttpResponse:
     sessions = [access.session_to_read(request.user, each) for each in (session_id, other_id)]
-    return render(request, "rooms/compare.html", {"views": [SessionView(each, request.user) for each in sessions]})
+    return render(request, "rooms/compare.html", {"views": list(map(SessionView, sessions))})
 
 
 @login_required
 @never_cache
 def review_page(request: UserRequest, session_id: UUID) -> HttpResponse:
-    view = SessionView(access.session_to_read(request.user, session_id), request.user)
+    view = SessionView(access.session_to_read(request.user, session_id))
     if view.review is None:
         raise NotFound
     return render(request, "rooms/review.html", {"session": view.session, "view": view})
@@ -65,14 +71,14 @@ def requests_page(request: UserRequest, session_id: UUID, number: int) -> HttpRe
     return render(request, "rooms/requests.html", {"message": message, "page": calls})
 
 
-def _context(request: UserRequest, session: Session, after: int) -> dict[str, object]:
-    view = SessionView(session, request.user, after)
+def _context(request: UserRequest, view: SessionView) -> dict[str, Any]:
+    controls = Controls.for_user(view, request.user)
     return {
-        "session": session,
+        "session": view.session,
         "server_url": absolute_url(request),
-        "in_chat": "chat" in request.GET,
         "view": view,
-        "may_steer": view.may_steer,
+        "controls": controls,
+        "may_steer": controls.rights.steers,
     }
 
 

@@ -8,10 +8,7 @@ from functools import cached_property
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from meetingroom.accounts.models import User
 from meetingroom.lib.markdown import render
-from rooms import access
-from rooms.actions.agents import join_code
 from rooms.actions.attempts import open_attempts
 from rooms.evidence import steps_for_readers
 from rooms.files.room_files import stored_in
@@ -28,12 +25,12 @@ from rooms.pages.removed_files import without_links_to_removed_files
 from rooms.pages.review import ReviewView
 from rooms.protocol.defences import deliverable
 from rooms.protocol.formats import format_named
-from rooms.protocol.forms import AnswerForm, FormKind
+from rooms.protocol.forms import AnswerForm
 from rooms.protocol.interjections import is_cso_owed
 from rooms.protocol.objections import gravest_first, list_objections
 from rooms.protocol.tallies import Candidate
 from rooms.protocol.transcript import CsoPass, Marks, Phase, TurnKey, WrapUp
-from rooms.record import read_record
+from rooms.record import Record, read_record
 from rooms.templatetags.rooms import VERDICTS, Label
 from rooms.types.replies import StandingOut
 from rooms.types.states import Status
@@ -71,12 +68,13 @@ class MessageView:
 
 
 class SessionView:
-    def __init__(self, session: Session, user: User, after: int = 0) -> None:
+    """What every reader of a session is shown. `Controls` has what depends on the reader."""
+
+    def __init__(self, session: Session, record: Record | None = None) -> None:
         self.session = session
         self.finished = session.status == Status.FINISHED
         self.now = timezone.now()
-        self._user, self._after = user, after
-        self._record = without_links_to_removed_files(read_record(session))
+        self._record = without_links_to_removed_files(record or read_record(session))
         self._transcript = self._record.transcript
         self._objections = list_objections(self._transcript)
         self.format = format_named(session.format)
@@ -102,35 +100,13 @@ class SessionView:
         # A person who has a seat must write their own turn of a blind round without seeing the others.
         self._hides_blind_turns = any(seat.kind == HUMAN for seat in self.seats)
 
-    @cached_property
-    def may_steer(self) -> bool:
-        return access.may_steer(self._user, self.session.room)
-
-    @property
-    def may_steer_now(self) -> bool:
-        return not self.finished and self.may_steer
-
-    @property
-    def may_manage(self) -> bool:
-        return access.may_manage(self._user, self.session.room)
-
-    @property
-    def may_only_unpublish(self) -> bool:
-        """Whether the user is an admin who can take it off the mirror, but has no sharing page to do that on."""
-        return self.session.published and self._user.is_admin and not self.may_manage
-
-    @property
-    def changeable_seats(self) -> list[Seat]:
-        return [seat for seat in self.seats if seat.pk not in self.skipped] if self.may_steer_now else []
-
-    @property
-    def overrulable(self) -> set[str]:
-        """The ids of the objections that the user may overrule."""
-        return {each.id for each in self._objections if each.status == "open"} if self.may_steer_now else set()
-
     @property
     def entries(self) -> list[MessageView]:
-        return self._entries([number for number in self._transcript.posted if number > self._after])
+        return self.entries_for(list(self._transcript.posted))
+
+    @property
+    def posted_count(self) -> int:
+        return len(self._transcript.posted)
 
     @cached_property
     def _unposted(self) -> list[TurnKey]:
@@ -163,47 +139,17 @@ class SessionView:
         ]
         return [each for each in due if running or each.attempt]
 
-    @property
+    @cached_property
+    def awaited_people(self) -> dict[int, Pending]:
+        """The first open turn of each person who has one, by their id."""
+        return {each.seat.user_id: each for each in reversed(self.pending) if each.attempt and each.seat.user_id}
+
+    @cached_property
     def activities(self) -> dict[int, str]:
         """What each seat whose turn is open is doing, in words."""
         return {each.seat.pk: self._activity(each) for each in self.pending if each.attempt}
 
-    @property
-    def own_turn(self) -> Pending | None:
-        mine = (each for each in self.pending if each.attempt and each.seat.user_id == self._user.pk)
-        return next(mine, None) if self._user.can_write else None
-
-    @property
-    def own_task(self) -> SafeString:
-        return render(own.turn.task_with_controls if (own := self.own_turn) else "")
-
-    @property
-    def own_markers(self) -> dict[str, str]:
-        """The markers that buttons put into the user's own turn, with the buttons' labels."""
-        if (own := self.own_turn) is None:
-            return {}
-        markers = {}
-        if own.turn.phase is Phase.IDEAS:
-            markers["IDEA: "] = "Add an idea"
-        elif own.turn.phase is Phase.MERGE and not own.joins_positions:
-            markers["MERGE: "] = "Merge ideas"
-        elif self.may_go_on and not (self.format.has_verdict or own.turn.form or own.joins_positions):
-            markers["DONE"] = "Nothing to add"
-        if self.may_go_on and not own.turn.reask:
-            markers["BLOCKED: "] = "Blocked"
-        return markers
-
-    @property
-    def own_turn_reviews_a_diff(self) -> bool:
-        own = self.own_turn
-        return bool(own and own.turn.form == FormKind.REVIEW and self.review and self.review.changed)
-
-    @property
-    def own_objections(self) -> list[ObjectionCard]:
-        own = self.own_turn
-        return [card for card in self.objections if own and card.seat == own.seat and card.objection.stands]
-
-    @property
+    @cached_property
     def pending_divider(self) -> str:
         if not self.pending:
             return ""
@@ -220,15 +166,11 @@ class SessionView:
     @cached_property
     def agents(self) -> dict[int, Presence]:
         seats = [seat.pk for seat in self.seats if seat.kind == AGENT and seat.pk not in self.skipped]
-        rows = Agent.objects.filter(seat__in=[] if self.finished else seats).select_related("seat", "computer")
+        if self.finished or not seats:
+            return {}
+        rows = Agent.objects.filter(seat__in=seats).select_related("seat", "computer")
         attempts = {each.attempt.pk for each in self.pending if each.attempt}
-        return {
-            row.pk: Presence(row, row.handed in attempts, join_code(row, self._user)) for row in rows.order_by("pk")
-        }
-
-    @property
-    def unconnected(self) -> list[Presence]:
-        return [each for each in self.agents.values() if each.needs_connecting]
+        return {row.pk: Presence(row, row.handed in attempts) for row in rows.order_by("pk")}
 
     @cached_property
     def stuck(self) -> list[Seat]:
@@ -306,7 +248,7 @@ class SessionView:
 
     @property
     def answer(self) -> list[MessageView]:
-        return self._entries([self.session.outcome["answer"]], as_a_result=True)
+        return self.entries_for([self.session.outcome["answer"]], as_a_result=True)
 
     @property
     def lists_positions(self) -> bool:
@@ -321,7 +263,7 @@ class SessionView:
     def side_by_side(self) -> list[MessageView]:
         """The seats' last words, or the answers that were compared. Those who differ come before those who agree."""
         compared = [] if self.lists_positions else [each.message for one in self.all_positions for each in one.after]
-        entries = self._entries(compared or self.session.outcome["positions"], as_a_result=True)
+        entries = self.entries_for(compared or self.session.outcome["positions"], as_a_result=True)
         return sorted(entries, key=lambda entry: bool(entry.agrees))
 
     @property
@@ -332,7 +274,7 @@ class SessionView:
 
     @cached_property
     def manifestos(self) -> list[MessageView]:
-        return self._entries([each.number for each in self._transcript.posted_in(Phase.MANIFESTO)])
+        return self.entries_for([each.number for each in self._transcript.posted_in(Phase.MANIFESTO)])
 
     def _activity(self, due: Pending) -> str:
         if due.seat.kind == HUMAN:
@@ -343,7 +285,7 @@ class SessionView:
             return "is awaited"
         return "filling in its form" if due.turn.reask else "writing"
 
-    def _entries(self, numbers: list[int | None] | list[int], *, as_a_result: bool = False) -> list[MessageView]:
+    def entries_for(self, numbers: list[int | None] | list[int], *, as_a_result: bool = False) -> list[MessageView]:
         rows = self.session.messages.filter(number__in=numbers).select_related("seat", "attempt").order_by("number")
         calls = self._calls_of(row.attempt for row in rows if not as_a_result)
         return [self._entry(row, calls[row.attempt], as_a_result=as_a_result) for row in rows]

@@ -130,11 +130,10 @@ def cli_title(name: str) -> str:
     return CLIS[name].title if name in CLIS else "an agent"
 
 
-@register.filter
-def join_command(presence: Any, server_url: str) -> str:
+@register.simple_tag
+def join_command(code: str, cli: str, server_url: str) -> str:
     """The command that connects an agent to its seat."""
-    cli = presence.agent.seat.cli
-    return f"meetingroom agent join {presence.code} --url {server_url}" + f" --cli {cli}" * bool(cli)
+    return f"meetingroom agent join {code} --url {server_url}" + f" --cli {cli}" * bool(cli)
 
 
 @register.filter

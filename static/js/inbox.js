@@ -4,7 +4,7 @@ import { send } from "./sending.js";
 const EVERY_MS = 10_000;
 const link = document.getElementById("inbox"), allow = document.getElementById("allow-notifications");
 const title = document.title, canNotify = "Notification" in window;
-let asking = false, again = false;
+let asking = false, again = false, unread = [];
 
 async function check() {
   again = asking;
@@ -22,6 +22,7 @@ async function check() {
 }
 
 function show(notices) {
+  unread = notices;
   Object.assign(link.lastElementChild, { textContent: notices.length, hidden: !notices.length });
   const here = document.querySelector("[data-room]")?.dataset.room, [latest] = notices;
   const elsewhere = here && !latest?.url.includes(here) ? " in another room" : "";
@@ -42,6 +43,7 @@ if (allow && canNotify) {
     allow.hidden = await Notification.requestPermission() !== "default";
   });
 }
-for (const event of ["visibilitychange", "session-changed"]) document.addEventListener(event, check);
-setInterval(check, EVERY_MS);
+for (const event of ["visibilitychange", "notices-changed"]) document.addEventListener(event, check);
+document.addEventListener("session-changed", () => show(unread));
+setInterval(() => document.querySelector("[data-connected]") || check(), EVERY_MS); // a socket says when to ask
 check();

@@ -1,16 +1,17 @@
-// A session as it runs. Drafts come over the socket; on any stored event, the server renders what has changed.
+// A session as it runs. Its socket brings the drafts, and what the server has rendered anew.
+import { changesOf } from "./changes.js";
 import { forgetDraft, forgetDrafts, paintDrafts, takeDraftFrame } from "./drafts.js";
-import { csrfToken, LOGGED_OUT, send } from "./sending.js";
+import { LOGGED_OUT, send } from "./sending.js";
 import { follow } from "./socket.js";
 import { typedFields } from "./typed.js";
 
-const PRESENCE_MS = 3000;
 const byId = (id) => document.getElementById(id);
 // On a narrow screen the seats and the objections come below the talk.
 const talk = document.querySelector(".talk") ?? document.documentElement;
 const covered = () => parseFloat(getComputedStyle(document.documentElement).scrollPaddingBottom) || 0;
 const bottom = () => Math.max(talk.getBoundingClientRect().bottom + scrollY - innerHeight + covered(), 0);
 const atBottom = () => Math.abs(bottom() - scrollY) < 80;
+const announce = (name) => document.dispatchEvent(new Event(name));
 export const toBottom = () => scrollTo(0, bottom());
 
 function say(trouble) {
@@ -26,12 +27,12 @@ function keepingToTheBottom(change) {
 
 // `onFinish` is told whether the reader was at the bottom.
 export function goLive(root, onFinish) {
-  const messages = byId("messages"), clockError = Date.now() - Date.parse(root.dataset.now);
-  const regions = new Map([...root.querySelectorAll("[data-region]")].map((region) => [region.dataset.region, region]));
-  const shownHtml = new Map([...regions].map(([name, region]) => [name, region.innerHTML.trim()]));
-  const typed = typedFields(root.dataset.changes);
-  let refreshing = false, stale = false, finished = false;
+  const clockError = Date.now() - Date.parse(root.dataset.now);
+  const page = changesOf(root, redraw), typed = typedFields(root.dataset.changes);
+  const query = () => `shown=${page.shown()}${"chat" in root.dataset ? "&chat" : ""}`;
+  let refreshing = false, stale = false, finished = false, pushes = 0;
 
+  // For the outcome, which is the reader's own, and while the socket is down.
   async function refresh() {
     stale = true;
     if (refreshing) return;
@@ -39,8 +40,7 @@ export function goLive(root, onFinish) {
     try {
       while (stale && !finished) {
         stale = false;
-        const address = new URL(root.dataset.changes, location);
-        address.searchParams.set("after", messages.lastElementChild?.dataset.number ?? 0);
+        const pushesBefore = pushes, address = `${root.dataset.changes}?${query()}`;
         const response = await fetch(address);
         if (response.redirected && [...document.querySelectorAll("textarea")].some(({ value }) => value)) {
           say(LOGGED_OUT);
@@ -49,7 +49,8 @@ export function goLive(root, onFinish) {
         if (response.redirected || response.status === 404) return location.reload(); // logged out, or no longer shared
         if (byId("trouble").textContent === LOGGED_OUT) say("");
         if (!response.ok) throw new Error(response.statusText);
-        apply(new DOMParser().parseFromString(await response.text(), "text/html"));
+        const changes = await response.json();
+        if (changes.regions.outcome || pushes === pushesBefore) apply(changes); // or it may be older than the page
       }
     } catch {
       setTimeout(refresh, 2000);
@@ -68,20 +69,17 @@ export function goLive(root, onFinish) {
   function apply(changes) {
     const focused = document.activeElement.id;
     const following = keepingToTheBottom(() => {
-      messages.append(...changes.getElementById("messages").children);
-      for (const { dataset: { region }, innerHTML } of changes.querySelectorAll("[data-region]")) {
-        const html = innerHTML.trim(); // the two templates indent it differently
-        if (regions.has(region) && shownHtml.get(region) !== html) redraw(regions.get(region), html);
-        shownHtml.set(region, html);
-      }
+      page.apply(changes);
       paintDrafts();
       tick();
     });
     if (focused) byId(focused)?.focus({ preventScroll: true });
-    root.dispatchEvent(new Event("session-changed", { bubbles: true }));
-    if (changes.querySelector("[data-region=outcome] > *")) {
+    announce("session-changed");
+    if (changes.regions.outcome) {
       finished = true;
       stopFollowing();
+      root.toggleAttribute("data-connected", false);
+      announce("notices-changed");
       clearInterval(clock);
       say("");
       byId("watching")?.replaceChildren();
@@ -92,7 +90,12 @@ export function goLive(root, onFinish) {
   function onFrame(frame) {
     if (frame.seq) {
       if (["turn.started", "turn.failed", "message.posted", "cso.passed"].includes(frame.type)) forgetDraft(frame.seat);
-      refresh();
+    } else if (frame.type === "changes") {
+      pushes += 1;
+      if (byId("trouble").textContent === LOGGED_OUT) say("");
+      frame.end ? refresh() : apply(frame);
+    } else if (frame.type === "notices") {
+      announce("notices-changed");
     } else if (frame.type === "watching") {
       byId("watching")?.replaceChildren(frame.count > 1 ? `· ${frame.count} watching` : "");
     } else {
@@ -109,16 +112,7 @@ export function goLive(root, onFinish) {
 
   async function steer(event) {
     const form = event.target;
-    if (event.defaultPrevented || "post" in form.dataset) return;
-    if ("leaves" in form.dataset) { // a token in the markup would differ each time, and have its region redrawn
-      return form.append(
-        Object.assign(document.createElement("input"), {
-          type: "hidden",
-          name: "csrfmiddlewaretoken",
-          value: csrfToken(),
-        }),
-      );
-    }
+    if (event.defaultPrevented || "post" in form.dataset || "leaves" in form.dataset) return;
     event.preventDefault();
     if (form.ariaBusy) return; // a second Enter would say it twice
     form.ariaBusy = "true";
@@ -132,7 +126,7 @@ export function goLive(root, onFinish) {
     }
     form.ariaBusy = null;
     byId("trouble").scrollIntoView({ block: "nearest" });
-    refresh();
+    if (!("connected" in root.dataset)) refresh();
   }
 
   root.addEventListener("submit", steer);
@@ -141,15 +135,16 @@ export function goLive(root, onFinish) {
   typed.restore(root);
   tick();
   const clock = setInterval(tick, 500);
-  // An agent comes and goes without an event.
-  if (root.querySelector("[data-presence]")) setInterval(() => document.hidden || refresh(), PRESENCE_MS);
-  const stopFollowing = follow(root.dataset.socket, root.dataset.seq, {
+  const stopFollowing = follow(() => `${root.dataset.socket}?page&${query()}`, root.dataset.seq, {
     onFrame,
     onOpen() {
+      root.toggleAttribute("data-connected", true);
+      announce("notices-changed"); // they may have, while it was down
       forgetDrafts(); // they are sent again from their start
       say("");
     },
     onDrop() {
+      root.toggleAttribute("data-connected", false);
       say("The connection was lost. Reconnecting; nothing will be missed.");
       refresh();
     },

@@ -1,46 +1,30 @@
-// A live session on the mirror. Its stream says only that something changed; the page then fetches itself again.
-const PAUSE_MS = 1500, RETRY_MS = 10_000;
-const root = document.querySelector("[data-live]"), messages = document.getElementById("messages");
-let stream, isStale = false, isFetching = false;
+// A live session on the mirror. Its stream brings what has changed.
+import { changesOf } from "./changes.js";
+
+const FIRST_WAIT_MS = 1000, LONGEST_WAIT_MS = 30_000;
+const root = document.querySelector("[data-live]");
+const page = changesOf(root, (region, html) => region.innerHTML = html);
+const end = () => root.querySelector("[data-region=writing]").parentElement.getBoundingClientRect().bottom;
+let wait = FIRST_WAIT_MS;
 
 function listen() {
-  stream = new EventSource("stream");
-  stream.onmessage = catchUp;
-  stream.onerror = () => { // a refusal is not retried by the browser
-    if (stream.readyState !== EventSource.CLOSED) return;
-    catchUp();
-    setTimeout(() => "live" in root.dataset && listen(), RETRY_MS);
+  const stream = new EventSource(`stream?shown=${page.shown()}`);
+  stream.onmessage = ({ data }) => {
+    const changes = JSON.parse(data), wasFollowing = Math.abs(end() - innerHeight) < 120;
+    wait = FIRST_WAIT_MS;
+    if (changes.end) stream.close();
+    if (changes.end === "gone") return location.reload();
+    page.apply(changes);
+    if (changes.end) delete root.dataset.live;
+    if (wasFollowing) changes.end ? scrollTo(0, 0) : scrollBy(0, end() - innerHeight + 40);
   };
-}
-
-async function catchUp() {
-  isStale = true;
-  if (isFetching) return;
-  isFetching = true;
-  while (isStale) {
-    isStale = false;
-    const response = await fetch(location.pathname).catch(() => null);
-    if (response?.status === 404) return location.reload();
-    if (response?.ok) draw(new DOMParser().parseFromString(await response.text(), "text/html"));
-    else isStale = true;
-    await new Promise((resolve) => setTimeout(resolve, response?.ok ? PAUSE_MS : RETRY_MS));
-  }
-  isFetching = false;
-}
-
-function draw(page) {
-  const end = () => root.querySelector("[data-region=writing]").parentElement.getBoundingClientRect().bottom;
-  const wasFollowing = Math.abs(end() - innerHeight) < 120;
-  messages.append(...[...page.getElementById("messages").children].slice(messages.children.length));
-  for (const { dataset, innerHTML } of page.querySelectorAll("[data-region]")) {
-    const region = root.querySelector(`[data-region=${dataset.region}]`);
-    if (region.innerHTML !== innerHTML) region.innerHTML = innerHTML;
-  }
-  if (!page.querySelector("[data-live]")) {
-    delete root.dataset.live;
+  stream.onerror = async () => { // by itself, the browser would ask for the same messages again
+    const wasRefused = stream.readyState === EventSource.CLOSED;
     stream.close();
-    if (wasFollowing) scrollTo(0, 0); // to the outcome
-  } else if (wasFollowing) scrollBy(0, end() - innerHeight + 40);
+    if (wasRefused && (await fetch(location.pathname).catch(() => null))?.status === 404) return location.reload();
+    setTimeout(listen, wait);
+    wait = Math.min(wait * 2, LONGEST_WAIT_MS);
+  };
 }
 
 listen();

@@ -4,6 +4,7 @@ import "./evidence.js";
 import { goLive, toBottom } from "./live.js";
 import "./models.js";
 import { watchParts } from "./parts.js";
+import { csrfToken } from "./sending.js";
 import { showView } from "./views.js";
 import "./writing.js";
 
@@ -19,6 +20,12 @@ new ResizeObserver(() => {
 
 const current = head.querySelector(".thread li:has([aria-current])");
 current?.parentElement.scrollTo(current.offsetLeft - (current.parentElement.clientWidth - current.clientWidth) / 2, 0);
+
+// The regions are rendered once for many readers, so their forms hold no token.
+room.addEventListener("submit", ({ target: form }) => {
+  const token = { type: "hidden", name: "csrfmiddlewaretoken", value: csrfToken() };
+  if ("leaves" in form.dataset) form.append(Object.assign(document.createElement("input"), token));
+});
 
 showView(usualView());
 addEventListener("hashchange", () => showView(location.hash ? null : usualView()));

@@ -1,11 +1,11 @@
 // Follows a session's frames, and resumes from the last stored event whenever the connection drops.
 const LONGEST_WAIT_MS = 5000;
 
-export function follow(path, after, { onOpen, onFrame, onDrop }) {
+export function follow(address, after, { onOpen, onFrame, onDrop }) {
   let socket, timer, wait = 250;
 
   function connect() {
-    socket = new WebSocket(`${location.origin.replace("http", "ws")}${path}?page&after=${after}`);
+    socket = new WebSocket(`${location.origin.replace("http", "ws")}${address()}&after=${after}`);
     socket.onopen = () => {
       wait = 250;
       onOpen();

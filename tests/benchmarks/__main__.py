@@ -6,8 +6,9 @@ import sys
 from tests.benchmarks.agents import hand_over
 from tests.benchmarks.archive import search
 from tests.benchmarks.limits import limits
+from tests.benchmarks.pages import pages, updates
 from tests.benchmarks.patterns import patterns
-from tests.benchmarks.repository import repository
+from tests.benchmarks.repository import files, repository
 from tests.benchmarks.rig import model_server
 from tests.benchmarks.start import start
 from tests.benchmarks.turns import cpu, growth, load
@@ -15,7 +16,22 @@ from tests.benchmarks.watchers import crowd, stalls
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (cpu, load, crowd, stalls, growth, repository, search, hand_over, limits, patterns, start)
+    for benchmark in (
+        cpu,
+        load,
+        pages,
+        updates,
+        crowd,
+        stalls,
+        growth,
+        files,
+        repository,
+        search,
+        hand_over,
+        limits,
+        patterns,
+        start,
+    )
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

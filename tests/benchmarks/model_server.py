@@ -13,11 +13,14 @@ class Workload(NamedTuple):
     chunks: int
     per_second: float = 0  # 0 is as fast as possible
     padding: str = ""  # with any, a chunk begins with the time at which it was sent
+    paragraphs: bool = False
 
 
 WORKLOADS = {
     "unpaced": Workload(CHUNKS),
     "paced": Workload(CHUNKS, PACE),
+    "prose": Workload(CHUNKS, PACE, paragraphs=True),
+    "written": Workload(CHUNKS, paragraphs=True),
     "brief": Workload(5),
     "searching": Workload(5),  # it first searches the room's files
     "insatiable": Workload(5),  # it searches for as long as it is let
@@ -52,6 +55,7 @@ async def _reply(writer, workload):
         if writer.is_closing():
             return
         word = f"@{time.time():.4f};{workload.padding} " if workload.padding else f"w{random.getrandbits(14):x} "
+        word += r"\n\n" * (workload.paragraphs and number % 50 == 0)
         writer.write(_framed(_CHUNK % (f'{{"content":"{word}"}}', "null")))
     writer.write(_framed(_CHUNK % ("{}", '"stop"') + _USAGE) + _framed(""))
 

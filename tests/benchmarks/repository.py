@@ -3,6 +3,7 @@
 import asyncio
 import random
 import time
+from statistics import median
 
 import httpx
 
@@ -12,6 +13,27 @@ from tests.rooms.files.samples import zipped
 from tests.watching import socket_url
 
 FILES, LINES, REPEATS = 2000, 250, 5
+
+
+def files(url):
+    archive = zipped({f"src/part{number % 40}/file{number}.py": f"value = {number}\n" * 50 for number in range(5000)})
+    with product(url) as ours:
+        attachments = [_upload(ours, archive)["id"]]
+        room = ours.start("unpaced", 4, attachments=attachments)["room"]
+        ours.wait()
+        empty = ours.start("unpaced", 4)["room"]
+        ours.wait()
+        ratios = [ours.cpu_per_turn(12, 3, room=room) / ours.cpu_per_turn(12, 3, room=empty) for _ in range(3)]
+    ratio = median(ratios)
+    yield Row(
+        "CPU per turn in a room of 5,000 files, against one with none", f"{ratio:.2f}", "at most 1.5", ratio <= 1.5
+    )
+
+
+def _upload(ours, archive):
+    address, headers = f"{ours.web.url}/api/v1/attachments", {"Authorization": f"Bearer {ours.api.token}"}
+    upload = {"files": ("repository.zip", archive)}
+    return httpx.post(address, files=upload, headers=headers, timeout=120, trust_env=False).json()
 
 
 def repository(url):
@@ -44,9 +66,7 @@ async def _watch_beside(ours, archive):
 
 
 def _attach_and_search(ours, archive):
-    began, headers = time.monotonic(), {"Authorization": f"Bearer {ours.api.token}"}
-    address, upload = f"{ours.web.url}/api/v1/attachments", {"files": ("repository.zip", archive)}
-    attachment = httpx.post(address, files=upload, headers=headers, timeout=120, trust_env=False).json()
+    began, attachment = time.monotonic(), _upload(ours, archive)
     attached = time.monotonic()
     session = ours.api.run("single", model="lab:searching", extract=False, attachments=[attachment["id"]])
     ended = time.monotonic()

@@ -77,10 +77,11 @@ class Product:
         self.web.end(signal.SIGTERM)
         self.installation.serve(env=env)
 
-    def start(self, model, turns):
+    def start(self, model, turns, **fields):
         seats = 3 if turns == 3 else 4
         self._started += 1
-        return self.api.start(model=f"lab:{model}", sides=list("ABCD"[:seats]), rounds=turns // seats, extract=False)
+        fields |= {"sides": list("ABCD"[:seats]), "rounds": turns // seats, "extract": False}
+        return self.api.start(model=f"lab:{model}", **fields)
 
     def wait(self, sessions=None):
         """Waits until so many sessions have completed, by default all. It reads the log, since asking adds load."""
@@ -88,10 +89,10 @@ class Product:
             assert not any(trouble in log for trouble in ("turn.failed", "Traceback")), log
             time.sleep(0.02)
 
-    def cpu_per_turn(self, turns, rooms):
+    def cpu_per_turn(self, turns, rooms, model="unpaced", **fields):
         before = cpu_seconds(*self.pids)
         for _ in range(rooms):
-            session = self.start("unpaced", turns)
+            session = self.start(model, turns, **fields)
             self.wait()
         cpu = cpu_seconds(*self.pids) - before
         assert len(self.api.messages(session)) == turns

@@ -70,7 +70,7 @@ def test_deactivating_a_member_ends_their_spending_and_their_seat_tokens_for_goo
     provider.script = lambda call: Say(Gate())
     running, agents = api.start(), api.start(seats=[{"role": "debater", "kind": "agent"}] * 2)
     eventually(lambda: provider.calls)
-    code = join_code(Agent.objects.get(pk=agents["seats"][1]["id"]), team["mel"])
+    code = join_code(Agent.objects.get(pk=agents["seats"][1]["id"]), team["mel"].pk)
     for is_active in (False, True):
         change_user(team["mel"], by=team["ada"], is_active=is_active)
 

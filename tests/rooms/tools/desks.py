@@ -22,7 +22,7 @@ def desk_with(texts=None, max_tokens=2000):
     if texts:
         attachment = stage([Upload(path, text.encode(), in_folder=True) for path, text in texts.items()], owner=None)
         for file in attachment.files.defer("text", "index"):
-            files.add(file)
+            files = files.with_file(file)
     return Desk(uuid4(), files, max_tokens)
 
 
