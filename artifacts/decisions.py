@@ -29,7 +29,8 @@ class DecisionFilter(Input):
     room: UUID | None = None
 
 
-def decide(session_id: UUID, spec: DecisionSpec, *, by: User | None) -> Decision:
+def decide(session_id: UUID, spec: DecisionSpec, *, by: User | None, replaces: str | None = None) -> Decision:
+    """`replaces` is the id of the decision that a page showed, or 0 if it showed none."""
     if spec.choice == "amended" and not spec.note:
         raise Invalid("Say in the note what you change.")
     with locked(session_id) as session:
@@ -44,6 +45,8 @@ def decide(session_id: UUID, spec: DecisionSpec, *, by: User | None) -> Decision
         last = session.decisions.last()
         if last and all(getattr(last, name) == value for name, value in fields.items()):
             return last
+        if last and replaces not in (None, str(last.pk)):
+            raise Conflict(f"{last.by} {last.choice} it while you had this open. Decide again to replace that.")
         decision = session.decisions.create(**fields, remind_on=spec.revisit_on)
         copy_to_session(session, decision)
         emit(session, events.OutcomeDecided(choice=spec.choice, by=name_of(by)))

@@ -1,6 +1,7 @@
 """The app's configuration, which connects its signal receivers."""
 
 from django.apps import AppConfig
+from django.db.models.signals import post_delete
 
 
 class RoomsConfig(AppConfig):
@@ -13,6 +14,7 @@ class RoomsConfig(AppConfig):
         from rooms.actions import watchdog  # noqa: F401 - it declares its section of config.toml
         from rooms.actions.members import on_user_deactivated
         from rooms.actions.notices import tell_of_a_proposal
+        from rooms.actions.panel import drop_from_the_panel
         from rooms.actions.sharing import adopt_ownerless_rooms
         from rooms.planning.uses import uses_in_rooms
         from rooms.reviewers.checking import note_reply
@@ -20,6 +22,7 @@ class RoomsConfig(AppConfig):
         from rooms.tools.outside.config import SERVERS  # noqa: F401 - it is a section of config.toml
         from rooms.tools.sandbox import config  # noqa: F401 - it declares its sections of config.toml
 
+        post_delete.connect(drop_from_the_panel, "personas.Provider")
         uses_asked.connect(uses_in_rooms)
         proposal_changed.connect(tell_of_a_proposal)
         admin_saved.connect(adopt_ownerless_rooms)

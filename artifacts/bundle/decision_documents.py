@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from artifacts.bundle import sections
 from artifacts.bundle.markdown import bullets, document, escape_markdown, section, with_frontmatter
-from artifacts.bundle.shape import Message, Record
+from artifacts.bundle.shape import Record
 from artifacts.models import Artifact, Decision
 from meetingroom.lib.text import cut_short
 from meetingroom.lib.wording import words
@@ -50,7 +50,7 @@ def decision_record(record: Record, around: Surroundings) -> str:
         "status": "superseded" if around.superseded_by else status,
         "date": (last.created_at if last else record.finished_at or record.created_at).date(),
         "decision-makers": [last.by] if last else [],
-        "consulted": [sections.seat_line(seat) for seat in record.seats],
+        "consulted": sections.writers(record),
         "session": str(record.id),
         **({"revisit": last.revisit_on} if last and last.revisit_on else {}),
     }
@@ -86,7 +86,7 @@ def memo(record: Record, around: Surroundings) -> str:
     checks = _the_first(sections.checks(record), MEMO_ITEMS)
     tasks = _the_first(sections.tasks(record, *_AGREED_ON), MEMO_TASKS)
     proposed = len(sections.tasks(record, Artifact.State.PROPOSED))
-    models = ", ".join(dict.fromkeys(_played_by(each, record) for each in record.messages if each.seat))
+    models = ", ".join(dict.fromkeys(sections.played_by(each, record) for each in record.messages if each.seat))
     return document(
         f"# {escape_markdown(record.topic)}",
         section("Decision", decision),
@@ -153,8 +153,3 @@ def _dissent(record: Record) -> list[str]:
 
 def _the_first(lines: Sequence[str], most: int) -> str:
     return bullets([*lines[:most], *[f"and {len(lines) - most:,} more"] * (len(lines) > most)])
-
-
-def _played_by(message: Message, record: Record) -> str:
-    seat = message.holder or next(each for each in record.seats if each.id == message.seat)
-    return message.model or seat.cli or seat.kind.replace("model", "agent")  # a model has taken over from it

@@ -85,7 +85,7 @@ def _outcome(record: Record) -> Iterator[str]:
     yield section("Manifestos", "\n".join(list_item(escape_markdown(each.author), each.content) for each in manifestos))
     states = set(Artifact.State) - {Artifact.State.DISMISSED}
     yield section("Tasks", bullets(sections.tasks(record, *states)))
-    yield section("Seats", bullets(escape_markdown(sections.seat_line(seat)) for seat in record.seats))
+    yield section("Seats", bullets(map(escape_markdown, sections.seats(record))))
 
 
 def _turns(record: Record, level: str) -> Iterator[str]:

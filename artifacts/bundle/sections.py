@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from artifacts.bundle.evidence import backing, call_and_result, doubts
 from artifacts.bundle.markdown import bullets, document, escape_markdown
-from artifacts.bundle.shape import ExportedArtifact, ExportedDecision, ExportedEvidence, Record, Seat
+from artifacts.bundle.shape import ExportedArtifact, ExportedDecision, ExportedEvidence, Message, Record
 from artifacts.models import Artifact
 from meetingroom.lib.wording import words
 from rooms.protocol.evidence import readable_arguments
@@ -132,8 +132,24 @@ def objections(record: Record) -> str:
     return "\n".join(map(item, sorted(record.objections, key=lambda each: each.status != "open")))
 
 
-def seat_line(seat: Seat) -> str:
-    return f"{seat.name} ({words(seat.role)}, {seat.model or seat.cli or seat.kind})"
+def writers(record: Record) -> list[str]:
+    """Names everyone who wrote, with their role and what played it. In a fork, one seat may have had several."""
+    roles = {seat.id: words(seat.role) for seat in record.seats}
+    lines = (f"{each.author} ({roles[each.seat]}, {played_by(each, record)})" for each in record.messages if each.seat)
+    return list(dict.fromkeys(lines))
+
+
+def seats(record: Record) -> list[str]:
+    wrote = {each.seat for each in record.messages if not each.holder}
+    silent = (seat for seat in record.seats if seat.id not in wrote)
+    named = (f"{seat.name} ({words(seat.role)}, {seat.model or seat.cli or seat.kind})" for seat in silent)
+    written = writers(record)
+    return [*written, *(f"{each}, who wrote nothing" for each in named if each not in written)]
+
+
+def played_by(message: Message, record: Record) -> str:
+    seat = message.holder or next(each for each in record.seats if each.id == message.seat)
+    return message.model or seat.cli or ("a person" if seat.kind == "human" else "an agent")
 
 
 def messages_cited(numbers: Iterable[int]) -> str:

@@ -98,7 +98,7 @@ def make_decision(request: UserRequest, session_id: UUID) -> HttpResponse:
     session, spec = session_to_steer(request.user, session_id), validate_form(DecisionSpec, request.POST)
     if spec.choice != "rejected" and not spec.position and options_of(session):
         raise Invalid("There are several positions. Choose the one that you adopt.")
-    decide(session.pk, spec, by=request.user)
+    decide(session.pk, spec, by=request.user, replaces=request.POST.get("replaces"))
     return HttpResponse(status=204)
 
 

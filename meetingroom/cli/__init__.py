@@ -59,7 +59,8 @@ class _Commands(TyperGroup):
                 if sys.stdout:
                     sys.stdout.flush()
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at the exit would complain
+            for stream in (1, 2):  # or the flush at the exit would complain
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
             raise typer.Exit(CLOSED_PIPE) from None
 
 

@@ -38,7 +38,7 @@ class CheckedAdmin:
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         for row in () if request.POST.get("post") else objs:
             if uses := uses_of(row):
-                messages.warning(request, f"{row} is in use. {uses}")
+                messages.warning(request, f"The {row._meta.verbose_name} {row} is in use. {uses}")
         return super().get_deleted_objects(objs, request)  # type: ignore[misc]
 
 

@@ -78,6 +78,8 @@ def as_invalid(error: Mapping[str, Any]) -> Invalid:
             return Invalid(f"Too long: the limit is {context['max_length']:,} {unit}.", *path)
         case "int_parsing" | "int_from_float":
             return Invalid("Should be a whole number.", *path)
+        case "date_parsing" | "date_from_datetime_parsing" | "date_from_datetime_inexact":
+            return Invalid("Should be a date, as in 2027-04-01.", *path)
         case "model_type":
             return Invalid("Should be a set of fields, each written as name: value.", *path)
     return Invalid(error["msg"].removeprefix("Value error, ").removesuffix(".") + ".", *path)

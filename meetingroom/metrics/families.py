@@ -69,7 +69,7 @@ def _spending() -> Iterator[Metric]:
     by_provider = defaultdict[str, Counter[str]](Counter)
     for model, *amounts in MonthlyUsage.objects.values_list("model").annotate(*sums.values()):
         by_provider[model.partition(":")[0]].update(dict(zip(sums, amounts, strict=True)))
-    tokens = CounterMetricFamily("meetingroom_tokens", "Tokens that sessions used.", labels=["provider", "direction"])
+    tokens = CounterMetricFamily("meetingroom_tokens", "Tokens charged to budgets.", labels=["provider", "direction"])
     cost = CounterMetricFamily("meetingroom_cost_usd", "What the calls with a known price cost.", labels=["provider"])
     unpriced = CounterMetricFamily("meetingroom_unpriced_calls", "Calls that the cost lacks.", labels=["provider"])
     for provider, spent in sorted(by_provider.items()):

@@ -32,6 +32,8 @@ class Archive(Protocol):
 
     def export(self, session: UUID, form: str) -> bytes: ...
 
+    def outcome(self, session: UUID) -> OutcomeOut: ...
+
     def decide(self, session: UUID, decision: DecisionSpec) -> OutcomeOut: ...
 
 
@@ -70,6 +72,9 @@ class RemoteArchive:
 
     def export(self, session: UUID, form: str) -> bytes:
         return self._connection.send("GET", f"/sessions/{session}/export.{form}").content
+
+    def outcome(self, session: UUID) -> OutcomeOut:
+        return OutcomeOut.model_validate(self._call("GET", f"/sessions/{session}/outcome"))
 
     def decide(self, session: UUID, decision: DecisionSpec) -> OutcomeOut:
         body = decision.model_dump(mode="json")

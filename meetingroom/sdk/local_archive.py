@@ -43,6 +43,9 @@ class LocalArchive:
     def export(self, session: UUID, form: str) -> bytes:
         return exported(access.session_to_read(self._user, session), form, self._rooms, self._url)
 
+    def outcome(self, session: UUID) -> OutcomeOut:
+        return outcome_out(access.session_to_read(self._user, session), self._rooms)
+
     def decide(self, session: UUID, decision: DecisionSpec) -> OutcomeOut:
         row = access.session_to_read(self._user, session)
         if self._user:

@@ -10,6 +10,7 @@ from meetingroom.accounts.models import User
 from meetingroom.lib.errors import Invalid
 from personas.actions import call_for_a_test
 from personas.directory import check_model, find_model
+from personas.models import Provider
 from rooms.models import Defaults
 from rooms.planning.panel import MOST_ON_THE_PANEL
 
@@ -29,3 +30,10 @@ def set_panel(refs: Sequence[str], *, by: User) -> None:
     with transaction.atomic():
         Defaults.change(panel=panel)
         audit(by, Topic.PROVIDERS, f"Set the default panel to {', '.join(panel) or 'nothing'}.")
+
+
+def drop_from_the_panel(*, instance: Provider, **_: object) -> None:
+    """Takes a deleted provider's models off the panel, which would otherwise still be offered."""
+    panel = Defaults.current().panel
+    if (left := [ref for ref in panel if not ref.startswith(f"{instance.name}:")]) != panel:
+        Defaults.change(panel=left)

@@ -28,7 +28,7 @@ class TooLong(Invalid):
 def request_for(chat: Chat, user: User) -> SessionRequest:
     instructions = "\n\n".join(each.text for each in chat.messages if each.role in INSTRUCTS).strip()
     if AS_A_MODEL in instructions:
-        raise Invalid("A room that answers as a model cannot seat a room. Give that seat another model.", "model")
+        raise Invalid("A room that answers as a model cannot seat a room.", "model")
     files: dict[str, FileSpec] = {}
     talk = [(each.role, _words(each, at, files)) for at, each in enumerate(chat.messages) if each.role not in INSTRUCTS]
     if not talk or talk[-1][0] != "user" or not talk[-1][1]:

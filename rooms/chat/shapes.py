@@ -24,7 +24,8 @@ IDLE: dict[str, tuple[object, ...]] = {
     "response_format": ({"type": "text"},),
     "verbosity": ("medium",),
 }
-NO_TOOLS = "A room cannot call a client's tools. Its seats have their own."
+# Our own client knows the first words, and asks again without tools.
+NO_TOOLS = "Not supported, since a room's seats have their own. Turn off the client's tools, built-in ones too."
 
 
 class Unsupported(Invalid):
@@ -92,6 +93,10 @@ def read_chat(fields: object) -> Chat:
         raise Invalid("The body should be a JSON object, with model and messages.")
     for name, value in fields.items():
         if not (name in Chat.model_fields or name in WITHOUT_EFFECT or value is None or value in IDLE.get(name, ())):
-            why = NO_TOOLS if name.startswith(("tool", "function")) else "A room cannot honour this parameter."
-            raise Unsupported(f"{why} Leave it out.", ascii(name)[1:-1][:100])
+            why = (
+                NO_TOOLS
+                if name.startswith(("tool", "function"))
+                else "A room cannot honour this parameter. Leave it out."
+            )
+            raise Unsupported(why, ascii(name)[1:-1][:100])
     return validate(Chat, {name: value for name, value in fields.items() if name in Chat.model_fields})

@@ -27,8 +27,9 @@ def may_cite_a_page(text: str) -> bool:
 
 def page_quotes_in(text: str, session: UUID, seat: int) -> tuple[Citation, ...]:
     """Returns the citations that have a quote. Each begins and ends just after its address or its brackets."""
-    fetched = steps_known_to(session, seat).filter(name="fetch_url", failed=False).reverse()
-    if not (may_cite_a_page(text) and (steps := list(fetched[:MOST_PAGES]))):
+    if not may_cite_a_page(text):
+        return ()
+    if not (steps := steps_known_to(session, seat).filter(name="fetch_url", failed=False).reverse()[:MOST_PAGES]):
         return ()
     lines: dict[str, dict[int, str]] = defaultdict(dict)
     pages: dict[int | str, str] = {}  # their addresses, by each way to cite them

@@ -1,6 +1,7 @@
 """The forms for a new room, a follow-up and a fork. They only gather fields: the checks are the actions'."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 from uuid import UUID
 
@@ -48,7 +49,7 @@ REASONING_FIELDS = ("effort", "max_output_tokens")  # of a seat
 GROUPS = {
     "Talk it through": ("roundtable", "debate", "podcast", "single"),
     "Put it to a vote": ("brainstorm", "council"),
-    "Get an answer that was checked": ("deliberation", "code-review"),
+    "Get one answer": ("synthesis", "deliberation", "code-review"),
     "Leave with a document": ("collaboration",),
 }
 
@@ -95,10 +96,23 @@ def estimate(request: UserRequest) -> HttpResponse:
     data = request.POST.copy()
     data["topic"] = data.get("topic") or "?"
     try:
-        detail = estimate_of(plan_session(_session_request(data, request.user), user=request.user)).text
+        plan = plan_session(_session_request(data, request.user), user=request.user)
     except (Invalid, OverQuota) as refusal:  # the form is only half filled in, which is no failed request
-        detail = refusal.in_words
-    return JsonResponse({"detail": detail})
+        return JsonResponse({"detail": refusal.in_words})
+    seats = [{"kind": each.kind, "model": each.model, "user": each.user and each.user.username} for each in plan.seats]
+    return JsonResponse({"detail": estimate_of(plan).text, "takers": _takers(seats, [], request.user)})
+
+
+def _takers(seats: Iterable[Mapping[str, Any]], usual: Sequence[str], user: User) -> str:
+    """Names the models, people and agents of a cast. Seats that name no model take the `usual` ones in turn."""
+    dealt = cycle(usual)
+
+    def name(seat: Mapping[str, Any]) -> str:
+        if seat["kind"] == HUMAN:
+            return "you" if seat["user"] in ("", user.username) else str(seat["user"])
+        return "an agent" if seat["kind"] == AGENT else seat["model"] or next(dealt, "")
+
+    return ", ".join(dict.fromkeys(map(name, seats)))
 
 
 @login_required
@@ -144,13 +158,16 @@ def start_form(user: User, data: QueryDict | None = None, downloads: list[str] |
     if not (panel or directory.default_model()):  # it is only a suggestion, so it goes into the field
         values["model"] = values["model"] or model
     models, problems = ([], []) if model or panel else directory.offered_models()
+    seats = typed or (chosen.seats if chosen else [])
+    usual = [own_model] if (own_model := values["model"] or model) else panel
     return {
         **values,
         **_cast_choices(user),
         "groups": groups,
         "scenarios": [(each, ToolTicks(each, choices)) for each in scenarios],
         "chosen": chosen,
-        "seats": typed or (chosen.seats if chosen else []),
+        "seats": seats,
+        "takers": _takers(map(dict, seats), usual, user),
         "usual_model": model or ", ".join(panel),
         "attachments": staged_for(user, data),
         "ticks": chosen and ToolTicks(chosen, choices, sent),

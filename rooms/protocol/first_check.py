@@ -37,7 +37,7 @@ help, reply only "NOTHING: " and why."""
 FAILED = "\n\nYour check failed:\n{evidence}\n\nMend it, and reply in the same way again."
 GO_ON = "Now write your turn. Say what the check found, go by that and cite it as [{id}], and end as your task says."
 FOUND_NOTHING = "It was to begin with a check, and found nothing to check"
-FAILED_NOTE = "The check with which it was to begin failed."
+FAILED_NOTE = "Its opening check failed."
 AGAIN = "\n\nYour last reply was not of that shape. Give only what was asked for."
 FOR_AN_AGENT = (
     "Begin this turn with a check: call {tools} on the point that decides it, and cite the result. If nothing can be "

@@ -28,9 +28,9 @@ def review_task(
 ) -> str:
     parts, rules = [lead], [how]
     if own := [objection for objection in standing if objection.seat == seat.id]:
-        parts.append(
-            listed("Your open objections", own) + "They stay open until you close them, so do not raise them again."
-        )
+        is_inherited = any(each.review.author not in ("", seat.name) for each in own)  # in a fork
+        heading = "The open objections of your seat" if is_inherited else "Your open objections"
+        parts.append(listed(heading, own) + "They stay open until you close them, so do not raise them again.")
         rules.insert(0, how_to_close.format(example=own[0].id))
     if overruled := [each for each in list_objections(transcript) if each.overruled]:
         parts.append(listed("Objections that the Boss has overruled", overruled) + OVERRULED)

@@ -53,7 +53,7 @@ def caveats(position: Position) -> str:
     if any(each.small_model for each in position.held):
         said.append("A model this small proves nothing by agreeing.")
     elif len(position.held) > 1 and len({each.model for each in position.held}) == 1 and position.held[0].model:
-        said.append("Its holders ran on one model.")
+        said.append("They all ran on one model.")
     return " ".join(said)
 
 

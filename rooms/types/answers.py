@@ -56,8 +56,8 @@ def _dissent(session: SessionOut) -> Iterator[str]:
         yield _listed("Objections that stand", blockers)
     if suggestions := sum(each.severity == "suggestion" for each in standing):
         yield f"Open suggestions: {suggestions}."
-    if session.firmness == "split":
-        yield _listed("Positions", [f"{each.conclusion} ({len(each.seats)})" for each in session.positions])
+    if heading := {"split": "Positions", "compared": "They concluded"}.get(session.firmness or ""):
+        yield _listed(heading, [f"{each.conclusion} ({len(each.seats)})" for each in session.positions])
 
 
 def _listed(heading: str, items: list[str]) -> str:

@@ -1,26 +1,46 @@
 // What every page's forms do: they ask first where that is due, and keep what was typed until it has arrived.
 import "./confirm.js";
 
-const KEPT = "textarea[name], input[name]:is(:not([type]), [type=text]), input[name=version], input[name=base]";
 const member = document.body.dataset.member, SENT = "sent form";
 const keyOf = (form) => `typed ${member} ${location.pathname}${location.search} ${form.getAttribute("action")}`;
-// Keys and headers are typed with autocomplete off. A live session's forms are kept by typed.js.
-const fieldsOf = (form) => [...form.querySelectorAll(KEPT)].filter((it) => it.getAttribute("autocomplete") !== "off");
+// A live session's forms are kept by typed.js.
 const isKept = (form) => form?.matches("[method=post], [data-post]") && form.querySelector("textarea");
-const nameOf = (field) => field.id || field.name;
-// Those that come in rows, such as a cast's, mean nothing without their row.
-const single = (fields) => fields.filter((field) => !field.name.startsWith("seat_"));
+// Keys and headers are typed with autocomplete off.
+const NEVER = "button, [type=password], [type=file], [type=submit], [multiple], [autocomplete=off]:not([list])";
+const KEPT = `[name]:not(${NEVER}, [type=hidden]), [name=version], [name=base], [name^=seat_]`;
+const isTicked = ({ type }) => ["radio", "checkbox"].includes(type);
+const valueOf = (field) => isTicked(field) ? field.checked : field.value;
+
+// By a name that tells apart the boxes of one group, and the fields of several rows.
+function fieldsOf(form) {
+  const fields = new Map();
+  for (const field of form.querySelectorAll(KEPT)) {
+    let name = isTicked(field) ? `${field.name}=${field.value}` : field.name;
+    while (fields.has(name)) name += "+";
+    fields.set(name, field);
+  }
+  return fields;
+}
+
+function keep(form) {
+  const values = Object.fromEntries([...fieldsOf(form)].map(([name, field]) => [name, valueOf(field)]));
+  const files = [...form.querySelectorAll(".attachment:has([name=attachments])")].map(({ outerHTML }) => outerHTML);
+  sessionStorage.setItem(keyOf(form), JSON.stringify({ values, files }));
+}
 
 function restore(form) {
-  const typed = JSON.parse(sessionStorage.getItem(keyOf(form)) ?? "{}");
-  const fields = single(fieldsOf(form)).filter((field) => nameOf(field) in typed);
-  const differing = fields.filter((field) => field.type !== "hidden" && field.value !== typed[nameOf(field)]);
-  if (!differing.length) return;
-  const replacesText = differing.some(({ value }) => value);
-  for (const field of fields) field.value = typed[nameOf(field)];
-  differing[0].dispatchEvent(new Event("input", { bubbles: true }));
-  if (replacesText) offerToDiscard(form, differing[0]);
-  for (const field of differing) field.closest("details")?.toggleAttribute("open", true);
+  const { values, files } = JSON.parse(sessionStorage.getItem(keyOf(form)) ?? "{}");
+  if (!values) return;
+  form.dispatchEvent(new CustomEvent("restoring", { detail: values })); // so that it can make its rows
+  const fields = [...fieldsOf(form)].filter(([name, field]) => name in values && valueOf(field) !== values[name]);
+  const shown = fields.map(([, field]) => field).filter(({ type }) => type !== "hidden");
+  if (!shown.length && !files.length) return;
+  const replaced = shown.find(({ type, value }) => type.startsWith("text") && value);
+  for (const [name, field] of fields) field[isTicked(field) ? "checked" : "value"] = values[name];
+  if (files.length) form.querySelector("[data-attached]").innerHTML = files.join("");
+  form.querySelector("textarea").dispatchEvent(new Event("input", { bubbles: true }));
+  if (replaced) offerToDiscard(form, replaced);
+  for (const field of shown) field.closest("details")?.toggleAttribute("open", true);
 }
 
 function offerToDiscard(form, field) {
@@ -41,10 +61,9 @@ sessionStorage.removeItem(SENT);
 
 if (member) {
   addEventListener("load", () => [...document.forms].filter(isKept).forEach(restore));
-  document.addEventListener("input", ({ target: { form } }) => {
-    if (!isKept(form)) return;
-    const typed = single(fieldsOf(form)).map((field) => [nameOf(field), field.value]);
-    sessionStorage.setItem(keyOf(form), JSON.stringify(Object.fromEntries(typed)));
+  document.addEventListener("input", ({ target }) => isKept(target.closest("form")) && keep(target.closest("form")));
+  addEventListener("pagehide", () => { // a row or a file goes without an input
+    [...document.forms].filter((form) => isKept(form) && sessionStorage.getItem(keyOf(form))).forEach(keep);
   });
   addEventListener("submit", ({ target, defaultPrevented }) => {
     if (!defaultPrevented) sessionStorage.setItem(SENT, keyOf(target));

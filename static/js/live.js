@@ -5,6 +5,7 @@ import { LOGGED_OUT, send } from "./sending.js";
 import { follow } from "./socket.js";
 import { typedFields } from "./typed.js";
 
+const DROPPED = "The connection was lost. Reconnecting; nothing will be missed.";
 const byId = (id) => document.getElementById(id);
 // On a narrow screen the seats and the objections come below the talk.
 const talk = document.querySelector(".talk") ?? document.documentElement;
@@ -67,13 +68,15 @@ export function goLive(root, onFinish) {
   }
 
   function apply(changes) {
-    const focused = document.activeElement.id;
+    const focused = document.activeElement, itsRegion = focused.closest("[data-region]");
     const following = keepingToTheBottom(() => {
       page.apply(changes);
       paintDrafts();
       tick();
     });
-    if (focused) byId(focused)?.focus({ preventScroll: true });
+    if (focused.id && !focused.isConnected) { // as when Resume takes the place of Pause
+      (byId(focused.id) ?? itsRegion?.querySelector("button"))?.focus({ preventScroll: true });
+    }
     announce("session-changed");
     if (changes.regions.outcome) {
       finished = true;
@@ -141,11 +144,11 @@ export function goLive(root, onFinish) {
       root.toggleAttribute("data-connected", true);
       announce("notices-changed"); // they may have, while it was down
       forgetDrafts(); // they are sent again from their start
-      say("");
+      if (byId("trouble").textContent === DROPPED) say("");
     },
     onDrop() {
       root.toggleAttribute("data-connected", false);
-      say("The connection was lost. Reconnecting; nothing will be missed.");
+      say(DROPPED);
       refresh();
     },
   });

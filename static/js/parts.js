@@ -13,27 +13,31 @@ async function refresh() {
     const response = await fetch(root.dataset.parts);
     if (response.redirected || response.status === 404) return location.reload(); // logged out, or no longer shared
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (mine === asked) page.querySelectorAll("[data-part]").forEach(redraw);
+    if (mine === asked) redraw(page);
   } finally {
     watchParts();
   }
 }
 
-function redraw({ dataset: { part: name }, innerHTML }) {
-  const part = root.querySelector(`[data-part=${name}]`), focused = document.activeElement.closest("[id]")?.id;
-  if (!part || shownHtml.get(name) === innerHTML) return;
-  shownHtml.set(name, innerHTML);
-  const typed = [...part.querySelectorAll("input[id], textarea[id], select[id]")].map(({ id, value, checked }) => ({
-    id,
-    value,
-    checked,
-  }));
-  const open = [...part.querySelectorAll("details[id][open]")].map(({ id }) => id);
-  part.innerHTML = innerHTML;
-  for (const field of typed) Object.assign(document.getElementById(field.id) ?? {}, field);
+function redraw(page) {
+  const focused = document.activeElement.closest("[id]")?.id;
+  // Of all parts, since a form can move from one to another.
+  const fields = root.querySelectorAll("[data-part] :is(input, textarea, select)[id]");
+  const typed = [...fields].map((field) => [field, { value: field.value, checked: field.checked }]);
+  const open = [...root.querySelectorAll("[data-part] details[id][open]")].map(({ id }) => id);
+  for (const { dataset: { part: name }, innerHTML } of page.querySelectorAll("[data-part]")) {
+    const part = root.querySelector(`[data-part=${name}]`);
+    if (part && shownHtml.get(name) !== innerHTML) part.innerHTML = innerHTML;
+    shownHtml.set(name, innerHTML);
+  }
+  for (const [{ id, isConnected }, state] of typed) {
+    isConnected || Object.assign(document.getElementById(id) ?? {}, state);
+  }
   recallChoices();
   for (const id of open) document.getElementById(id)?.toggleAttribute("open", true);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  if (focused && document.activeElement === document.body) {
+    document.getElementById(focused)?.focus({ preventScroll: true });
+  }
 }
 
 // A box with data-remember stays as it was ticked: after its form is sent, after a reload, and in a new copy of it.
@@ -69,6 +73,7 @@ async function post(event) {
   if (trouble) {
     if (isOutdated) await refresh();
     const shown = form.isConnected ? form : root.querySelector(`form[action="${form.getAttribute("action")}"]`);
+    shown?.closest("details")?.toggleAttribute("open", true);
     return (shown ?? root.lastElementChild).after(
       Object.assign(document.createElement("p"), {
         className: "notice bad refusal",

@@ -5,6 +5,7 @@ import { goLive, toBottom } from "./live.js";
 import "./models.js";
 import { watchParts } from "./parts.js";
 import { csrfToken } from "./sending.js";
+import { showUnsent } from "./typed.js";
 import { showView } from "./views.js";
 import "./writing.js";
 
@@ -30,11 +31,14 @@ room.addEventListener("submit", ({ target: form }) => {
 showView(usualView());
 addEventListener("hashchange", () => showView(location.hash ? null : usualView()));
 
-if (!finished()) {
+if (finished()) {
+  showUnsent(room.dataset.changes, byId("unsent"));
+} else {
   history.scrollRestoration = "manual";
   if (!location.hash) toBottom();
   goLive(room, (following) => {
     showView(following ? byId("outcome") : null); // one who has scrolled back is still reading
     watchParts();
+    showUnsent(room.dataset.changes, byId("unsent"));
   });
 }

@@ -45,9 +45,19 @@ function setUp() {
         row.querySelector("[name=seat_persona]").value = target.value;
       }
       target.value = "";
-    } else if (target.name === "model") {
-      form.querySelector("[data-model]")?.replaceChildren(target.value || target.placeholder);
     }
+  });
+
+  form.addEventListener("restoring", ({ detail: kept }) => {
+    hasChosen = true;
+    const radio = [...form.querySelectorAll("[name=scenario]")].find(({ value }) => kept[`scenario=${value}`]);
+    if (radio && !radio.checked) {
+      Object.assign(radio, { checked: true }).dispatchEvent(new Event("change", { bubbles: true }));
+    }
+    const rows = Object.keys(kept).filter((name) => name.startsWith("seat_role")).length;
+    while (cast.children.length > rows) cast.lastElementChild.remove();
+    while (cast.children.length < rows) cast.append(newRow());
+    castChanged();
   });
 
   form.elements.topic.addEventListener("keydown", (event) => {
@@ -68,14 +78,17 @@ function setUp() {
     form.querySelector("[name=scenario][value=code-review]")?.click();
   });
 
-  addSeat.addEventListener("click", () => {
+  function newRow() {
     const row = withPersonas(scenario().content.lastElementChild.cloneNode(true));
     for (const field of row.querySelectorAll("input, [name=seat_persona], [name=seat_user], [name=seat_effort]")) {
       field.value = "";
     }
     row.querySelector(".own-wishes")?.remove();
-    cast.append(row);
-    row.querySelector("select").focus();
+    return row;
+  }
+
+  addSeat.addEventListener("click", () => {
+    cast.appendChild(newRow()).querySelector("select").focus();
     castChanged();
   });
 
@@ -100,8 +113,10 @@ function setUp() {
       headers: { Accept: "application/json" },
       body: new URLSearchParams(new FormData(form)),
     });
-    const { detail } = await (await request).json();
-    if (request === latest) document.getElementById("estimate").textContent = detail;
+    const { detail, takers } = await (await request).json();
+    if (request !== latest) return;
+    document.getElementById("estimate").textContent = detail;
+    if (takers) form.querySelector("[data-takers]")?.replaceChildren(takers);
   }
   for (const event of ["input", "click"]) {
     form.addEventListener(event, () => {

@@ -40,3 +40,15 @@ export function typedFields(page) {
     },
   };
 }
+
+// Shows what was still being written when the session ended, since its field has gone.
+export function showUnsent(page, notice) {
+  const keys = ["boss-words", "own-words"].map((id) => `${page} ${id}`);
+  const text = keys.map((key) => sessionStorage.getItem(key) ?? "").join("\n\n").trim();
+  notice.hidden = !text;
+  notice.querySelector(".said").textContent = text;
+  notice.querySelector("button").onclick = () => {
+    keys.forEach((key) => sessionStorage.removeItem(key));
+    notice.hidden = true;
+  };
+}

@@ -109,3 +109,18 @@ def test_the_page_follows_the_stream_only_while_the_reader_is_at_the_bottom(serv
 
     expect(page.get_by_text("Second end.")).to_be_attached()
     assert page.evaluate("scrollY") == 100
+
+
+def test_a_page_asks_for_nothing_while_its_session_runs(server, provider, visit):
+    provider.queue = [Say("One", gate := Gate(), "."), "Two.", "Three.", Say(Gate())]
+    session, asked = server.api("mel").start(), []
+    page = visit(session["url"], "mel")
+    page.locator("[data-connected] .writing").first.wait_for()
+    page.wait_for_load_state("networkidle")
+    page.on("request", lambda request: request.resource_type == "fetch" and asked.append(request.url))
+    gate.open()
+
+    expect(page.locator("#m3")).to_contain_text("Three.")
+    assert asked == []
+    page.get_by_role("button", name="Pause").press("Enter")
+    expect(page.get_by_role("button", name="Resume")).to_be_focused()

@@ -101,3 +101,49 @@ def test_a_reload_or_a_double_click_makes_nothing_twice(server, visit):
     page.goto(f"{server.url}/scenarios/new/")
     first, second = page.locator("form.editor").evaluate(SEND_TWICE)
     assert (first, "/scenarios/my-scenario-" in first) == (second, True)
+
+
+def test_a_reload_brings_back_the_whole_form_with_its_choices_and_files(server, visit):
+    page, api = visit(f"{server.url}/rooms/new/", "mel"), server.api("mel")
+    page.locator(".options > summary").click()
+    page.locator("[name=scenario][value=debate]").check()
+    page.get_by_role("button", name="Add a seat").click()
+    for side, field in zip("ABC", page.locator("#cast [name=seat_side]").all(), strict=True):
+        field.fill(side)
+    page.locator("#cast [name=seat_model]").last.fill("lab:beta")
+    page.get_by_label("Rounds", exact=True).fill("1")
+    page.locator("#topic").fill("Which?")
+    page.evaluate(PASTE, SMALL_DIFF)
+    page.locator(".attachment").wait_for()
+    page.reload()
+
+    expect(page.locator(".options > summary")).to_contain_text("Debate with lab:alpha, lab:beta")
+    page.locator("#topic").press("Enter")
+    page.locator("#room").wait_for()
+    (session,) = api.ok("GET", "/sessions")["items"]
+    assert ([seat["side"] for seat in session["seats"]], session["rounds"]) == (list("ABC"), 1)
+    assert [each["name"] for each in api.ok("GET", f"/rooms/{session['room']}/files")["items"]] == ["pasted.diff"]
+
+
+def test_a_message_that_the_end_overtook_is_shown_as_not_sent(server, visit, provider):
+    provider.queue = [Say(Gate())]
+    session = (api := server.api("mel")).start()
+    page = visit(session["url"], "mel")
+    page.locator("[data-ready] #boss-words").fill("Mind the costs.")
+    api.steer(session, "stop")
+
+    expect(page.locator("#unsent")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Mind the costs.")).to_be_visible()
+
+
+def test_a_decision_over_one_that_was_not_seen_is_refused_once_and_keeps_its_note(server, visit):
+    session = (api := server.api("mel")).run("single", extract=False)
+    page = visit(session["url"], "mel")
+    page.locator("[data-posting] #decision-note").fill("Too dear.")
+    api.ok("POST", f"/sessions/{session['id']}/decision", {"choice": "adopted"})
+    page.get_by_role("button", name="Reject").click()
+
+    expect(page.get_by_text("mel adopted it while you had this open")).to_be_visible()
+    page.get_by_role("button", name="Reject").click()
+    expect(page.locator(".decided .said")).to_have_text("Too dear.")

@@ -18,8 +18,8 @@ def test_a_blind_turn_is_kept_from_the_page_while_a_person_has_a_seat(
 
     for path in (f"/rooms/{session['room']}/", f"/sessions/{session['id']}/changes/"):
         page = pages_of("mel").get(path)
-        assert "posted when the round closes" in html_of(page)
-        assert ("by a mile" not in page.text, not page.context["view"].withheld) == (is_hidden, is_hidden)
+        assert "posted when the round closes" in page.text
+        assert ("by a mile" not in page.text) == is_hidden
 
 
 def test_masked_texts_are_shown_and_counted_apart_from_files_that_were_left_out(api, pages_of):

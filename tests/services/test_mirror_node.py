@@ -1,3 +1,4 @@
+import json
 from uuid import uuid4
 
 import pytest
@@ -37,7 +38,9 @@ def test_a_mirror_node_needs_only_to_read_and_ends_its_streams_on_unpublishing(c
         frames = (event.data for event in source.iter_sse() if event.data)
         first = next(frames)
         api.ok("PATCH", f"/rooms/{live['room']}", {"visibility": "team"})
-        assert {first, *frames} == {'{"type":"changed"}'}
+        assert [json.loads(each)["end"] for each in (first, *frames)] == ["", "gone"]
+        assert "is writing" in first
+        assert "secret draft" not in first
     assert http.get(f"{url}/mirror/{live['id']}/stream").status_code == 404
     assert "only `serve`" in clustered.run("user", "add", "eve", env=only, status=2).stderr
     gate.open()

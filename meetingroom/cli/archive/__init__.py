@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import typer
 
@@ -72,17 +72,19 @@ def tasks(
 
 def export(
     session: Named = "last",
-    form: Annotated[Form, typer.Option("--format", help="memo.md is one page, and adr.md a decision record.")] = "md",
+    form: Annotated[Form | None, typer.Option("--format", help="By default, as --out ends, or else md.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="In place of standard output.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Short for --format json.")] = False,
 ) -> None:
     """Write a session as Markdown, a memo, a decision record, JSON, a bundle or SARIF."""
-    if as_json and form not in ("md", "json"):
+    if as_json and form not in (None, "json"):
         raise Invalid(f"Choose either it or --format {form}.", "--json")
+    endings = (each for each in get_args(Form) if out and out.name.lower().endswith(f".{each}"))
+    form = "json" if as_json else form or max(endings, key=len, default="md")
     if form == "zip" and not out and sys.stdout.isatty():
         raise Invalid("A bundle is no text. Name a file for it.", "--out")
     archive = open_archive()
-    data = archive.export(find_session(archive, session, "SESSION").id, "json" if as_json else form)
+    data = archive.export(find_session(archive, session, "SESSION").id, str(form))
     if not out:
         sys.stdout.buffer.write(without_controls(data.decode()).encode() if sys.stdout.isatty() else data)
         return
@@ -103,9 +105,14 @@ def decide(
 ) -> None:
     """Record what you decide about a session's result. It then outranks the result."""
     archive = open_archive()
-    fields = {"choice": choice, "note": note, "position": position, "revisit_on": revisit_on or None}
     earlier = find_session(archive, supersedes, "--supersedes").id if supersedes else None
     found = find_session(archive, session, "SESSION")
+    options = archive.outcome(found.id).options if found.result else []
+    if options and choice != "rejected" and not position:
+        listed = "".join(f"\n  {each.id.removeprefix('#')}  {each.conclusion}" for each in options)
+        raise Invalid(f"There are several positions. Name the one that you adopt:{listed}", "--position")
+    position = f"#{position}" if position.isdecimal() else position  # a shell would take that sign for a comment's
+    fields = {"choice": choice, "note": note, "position": position, "revisit_on": revisit_on or None}
     outcome = archive.decide(found.id, validate(DecisionSpec, {**fields, "supersedes": earlier}))
     if as_json:
         printing.as_json(outcome.model_dump(mode="json"))

@@ -1,11 +1,10 @@
-"""Prints past sessions: as columns for a person, and through a pipe as one line each, with tabs between the fields."""
+"""Prints past sessions: for a person, and through a pipe as one line each, with tabs between the fields."""
 
 import json
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from pydantic import BaseModel
-from rich.table import Table
 from rich.text import Text
 
 from meetingroom.cli.run.display import Display
@@ -16,7 +15,7 @@ from meetingroom.sdk.session import Session
 from rooms.types.artifacts import CHOICES, ArtifactOut, DecisionOut, HitOut
 
 ItemT = TypeVar("ItemT", bound=BaseModel)
-LONGEST_CELL = 200
+LONGEST_TEXT = 200
 
 
 def as_json(value: object) -> None:
@@ -27,18 +26,14 @@ def listing(items: Sequence[ItemT], row_of: Callable[[ItemT], list[str]], limit:
     rows = [[" ".join(without_controls(cell).split()) for cell in row_of(each)] for each in items]
     if as_json:
         print(json.dumps([each.model_dump(mode="json", exclude={"messages"}) for each in items], indent=2))
-    elif stdout.is_terminal and rows:
-        table = Table(box=None, show_header=False, pad_edge=False)
-        for column in zip(*rows, strict=True):  # an id or a link is of no use in pieces
-            is_one_word = not any(" " in cell for cell in column)
-            table.add_column(no_wrap=is_one_word, overflow="fold")
-        for row in rows:
-            table.add_row(*(Text(cut_short(cell, LONGEST_CELL)) for cell in row))
-        stdout.print(table)
+    elif stdout.is_terminal:
+        for *facts, text in rows:  # side by side, an id would leave no room for the text
+            _print(cut_short(text, LONGEST_TEXT))
+            _print(f"  {'  '.join(facts)}", "dim")
     else:
         print("".join("\t".join(row) + "\n" for row in rows), end="")
     if not items or len(items) == limit:
-        say("There may be more. Raise --limit." if items else "There are none.", "dim")
+        say("There may be more. Raise --limit." if items else "Nothing was found.", "dim")
 
 
 def session_row(session: Session) -> list[str]:

@@ -49,7 +49,7 @@ def run_to_the_end(
     report_jobs(host, started.id)
     session = with_messages(host, started.id)
     tokens = session.usage.input_tokens + session.usage.output_tokens
-    say(f"{tokens:,} tokens, {usd(session.usage.usd)}. {session.url}", "dim")
+    say(f"{'About ' * session.usage.estimated}{tokens:,} tokens, {usd(session.usage.usd)}. {session.url}", "dim")
     return session, interrupted
 
 

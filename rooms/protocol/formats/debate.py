@@ -86,7 +86,11 @@ def _ending(course: Course) -> None:
 def _conclude(course: Course) -> Conclusion:
     topic, sides = course.setup.topic, [seat.side for seat in course.setup.seats if seat.side]
     notice = unargued(topic, sides) if len(sides_in(topic)) > 2 else ""  # of two, one goes only by being replaced
-    return replace(closing_or_last_words(course), notices=(notice,) if notice else ())
+    speeches = course.transcript.posted_in(Phase.DISCUSSION)
+    argued = {course.setup.author_of(each).side for each in speeches}
+    left = [side for side in sides if side not in argued] if any(each.holder for each in speeches) else []  # by a fork
+    notices = (notice, *(f"Nobody argued for “{side}”." for side in left))
+    return replace(closing_or_last_words(course), notices=tuple(filter(None, notices)))
 
 
 DEBATE = Format("debate", (MODERATOR, DEBATER), _script, _ending, _conclude, blind_first=False)

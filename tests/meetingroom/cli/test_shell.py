@@ -44,6 +44,8 @@ def test_without_agreement_the_last_proposal_is_not_printed_as_the_answer(instal
 
     assert "## Objections that stand" in done.stdout
     assert "No agreement was reached. Objections that stand: O1" in done.stderr
+    assert "several positions" in installed.run("decide", "last", "adopted", status=2).stderr
+    assert "Poll." in installed.run("decide", "last", "adopted", "--position", "1").stdout
 
 
 def test_past_sessions_can_be_listed_shown_searched_decided_and_exported(either, provider):
@@ -67,7 +69,7 @@ def test_past_sessions_can_be_listed_shown_searched_decided_and_exported(either,
     assert [each["kind"] for each in as_json("search", "two", "wide")] == ["decision"]
     assert either.run("tasks", "--room", "last").stdout.endswith("\tproposed\t-\t-\tReformat the code\n")
     assert "Two wide." in either.run("export", first["id"], "--format", "memo.md").stdout
-    either.run("export", "--format", "zip", "--out", "a.zip")
+    either.run("export", "--out", "a.zip")
     assert "session.json" in zipfile.ZipFile(either.folder / "a.zip").namelist()
     assert "no such session" in either.run("show", "00000000-0000-0000-0000-000000000000", status=2).stderr
 

@@ -185,6 +185,15 @@ def test_a_room_can_seat_a_room_but_not_itself_without_end(server, provider):
     assert api.run("single", model="self:single", extract=False)["result"].startswith("From within.")
     assert "cannot seat a room" in api.run("loop", on_failure="fail", extract=False)["error"]
     assert len(sessions(server)) == 4
+    provider.queue = ["Without tools."]
+    assert "Without tools." in api.run("single", model="self:single", tools=["run_python"], extract=False)["result"]
+
+
+def test_a_synthesis_names_conclusions_that_code_cannot_tell_apart(server, provider):
+    provider.queue = ["Answer: Use webhooks", "Answer: Poll slowly", "Answer: Poll slowly", SYNTHESIS]
+    content = ask(client_of(server), "synthesis").choices[0].message.content
+
+    assert "They concluded: Poll slowly (2); Use webhooks (1)." in content
 
 
 @pytest.mark.long

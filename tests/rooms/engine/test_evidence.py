@@ -146,7 +146,7 @@ def test_a_check_that_fails_is_asked_for_once_more_with_its_error(api, provider,
 
     assert "SyntaxError" in provider.calls[1].prompt.partition("Your check failed")[2]
     assert (session["result"], [each["failed"] for each in evidence(api, session)]) == ("So it is.", failed)
-    assert api.messages(session)[0]["notes"] == ["The check with which it was to begin failed."] * failed[1]
+    assert api.messages(session)[0]["notes"] == ["Its opening check failed."] * failed[1]
 
 
 def test_a_check_is_required_of_claims_and_not_of_ballots_or_the_closing(api, provider):
