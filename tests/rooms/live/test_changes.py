@@ -19,19 +19,20 @@ def page_of(server, session, name, shown=0):
 
 
 def test_each_reader_gets_only_their_own_controls_turn_and_join_code(server):
-    api = server.api("mel")
-    seats = [{"role": "debater", "kind": "human", "user": "max"}, {"role": "debater", "kind": "agent"}]
+    server.run("user", "add", "max")
+    api, server.tokens["max"] = server.api("mel"), server.run("token", "create", "max").stdout.strip()
+    seats = [{"role": "debater", "kind": "human", "user": "ada"}, {"role": "debater", "kind": "agent"}]
     session = api.start(seats=seats)
     api.ok("PATCH", f"/rooms/{session['room']}", {"visibility": "team"})
     with ExitStack() as stack:
-        pages = {name: stack.enter_context(page_of(server, session, name)) for name in ("mel", "max", "ada")}
+        pages = {name: stack.enter_context(page_of(server, session, name)) for name in ("mel", "ada", "max")}
         seen = {name: " ".join(next(page)["regions"].values()) for name, page in pages.items()}
 
     def who_sees(words):
         return [name for name, html in seen.items() if words in html]
 
-    assert who_sees("waits for its agent") == ["mel", "max", "ada"]
-    assert (who_sees("agent join"), who_sees('id="stop"'), who_sees("Your turn")) == (["mel"], ["mel"], ["max"])
+    assert who_sees("waits for its agent") == ["mel", "ada", "max"]
+    assert (who_sees("agent join"), who_sees('id="stop"'), who_sees("Your turn")) == (["mel"], ["mel"], ["ada"])
 
 
 def test_a_page_that_is_far_behind_gets_every_message_once_and_then_only_what_changes(server, provider):

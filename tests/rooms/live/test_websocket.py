@@ -21,7 +21,7 @@ def test_a_frame_that_meets_the_clients_goodbye_ends_the_socket_quietly(api, eng
     async def watch():
         incoming = asyncio.Queue()
         incoming.put_nowait({"type": "websocket.connect"})
-        await asyncio.wait_for(watch_socket(scope, incoming.get, send), 30)
+        await asyncio.wait_for(watch_socket(scope, incoming.get, send, changes=None), 30)
 
     asyncio.run(watch())
 
