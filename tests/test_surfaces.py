@@ -23,6 +23,7 @@ def writes_in(source):
         ast.unparse(call)
         for call in calls
         if (name := getattr(call.func, "attr", "")) in WRITES or (name == "update" and not call.args)
+        if not ast.unparse(call).startswith("cache.")
     ]
 
 

@@ -30,7 +30,7 @@ from rooms.planning.scenario_files import ScenarioFile, parse_scenario
 from rooms.planning.scenarios import offered_scenarios, scenario_named
 from rooms.planning.seating import suggested_model
 from rooms.protocol.course import MOST_ROUNDS
-from rooms.protocol.formats import FORMATS, format_named
+from rooms.protocol.formats import FORMATS, format_named, why_missing
 from rooms.protocol.sides import sides_in
 from rooms.scores import picker_labels
 from rooms.serialisers import attachment_out
@@ -227,7 +227,7 @@ def _session_request(data: QueryDict, user: User) -> SessionRequest:
 def _scenario_as_it_ran(data: QueryDict | None, user: User) -> ScenarioFile | None:
     """Returns the session's own copy for a follow-up, if its scenario is no longer offered, or never was."""
     earlier = session_to_steer(user, after) if data and (after := data.get("after")) else None
-    if earlier is None or offered_scenarios(user).filter(slug=earlier.scenario).exists():
+    if earlier is None or why_missing(earlier.format) or offered_scenarios(user).filter(slug=earlier.scenario).exists():
         return None
     return parse_scenario(earlier.scenario, earlier.scenario_source)
 
@@ -258,6 +258,8 @@ def _like(session: Session, user: User, *, as_a_fork: bool = False) -> QueryDict
     data.update({"room": str(session.room_id), "after": str(session.pk), "scenario": session.scenario, "model": shared})
     apart: Sequence[Seat] = ()
     if not as_a_fork:
+        if why_missing(session.format):  # the room can still go on, with another scenario
+            return data
         scenario = _scenario_as_it_ran(data, user) or scenario_named(session.scenario, user)
         apart = tick_like(data, session, scenario, user)
         data.update({name: str(value) for name, value in _limits_of(session, scenario).items() if value is not None})

@@ -172,7 +172,7 @@ def test_what_falls_due_is_told_once_in_the_inbox_and_by_mail(api, team, provide
     ] * 2
     assert [each.title for each in Artifact.objects.exclude(remind_on=None)] == ["Later"]
     (client := pages_of("max")).get(session["url"])
-    assert len(client.post("/inbox/unread/", {"watching": session["room"]}).json()["notices"]) == 2
+    assert len(client.post("/inbox/unread/", {"watching": session["id"]}).json()["notices"]) == 2
     client.get(f"/tasks/{task['id']}/")
     assert client.post("/inbox/unread/").json()["notices"] == []
 

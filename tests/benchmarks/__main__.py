@@ -5,34 +5,19 @@ import sys
 
 from tests.benchmarks.agents import hand_over
 from tests.benchmarks.archive import search
+from tests.benchmarks.cluster import cluster
 from tests.benchmarks.limits import limits
 from tests.benchmarks.pages import pages, updates
 from tests.benchmarks.patterns import patterns
 from tests.benchmarks.repository import files, repository
 from tests.benchmarks.rig import model_server
 from tests.benchmarks.start import start
-from tests.benchmarks.turns import cpu, growth, load
+from tests.benchmarks.turns import cpu, growth, load, protocols
 from tests.benchmarks.watchers import crowd, stalls
 
-BENCHMARKS = {
-    benchmark.__name__: benchmark
-    for benchmark in (
-        cpu,
-        load,
-        pages,
-        updates,
-        crowd,
-        stalls,
-        growth,
-        files,
-        repository,
-        search,
-        hand_over,
-        limits,
-        patterns,
-        start,
-    )
-}
+TURNS = (cpu, protocols, load, growth, files, cluster, start)
+WATCHERS = (pages, updates, crowd, stalls, repository)
+BENCHMARKS = {each.__name__: each for each in (*TURNS, *WATCHERS, search, hand_over, limits, patterns)}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")

@@ -1,4 +1,4 @@
-"""Serves an OpenAI-compatible stream at little cost, and prints its port. A model's name is its workload."""
+"""Serves a model's stream at little cost, and prints its port. A model's name is its workload."""
 
 import asyncio
 import json
@@ -60,6 +60,26 @@ async def _reply(writer, workload):
     writer.write(_framed(_CHUNK % ("{}", '"stop"') + _USAGE) + _framed(""))
 
 
+def _whole_stream(path):
+    """Returns an unpaced reply of the Responses API or of the Messages API."""
+    words = [f"w{random.getrandbits(14):x} " for _ in range(CHUNKS)]
+    usage = {"input_tokens": 100, "output_tokens": CHUNKS}
+    if path.endswith(b"/responses"):
+        place = {"item_id": "m", "output_index": 0, "content_index": 0, "sequence_number": 1, "logprobs": []}
+        events = [{"type": "response.output_text.delta", "delta": word, **place} for word in words]
+        events += [{"type": "response.completed", "response": {"usage": usage}}]
+    else:
+        events = [{"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}]
+        events += [
+            {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": w}} for w in words
+        ]
+        events += [
+            {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
+            {"type": "message_stop"},
+        ]
+    return [_framed(f"event: {each['type']}\ndata: {json.dumps(each)}\n\n") for each in events]
+
+
 async def _serve(reader, writer):
     try:
         while head := await reader.readuntil(b"\r\n\r\n"):
@@ -69,6 +89,10 @@ async def _serve(reader, writer):
             else:
                 length = int(head.lower().partition(b"content-length:")[2].split()[0])
                 request = json.loads(await reader.readexactly(length))
+                if (path := head.split()[1]).endswith((b"/responses", b"/messages")):
+                    for piece in (_HEAD % b"text/event-stream", *_whole_stream(path), _framed("")):
+                        writer.write(piece)
+                    continue
                 is_first = request["messages"][-1]["role"] != "tool"
                 if "tools" in request and {"insatiable": True, "searching": is_first}.get(request["model"]):
                     call = _CHUNK % (json.dumps({"tool_calls": [_CALL]}), '"tool_calls"') + _USAGE

@@ -62,8 +62,9 @@ def run_peer(patience=None, **workload):
 
 
 class Product:
-    def __init__(self, installation, workers):
+    def __init__(self, installation, workers, services):
         self.installation, self.api, self._workers, self._started = installation, installation.api(), workers, 0
+        self.services = services
 
     @property
     def web(self):
@@ -81,7 +82,7 @@ class Product:
         seats = 3 if turns == 3 else 4
         self._started += 1
         fields |= {"sides": list("ABCD"[:seats]), "rounds": turns // seats, "extract": False}
-        return self.api.start(model=f"lab:{model}", **fields)
+        return self.api.start(model=model if ":" in model else f"lab:{model}", **fields)
 
     def wait(self, sessions=None):
         """Waits until so many sessions have completed, by default all. It reads the log, since asking adds load."""
@@ -106,8 +107,9 @@ class Product:
 def product(url, cluster=False):
     with ExitStack() as stack:
         installation = Installation(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        services = ()
         if cluster:
-            database, redis = stack.enter_context(PostgreSQL(durable=True)), stack.enter_context(Redis())
+            services = database, redis = stack.enter_context(PostgreSQL(durable=True)), stack.enter_context(Redis())
             installation.use(database=database.new_database(), redis=redis.url)
         stack.callback(installation.close)
         installation.environment["MEETINGROOM_MAX_RUNNING_PER_MEMBER"] = "500"
@@ -116,7 +118,7 @@ def product(url, cluster=False):
         installation.run("user", "add", "ada")
         installation.tokens["ada"] = installation.run("token", "create", "ada").stdout.strip()
         installation.serve()
-        ours = Product(installation, [installation.start("worker").ready()] if cluster else [])
+        ours = Product(installation, [installation.start("worker").ready()] if cluster else [], services)
         keyed = {"scenario": "single", "topic": LOADS_THE_RULES, "model": "lab:brief"}
         ours.api.ok("POST", "/sessions/estimate", keyed)
         ours.cpu_per_turn(12, 1)  # warms up

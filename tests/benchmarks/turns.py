@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 from statistics import median
 
 from tests.benchmarks.model_server import CHUNKS, PACE
@@ -39,9 +38,20 @@ def cpu(url):
     yield Row("CPU per turn", f"{cost['embedded'] * 1000:.1f} ms")
     for peer in PEERS:
         ratio = cost["embedded"] / cost[peer]
-        target = ("at most 0.4", ratio <= 0.4) if peer != "httpx alone" else ()
-        yield Row(f"… against {peer}, at {cost[peer] * 1000:.1f} ms", f"{ratio:.2f}", *target)
+        most = 1.35 if peer == "httpx alone" else 0.4
+        yield Row(f"… against {peer}, at {cost[peer] * 1000:.1f} ms", f"{ratio:.2f}", f"at most {most}", ratio <= most)
     yield Row("… on a web node and a worker, without PostgreSQL's and Redis's own", f"{cost['cluster'] * 1000:.1f} ms")
+
+
+def protocols(url):
+    kinds = {"Chat Completions": "openai-compatible", "Responses": "openai-responses", "Messages": "anthropic"}
+    with product(url) as ours:
+        for kind in kinds.values():
+            ours.installation.run("provider", "add", kind, "--kind", kind, "--base-url", url)
+        runs = [{name: ours.cpu_per_turn(12, 4, f"{kind}:unpaced") for name, kind in kinds.items()} for _ in range(4)]
+    for name in list(kinds)[1:]:  # the first run has loaded the SDKs
+        ratio = median(each[name] / each["Chat Completions"] for each in runs[1:])
+        yield Row(f"CPU per turn on {name}, against Chat Completions", f"{ratio:.2f}")
 
 
 def load(url):
@@ -53,22 +63,12 @@ def load(url):
             return list(clients.map(ours.start, ["paced"] * rooms, [turns] * rooms))
 
     with product(url) as ours:
-        # As the peers' rooms do, these begin together: they wait in the queue until its limit is lifted.
-        ours.restart(MEETINGROOM_MAX_RUNNING="1")
-        ahead = ours.start("stamped", 200)
-        sessions = send_requests()
-        ours.restart()
-        ours.api.steer(ahead, "stop")
-        ours.wait(rooms)
-        times = [datetime.fromisoformat(event["at"]) for session in sessions for event in ours.api.events(session)]
-        stretch = (max(times) - min(times)).total_seconds() / ideal
-
         began = time.monotonic()
         send_requests()
-        ours.wait(2 * rooms)
-        with_requests, memory = (time.monotonic() - began) / ideal, peak_megabytes(ours.pids[0])
-    yield Row("200 paced sessions: stretch", f"{stretch:.2f}", "at most 1.5", stretch <= 1.5)
-    yield Row("… when the clock also covers the 200 requests that start them", f"{with_requests:.2f}")
+        ours.wait()
+        stretch, memory = (time.monotonic() - began) / ideal, peak_megabytes(ours.pids[0])
+    label = "200 paced sessions, with the requests that start them: stretch"
+    yield Row(label, f"{stretch:.2f}", "at most 1.25", stretch <= 1.25)
     yield Row("… peak memory", f"{memory:.0f} MB", "under 300 MB", memory < 300)
     for peer in PEERS:
         cost = run_peer(ideal * 10, peer=peer, url=url, model="paced", turns=turns, rooms=rooms, at_once=True)

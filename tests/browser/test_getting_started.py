@@ -91,7 +91,7 @@ def test_with_a_provider_and_no_default_the_page_offers_its_models_and_remembers
     expect(page.locator("#outcome")).to_be_visible()
     page.get_by_role("link", name="New room").click()
 
-    expect(page.get_by_text("Roundtable on lab:gamma")).to_be_visible()
+    expect(page.get_by_text("Roundtable with lab:gamma")).to_be_visible()
 
 
 def test_a_colleague_logs_in_and_watches_over_plain_http_under_another_host_name(installed, provider, visit):

@@ -40,7 +40,7 @@ def test_a_boss_message_outlasts_the_login_and_is_sent_after_the_next(server, vi
     log_in(other, "mel")
     words.press("Enter")
     expect(words).to_have_value("")
-    assert [each["content"] for each in api.messages(session)] == ["Mind the Makefiles."]
+    assert [each["content"] for each in api.messages(session) if not each["seat"]] == ["Mind the Makefiles."]
 
 
 def test_a_form_keeps_its_text_through_a_reload_and_a_login_until_it_has_arrived(server, visit):

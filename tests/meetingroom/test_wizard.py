@@ -50,6 +50,7 @@ def test_a_panel_is_tested_before_it_is_saved(admin, lab, provider):
 
 
 def test_each_step_can_be_skipped_resumed_and_reached_again(admin):
+    Defaults.change(setup_step="provider")  # as the first admin's link leaves it
     admin.post("/settings/setup/provider/", {"skip": ""})
     assert ("not finished" in admin.get("/").text, admin.get("/settings/setup/").url) == (
         True,
