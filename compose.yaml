@@ -1,4 +1,4 @@
-# A cluster on one machine. Its settings and keys come from .env: see docs/cluster.md.
+# A cluster on one machine. Its settings and keys come from .env: see docs/how-to/cluster.md.
 name: meetingroom
 
 x-node: &node

@@ -1,4 +1,4 @@
-"""The package of docs/extending.md, built as a wheel and installed by pip."""
+"""The package of docs/how-to/extending.md, built as a wheel and installed by pip."""
 
 import json
 import shutil
@@ -15,7 +15,7 @@ from tests.rest import SMALL_DIFF
 from tests.scripted import Gate, Say, use
 
 pytestmark = pytest.mark.embedded
-EXAMPLES = examples_in("docs/extending.md")
+EXAMPLES = examples_in("docs/how-to/extending.md")
 REVIEW = """
 from meetingroom.plugins import Conclusion, Format, FormKind, Phase, Role, Turn, Verdict, open_objections
 

@@ -11,7 +11,7 @@ from meetingroom.evaluation.trials import Setting, TrialFailed, run_trial
 from meetingroom.lib.errors import Refusal
 from meetingroom.lib.tasks import cancel_all
 
-MOST_VOTERS = 100
+MOST_VOTERS, VOTERS_AT_ONCE = 100, 8
 MOST_FAILURES_IN_A_ROW = 3
 
 
@@ -29,6 +29,13 @@ def is_enough(samples: Sequence[Trial], tokens: int) -> bool:
     """Whether the samples are nearer to that cost than one more would bring them."""
     spent = sum(each.tokens for each in samples)
     return bool(samples) and (spent + spent / len(samples) / 2 >= tokens or len(samples) == MOST_VOTERS)
+
+
+def _surely_needed(samples: Sequence[Trial], tokens: int) -> int:
+    """How many more to ask for at once: half of those that seem to be lacking, since one too many is paid for."""
+    spent = sum(each.tokens for each in samples)
+    lacking = (tokens - spent) * len(samples) // max(spent, 1)
+    return max(min(lacking // 2, VOTERS_AT_ONCE, MOST_VOTERS - len(samples)), 1)
 
 
 @dataclass
@@ -89,8 +96,12 @@ class Comparison:
         """Gathers lone answers up to that cost. The journal shares them among scenarios with the same tools."""
         samples: list[Trial] = []
         while not is_enough(samples, tokens):
-            take, turn = divmod(len(samples), len(self.models))
-            samples.append(await self._trial(setting.alone(self.models[turn]), question, take))
+            places = (divmod(len(samples) + each, len(self.models)) for each in range(_surely_needed(samples, tokens)))
+            trials = (self._trial(setting.alone(self.models[turn]), question, take) for take, turn in places)
+            for trial in await asyncio.gather(*trials, return_exceptions=True):
+                if isinstance(trial, BaseException):
+                    raise trial
+                samples += [] if is_enough(samples, tokens) else [trial]
         return samples
 
     async def _trial(self, setting: Setting, question: Question, take: int = 0) -> Trial:

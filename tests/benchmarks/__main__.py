@@ -1,4 +1,4 @@
-"""Runs the benchmarks that are named, or all, and prints the table of docs/performance.md. Linux only."""
+"""Runs the benchmarks that are named, or all, and prints the table of docs/design/performance.md. Linux only."""
 
 import resource
 import sys

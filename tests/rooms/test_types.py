@@ -11,7 +11,7 @@ from tests.examples import ROOT
 
 
 def test_the_docs_and_the_classes_have_the_same_events():
-    tables = (ROOT / "docs/api.md").read_text(encoding="utf-8").partition("| Stored event |")[2]
+    tables = (ROOT / "docs/reference/api.md").read_text(encoding="utf-8").partition("| Stored event |")[2]
     documented = {
         name for row in re.findall(r"^\| (.*?) \|", tables, re.MULTILINE) for name in re.findall("`(.*?)`", row)
     }

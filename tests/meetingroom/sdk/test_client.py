@@ -18,7 +18,7 @@ from tests.scripted import Fail, Gate, Say
 from tests.waiting import eventually
 
 pytestmark = pytest.mark.embedded
-EXAMPLES = examples_in("docs/python.md")
+EXAMPLES = examples_in("docs/how-to/python.md")
 
 
 @pytest.fixture

@@ -38,7 +38,9 @@ def test_the_example_runs_and_leaves_the_callers_process_as_it_was(python, provi
 import logging, os, sys, time
 print("django" in sys.modules, logging.root.handlers, os.environ["TZ"], time.tzname[0])
 """
-    printed, errors = python(examples_in("docs/python.md")["script.py"] + after, TZ="JST-9").communicate(timeout=120)
+    printed, errors = python(examples_in("docs/how-to/python.md")["script.py"] + after, TZ="JST-9").communicate(
+        timeout=120
+    )
 
     assert printed.startswith("completed None "), errors
     assert (printed.splitlines()[-1], errors) == ("False [] JST-9 JST", "")

@@ -184,7 +184,7 @@ def test_the_makers_variables_for_headers_reach_its_preset_alone():
 
 def test_every_hosted_model_in_the_docs_is_on_the_bundled_price_list():
     root = Path(__file__).parents[3]
-    text = "".join(path.read_text() for path in [root / "README.md", *root.glob("docs/*.md")])
+    text = "".join(path.read_text() for path in [root / "README.md", *root.glob("docs/*/*.md")])
     named = set(re.findall(r"\b(openai|anthropic|gemini|deepseek|openrouter):([\w./-]*\w)", text))
 
     assert 0 < len(named) <= 3
