@@ -1,5 +1,7 @@
 """Runs the benchmarks that are named, or all, and prints the table of docs/design/performance.md. Linux only."""
 
+import argparse
+import re
 import resource
 import sys
 
@@ -19,16 +21,33 @@ TURNS = (cpu, protocols, load, growth, files, cluster, start)
 WATCHERS = (pages, updates, crowd, stalls, repository)
 BENCHMARKS = {each.__name__: each for each in (*TURNS, *WATCHERS, search, hand_over, limits, patterns)}
 
-if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
-    sys.exit(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+
+def number_in(row):
+    found = re.match(r"-?[\d,.]*\d", row.figure)
+    return float(found[0].replace(",", "")) if found else 0
+
+
+def print_the_median(rows):
+    """Prints one measure of several runs. Returns whether its median misses its target."""
+    least, *_, most = rows = sorted(rows, key=number_in) * (1 if rows[1:] else 2)
+    row, spread = rows[len(rows) // 2], f"{number_in(least):g} to {number_in(most):g}" * (least.figure != most.figure)
+    verdict = {True: "yes", False: "**no**", None: ""}[row.met]
+    print(f"| {row.what} | {row.figure} | {spread} | {row.target} | {verdict} |", flush=True)
+    return row.met is False
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+parser.add_argument("--runs", type=int, default=1, help="Prints the median of so many runs, with their range.")
+wanted = parser.parse_args()
+if unknown := set(wanted.names) - set(BENCHMARKS):
+    parser.error(f"Unknown: {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
 _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
 resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
 missed = False
-print("| Measure | Figure | Target | Met |\n|---|--:|---|---|")
+print("| Measure | Figure | Range | Target | Met |\n|---|--:|--:|---|---|")
 with model_server() as url:
-    for name in sys.argv[1:] or BENCHMARKS:
-        for row in BENCHMARKS[name](url):
-            missed |= row.met is False
-            verdict = {True: "yes", False: "**no**", None: ""}[row.met]
-            print(f"| {row.what} | {row.figure} | {row.target} | {verdict} |", flush=True)
+    for name in wanted.names or BENCHMARKS:
+        for measure in zip(*(list(BENCHMARKS[name](url)) for _ in range(wanted.runs)), strict=True):
+            missed |= print_the_median(measure)
 sys.exit(missed)

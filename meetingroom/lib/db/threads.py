@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import ParamSpec, TypeVar
 
-from django.db import Error, connection
+from django.db import Error, close_old_connections, connection
 
 from meetingroom.lib.db import outages
 from meetingroom.lib.tasks import lock_for
@@ -68,7 +68,7 @@ async def in_slow_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kw
         try:
             return function(*args, **kwargs)
         finally:
-            connection.close()
+            close_old_connections()  # PostgreSQL's goes back to its pool. SQLite's stays, since opening one is costly
 
     while True:
         try:
