@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db import models
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -80,7 +81,7 @@ class RepositoryAdmin(AuditedAdmin, CheckedAdmin, admin.ModelAdmin[Repository]):
     form = RepositoryForm
     fields = ["forge", "name", "scenario", "model", "payer", "readers", "for_the_team", "posts"]
     list_display = ["name", "forge", "scenario", "payer", "for_the_team", "posts"]
-    filter_horizontal = ["readers"]
+    formfield_overrides = {models.ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
 
     def get_readonly_fields(self, request: HttpRequest, obj: Repository | None = None) -> list[str]:
         return ["forge", "name"] if obj else []  # its pull requests and their rooms are of that one
