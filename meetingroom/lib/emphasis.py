@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from meetingroom.lib.stand_ins import JOINER, hidden
 
 _OPERAND = re.compile(r"[^\W\u0e00-\u0eff\u2e80-\ud7ff\uf900-\uffef]")  # but for the scripts that have no spaces
+_POINTER = re.compile(r"(?<![\w*])(?:char|void|int|float|FILE|\w+_t)$")
 DEEPEST = 4
 
 
@@ -28,12 +29,15 @@ class Asterisks:
         before, run, after = self._text[max(start - 1, 0) : start], self._text[start:end], self._text[end : end + 1]
         if not (before.strip(" \t\n>") or after.strip()):  # a bullet, a rule, or a sign that no parser takes
             self._pieces.append(run)
-        elif self._close(before, len(run), after):
+        elif not self._is_a_pointer(start, end) and self._close(before, len(run), after):
             self._pieces.append(_joiner(before) + run)
         else:
             if self._may_open(start, before, len(run), after):
                 self._open = [*self._open[-DEEPEST:], _Opener(len(self._pieces), run, len(run), after)]
             self._pieces.append(hidden(run))
+
+    def _is_a_pointer(self, start: int, end: int) -> bool:
+        return end - start == 1 and bool(_POINTER.search(self._text, max(start - 20, 0), start))
 
     def _close(self, before: str, length: int, after: str) -> bool:
         if not before.strip() or before in "([{" or length > 3 or (after.isdigit() and _is_operand(before, ")]%")):

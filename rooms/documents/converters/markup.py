@@ -115,11 +115,14 @@ def _write_numbers(items: Tag) -> None:
     items.name = "div"
 
 
-def _is_unseen(tag: Tag) -> bool:
+def is_hidden(tag: Tag) -> bool:
     if tag.name in ("html", "body") or "mwe-math-mathml-a11y" in tag.get_attribute_list("class"):
         return False  # a script shows the first two once it has loaded; the last has Wikipedia's formulas
-    is_hidden = tag.has_attr("hidden") or bool(_HIDING.search(str(tag.get("style", ""))))
-    return is_hidden or tag.name in _UNSEEN or "katex-html" in tag.get_attribute_list("class")  # that is a second copy
+    return tag.has_attr("hidden") or bool(_HIDING.search(str(tag.get("style", ""))))
+
+
+def _is_unseen(tag: Tag) -> bool:
+    return is_hidden(tag) or tag.name in _UNSEEN or "katex-html" in tag.get_attribute_list("class")  # a second copy
 
 
 def _value_of(field: Tag) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from lxml import etree
 
 from rooms.documents.converters.blocks import NEW_PAGE, NOTES
-from rooms.documents.converters.conversion import comment, unread
+from rooms.documents.converters.conversion import HIDDEN, comment, unread
 from rooms.documents.converters.package import Element, Package, add, attribute, name_of, remove
 from rooms.documents.converters.scripts import shifted
 from rooms.documents.converters.sheets import hidden_parts
 from rooms.documents.converters.slides import hidden_slides
 from rooms.documents.converters.symbol_fonts import in_unicode
-from rooms.documents.converters.word import DEEPEST_STYLE, HIDDEN, TRACKED
+from rooms.documents.converters.word import DEEPEST_STYLE, TRACKED
 
 _PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
 _CLASS = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}class"

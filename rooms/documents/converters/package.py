@@ -31,14 +31,16 @@ class Package:
 
     def related(self, name: str, *kinds: str) -> dict[str, str]:
         """Returns the parts of those kinds that a part refers to, by their ids. The package itself is named ""."""
+        folder = posixpath.join("/", posixpath.dirname(name))
+        targets = {id_: posixpath.normpath(posixpath.join(folder, it)) for id_, it in self.links(name, *kinds).items()}
+        return {id_: target.lstrip("/") for id_, target in targets.items() if target.lstrip("/") in self.names}
+
+    def links(self, name: str, *kinds: str) -> dict[str, str]:
+        """Returns the targets of a part's links of those kinds, as they are written."""
         folder, file = posixpath.split(name)
         links = posixpath.join(folder, "_rels", f"{file}.rels")
-        targets = {
-            link.get("Id", ""): posixpath.normpath(posixpath.join("/", folder, link.get("Target", ""))).lstrip("/")
-            for link in (self.part(links) if links in self.names else ())
-            if link.get("Type", "").rpartition("/")[2] in kinds
-        }
-        return {id_: target for id_, target in targets.items() if target in self.names}
+        found = self.part(links) if links in self.names else ()
+        return {it.get("Id", ""): it.get("Target", "") for it in found if it.get("Type", "").split("/")[-1] in kinds}
 
     @property
     def main(self) -> str:

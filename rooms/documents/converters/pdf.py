@@ -12,7 +12,8 @@ from rooms.documents.converters.conversion import Conversion, listed, unread
 from rooms.documents.converters.pdf_annotations import comments_on, fields_of
 from rooms.documents.converters.pdf_cells import in_their_cells
 from rooms.documents.converters.pdf_graphics import Graphics, graphics_of
-from rooms.documents.converters.pdf_layout import laid_out
+from rooms.documents.converters.pdf_ink import Ink
+from rooms.documents.converters.pdf_layout import Layout
 from rooms.documents.converters.pdf_phrases import Phrase, phrases_in
 from rooms.documents.converters.picture import LONGEST_SIDE, rendered
 from rooms.documents.converters.scripts import spelled_out
@@ -34,9 +35,12 @@ def convert(data: bytes) -> Conversion:
         raise
     pdf.init_forms()
     conversion, with_figures, with_gaps, not_shown = Conversion([], is_paged=True), [], list[int](), []
+    layout, with_unseen = Layout(), list[int]()
     for number, page in enumerate(pdf, 1):
-        graphics, text_page = graphics_of(page), page.get_textpage()
-        text, unknown = _GARBLED.subn("\ufffd", _BULLET.sub("• ", "\n".join(_lines(page, text_page, graphics))))
+        graphics, text_page, ink = graphics_of(page), page.get_textpage(), Ink(page)
+        text = "\n".join(_lines([*phrases_in(text_page, graphics, ink), *fields_of(page)], text_page, graphics, layout))
+        text, unknown = _GARBLED.subn("\ufffd", _BULLET.sub("• ", text))
+        with_unseen += [number] * ink.had_unseen
         if is_garbled := unknown > len(text) / 5:  # its font does not say what its shapes mean
             text = ""
         with_gaps += [number] * bool(unknown and text)
@@ -59,21 +63,16 @@ def convert(data: bytes) -> Conversion:
         f"Only {MOST_PICTURES} pages are kept as pictures, so p. {listed(not_shown)} went unread." * bool(not_shown),
         f"The pictures or drawings on p. {listed(with_figures)} were not read." * bool(with_figures),
         f"Some signs on p. {listed(with_gaps)} could not be read, so formulas there may be wrong." * bool(with_gaps),
+        f"Text in the colour of its ground was left out of p. {listed(with_unseen)}." * bool(with_unseen),
         unread(pdf.count_attachments(), "attached file"),
         "It is an XFA form, whose values were not read." * (pdf.get_formtype() == raw.FORMTYPE_XFA_FULL),
     ]
     return conversion
 
 
-def _lines(page: Any, text_page: Any, graphics: Graphics) -> list[str]:
-    phrases: list[Phrase] = [*phrases_in(text_page, graphics), *fields_of(page)]
+def _lines(phrases: list[Phrase], text_page: Any, graphics: Graphics, layout: Layout) -> list[str]:
     if sum(bool(_ONE_IDEOGRAPH.fullmatch(each.text)) for each in phrases) > max(len(phrases) * 0.8, 10):
         return [text_page.get_text_range(), *(each.text for each in phrases if each.is_laid_over)]  # it runs downwards
-    return list(
-        map(
-            spelled_out,
-            laid_out(in_their_cells(phrases, graphics))
-            if len(phrases) <= MOST_PHRASES
-            else (it.text for it in phrases),
-        )
-    )
+    if len(phrases) > MOST_PHRASES:
+        return [spelled_out(each.text) for each in phrases]
+    return list(map(spelled_out, layout.of_page(in_their_cells(phrases, graphics))))

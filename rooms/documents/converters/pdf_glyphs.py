@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw
 
+from rooms.documents.converters.pdf_ink import Ink
 from rooms.documents.converters.symbol_fonts import in_unicode
 
 NARROWEST_SPACE = 0.15  # ems
@@ -41,7 +42,7 @@ def upright(box: Box, turn: int) -> Box:
     return turned.get(turn, box)
 
 
-def glyphs_in(text_page: Any, bars: Sequence[Box]) -> Iterator[Glyph]:
+def glyphs_in(text_page: Any, bars: Sequence[Box], ink: Ink) -> Iterator[Glyph]:
     box, matrix, x, y, page = raw.FS_RECTF(), raw.FS_MATRIX(), c_double(), c_double(), text_page.raw
     space, last_y, size, turn = "", None, 1.0, 0
     for index in range(text_page.count_chars()):
@@ -53,6 +54,8 @@ def glyphs_in(text_page: Any, bars: Sequence[Box]) -> Iterator[Glyph]:
             raw.FPDFText_GetFontInfo(page, index, name := create_string_buffer(200), len(name), None)
             text = in_unicode(text, name.value.decode(errors="replace"))
         raw.FPDFText_GetLooseCharBox(page, index, box)
+        if ink.is_unseen(page, index, box):
+            continue
         raw.FPDFText_GetCharOrigin(page, index, x, y)
         if y.value != last_y:  # most characters share these with the one before
             raw.FPDFText_GetMatrix(page, index, matrix)

@@ -34,18 +34,46 @@ class _Column:
     right: float
     cells: dict[int, str] = field(default_factory=dict)  # by row
 
-    def shares(self, phrase: Phrase) -> float:
-        return min(self.right, phrase.right) - max(self.left, phrase.left)
+    def shares(self, other: "Phrase | _Column") -> float:
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def lines_up_with(self, other: "_Column") -> bool:
+        return min(abs(self.left - other.left), abs(self.right - other.right)) < 1
 
     @property
     def is_a_heading(self) -> bool:
         return len(self.cells) == 1 and any(map(str.isalpha, *self.cells.values()))
 
 
-def laid_out(phrases: Sequence[Phrase]) -> list[str]:
-    turns = dict.fromkeys(each.turn for each in phrases)
-    lines = (_lines([each for each in phrases if each.turn == turn]) for turn in turns)
-    return [text for each in lines for block in _blocks(each) for text in _written(block)]
+class Layout:
+    """Remembers the last table of a page, since its rest on the next may have no header, and an empty column."""
+
+    def __init__(self) -> None:
+        self._last_table: list[_Column] = []
+
+    def of_page(self, phrases: Sequence[Phrase]) -> list[str]:
+        carried, self._last_table, texts = self._last_table, [], list[str]()
+        for turn in dict.fromkeys(each.turn for each in phrases):
+            for block in _blocks(_lines([each for each in phrases if each.turn == turn])):
+                columns = _columns(block)
+                continued = _continued(carried, columns, block)
+                if len({row for each in columns[1:] for row in each.cells}) > 1:
+                    carried, self._last_table = [], continued or columns
+                texts += _written(block, continued or columns, goes_on=bool(continued))
+        return texts
+
+
+def _continued(table: list[_Column], columns: list[_Column], block: list[Line]) -> list[_Column]:
+    """Returns the table's columns with the block's cells, if it lacks some and has no others."""
+    places = [[at for at, each in enumerate(table) if each.shares(column) > 0] for column in columns]
+    if not 1 < len(columns) < len(table) or any(len(each) != 1 for each in places):
+        return []
+    cells = {at: column.cells for (at,), column in zip(places, columns, strict=True)}
+    # A lone line may as well be the page's heading.
+    is_lined_up = block[1:] or all(table[at].lines_up_with(it) for (at,), it in zip(places, columns, strict=True))
+    if len(cells) < len(columns) or not is_lined_up:
+        return []
+    return [replace(each, cells=cells.get(at, {})) for at, each in enumerate(table)]
 
 
 def _stacks(phrases: Sequence[Phrase]) -> Iterator[list[Phrase]]:
@@ -115,13 +143,12 @@ def _belongs(line: Line, above: Line, fullest: list[Phrase]) -> bool:
     return is_near and sum(map(line.first.overlaps, fullest)) < 2
 
 
-def _written(block: list[Line]) -> Iterator[str]:
-    columns = _columns(block)
+def _written(block: list[Line], columns: list[_Column], *, goes_on: bool) -> Iterator[str]:
     letters = [each for line in block for phrase in line.phrases for each in phrase.text if each.isalpha()]
     step = -1 if len(RIGHT_TO_LEFT.findall("".join(letters))) > len(letters) / 2 else 1
     rows = {row for column in columns[::step][1:] for row in column.cells}
     for row, line in enumerate(block):
-        if len(rows) > 1 and row <= max(rows):
+        if (len(rows) > 1 or goes_on) and row <= max(rows):
             yield table_row([each.cells.get(row, "") for each in columns[::step]])
         else:
             yield "  ".join(each.text for each in line.phrases[::step])
@@ -145,7 +172,7 @@ def _columns(block: list[Line]) -> list[_Column]:
     for column in sorted(columns, key=lambda each: each.left):
         last = joined[-1] if joined else None
         if last and (last.is_a_heading or column.is_a_heading) and last.cells.keys().isdisjoint(column.cells):
-            last.cells |= column.cells
+            last.cells, last.right = last.cells | column.cells, max(last.right, column.right)
         else:
             joined.append(column)
     return joined

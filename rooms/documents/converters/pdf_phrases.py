@@ -17,6 +17,7 @@ from rooms.documents.converters.pdf_glyphs import (
     with_brackets_turned,
 )
 from rooms.documents.converters.pdf_graphics import Graphics, Rule, between
+from rooms.documents.converters.pdf_ink import Ink
 from rooms.documents.converters.scripts import shifted
 
 WIDEST_GAP, WIDEST_SPACE = 0.9, 1.6  # ems. The second holds where the file has a space in the gap
@@ -38,10 +39,10 @@ class Phrase:
         return self.left < other.right and other.left < self.right
 
 
-def phrases_in(text_page: Any, graphics: Graphics) -> list[Phrase]:
+def phrases_in(text_page: Any, graphics: Graphics, ink: Ink) -> list[Phrase]:
     """Returns the phrases in the order in which they were drawn."""
     phrases: list[Phrase] = []
-    for glyph in glyphs_in(text_page, graphics.bars):
+    for glyph in glyphs_in(text_page, graphics.bars, ink):
         phrases.append(Phrase(glyph.left, glyph.right, glyph.baseline, glyph.size, glyph.turn, [glyph]))
         # More than once, since a word in the other direction may begin at its far end.
         while len(phrases) > 1 and _goes_on(phrases[-2], phrases[-1], graphics):

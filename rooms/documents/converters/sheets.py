@@ -98,7 +98,7 @@ def _show_formulas(sheet: Element) -> bool:
 
 
 def _notes(package: Package, sheet: str) -> Iterator[str]:
-    """Yields a sheet's comments and text boxes. A thread of comments is also saved as one such comment."""
+    """Yields a sheet's comments, links and text boxes. A thread of comments is also saved as one such comment."""
     for part in map(package.part, package.related(sheet, "comments").values()):
         authors = dict(enumerate(each.text or "" for each in part.iter("{*}author")))
         for each in part.iter("{*}comment"):
@@ -106,6 +106,10 @@ def _notes(package: Package, sheet: str) -> Iterator[str]:
             if author.startswith("tc="):  # a thread, after a notice for older programs
                 author, text = "", text.partition("Comment:")[2] or text
             yield comment(author, text, on=each.get("ref", ""))
+    addresses = package.links(sheet, "hyperlink")
+    for link in package.part(sheet).iter("{*}hyperlink") if addresses else ():
+        if address := addresses.get(link_of(link)):
+            yield f"[Link on {link.get('ref', '')}: {'#'.join(filter(None, [address, link.get('location')]))}]"
     for part in map(package.part, package.related(sheet, "drawing").values()):
         yield from (f"[Text box: {text}]" for text in map(text_of, part.iter("{*}txBody")) if text)
 

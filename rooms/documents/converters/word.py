@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from rooms.documents.converters.conversion import comment, unread
+from rooms.documents.converters.conversion import HIDDEN, comment, unread
 from rooms.documents.converters.package import Element, Package, add, attribute, is_on, name_of, remove, text_of
 from rooms.documents.converters.scripts import shifted
 from rooms.documents.converters.symbol_fonts import in_unicode
 
-HIDDEN = "Its hidden text was left out."
 TRACKED = "Its tracked changes were read as accepted, so what they delete was left out."
 DEEPEST_STYLE = 20
 LEAST_SHIFT = 5  # half points
@@ -26,7 +25,8 @@ def prepare(package: Package) -> list[str]:
     document = package.part(package.main)
     styles = {attribute(each, "styleId"): each for part in parts("styles") for each in part.iter("{*}style")}
     stories = [document, *parts("footnotes", "endnotes", "header", "footer", "comments")]
-    hidden = [_rewrite(story, styles) for story in stories]
+    is_on_white = not any(_has_a_ground(story) for story in stories)
+    hidden = [_rewrite(story, styles, is_on_white=is_on_white) for story in stories]
     comments = {attribute(each, "id"): each for part in parts("comments") for each in part}
     for mark in [each for story in stories for each in story.iter("{*}commentReference")]:
         if (said := comments.pop(attribute(mark, "id"), None)) is not None:
@@ -46,12 +46,13 @@ def prepare(package: Package) -> list[str]:
     return [HIDDEN * any(hidden), TRACKED * is_tracked, inserted]
 
 
-def _rewrite(story: Element, styles: dict[str, Element]) -> bool:
+def _rewrite(story: Element, styles: dict[str, Element], *, is_on_white: bool) -> bool:
     """Returns whether the story had hidden text."""
     had_hidden, namespace = False, str(story.tag).partition("}")[0]  # an equation's runs have another
     for run in list(story.iter(f"{namespace}}}r")):
         properties = {name_of(each): each for each in _properties(run, styles)}
-        if "vanish" in properties and is_on(attribute(properties["vanish"], "val") or "on"):
+        vanishes = "vanish" in properties and is_on(attribute(properties["vanish"], "val") or "on")
+        if vanishes or (is_on_white and _is_white_on_white(run, properties, styles)):
             had_hidden |= bool(text_of(run))
             for text in run.iterchildren("{*}t", "{*}sym", "{*}drawing", "{*}pict", "{*}footnoteReference"):
                 remove(text)
@@ -68,6 +69,30 @@ def _rewrite(story: Element, styles: dict[str, Element]) -> bool:
     return had_hidden
 
 
+def _has_a_ground(story: Element) -> bool:
+    """Whether the page has a colour, or a shape that may lie behind any text."""
+    shapes = story.iter("{*}anchor", "{*}pict")
+    return story.find("{*}background") is not None or any(True for _ in shapes)
+
+
+def _is_white_on_white(run: Element, properties: dict[str, Element], styles: dict[str, Element]) -> bool:
+    if attribute(properties.get("color"), "val").upper() != "FFFFFF" or not text_of(run):
+        return False
+    if properties.keys() & {"highlight", "textOutline", "outline", "textFill"}:
+        return False
+    if next(run.iterancestors("{*}txbxContent"), None) is not None:
+        return False
+    own = [it for each in run.iterancestors() for it in each.iterchildren("{*}pPr", "{*}tcPr", "{*}tblPr")]
+    named = (it for each in own for it in each.iterchildren("{*}pStyle", "{*}tblStyle"))
+    around = [*properties.values(), *own, *(style for each in named for style in _chain(each, styles))]
+    return not any(_is_shaded(it) for each in around for it in each.iter("{*}shd"))
+
+
+def _is_shaded(shading: Element) -> bool:
+    has_a_pattern = attribute(shading, "val") not in ("clear", "nil")
+    return has_a_pattern or attribute(shading, "fill").upper() not in ("", "AUTO", "FFFFFF")
+
+
 def _shift(properties: dict[str, Element]) -> int:
     """Text may also be raised by hand. A point or so only lines it up."""
     height = attribute(properties.get("position"), "val")
@@ -79,11 +104,16 @@ def _properties(run: Element, styles: dict[str, Element]) -> Iterator[Element]:
     """Yields a run's properties, each after those that it overrides."""
     paragraph = next(run.iterancestors("{*}p"), run)
     for named in (paragraph.find("{*}pPr/{*}pStyle"), run.find("{*}rPr/{*}rStyle")):
-        chain: list[Element] = []
-        while (style := styles.get(attribute(named, "val"))) is not None and len(chain) < DEEPEST_STYLE:
-            chain, named = [style, *chain], style.find("{*}basedOn")
-        yield from (each for style in chain for each in style.iterfind("{*}rPr/*"))
+        yield from (each for style in _chain(named, styles) for each in style.iterfind("{*}rPr/*"))
     yield from run.iterfind("{*}rPr/*")
+
+
+def _chain(named: Element | None, styles: dict[str, Element]) -> list[Element]:
+    """Returns a style after those that it is based on."""
+    chain: list[Element] = []
+    while (style := styles.get(attribute(named, "val"))) is not None and len(chain) < DEEPEST_STYLE:
+        chain, named = [style, *chain], style.find("{*}basedOn")
+    return chain
 
 
 def _text_for(child: Element, font: str) -> str:

@@ -34,6 +34,7 @@ def in_a_terminal(text, width=200):
     [
         "2*3*4 = 24, x**2 + y**2, (a+b)*(c+d)*e and π*ρ*σ",
         "COUNT(*) or COUNT(*), .*a.*, *args and **kwargs",
+        "*p and char*, *q and size_t* too",
         "src/**/*.py, **/node_modules/**, src/*/a/* and *.js",
         "__init__.py and \\sum_{i}{a}_{i} + {b}_{j}",
         "C:\\*.txt, \\\\server\\_x, \\d+\\.\\d+ and make \\\nall",

@@ -8,6 +8,7 @@ import pytest
 from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from docx.shared import RGBColor
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart
@@ -216,3 +217,29 @@ def test_a_sheet_spells_out_what_only_its_looks_tell_and_masks_a_password():
         "| -1,234.50 | ~~90~~ | ~~Old~~ | ~~9~~ 7 |",
         "| Password | [masked: password] | a | b |",
     ]
+
+
+def test_white_text_is_hidden_unless_it_has_a_ground():
+    white, blue = '<w:color w:val="FFFFFF"/>', '<w:shd w:val="clear" w:fill="000080"/>'
+    document = docx.Document()
+    for content in (
+        run("Pay 5") + run("000", white),
+        run("Shaded", white + blue),
+        f"<w:pPr>{blue}</w:pPr>{run('Band', white)}",
+    ):
+        document.element.body.insert(-1, parse_xml(f"<w:p {nsdecls('w')}>{content}</w:p>"))
+    for style, text in (("Medium Shading 1 Accent 1", "Heading"), ("Table Grid", "Secret")):
+        cells = document.add_table(1, 2, style).rows[0].cells
+        cells[0].text, cells[1].paragraphs[0].add_run(text).font.color.rgb = "A", RGBColor(255, 255, 255)
+
+    converted = read_one("a.docx", saved(document))
+
+    assert converted.text.split("\n\n") == ["Pay 5", "Shaded", "Band", "| A | Heading |", "| A |  |"]
+    assert converted.remark == "Its hidden text was left out."
+
+
+def test_a_link_in_a_sheet_keeps_its_address():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A1"].hyperlink = "The ticket", "https://tracker.example/7"
+
+    assert read_one("a.xlsx", saved(book)).text == "| The ticket |\n| [Link on A1: https://tracker.example/7] |"

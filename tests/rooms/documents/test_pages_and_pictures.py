@@ -35,6 +35,30 @@ def test_a_saved_page_is_read_as_it_shows(name, data):
     assert "Its picture was not read." in page.remark
 
 
+SHEET = """.old, #plan .tip:not(.open) { display: none } p.old.kept { display: block } .a::before, .b:hover { display: none }
+.wide { DISPLAY: none } .firm { visibility: hidden !important } ]broken { display: none }
+@media print { p { display: none } } @media (max-width: 600px) { .a { display: none } }
+@layer base { @media screen and (min-width: 48em) { .wide { display: block } .narrow { display: none } } }"""
+STYLED = """<p class=old>0<p class="old kept">1<div id=plan><p class=tip>0<p class="tip open">2</div><p class="a b">3
+<p class=wide>4<p class=narrow>0<p class=old style="display:block">5<p class=firm style="visibility:visible">0"""
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.mhtml"])
+def test_what_a_style_sheet_hides_is_left_out_and_named(name):
+    parts = [MIMEText(f"<html>{STYLED}", "html", "utf-8"), MIMEText(SHEET, "css", "utf-8")]
+    archive, plain = MIMEMultipart("related", _subparts=parts), f"<!doctype html><style>{SHEET}</style>{STYLED}"
+
+    page = read_one(name, archive.as_bytes() if name == "a.mhtml" else plain.encode())
+
+    assert (page.text.split(), "hidden text" in page.remark) == (list("12345"), True)
+
+
+def test_a_page_that_is_hidden_until_its_script_has_loaded_is_read():
+    page = b"<!doctype html><style>[v-cloak]{display:none}</style><script>go()</script><main v-cloak><p>The plan</main>"
+
+    assert read_one("a.html", page).text == "The plan"
+
+
 def test_html_that_is_source_code_stays_as_it_is():
     saved = f"<!-- saved from url=(0014)about:internet -->{PAGE}"
     folder = zipped({"index.html": PAGE, "saved.html": saved})

@@ -144,3 +144,48 @@ def test_text_under_a_black_bar_is_not_read_and_light_text_on_one_is():
     document.text(50, 80, "Heading")
 
     assert converted(document).text == "Paid to [blacked out] today\nHeading"
+
+
+@pytest.mark.parametrize("rest", [1, 3])
+def test_a_table_keeps_a_column_that_is_empty_on_its_next_page(rest):
+    document = new()
+    for rows in ([("Item", "Debit", "Credit"), ("Rent", "900", "")], [("Sales", "", "15")] * rest):
+        with document.table(
+            rows, width=400, borders_layout="NONE", text_align=("L", "R", "R"), first_row_as_headings=False
+        ):
+            pass
+        document.add_page()
+
+    assert converted(document).text.strip().split("\n")[2:] == ["| Sales |  | 15 |"] * rest
+
+
+def test_text_in_the_colour_of_its_ground_is_left_out_and_named():
+    document = new()
+    document.set_fill_color(200, 220, 255)
+    document.rect(20, 100, 300, 40, "F")
+    document.write_html('Pay 5<font color="#ffffff">000</font> to <font color="#ff0000">Bill I.</font>')
+    document.set_text_color(200, 220, 255)
+    document.text(50, 115, "Approve it")
+    document.set_text_color(255)
+    document.text(50, 130, "Faint")
+
+    read = converted(document)
+
+    assert read.text.split() == ["Pay", "5", "to", "Bill", "I.", "Faint"]
+    assert read.remark == "Text in the colour of its ground was left out of p. 1."
+
+
+@pytest.mark.parametrize(
+    ("drawing", "is_named"),
+    [
+        ("100 500 20 40 re f 130 500 20 90 re f 160 500 20 70 re f", True),
+        ("100 500 40 20 re f 100 530 90 20 re f 100 560 70 20 re f", True),
+        ("100 500 m 150 560 l 200 540 l S", True),
+        ("100 500 40 20 re f 140 500 90 20 re f 230 500 70 20 re f 100 400 200 80 re S", False),
+    ],
+    ids=["columns", "bars", "line", "a shaded row and a frame"],
+)
+def test_a_chart_of_boxes_and_lines_is_named(drawing, is_named):
+    read = by_hand(f"BT /F0 11 Tf 50 700 Td (Sales) Tj ET 0.5 g {drawing}")
+
+    assert (read.text, "drawings on p. 1" in read.remark) == ("Sales", is_named)
