@@ -35,7 +35,8 @@ def test_a_saved_page_is_read_as_it_shows(name, data):
     assert "Its picture was not read." in page.remark
 
 
-SHEET = """.old, #plan .tip:not(.open) { display: none } p.old.kept { display: block } .a::before, .b:hover { display: none }
+SHEET = """.old, #plan .tip:not(.open) { display: none } p.old.kept { display: block }
+.a::before, .b:hover { display: none }
 .wide { DISPLAY: none } .firm { visibility: hidden !important } ]broken { display: none }
 @media print { p { display: none } } @media (max-width: 600px) { .a { display: none } }
 @layer base { @media screen and (min-width: 48em) { .wide { display: block } .narrow { display: none } } }"""
