@@ -152,7 +152,7 @@ def fit(
                 raise
             room_files = room_files.with_file(brief := _as_a_file(filed))
             topic = f"{title_of(setup.topic)}\n(The whole question begins the brief.)" if is_long else setup.topic
-            prompt, section, tools = attempt(replace(setup, topic=topic, brief=FILED_BRIEF))
+            prompt, section, tools = attempt(setup := replace(setup, topic=topic, brief=FILED_BRIEF))
     except DoesNotFit as error:
         overflow = f" The provider had said: {seat.problem}" if seat.window and seat.problem else ""
         raise ProviderError(
@@ -180,9 +180,13 @@ def fit(
     check, as_a_program = None, model.writes_calls and list(checks) == [RUN_PYTHON]
     if must_check and checks:
         task = first_check.program_task(turn, setup.topic) if as_a_program else first_check.task_for(checks)
-        asked = ChatMessage("user", prompt.chat[-1] + task)
+        # A model that is shown the call in dispute repeats it, and so confirms its errors.
+        is_second_opinion = turn.phase is Phase.CHECK and turn.sealed
+        blind = attempt(replace(setup, evidence=earlier))[0] if is_second_opinion else prompt
+        asked = ChatMessage("user", blind.chat[-1] + task)
         shape = first_check.schema_for(checks) if takes_schema and not as_a_program else None
-        greedy = model.writes_calls and not reasons  # such a model's slips are mostly those of sampling
+        # Such a model's slips are mostly those of sampling, but without it all its seats would write one program.
+        greedy = model.writes_calls and not reasons and not is_second_opinion
         check = sized(replace(request, messages=(*chat[:-1], asked), tools=(), schema=shape, greedy=greedy), limits)
         if as_a_program and takes_schema and not reasons:  # a grammar would leave no room for its thoughts
             check = replace(check, grammar=first_check.program_grammar(turn))

@@ -23,7 +23,9 @@ def test_the_member_who_computes_is_made_to_and_its_evidence_reaches_the_others(
     assert {call.model for call in first if "# First, a check" in call.prompt} == {"alpha"}
     assert [call.tools for call in first if call.model == "beta"] == [[]]
     assert {call.model for call in checks if "# First, a check" in call.prompt} == {"alpha", "beta", "gamma"}
-    assert all("[E1] The call:" in call.prompt and "Member 1" not in call.chat[1][1] for call in checks)
+    assert all("Member 1" not in call.chat[1][1] for call in checks)
+    # Each writes its own check before it is shown the one in dispute.
+    assert all(("[E1] The call:" in call.prompt) != ("# First, a check" in call.prompt) for call in checks)
     assert (session["conclusion"], session["firmness"]) == ("366", "agreed_after_a_check")
     (position,), (abandoned,) = session["positions"], session["abandoned_positions"]
     assert (position["seats"], position["evidence"]) == (members, ["E1", "E2", "E3", "E4"])
@@ -49,6 +51,7 @@ def test_a_small_model_is_held_to_a_program_among_figures_and_may_speak_of_anoth
 
     assert (session["firmness"], api.events(session, "turn.failed")) == ("agreed_after_a_check", [])
     assert ["NOTHING" in each for each in grammars] == [True, False, False, False]
+    assert [call.body.get("temperature") for call in provider.calls if "grammar" in call.body] == [0, None, None, None]
 
 
 def test_all_seats_prompts_begin_with_the_same_rules(api, provider):
