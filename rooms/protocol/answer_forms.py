@@ -90,9 +90,9 @@ def _bare(conclusion: str) -> str:
     text = re.sub(
         r" (?=[.,](?: |$)|$)", "", one_line(without_references(BOXED.sub(r"\1", conclusion)))[: 2 * LONGEST_CONCLUSION]
     )
-    text = next(
-        iter(find_answers([Line(text, own=True)])), text
-    )  # asked for its conclusion, it may send the whole line
+    # Asked for its conclusion, it may send the whole line, or a sentence that ends with it.
+    line = re.sub(r"^[^:]*\banswer is:? (?=\*{0,2}Answer\*{0,2}:)", "", text)
+    text = next(iter(find_answers([Line(line, own=True)])), text)
     for opening, closing in (("**", "**"), ("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("`", "`")):
         inner = text.removesuffix(".").removeprefix(opening).removesuffix(closing)
         if text.removesuffix(".") == f"{opening}{inner}{closing}" and opening not in inner:

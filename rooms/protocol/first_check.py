@@ -112,7 +112,8 @@ def read_choice(reply: str, tools: Mapping[str, CheckTool]) -> Choice | None:
                     return Choice(name, _arguments(tools[name], given))
     program = re.search(r"^```(?:python|py)?\n(.*?)(?:^```|```\Z)", reply[:20_000], re.DOTALL | re.MULTILINE)
     if program and "run_python" in tools:
-        return Choice("run_python", json.dumps({"code": program[1]}))
+        # A guess at its end is valid Python, and readers would take it for the result.
+        return Choice("run_python", json.dumps({"code": re.sub(r"(?m)^Answer:[^\n=]*\n?\Z", "", program[1])}))
     declined = re.match(r"\W{0,9}NOTHING\b[*_:]*(.*)", reply)
     return Choice(NOTHING, one_line(declined[1])[:LONGEST_REASON]) if declined else None
 

@@ -105,3 +105,16 @@ def test_the_mirror_shows_the_positions_without_the_providers_name(api, provider
         assert all(words in page for words in ("Split: 2 of 3 members hold it", "Member 3 (gamma, "))
         assert "lab:" not in page
         assert "The overlap of 4 and 6" not in page
+
+
+def test_a_guess_at_the_end_of_a_program_and_words_before_a_marker_are_left_out(api, provider):
+    def reply(call):
+        if "# First, a check" in call.chat[-1][1]:
+            return "```python\nprint(366)\nAnswer: 15\n```"
+        return "The correct answer is **Answer: 366**"
+
+    provider.script = reply
+    session = api.run("council", TOPIC, seats=SEATS)
+
+    assert "15" not in str(api.items(session, "evidence")[0]["arguments"])
+    assert (session["conclusion"], session["firmness"]) == ("366", "agreed_at_once")
