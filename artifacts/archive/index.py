@@ -33,9 +33,9 @@ def on_event(*, session: Session, event: events.StoredEvent, **_: object) -> Non
 
 def on_session_saved(*, instance: Session, created: bool, **_: object) -> None:
     if created and not instance.internal:
-        Entry.objects.create(session=instance, kind=Entry.Kind.TOPIC, terms=stored_terms(instance.question))
+        insert(Entry(session=instance, kind=Entry.Kind.TOPIC, terms=stored_terms(instance.question)))
         if instance.brief:
-            Entry.objects.create(session=instance, kind=Entry.Kind.BRIEF, terms=stored_terms(instance.brief))
+            insert(Entry(session=instance, kind=Entry.Kind.BRIEF, terms=stored_terms(instance.brief)))
 
 
 def on_room_saved(*, instance: Room, update_fields: frozenset[str] | None, **_: object) -> None:
@@ -53,7 +53,7 @@ def on_artifact_saved(*, instance: Artifact, created: bool, **_: object) -> None
         if not created:
             Entry.objects.filter(artifact=instance).delete()
         terms = stored_terms(instance.title, instance.content)
-        Entry.objects.create(session_id=instance.session_id, kind=instance.kind, artifact=instance, terms=terms)
+        insert(Entry(session_id=instance.session_id, kind=instance.kind, artifact=instance, terms=terms))
 
 
 def on_page_changed(*, page: Page, **_: object) -> None:

@@ -23,13 +23,13 @@ _WORD = re.compile(rf"([{UNSPACED}]+)|[^\W_{UNSPACED}]+(?:[{_MARKS}]+[^\W_{UNSPA
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 # C#, F# and C++. An index splits at the signs, so they are spelled out.
 _SIGNED = re.compile(r"([A-Za-zＡ-Ｚａ-ｚ])([#＃♯]|[+＋]{2})(?![A-Za-z#+])")
-_PLAIN_WORD = re.compile(r"[A-Za-z0-9]+")
+_PLAIN_WORD = re.compile(rf"([A-Za-z0-9]{{1,{LONGEST_TERM}}})[A-Za-z0-9]*")
 _stemmers = local()  # one may not be shared between threads
 
 
 def terms_in(text: str, *, asked: bool = False) -> list[str]:
     if text.isascii() and not _SIGNED.search(text):  # as most messages are. It gives the same, three times as fast
-        return [_term(word[:LONGEST_TERM]) for word in _PLAIN_WORD.findall(text)]
+        return list(map(_term, _PLAIN_WORD.findall(text)))
     return [term for term, _, _ in placed_terms(text, asked=asked)]
 
 

@@ -8,14 +8,17 @@ from artifacts.delivery.sink import SINKS, Sink
 from artifacts.delivery.sinks.webhook import WebhookSink
 from artifacts.models import Webhook
 from meetingroom.lib.config_file import Section, each_table
+from meetingroom.lib.db.prepared import Prepared
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.secrets import decrypt
 from meetingroom.lib.validation import validate
 
+_WEBHOOKS = Prepared(Webhook.objects.filter(active=True).exclude(encrypted_url=""))
+
 
 def current_sinks() -> dict[str, Sink]:
     sinks = dict(_CONFIGURED.current())
-    for row in Webhook.objects.filter(active=True).exclude(encrypted_url=""):
+    for row in _WEBHOOKS.instances():
         with suppress(InvalidToken):  # its page says so
             sinks[f"webhook {row.pk}"] = sink_of(row)
     return sinks

@@ -20,9 +20,11 @@ def proxy_for(url: str) -> str | None:
 
     aiohttp's own would also send credentials from .netrc.
     """
-    parts, proxies = urlsplit(url), getproxies()
+    if (parts := urlsplit(url)).hostname in LOOPBACK_NAMES:
+        return None
+    proxies = getproxies()
     variable = parts.scheme if proxies.get(parts.scheme) else "all"
-    if not (proxy := proxies.get(variable, "").strip()) or parts.hostname in LOOPBACK_NAMES:
+    if not (proxy := proxies.get(variable, "").strip()):
         return None
     if proxy_bypass(parts.netloc) or _is_in_a_range(parts.hostname or "", proxies.get("no", "")):
         return None

@@ -25,7 +25,7 @@ from rooms.actions.progress import apply_steering
 from rooms.actions.spending import Reserved
 from rooms.models import AGENT, MODEL, Attempt, Seat, Session, Waiter
 from rooms.planning import reasoning
-from rooms.planning.caps import apply_team_caps, cap_unpriced_models, spent_this_month
+from rooms.planning.caps import apply_team_caps, spent_this_month
 from rooms.protocol.budget import CLOSING_TOKENS, FREE, SHORTEST_OUTPUT, TOKENS, Rate, affordable_output
 from rooms.protocol.formats import format_named
 from rooms.protocol.transcript import Exhausted, WrapUp
@@ -77,9 +77,8 @@ def reserve_for_call(session: Session, record: Record, seat: Seat, cost: CallCos
     """
     if cost == NO_CALL:
         return Reserved()
-    monthly = apply_team_caps(session)
     try:
-        cap_unpriced_models(session, [] if cost.price else [seat.model])
+        monthly = apply_team_caps(session, [] if cost.price else [seat.model])
     except Invalid as error:  # the cap, or the model, has come since the start
         raise ProviderError(Fault.PERMANENT, error.problem) from None
     # A provider may count more than we estimate, so its last count is the floor.

@@ -11,7 +11,7 @@ from rooms.actions.steering import locked_unfinished, name_of
 from rooms.documents.typed_text import Screen, screen_text
 from rooms.evidence import references_in
 from rooms.models import CSO, HUMAN, Message, Seat, Session
-from rooms.planning.caps import cap_unpriced_models
+from rooms.planning.caps import apply_team_caps
 from rooms.planning.screening import mask_personas
 from rooms.planning.seating import SeatBuilder
 from rooms.protocol.interjections import is_cso_owed
@@ -70,7 +70,7 @@ def call_cso(session_id: UUID, spec: CsoSpec, *, by: User | None) -> None:
     mask_personas(screen := Screen(), [new] if new else [])
     with locked_unfinished(session_id) as session:
         if new and not session.seats.filter(role=CSO).exists():
-            cap_unpriced_models(session, builder.unpriced)
+            apply_team_caps(session, builder.unpriced)
             new.session, session.reasoning = session, {**builder.reasoning, **session.reasoning}
             session.left_out = [*session.left_out, *screen.left_out]
             Seat.objects.bulk_create([new])

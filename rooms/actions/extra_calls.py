@@ -14,7 +14,7 @@ from rooms.actions.budget import CallCost, caps_on
 from rooms.actions.log import locked
 from rooms.actions.spending import Reserved, pay
 from rooms.models import Session
-from rooms.planning.caps import apply_team_caps, cap_unpriced_models
+from rooms.planning.caps import apply_team_caps
 from rooms.protocol.budget import FREE, affordable_output
 
 _HELD = TypeAdapter(tuple[str, Reserved])  # with its model
@@ -29,8 +29,7 @@ def reserve_extra_call(session_id: UUID, model: str, cost: CallCost, *, later_in
     with locked(session_id) as session:
         if session.started_by and not session.started_by.is_active:
             raise OverQuota(f"{session.started_by} would pay for it, and has been deactivated.")
-        monthly = apply_team_caps(session)
-        cap_unpriced_models(session, [] if cost.price else [model])
+        monthly = apply_team_caps(session, [] if cost.price else [model])
         limit, taken = cost.output_tokens, cost.input_tokens + later_input
         for cap in caps_on(session, monthly, None, cost.rate):
             limit = affordable_output(cap.left, cap.rate, FREE, input_tokens=taken, wanted=limit, least=least)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import F, Q, UUIDField
+from django.db.models import DateTimeField, F, Q, UUIDField
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -23,6 +23,9 @@ LEASE_TIME = timedelta(seconds=10)
 _FREE = Q(lease_until=None) | Q(lease_until__lte=Now())
 _ID, _TOKEN = Argument("id", UUIDField), Argument("token", UUIDField)
 _HELD = Prepared(Session.objects.filter(pk=_ID, lease_token=_TOKEN).defer("scenario_source"))
+_DUE = Prepared(
+    Session.objects.filter(_FREE, wake_at__lte=Argument("now", DateTimeField)).order_by("wake_at").values_list("pk")
+)
 # A row that a frozen process has locked is left for a later sweep, since waiting would hold up other sessions.
 _LOCK_IF_FREE = Prepared(
     Session.objects.filter(_FREE, pk=_ID, wake_at__isnull=False)
@@ -66,8 +69,7 @@ class Lease:
 
 
 def due_sessions() -> list[UUID]:
-    due = Session.objects.filter(_FREE, wake_at__lte=timezone.now())
-    return list(due.order_by("wake_at").values_list("pk", flat=True))
+    return _DUE.column(now=timezone.now())
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from rooms.actions.queue import admit_queued, lock_queue
 from rooms.documents.typed_text import Screen
 from rooms.models import AGENT, HUMAN, MODEL, Seat, Session
 from rooms.planning import reasoning
-from rooms.planning.caps import cap_unpriced_models
+from rooms.planning.caps import apply_team_caps
 from rooms.protocol.course import FINAL_PHASES, MOST_ROUNDS
 from rooms.protocol.formats import format_named
 from rooms.protocol.objections import list_objections
@@ -136,7 +136,7 @@ def change_model(seat: Seat, model: str, *, by: User | None) -> None:
         if model == seat.model:
             return _forget_failures(seat)
         if price is None:
-            cap_unpriced_models(session, [model])
+            apply_team_caps(session, [model])
         if foreseen is not None:
             session.reasoning = {reasoning.key_of(model, seat.effort): foreseen, **session.reasoning}
         return replace_model(session, seat, model, _why(seat, by), price)

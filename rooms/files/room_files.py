@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Generic, TypeVar
 from uuid import UUID
 
@@ -127,10 +127,15 @@ class KeptFiles:
     def of(self, room_id: UUID | None, subjects: Sequence[Subject]) -> RoomFiles:
         if room_id is None:
             return RoomFiles(None)
-        stamp, kept = (_STAMP.rows(room=room_id), subjects), self._kept
+        stamp, kept = (tuple(_STAMP.rows(room=room_id)), tuple(subjects)), self._kept
         if kept is None or kept[0] != stamp:
-            kept = self._kept = stamp, RoomFiles(room_id, subjects)
+            kept = self._kept = stamp, _as_of(room_id, *stamp)
         return kept[1]
+
+
+@lru_cache(maxsize=2)  # for a follow-up. No more, since each holds the texts that were read through it
+def _as_of(room_id: UUID, stamp: object, subjects: tuple[Subject, ...]) -> RoomFiles:
+    return RoomFiles(room_id, subjects)
 
 
 def _some(paths: Iterable[str]) -> str:

@@ -28,7 +28,7 @@ def set_caps(
     session.max_usd_given, session.max_tokens_given = budget.usd is not None, budget.tokens is not None
     session.max_usd, session.max_tokens, session.max_minutes = budget.usd, budget.tokens, budget.minutes
     session.started_by, session.reasoning = user, builder.reasoning
-    cap = apply_team_caps(session)
+    cap = apply_team_caps(session, builder.unpriced)
     least = max((_least_cost(session, seat) for seat in seats), default=0)
     if least and session.max_usd == 0:
         paid = ", ".join(sorted({seat.model for seat in seats if _least_cost(session, seat)}))
@@ -36,11 +36,14 @@ def set_caps(
     if user and least and cap is not None and cap - (spent := spent_this_month(user.pk)) < least:
         problem = f"You have spent {usd(spent)} of this month's {usd(cap)}, which leaves too little for a session."
         raise OverQuota(f"{problem} An admin can raise your cap.")
-    cap_unpriced_models(session, builder.unpriced)
 
 
-def apply_team_caps(session: Session) -> Decimal | None:
-    """Lowers the caps that are only the defaults to what those are now. Returns the monthly cap of whoever pays."""
+def apply_team_caps(session: Session, unpriced: Collection[str] = ()) -> Decimal | None:
+    """Lowers the caps that are only the defaults to what those are now. Returns the monthly cap of whoever pays.
+
+    `unpriced` are models of unknown price, which a cap in dollars cannot limit, so they get the default cap in tokens.
+    They are refused under a cap in dollars that was given or is zero, and under a monthly cap.
+    """
     defaults = _defaults()
     if not session.max_usd_given and defaults.session_usd is not None:
         session.max_usd = min(
@@ -48,24 +51,21 @@ def apply_team_caps(session: Session) -> Decimal | None:
         )
     if not session.max_tokens_given and session.max_tokens and defaults.session_tokens is not None:
         session.max_tokens = min(session.max_tokens, defaults.session_tokens)
-    return monthly_cap(session.started_by_id, defaults)
+    monthly = monthly_cap(session.started_by_id, defaults)
+    if unpriced:
+        _refuse_under_a_cap_in_dollars(session, unpriced, monthly)
+        if session.max_tokens is None:
+            session.max_tokens, session.max_tokens_given = defaults.session_tokens, False
+    return monthly
 
 
-def cap_unpriced_models(session: Session, models: Collection[str]) -> None:
-    """Adds the default cap in tokens for models of unknown price, which a cap in dollars cannot limit.
-
-    Raises `Invalid` under a cap in dollars that was given or is zero, or under a monthly cap.
-    """
-    if not models:
-        return
-    problem, defaults = f"The price of {', '.join(sorted(models))} is unknown, so", _defaults()
+def _refuse_under_a_cap_in_dollars(session: Session, unpriced: Collection[str], monthly: Decimal | None) -> None:
+    problem = f"The price of {', '.join(sorted(unpriced))} is unknown, so"
     if session.max_usd_given or session.max_usd == 0:
         remedy = f"Cap the tokens instead. {_ENTER_A_PRICE}" if session.max_usd_given else _ENTER_A_PRICE
         raise Invalid(f"{problem} a cap in dollars cannot be kept. {remedy}", "budget", "usd")
-    if monthly_cap(session.started_by_id, defaults) is not None:
+    if monthly is not None:
         raise Invalid(f"{problem} a monthly cap cannot be kept. {_ENTER_A_PRICE}", "model")
-    if session.max_tokens is None:
-        session.max_tokens, session.max_tokens_given = defaults.session_tokens, False
 
 
 def monthly_cap(user_id: int | None, defaults: Defaults | None = None) -> Decimal | None:

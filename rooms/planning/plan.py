@@ -83,8 +83,9 @@ def plan_session(request: SessionRequest, *, user: User | None) -> Plan:
         left_out=screen.left_out,
     )
     set_caps(session, (request.budget or BudgetSpec()).over(spec.budget), user, builder, seats)
-    is_theirs = request.seats is not None or request.scenario_source or is_own(request.scenario, user)
-    unasked = set() if is_theirs else {each.user.username for each in seats if each.user} - {*request.let_in}
+    unasked = {each.user.username for each in seats if each.user} - {*request.let_in}
+    if unasked and (request.seats is not None or request.scenario_source or is_own(request.scenario, user)):
+        unasked = set()  # the cast is the starter's own
     return Plan(session, seats, _staged(request.attachments, owner=user), unasked, request.review or ReviewSpec())
 
 

@@ -2,6 +2,9 @@
 
 from statistics import mean
 
+from django.db.models import CharField
+
+from meetingroom.lib.db.prepared import Argument, Prepared
 from personas.providers.limits import will_reason
 from personas.providers.types import Effort, ModelInfo
 from rooms.models import Attempt, Seat, Session
@@ -9,6 +12,12 @@ from rooms.models import Attempt, Seat, Session
 ASSUMED = {Effort.LOW: 500, None: 2000, Effort.MEDIUM: 2000, Effort.HIGH: 5000}  # until the team has used the model
 CALLS_REMEMBERED = 30
 LEAST_THAT_COUNTS = 300  # less may be only the error in our count of the reply's own tokens
+_RECENT = Prepared(
+    Attempt.objects.filter(model=Argument("model", CharField), seat__effort=Argument("effort", CharField))
+    .filter(reasoning_tokens__isnull=False)
+    .order_by("-pk")
+    .values_list("reasoning_tokens")[:CALLS_REMEMBERED]
+)
 
 
 def key_of(model: str, effort: str) -> str:
@@ -21,9 +30,8 @@ def predicted(model: str, effort: str, info: ModelInfo) -> int | None:
 
     Only counts are read, so calls in private rooms serve too.
     """
-    calls = Attempt.objects.filter(model=model, seat__effort=effort, reasoning_tokens__isnull=False)
-    if recorded := list(calls.order_by("-pk").values_list("reasoning_tokens", flat=True)[:CALLS_REMEMBERED]):
-        return _if_it_counts(round(mean(each or 0 for each in recorded)))
+    if recorded := _RECENT.column(model=model, effort=effort):
+        return _if_it_counts(round(mean(recorded)))
     level = Effort(effort) if effort else None
     if will_reason(info, level):
         return ASSUMED[level]

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
 
@@ -29,13 +29,12 @@ class Prepared(Generic[ModelT]):
 
     def rows(self, **arguments: object) -> list[tuple[Any, ...]]:
         compiler, sql, parameters = self._compiled
+        database = connections[DEFAULT_DB_ALIAS]
         values = [
-            each.output_field.get_db_prep_value(arguments[each.name], connection)
-            if isinstance(each, Argument)
-            else each
+            each.output_field.get_db_prep_value(arguments[each.name], database) if isinstance(each, Argument) else each
             for each in parameters
         ]
-        with connection.cursor() as cursor:
+        with database.cursor() as cursor:
             cursor.execute(sql, values)
             rows = cursor.fetchall()
         return list(map(tuple, compiler.apply_converters(rows, self._converters)))
