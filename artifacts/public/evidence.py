@@ -7,12 +7,13 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from artifacts.public.masking import Mask
-from artifacts.public.shapes import Exhibit
+from artifacts.public.shapes import Check, Exhibit
 from rooms.evidence import steps_for_readers
 from rooms.models import Session
 from rooms.pages.reference_chips import Link
 from rooms.protocol.evidence import readable_arguments
 from rooms.protocol.transcript import Phase
+from rooms.protocol.ways import FILE_TOOLS
 from rooms.record import Record
 
 
@@ -20,8 +21,8 @@ class PublicEvidence:
     def __init__(self, session: Session, record: Record, mask: Mask, link: Link) -> None:
         self._session, self._record, self._mask, self._link = session, record, mask, link
         # A ballot's text is not public, so neither is what it cites.
-        shown = (each for each in record.transcript.posted.values() if each.phase is not Phase.BALLOT)
-        self.cited = {number for message in shown for number in message.cites}
+        self._shown = {at: each for at, each in record.transcript.posted.items() if each.phase is not Phase.BALLOT}
+        self.cited = {number for message in self._shown.values() for number in message.cites}
         self.public = self.cited.intersection(session.published_evidence if session.published else ())
 
     def chip(self, number: int) -> SafeString:
@@ -35,6 +36,18 @@ class PublicEvidence:
         """The name of the tool of each piece that is cited."""
         steps = steps_for_readers(self._session).filter(number__in=self.cited)
         return {number: self._mask(name) for number, name in steps.values_list("number", "name")}
+
+    @property
+    def checks(self) -> list[Check]:
+        """The pieces that are cited, but for those that only read the room's files."""
+        return [
+            Check(self.chip(number), tool, number in self.public, self._citing(number))
+            for number, tool in self.tools.items()
+            if tool not in FILE_TOOLS
+        ]
+
+    def _citing(self, number: int) -> list[int]:
+        return [at for at, message in self._shown.items() if number in message.cites]
 
     @cached_property
     def exhibits(self) -> list[Exhibit]:

@@ -70,6 +70,16 @@ class Exhibit:
 
 
 @dataclass(frozen=True)
+class Check:
+    """That a check was made, which is public even where its call and result are not."""
+
+    chip: SafeString
+    tool: str
+    is_public: bool
+    cited_in: list[int]  # messages' numbers
+
+
+@dataclass(frozen=True)
 class Point:
     """An objection."""
 

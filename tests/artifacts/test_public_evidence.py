@@ -4,6 +4,7 @@ import io
 import zipfile
 from html import unescape
 
+from bs4 import BeautifulSoup
 from django.test import Client
 
 from meetingroom.lib.markdown import render
@@ -77,6 +78,17 @@ def test_only_the_evidence_that_the_owner_ticks_becomes_public(api, team, provid
     mel.post(f"/sessions/{session['id']}/unpublish/")
     api.ok("PATCH", room, {"visibility": "public"})
     assert leaked() == []
+
+
+def test_the_public_outcome_lists_the_checks_that_were_cited(api, provider, engine, pages_of):
+    session = checked_session(api, provider)
+    pages_of("mel").post(f"/sessions/{session['id']}/publish/", {"evidence": ["3"]})
+    page = BeautifulSoup(Client().get(f"/mirror/{session['id']}/").text, "lxml")
+
+    assert [" ".join(each.text.split()) for each in page.select(".checks li")] == [
+        "E2 · run_python Its call and result are not public · cited in #1",
+        "E3 run_python · cited in #2",
+    ]
 
 
 def test_evidence_made_after_the_preview_stays_private(api, provider, engine, pages_of):
