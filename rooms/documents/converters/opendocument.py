@@ -1,7 +1,8 @@
 """Rewrites as ordinary text whatever anydoc would drop, flatten or run together in an OpenDocument file."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from lxml import etree
 
@@ -15,6 +16,7 @@ from rooms.documents.converters.symbol_fonts import in_unicode
 from rooms.documents.converters.word import DEEPEST_STYLE, TRACKED
 
 _PARAGRAPH = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}p"
+_WHITE = "#ffffff"
 _CLASS = "{urn:oasis:names:tc:opendocument:xmlns:presentation:1.0}class"
 
 
@@ -44,7 +46,7 @@ def prepare(package: Package) -> list[str]:
     styles = _Styles([*shared, content])
     embedded = content.iter("{*}object", "{*}object-ole")
     remarks = [
-        HIDDEN * _rewrite_text(content, styles),
+        HIDDEN * (_leave_out_white_text(content, shared, styles) | _rewrite_text(content, styles)),
         unread(len(content.findall(".//{*}fieldmark")), "form field"),
         TRACKED * (content.find(".//{*}changed-region") is not None),
         *_leave_out_hidden_cells(content, styles),
@@ -87,6 +89,43 @@ def _rewrite_text(content: Element, styles: _Styles) -> bool:
             _add_paragraph(parent, said)
         remove(note, leaving=f" {said} ")
     return had_hidden
+
+
+def _leave_out_white_text(content: Element, shared: list[Element], styles: _Styles) -> bool:
+    """Returns whether there was any. Where anything might make it show, it stays."""
+    pages = (each for part in shared for each in part.iter("{*}page-layout-properties"))
+    shapes = (each for part in (content, *shared) for each in part.xpath("//*[@*[local-name()='z-index']]"))
+    if (
+        content.find("{*}body/{*}presentation") is not None
+        or any(_is_a_ground(partial(attribute, each)) for each in pages)
+        or any(attribute(each, "anchor-type") != "as-char" for each in shapes)
+        or content.find(".//{*}conditional-format") is not None
+    ):
+        return False
+    had_any = False
+    for element in content.iter("{*}span", "{*}p", "{*}h"):
+        if _is_white_on_white([element, *element.iterancestors()], styles):
+            had_any |= bool("".join([element.text or "", *(each.tail or "" for each in element)]).strip())
+            element.text = ""
+            for child in element:
+                child.tail = ""
+            if (cell := element.getparent()) is not None and name_of(cell) == "table-cell" and not _text_of(cell):
+                etree.strip_attributes(cell, "{*}value-type")  # or its value would be read
+    return had_any
+
+
+def _is_white_on_white(nested: list[Element], styles: _Styles) -> bool:
+    colours = (styles.value(each, "use-window-font-color") or styles.value(each, "color") for each in nested)
+    if next(filter(None, colours), "").lower() != _WHITE:
+        return False
+    # A cell with no style takes its column's, and a format may colour a negative number.
+    cells = (each for each in nested if name_of(each) == "table-cell")
+    is_unknown = any(not attribute(each, "style-name") or attribute(each, "value").startswith("-") for each in cells)
+    return not (is_unknown or any(_is_a_ground(partial(styles.value, each)) for each in nested))
+
+
+def _is_a_ground(value: Callable[[str], str]) -> bool:
+    return value("background-color").lower() not in ("", "transparent", _WHITE) or value("fill") not in ("", "none")
 
 
 def _leave_out_hidden_cells(content: Element, styles: _Styles) -> Iterator[str]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from rooms.documents.converters.conversion import comment, listed, unread
+from rooms.documents.converters.conversion import HIDDEN, comment, listed, unread
 from rooms.documents.converters.package import Element, Package, add, attribute, is_on, link_of, remove, text_of
 from rooms.documents.converters.scripts import shifted
+from rooms.documents.converters.white_cells import WhiteCells
 
 UNCALCULATED = "It has formulas that were saved without their values, so they are shown as formulas."
 _SHIFTS = {"superscript": 1, "subscript": -1}
@@ -22,7 +23,7 @@ _BUILT_IN = {
 _ONLY_RED = re.compile(r"^[^;<>]*;\[Red\](?![^;]*[-(−])", re.IGNORECASE)
 _STYLED_RUN = re.compile(rb"<(?:\w+:)?(?:vertAlign|strike)\b")
 # A sheet is parsed only if it has to be changed: as a tree, a large one takes more memory than there is.
-_HIDDEN = re.compile(rb"""<(?:\w+:)?(?:row|col) [^>]*hidden=["'](?:1|true)""")
+_HIDDEN_LINE = re.compile(rb"""<(?:\w+:)?(?:row|col) [^>]*hidden=["'](?:1|true)""")
 _NO_VALUE = re.compile(rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f [^>]*/>)\s*+(?!<(?:\w+:)?v(?: [^>]*)?>[^<])")
 
 
@@ -34,18 +35,21 @@ def prepare(package: Package) -> list[str]:
     for name in package.related(package.main, "styles").values():
         _spell_out_formats(package.part(name))
     hidden, partly_hidden, uncalculated = [], [], False
+    white_cells, had_white = WhiteCells(package), False
     for entry in package.part(package.main).iter("{*}sheet"):
         if entry.get("state", "visible") != "visible":
             hidden.append(entry.get("name", ""))
         elif path := paths.get(link_of(entry)):
             data, notes = package.read(path), list(_notes(package, path))
-            partly_hidden += [entry.get("name", "")] * bool(_HIDDEN.search(data))
+            partly_hidden += [entry.get("name", "")] * bool(_HIDDEN_LINE.search(data))
+            had_white |= white_cells.empty(path)
             if notes or _STYLED_RUN.search(data) or _NO_VALUE.search(data):
                 _mark_runs(sheet := package.part(path))
                 uncalculated |= _show_formulas(sheet)
                 _add_rows(sheet, notes)
     return [
         *hidden_parts(hidden, partly_hidden),
+        HIDDEN * had_white,
         UNCALCULATED * uncalculated,
         unread(package.count(r"/charts/chart[^/]*\.xml$"), "chart"),
         unread(package.count(r"/media/."), "picture"),

@@ -13,7 +13,8 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
-from openpyxl.styles import Font
+from openpyxl.styles import Color, Font, PatternFill
+from openpyxl.worksheet.table import Table
 
 from tests.rooms.files.samples import picture, read, read_one, zipped
 
@@ -147,15 +148,25 @@ def test_slides_are_pages_with_their_notes():
     assert (converted.pages, converted.remark) == ((1, 4, 5), "Its hidden slides were left out: p. 2.")
 
 
+STYLES = {
+    "Up": 'style:text-position="super 58%"',
+    "Gone": 'text:display="none"',
+    "White": 'fo:color="#FFFFFF"',
+    "Black": 'fo:color="#000000"',
+    "Band": 'fo:color="#ffffff" fo:background-color="#000080"',
+}
+
+
 def open_document(kind, body):
     names = ("office", "text", "table", "style", "presentation")
     spaces = " ".join(f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in names)
     spaces += (
         ' xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0" xmlns:dc="http://purl.org/dc/elements/1.1/"'
     )
+    spaces += ' xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"'
     styles = "".join(
         f'<style:style style:name="{name}" style:family="text"><style:text-properties {value}/></style:style>'
-        for name, value in {"Up": 'style:text-position="super 58%"', "Gone": 'text:display="none"'}.items()
+        for name, value in STYLES.items()
     )
     content = (
         f"<office:document-content {spaces}><office:automatic-styles>{styles}</office:automatic-styles>"
@@ -236,6 +247,40 @@ def test_white_text_is_hidden_unless_it_has_a_ground():
 
     assert converted.text.split("\n\n") == ["Pay 5", "Shaded", "Band", "| A | Heading |", "| A |  |"]
     assert converted.remark == "Its hidden text was left out."
+
+
+def test_a_white_cell_is_hidden_unless_something_may_show_it():
+    book, white = openpyxl.Workbook(), Font(color="FFFFFF")
+    book.active.append(["Filled", 9000, "Secret", -5, CellRichText(TextBlock(InlineFont(color="FF0000"), "Run"))])
+    book.create_sheet("Styled").append(["Heading"])
+    book["Styled"].append([1])
+    book["Styled"].add_table(Table(displayName="Costs", ref="A1:A2"))
+    filled, _, themed, red, _ = book.active[1]
+    for cell in (*book.active[1], book["Styled"]["A1"]):
+        cell.font = white
+    filled.fill, themed.font = PatternFill("solid", fgColor="000080"), Font(color=Color(theme=0))
+    red.number_format = "0;[Red]-0"
+
+    converted = read_one("a.xlsx", saved(book))
+
+    assert converted.text.split("\n\n")[1::2] == ["| Filled |  |  | -5 | Run |", "| Heading |\n| 1 |"]
+    assert converted.remark == "Its hidden text was left out."
+
+
+def test_white_text_is_hidden_in_open_document_too():
+    def styled(tag, style, content, more=""):
+        return f'<{tag} {tag.partition(":")[0]}:style-name="{style}" {more}>{content}</{tag}>'
+
+    number = ("<text:p>9000</text:p>", 'office:value-type="float" office:value="9000"')
+    cells = "".join(styled("table:table-cell", style, *number) for style in ("Band", "White", "Black"))
+    sheet = open_document("spreadsheet", f"<table:table><table:table-row>{cells}</table:table-row></table:table>")
+    text = styled("text:p", "White", f"Secret {styled('text:span', 'Black', 'Pay 5')}000")
+    text += styled("text:p", "Band", "Band")
+    shape = '<text:p><draw:rect text:anchor-type="paragraph" draw:z-index="0"/></text:p>'
+
+    assert read_one("a.ods", sheet).text == "| 9000 |  | 9000 |"
+    assert read_one("a.odt", open_document("text", text)).text == "Pay 5\n\nBand"
+    assert read_one("a.odt", open_document("text", text + shape)).text == "Secret Pay 5000\n\nBand"
 
 
 def test_a_link_in_a_sheet_keeps_its_address():
