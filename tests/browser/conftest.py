@@ -46,6 +46,7 @@ def visit(browser):
             page.get_by_label("Password").fill(PASSWORD)
             page.get_by_role("button", name="Log in").click()
             page.get_by_role("navigation", name="Site").wait_for()
+            page.wait_for_load_state()  # a test types sooner than any person, and so before the scripts have come
         return page
 
     yield visit

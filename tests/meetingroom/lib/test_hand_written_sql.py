@@ -3,7 +3,7 @@
 import ast
 import re
 from copy import copy
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from importlib import import_module
@@ -14,11 +14,13 @@ from uuid import uuid4
 import pytest
 from django.apps import apps
 from django.db import connection, models, transaction
-from django.db.models.lookups import Lookup
+from django.db.models.expressions import ExpressionList
+from django.db.models.lookups import In, Lookup
 from django.db.models.sql import Query
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from artifacts.models import Webhook
 from meetingroom.lib.db.prepared import Argument, Prepared
 from meetingroom.lib.db.writes import insert, update
 from personas.models import ModelPrice
@@ -30,7 +32,12 @@ from tests.conftest import on_a_thread
 ROOT = Path(__file__).parents[3]
 PACKAGES = ("meetingroom", "rooms", "personas", "artifacts")
 ODD = 'Café ☕ 100% \'; -- "%s" \\'
-NOBODYS = {models.UUIDField: uuid4(), models.IntegerField: 30_000, models.CharField: ODD}
+NOBODYS = {
+    models.UUIDField: uuid4(),
+    models.IntegerField: 30_000,
+    models.CharField: ODD,
+    models.DateTimeField: datetime(2001, 2, 3, tzinfo=UTC),
+}
 
 
 @pytest.fixture
@@ -49,6 +56,8 @@ def world(api, api_of, lab, team, provider):
     api.steer(waiting, "wrap-up")
     api.start()
     Session.objects.filter(pk=api.start()["id"]).update(status=Status.QUEUED)
+    Webhook.objects.create(name=ODD, events=["session.finished"], encrypted_url="sealed")
+    Attempt.objects.update(reasoning_tokens=7)
 
     now, hour = timezone.now(), timedelta(hours=1)
     for session, until in zip(Session.objects.exclude(finished_at=None), (now + hour, now - hour), strict=True):
@@ -80,6 +89,8 @@ def with_values(node, value_of):
     """A copy of a query or an expression, as the ORM makes it of plain values in place of the arguments."""
     if isinstance(node, Lookup) and isinstance(node.rhs, Argument):
         return type(node)(node.lhs, value_of(node.rhs, node.lhs.target))
+    if isinstance(node, In) and isinstance(node.rhs, ExpressionList):
+        return In(node.lhs, [value_of(each, node.lhs.target) for each in node.rhs.get_source_expressions()])
     if isinstance(node, Query):
         node = node.clone()
         node.where = with_values(node.where, value_of)
@@ -96,7 +107,10 @@ def arguments_for(prepared):
 
     def note(argument, field):
         held = field.model.objects.exclude(**{field.attname: None}).values_list(field.attname, flat=True)
-        choices[argument.name] = {*held, NOBODYS[type(argument.output_field)]}
+        if isinstance(field, models.BinaryField):  # one of a list, whose combinations would be too many
+            choices[argument.name] = sorted(set(map(bytes, held)))[len(choices) :][:1]
+        else:
+            choices[argument.name] = {*held, NOBODYS[type(argument.output_field)]}
         return argument
 
     with_values(prepared._query.query, note)
