@@ -37,8 +37,7 @@ PERSONA_FILES = Registry("persona", __name__, PersonaFolder.files_in, _check_fil
 
 def load_installed_personas() -> None:
     """Stores the built-in personas and the plugins'. One whose plugin has gone stays, since scenarios may name it."""
-    for slug, path in PERSONA_FILES.items():
-        Persona.load_from_file(slug, **_card_in(path).model_dump())
+    Persona.load_installed({slug: _card_in(path).model_dump() for slug, path in PERSONA_FILES.items()})
 
 
 def _load_from_home(sources: list[Source]) -> list[str]:
@@ -49,7 +48,7 @@ def _load_from_home(sources: list[Source]) -> list[str]:
         if is_anothers:
             import_persona(found, by=None)
             continue
-        persona = Persona.load_from_file(found.slug, from_home=True, **found.card.model_dump())
+        persona = Persona.load_from_home(found.slug, **found.card.model_dump())
         if found.picture and persona.avatar_id is None and persona.is_unedited:
             Persona.objects.filter(pk=persona.pk).update(avatar=avatars.stored(found.picture))
     return batch.problems

@@ -64,7 +64,7 @@ def _load_from_home(sources: list[Source]) -> list[str]:
         if slug in RESERVED_SLUGS or Scenario.objects.filter(slug=slug, file_digest="").exists():
             problems.append(f"scenarios/{slug}.md: Another scenario has that name. Rename the file.")
         else:
-            Scenario.load_from_file(slug, from_home=True, source=text)
+            Scenario.load_from_home(slug, source=text)
     twice = [slug for slug, count in Counter(slug for slug, _ in good).items() if count > 1]
     return problems + [
         f"scenarios/{slug}.md: Several files have that name, and only the last is used." for slug in twice
@@ -129,5 +129,4 @@ def load_installed_scenarios() -> None:
 
     One whose plugin has gone stays, since rooms and other scenarios may name it.
     """
-    for slug, path in SCENARIO_FILES.items():
-        Scenario.load_from_file(slug, source=frontmatter.read_file(path))
+    Scenario.load_installed({slug: {"source": frontmatter.read_file(path)} for slug, path in SCENARIO_FILES.items()})

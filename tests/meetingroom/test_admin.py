@@ -44,7 +44,7 @@ def test_an_edited_persona_gets_a_new_version_and_survives_an_upgrade(admin):
 
 
 def test_an_upgrade_refreshes_what_nobody_edited(registries):
-    Scenario.load_from_file("debate", source="---\nformat: debate\n---\nNewer.")
+    Scenario.load_installed({"debate": {"source": "---\nformat: debate\n---\nNewer."}})
 
     assert Scenario.objects.get(slug="debate").source.endswith("Newer.")
 

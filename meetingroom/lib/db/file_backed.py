@@ -28,15 +28,25 @@ class FileBacked(models.Model):
         abstract = True
 
     @classmethod
-    def load_from_file(cls, slug: str, *, from_home: bool = False, **fields: Any) -> Self:
-        """Creates or updates the row from a file's fields, unless it was edited, or the home's file overrides this."""
+    def load_from_home(cls, slug: str, **fields: Any) -> Self:
+        """Creates or updates the row from the fields of a file in the home, unless it was edited."""
         row = cls._default_manager.filter(slug=slug).first() or cls(slug=slug)
-        if (not row.pk or row.is_unedited) and from_home >= row.from_home and row.file_digest != _digest(fields):
-            for name, value in fields.items():
-                setattr(row, name, value)
-            row.file_digest, row.from_home = _digest(fields), from_home
-            row.save()
+        row._follow(fields, from_home=True)
         return row
+
+    @classmethod
+    def load_installed(cls, fields_by_slug: dict[str, dict[str, Any]]) -> None:
+        """Likewise for installed files, which the home's override. One query reads all: each command begins so."""
+        rows = cls._default_manager.in_bulk(list(fields_by_slug), field_name="slug")
+        for slug, fields in fields_by_slug.items():
+            (rows.get(slug) or cls(slug=slug))._follow(fields, from_home=False)
+
+    def _follow(self, fields: dict[str, Any], *, from_home: bool) -> None:
+        if self.file_digest != _digest(fields) and from_home >= self.from_home and (not self.pk or self.is_unedited):
+            for name, value in fields.items():
+                setattr(self, name, value)
+            self.file_digest, self.from_home = _digest(fields), from_home
+            self.save()
 
     @classmethod
     def free_slug(cls, wanted: str) -> str:
