@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 from io import BytesIO
@@ -11,7 +12,8 @@ from zipfile import ZipFile
 import pytest
 from django.test import Client
 
-RELEASES = ["0.1.0"]
+RELEASES = ["0.1.0", "0.2.0"]
+WITH_A_BACKUP = RELEASES[1:]  # and with bundles
 
 
 def cut_to(old, new):
@@ -23,9 +25,12 @@ def cut_to(old, new):
     return new
 
 
-def opened(path, fresh, provider):
+def opened(path, fresh, provider, from_its_backup=False):
     """Serves the home, and checks that its API answers as it did."""
     ZipFile(path).extractall(fresh.folder)
+    if from_its_backup:
+        shutil.rmtree(fresh.home)
+        fresh.run("restore", "backup.zip")
     known = json.loads((fresh.folder / "known.json").read_text())
     with closing(sqlite3.connect(fresh.home / "meetingroom.sqlite3")) as database, database:
         database.execute("UPDATE personas_provider SET base_url = ?", [provider.url])
@@ -52,6 +57,21 @@ def test_a_home_opens_answers_as_it_did_and_goes_on(release, fresh, provider):
     api.steer(paused := {"id": known["paused"]}, "resume")
     assert api.until(paused, "finished")["end_reason"] == "completed"
     assert provider.calls[0].headers["Authorization"] == f"Bearer {known['key']}"
+
+
+@pytest.mark.parametrize("release", WITH_A_BACKUP)
+def test_its_backup_is_restored_and_its_bundles_open_whole(release, fresh, provider):
+    known = opened(Path(__file__).with_name(f"{release}.zip"), fresh, provider, from_its_backup=True)
+    headers = {"Authorization": f"Bearer {known['token']}", "Content-Type": "application/zip"}
+    bundles = sorted(fresh.folder.glob("bundles/*.zip"))
+
+    assert len(bundles) >= 5
+    for bundle in bundles:
+        then = json.loads(ZipFile(bundle).read("session.json"))
+        session = fresh.http.post(f"{fresh.url}/api/v1/imports", content=bundle.read_bytes(), headers=headers).json()
+        now = fresh.api().ok("GET", f"/sessions/{session['id']}/export.json")
+        for part in ("verdict", "result", "outcome", "objections", "messages", "evidence", "positions"):
+            assert cut_to(then[part], now[part]) == then[part]
 
 
 VERDICTS = Path(__file__).with_name("0.1.0-verdicts.zip")  # reviews and ballots from before there were forms
