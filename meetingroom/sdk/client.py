@@ -13,13 +13,13 @@ from uuid import UUID
 
 from meetingroom.lib.errors import Invalid, unknown
 from meetingroom.lib.validation import validate
-from meetingroom.sdk.archive import LARGEST_PAGE
+from meetingroom.sdk.archive import LARGEST_PAGE, RemoteArchive
 from meetingroom.sdk.connection import RECONNECT_SECONDS, Connection
 from meetingroom.sdk.remote import RemoteHost
 from meetingroom.sdk.requests import Options, PathLike, build_request
 from meetingroom.sdk.running import OnEvent, run_session, with_messages
 from meetingroom.sdk.session import Session, unless_failed
-from rooms.types.artifacts import ArtifactOut, OutcomeOut
+from rooms.types.artifacts import ArtifactOut, Choice, DecisionSpec, OutcomeOut
 from rooms.types.events import Event
 from rooms.types.replies import Estimate, EvidenceOut, ScenarioOut
 from rooms.types.requests import BossMessage
@@ -27,7 +27,7 @@ from rooms.types.requests import BossMessage
 P = ParamSpec("P")
 T = TypeVar("T")
 SessionRef = Session | UUID | str
-ExportForm = Literal["md", "adr.md", "json", "zip", "sarif"]
+ExportForm = Literal["md", "adr.md", "memo.md", "json", "zip", "sarif"]
 
 logger = logging.getLogger("meetingroom")
 
@@ -92,6 +92,11 @@ class Client:
     def outcome(self, session: SessionRef) -> OutcomeOut:
         """Returns what was added after the end: the extraction's summary, and the decisions."""
         return self._host.outcome(_id(session))
+
+    def decide(self, /, session: SessionRef, choice: Choice, note: str = "", **more: object) -> OutcomeOut:
+        """Records a person's decision. `more` takes `position`, `revisit_on` and `supersedes`."""
+        decision = validate(DecisionSpec, {"choice": choice, "note": note, **more})
+        return RemoteArchive(self._connection).decide(_id(session), decision)
 
     def artifacts(self, session: SessionRef) -> list[ArtifactOut]:
         """Lists its outcome, manifestos, tasks and wiki texts."""
@@ -188,6 +193,7 @@ class AsyncClient:
     sessions = _in_a_thread(Client.sessions)
     scenarios = _in_a_thread(Client.scenarios)
     outcome = _in_a_thread(Client.outcome)
+    decide = _in_a_thread(Client.decide)
     artifacts = _in_a_thread(Client.artifacts)
     evidence = _in_a_thread(Client.evidence)
     export = _in_a_thread(Client.export)

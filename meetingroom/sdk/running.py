@@ -11,7 +11,6 @@ from meetingroom.lib.tasks import until_one_ends
 from meetingroom.sdk.agents import agents_seated
 from meetingroom.sdk.host import Host
 from meetingroom.sdk.session import Session
-from rooms.types.answers import answer_of, has_an_answer
 from rooms.types.events import Event, SessionFinished
 from rooms.types.requests import SessionRequest
 
@@ -55,7 +54,7 @@ def in_full(host: Host, session: Session) -> dict[str, Any]:
     extraction = host.outcome(session.id).extraction
     return {
         **session.model_dump(mode="json"),
-        "answer": answer_of(session, session.messages) if has_an_answer(session, session.messages) else None,
+        "answer": session.answer,
         "headline": (extraction and extraction.headline) or None,
         "tasks": [each.model_dump(mode="json") for each in host.artifacts(session.id) if each.kind == "task"],
     }

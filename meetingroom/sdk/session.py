@@ -7,6 +7,7 @@ from pydantic import Field
 from meetingroom.lib.commonmark import code_blocks
 from meetingroom.lib.errors import Error
 from meetingroom.lib.wording import usd
+from rooms.types.answers import answer_of, has_an_answer
 from rooms.types.replies import MessageOut, SessionOut
 
 # An escape or a code span is matched only to be passed over.
@@ -24,6 +25,11 @@ class Session(SessionOut):
     """A session, with the fields that the REST API gives it. A notebook shows it as Markdown."""
 
     messages: list[Message] = Field([], repr=False, description="Its transcript. Only `run` and `get` fill it in.")
+
+    @property
+    def answer(self) -> str | None:
+        """The answer alone, as `ask` prints it. Without `messages`, it is the whole result."""
+        return answer_of(self, self.messages) if has_an_answer(self, self.messages) else None
 
     def _repr_markdown_(self) -> str:
         state = (self.verdict or self.firmness or self.end_reason or self.status).replace("_", " ")

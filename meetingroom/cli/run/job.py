@@ -21,7 +21,7 @@ from meetingroom.sdk.running import in_full
 from meetingroom.sdk.session import Session
 from rooms.documents.document import Upload
 from rooms.planning.scenario_files import scenario_out
-from rooms.types.answers import answer_of, has_an_answer, how_it_stands
+from rooms.types.answers import how_it_stands
 from rooms.types.requests import SessionRequest
 
 NO_SESSION: dict[str, Any] = {"id": None, "status": "finished", "objections": [], "messages": [], "tasks": []}
@@ -81,8 +81,8 @@ class Job:
             results.write_bundle(self.host, session.id, self._options.out)
         if self._options.as_json:
             print(json.dumps(in_full(self.host, session), indent=2))
-        elif self._options.answer and session.end_reason != "failed" and has_an_answer(session, session.messages):
-            print_markdown(stdout, answer_of(session, session.messages))
+        elif self._options.answer and session.end_reason != "failed" and (answer := session.answer):
+            print_markdown(stdout, answer)
         if self._options.answer and session.result:
             sys.stdout.flush()
             say(how_it_stands(session), "bold")
@@ -94,7 +94,7 @@ class Job:
             raise typer.Exit(1)
         if self._options.check and session.verdict not in ("agreed", "approve"):
             raise typer.Exit(3)
-        raise typer.Exit(0 if has_an_answer(session, session.messages) else 1)
+        raise typer.Exit(1 if session.answer is None else 0)
 
     def end_without_a_session(self, verdict: str | None, **more: object) -> NoReturn:
         if not more:  # an empty file would close the alerts of findings that stand

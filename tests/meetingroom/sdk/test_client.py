@@ -68,6 +68,9 @@ def test_it_steers_lists_and_exports_and_another_member_sees_nothing(server, mel
     assert [each.id for each in mel.sessions("tabs")] == [session.id]
     assert "session.json" in ZipFile(BytesIO(mel.export(session, "zip"))).namelist()
     assert [each.kind for each in mel.artifacts(session)][:1] == ["outcome"]
+    assert done.messages[-1].content in done.answer
+    assert mel.decide(session, "rejected", "Too soon.", revisit_on="2999-01-01").decisions[-1].note == "Too soon."
+    assert b"revisited on 2999-01-01" in mel.export(session, "memo.md")
     with pytest.raises(meetingroom.Conflict, match="This session has finished"):
         mel.stop(session)
 
