@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from artifacts.archive import search
+from artifacts.archive.related import related_decisions
 from artifacts.bundle.downloads import export, exported
 from artifacts.bundle.load import import_bundle
 from artifacts.models import Artifact, Entry
@@ -36,6 +37,8 @@ def search_page(request: UserRequest) -> HttpResponse:
     page = Paginator(ids, search.MOST_SHOWN).get_page(request.GET.get("page"))
     hits = search.hits(list(page), wanted.q, readable_rooms(request.user))
     context |= {"page": page, "hits": hits, "is_capped": len(ids) == search.MOST_RANKED}
+    if not hits:  # a week later, people remember some of the words
+        context["related"] = related_decisions(wanted.q, readable_rooms(request.user))
     return render(request, "artifacts/search.html", context)
 
 
