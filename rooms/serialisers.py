@@ -113,6 +113,7 @@ def objection_out(objection: Objection, format_: str) -> ObjectionOut:
         quote_found=bool(found) if format_named(format_).has_findings else found,
         quotes_not_found=raised.unfound,
         evidence=list(map(ReferenceOut.model_validate, raised.evidence)),
+        checked_before=raised.checked_before,
         defence=objection.defence.text if objection.defence else None,
         defence_quotes_not_found=not_found(objection.defence.citations if objection.defence else ()),
     )

@@ -1,5 +1,6 @@
 """Renders what was decided: as an architecture decision record, and as a memo of one page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ MOST_FILES = 50
 MEMO_ITEMS, MEMO_TASKS = 3, 6
 MEMO_LINE, MEMO_NOTE, MEMO_ADVICE = 160, 600, 800  # characters
 _AGREED_ON = (Artifact.State.ACCEPTED, Artifact.State.DONE)
+_APPENDIX = re.compile(r"\n## (?:Objections that stand|Positions)\n")
 _NOT_DECIDED = "No person has decided yet."
 
 
@@ -58,7 +60,7 @@ def decision_record(record: Record, around: Surroundings) -> str:
     files = _the_first([escape_markdown(name) for name in around.files], MOST_FILES)
     question = quote(record.long_question) or escape_markdown(record.topic)
     context = (question, quote(record.brief), files and f"The room's files:\n\n{files}")
-    advice = document(sections.advised(record), quote(record.result or ""), *sections.doubts_of_result(record))
+    advice = document(sections.advised(record), quote(record.result or ""), *sections.flaws_of_result(record))
     as_advised = _is_as_advised(record)
     cited = [each for each in record.evidence if each.number in sections.cited_in_outcome(record)]
     return with_frontmatter(
@@ -125,17 +127,17 @@ def _advice_in_short(record: Record) -> str:
     firmness = record.how_firm or words(record.verdict or "").capitalize()
     notices = [escape_markdown(cut_short(each, MEMO_LINE)) for each in record.outcome.notices]
     if record.outcome.answer or not record.outcome.positions:
-        result = "\n".join(
-            line for line in (record.result or "").splitlines() if line[2:] not in record.outcome.notices
-        )
-        advice = quote(cut_short(result.strip().partition("\n## Objections that stand")[0], MEMO_ADVICE))
+        given_apart = {f"> {each}" for each in record.outcome.notices}
+        given_apart |= {record.how_firm, f"**Answer:** {record.conclusion}"} if record.how_firm else set()
+        result = "\n".join(line for line in (record.result or "").splitlines() if line not in given_apart)
+        advice = quote(cut_short(_APPENDIX.split(result, maxsplit=1)[0].strip(), MEMO_ADVICE))
     else:
         each_one = MEMO_ADVICE // len(record.outcome.positions)
         last_words = (f"{said[n].author}: {cut_short(said[n].content, each_one)}" for n in record.outcome.positions)
         advice = f"It came to no one answer.\n\n{bullets(map(escape_markdown, last_words))}"
     lead = f"**{escape_markdown(record.conclusion)}**" if record.conclusion else ""
-    doubts = sections.doubts_of_result(record)
-    return document(lead, escape_markdown(firmness), advice, *doubts, _the_first(notices, MEMO_ITEMS))
+    flaws = sections.flaws_of_result(record)
+    return document(lead, escape_markdown(firmness), advice, *flaws, _the_first(notices, MEMO_ITEMS))
 
 
 def _dissent(record: Record) -> list[str]:

@@ -6,11 +6,11 @@ What seats and people wrote is quoted, so it cannot pass for the document's own 
 from collections.abc import Iterator
 
 from artifacts.bundle import sections
-from artifacts.bundle.evidence import doubts
 from artifacts.bundle.markdown import bullets, document, escape_markdown, section, with_frontmatter
 from artifacts.bundle.shape import ExportedArtifact, Record, Seat
 from artifacts.models import Artifact
 from meetingroom.lib.wording import usd, words
+from rooms.protocol.flaws import CUT_OFF, flaws_of
 from rooms.protocol.forms import BallotForm
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import list_item
@@ -78,7 +78,7 @@ def _outcome(record: Record) -> Iterator[str]:
         yield section("Summary", document(escape_markdown(summary.headline), changes, label))
     advised = f"{sections.advised(record)}\n\n" if record.decisions else ""
     yield section("Result", advised + quote(record.result or f"There is none. {record.reason}"))
-    yield from sections.doubts_of_result(record)
+    yield from sections.flaws_of_result(record)
     yield section("Objections", sections.objections(record))
     yield section("What was checked", bullets(sections.checks(record)))
     manifestos = (each for each in record.messages if each.phase is Phase.MANIFESTO)
@@ -93,7 +93,8 @@ def _turns(record: Record, level: str) -> Iterator[str]:
         facts = filter(None, [words(message.role), f"{message.phase}, round {message.round}", message.model])
         yield f"{level} #{message.number} {escape_markdown(message.author)}\n\n{escape_markdown(' · '.join(facts))}"
         yield quote(message.content)
-        notes = [*message.notes, *doubts(message.marks.evidence, message.marks.citations)]
+        flaws = (f"It {flaw}." for flaw in flaws_of(message.content, message.marks) if flaw != CUT_OFF)
+        notes = [*message.notes, *flaws]  # its own notes say why it was cut off
         if isinstance(form := message.marks.form, BallotForm) and form.ranked:
             notes.append(f"Its ranking: {form.in_words}")
         yield from (f"*{escape_markdown(note)}*" for note in notes)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rooms.protocol.citations import Citation
 from rooms.protocol.references import Reference
 from rooms.types.replies import ReferenceOut
 
@@ -20,14 +19,6 @@ def backing(references: References) -> Iterator[str]:
     if found := [each.id for each in references if each.found]:
         yield f"backed by {' and '.join(found)}"
     yield from (f"cites {each.id}, which is no evidence" for each in references if not each.found)
-
-
-def doubts(references: References, citations: Iterable[Citation] = ()) -> Iterator[str]:
-    """Yields a note for a message's references to nothing, and for its quotes that are not on their web pages."""
-    if missing := [each.id for each in references if not each.found]:
-        yield f"It cites {', '.join(missing)}, but there was no such evidence."
-    pages = (each.path for each in citations if each.start == each.end and each.found is False)
-    yield from (f"Its quote of {address} was not found." for address in dict.fromkeys(pages))
 
 
 def _fenced(text: str) -> str:

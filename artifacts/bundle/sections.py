@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from artifacts.bundle.evidence import backing, call_and_result, doubts
+from artifacts.bundle.evidence import backing, call_and_result
 from artifacts.bundle.markdown import bullets, document, escape_markdown
 from artifacts.bundle.shape import ExportedArtifact, ExportedDecision, ExportedEvidence, Message, Record
 from artifacts.models import Artifact
 from meetingroom.lib.wording import words
 from rooms.protocol.evidence import readable_arguments
 from rooms.protocol.first_check import FOUND_NOTHING
+from rooms.protocol.flaws import flaws_of
 from rooms.protocol.lines import quote
-from rooms.protocol.objections import list_item
+from rooms.protocol.objections import CHECKED_BEFORE, list_item
 from rooms.protocol.references import cited_numbers
 from rooms.protocol.ways import FILE_TOOLS
 from rooms.types.replies import ObjectionOut
@@ -61,11 +62,13 @@ def tasks(record: Record, *states: Artifact.State) -> list[str]:
     return [line(each) for each in record.left(Artifact.Kind.TASK) if each.state in states]
 
 
-def doubts_of_result(record: Record) -> Iterator[str]:
+def flaws_of_result(record: Record) -> Iterator[str]:
+    """Yields those that its notices lack, as the notices of release 0.1.0 do."""
+    noticed = " ".join(record.outcome.notices)
     for message in record.messages:
-        if message.number in (record.outcome.answer, *record.outcome.positions):
-            notes = doubts(message.marks.evidence, message.marks.citations)
-            yield from (f"*Of #{message.number}: {escape_markdown(note)}*" for note in notes)
+        if message.number in (record.outcome.answer, *record.outcome.positions) and not message.marks.rebuttals:
+            flaws = (f"(#{message.number}) {flaw}." for flaw in flaws_of(message.content, message.marks))
+            yield from (f"*The message {escape_markdown(flaw)}*" for flaw in flaws if flaw not in noticed)
 
 
 def cited_in_outcome(record: Record) -> set[int]:
@@ -120,7 +123,8 @@ def objections(record: Record) -> str:
         fate = "stands" if each.status == "open" else each.resolution or each.status
         facts = [record.author_of(each.raised_in, each.seat), each.severity, fate]
         facts += (f"quote not found at {place}" for place in each.quotes_not_found)
-        facts += ["only argued"] * (could_check and not any(cited.found for cited in each.evidence))
+        is_backed = each.checked_before or any(cited.found for cited in each.evidence)
+        facts += [CHECKED_BEFORE] * each.checked_before + ["only argued"] * (could_check and not is_backed)
         facts += backing(each.evidence)
         cited = messages_cited(filter(None, [each.raised_in, each.closed_in]))
         defence = f"**Defence:** {each.checked_defence}" if each.defence else ""

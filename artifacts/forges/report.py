@@ -16,6 +16,7 @@ from meetingroom.lib.text import cut_short
 from rooms.documents.change import Change
 from rooms.documents.findings import review_so_far
 from rooms.protocol.evidence import readable_arguments
+from rooms.protocol.flaws import flaws_of
 from rooms.protocol.references import without_references
 from rooms.protocol.transcript import Phase
 from rooms.record import read_control
@@ -147,5 +148,8 @@ def _notices(record: Record) -> Iterator[str]:
     for notice in record.outcome.notices:
         if notice.startswith(("This cannot be approved", "Set aside")) or " ran on " in notice:
             yield notice
+    for write_up in (each for each in record.messages if each.number == record.outcome.answer):
+        flaws = flaws_of(without_references(write_up.content), write_up.marks)  # as it is posted
+        yield from (f"The write-up {flaw}." for flaw in flaws)
     if record.end_reason == "budget":
         yield "The review reached its budget, and ended early."

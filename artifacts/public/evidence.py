@@ -20,9 +20,9 @@ from rooms.record import Record
 class PublicEvidence:
     def __init__(self, session: Session, record: Record, mask: Mask, link: Link) -> None:
         self._session, self._record, self._mask, self._link = session, record, mask, link
-        # A ballot's text is not public, so neither is what it cites.
+        # A ballot's text is not public, so neither is what it cites. An answer's own checks count as cited.
         self._shown = {at: each for at, each in record.transcript.posted.items() if each.phase is not Phase.BALLOT}
-        self.cited = {number for message in self._shown.values() for number in message.cites}
+        self.cited = {number for message in self._shown.values() for number in message.shares}
         self.public = self.cited.intersection(session.published_evidence if session.published else ())
 
     def chip(self, number: int) -> SafeString:
@@ -40,14 +40,15 @@ class PublicEvidence:
     @property
     def checks(self) -> list[Check]:
         """The pieces that are cited, but for those that only read the room's files."""
+        exhibits = {each.number: each for each in self.exhibits}
         return [
-            Check(self.chip(number), tool, number in self.public, self._citing(number))
+            Check(self.chip(number), tool, exhibits.get(number), self._citing(number))
             for number, tool in self.tools.items()
             if tool not in FILE_TOOLS
         ]
 
     def _citing(self, number: int) -> list[int]:
-        return [at for at, message in self._shown.items() if number in message.cites]
+        return [at for at, message in self._shown.items() if number in message.shares]
 
     @cached_property
     def exhibits(self) -> list[Exhibit]:

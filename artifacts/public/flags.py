@@ -12,7 +12,6 @@ from meetingroom.lib.sizes import MB
 from rooms.evidence import steps_for_readers
 from rooms.files.room_files import stored_in
 from rooms.models import RoomFile, Session, ToolStep
-from rooms.pages.message_html import is_of_a_page
 from rooms.protocol.ways import FILE_TOOLS
 from rooms.record import Record, read_record
 from rooms.tools.choosing import FETCH_URL, SEARCH_ARCHIVE
@@ -42,7 +41,7 @@ def flags_of(session: Session, lines: Sequence[Line]) -> Flags:
     record, found = read_record(session), defaultdict[int, list[str]](list)
     for number, message in record.transcript.posted.items():
         citations = [*message.marks.citations, *(each for it in message.review.objections for each in it.citations)]
-        if cited := dict.fromkeys(each.path for each in citations if not is_of_a_page(each)):
+        if cited := dict.fromkeys(each.path for each in citations if not each.is_of_a_web_page):
             found[number].append(f"Cites {', '.join(cited)}.")
     steps = steps_for_readers(session).exclude(name=FETCH_URL)  # a call that failed can have printed something too
     recalls = steps.filter(name=SEARCH_ARCHIVE, failed=False)

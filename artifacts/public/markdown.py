@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from artifacts.bundle.evidence import backing, call_and_result, doubts
+from artifacts.bundle.evidence import backing, call_and_result
 from artifacts.bundle.markdown import bullets, document, escape_markdown, section
 from artifacts.public.evidence import PublicEvidence
 from artifacts.public.shapes import Ending, Line, Point, Speaker
@@ -14,7 +14,7 @@ from rooms.protocol.objections import list_item
 
 def as_markdown(view: PublicView) -> str:
     headline = view.headline
-    state = words(headline.verdict or headline.end_reason or headline.status).capitalize()
+    state = words(headline.verdict or headline.firmness or headline.end_reason or headline.status).capitalize()
     return document(
         f"# {escape_markdown(headline.topic)}",
         f"{state} · {escape_markdown(headline.scenario)} · {headline.created_at:%Y-%m-%d}",
@@ -45,18 +45,15 @@ def _result(ending: Ending) -> Iterator[str]:
     yield from (f"*{escape_markdown(notice)}*" for notice in ending.notices)
     yield quote(ending.lead)
     if ending.answer:
-        yield _quoted(ending.answer)
+        yield quote(ending.answer.text)  # the notices have its flaws
     yield from map(_signed, ending.positions)
     yield "There is none." if ending.is_empty else quote(ending.appendix)
 
 
 def _signed(line: Line) -> str:
     to = f", to {escape_markdown(line.to)}" if line.to else ""
-    return f"### #{line.number} {escape_markdown(line.speaker.name)}{to}\n\n{_quoted(line)}"
-
-
-def _quoted(line: Line) -> str:
-    return document(quote(line.text), *(f"*{note}*" for note in doubts(line.references)))
+    flaws = (f"*It {escape_markdown(flaw)}.*" for flaw in line.flaws)
+    return document(f"### #{line.number} {escape_markdown(line.speaker.name)}{to}", quote(line.text), *flaws)
 
 
 def _point(point: Point) -> str:

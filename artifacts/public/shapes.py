@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 
 from artifacts.public.masking import Mask
 from rooms.models import Session
+from rooms.pages.calls import LOADED, in_short, result_in_short
 from rooms.pages.evidence import call_html
 from rooms.protocol.references import Reference
 from rooms.types.states import Status
@@ -22,6 +23,7 @@ class Headline:
     status: str
     end_reason: str
     verdict: str
+    firmness: str
     created_at: datetime
     finished_at: datetime | None
 
@@ -34,6 +36,7 @@ class Headline:
             session.status,
             session.end_reason,
             session.verdict,
+            session.firmness,
             session.created_at,
             session.finished_at,
         )
@@ -68,6 +71,14 @@ class Exhibit:
     def call_html(self) -> SafeString:
         return call_html(self.tool, self.call)
 
+    @property
+    def call_in_short(self) -> str:
+        return in_short(self.call[:LOADED])
+
+    @property
+    def result_in_short(self) -> str:
+        return result_in_short(self.result[:LOADED], self.result[-LOADED:], failed=self.failed)
+
 
 @dataclass(frozen=True)
 class Check:
@@ -75,7 +86,7 @@ class Check:
 
     chip: SafeString
     tool: str
-    is_public: bool
+    exhibit: Exhibit | None  # if it is public
     cited_in: list[int]  # messages' numbers
 
 
@@ -117,7 +128,8 @@ class Line:
     speaker: Speaker
     text: str
     html: SafeString
-    references: tuple[Reference, ...]
+    flaws: list[str]
+    is_cut_off: bool
     part: str  # the round or phase, if it opens one
     divider: str
     to: str  # the seat that a Boss message is for

@@ -16,14 +16,16 @@ from rooms.actions.attempts import open_attempts
 from rooms.models import AGENT, CSO, HUMAN, Seat, Session
 from rooms.pages.checks import Checks
 from rooms.pages.dividers import divider_above, part_of
-from rooms.pages.message_html import is_of_a_page, message_html
+from rooms.pages.message_html import message_html, with_citations
 from rooms.pages.objection_cards import backing_html, gist_html, whole_html
 from rooms.pages.reference_chips import Link
 from rooms.protocol.defences import deliverable
+from rooms.protocol.flaws import flaws_of, public_label
 from rooms.protocol.formats import format_named
 from rooms.protocol.forms import RaisedObjection
 from rooms.protocol.objections import beyond_title, list_objections
 from rooms.protocol.outcome import write_outcome
+from rooms.protocol.references import Reference
 from rooms.protocol.steps import EndReason, Finish
 from rooms.protocol.transcript import Marks, Message, Phase
 from rooms.record import Record, read_record
@@ -126,7 +128,8 @@ class PublicView:
 
     @property
     def appendix_html(self) -> SafeString:
-        return render(self.ending.appendix if self.ending else "")
+        references = [Reference(number, found=True) for number in self.evidence.cited]
+        return with_citations(self.ending.appendix if self.ending else "", (), references, self.evidence.chip)
 
     @property
     def gist(self) -> str:
@@ -164,7 +167,8 @@ class PublicView:
             speaker=self._author_of(message),
             text=text,
             html=message_html(text, number, self._objections, marks.citations, marks.evidence, self.evidence.chip),
-            references=marks.evidence,
+            flaws=list(flaws_of(text, marks)),
+            is_cut_off=marks.truncated,
             part=divider and part_of(message.phase, message.round),
             divider=divider,
             to=self._speakers[message.marks.order.to].name if message.marks.order.to else "",
@@ -175,6 +179,4 @@ class PublicView:
 
 
 def _unfound(raised: RaisedObjection) -> list[str]:
-    """Names the places whose quotes were not found. A page's address may stand only in its call, which is private."""
-    unfound = (each for each in raised.citations if each.found is False)
-    return list(dict.fromkeys("a web page" if is_of_a_page(each) else each.label for each in unfound))
+    return list(dict.fromkeys(public_label(each) for each in raised.citations if each.found is False))

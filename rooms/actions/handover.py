@@ -46,7 +46,7 @@ def hand_over(session: Session, spec: ReviewSpec) -> None:
         Carried(
             each.number,
             next((seat for seat in reviewers if seat.role == each.role), reviewers[0]).pk,
-            _raised(each, changes, room_files),
+            replace(_raised(each, changes, room_files), checked_before=each.was_checked),
             tuple((reply.author, reply.text) for reply in each.replies),
         )
         for each in so_far.findings

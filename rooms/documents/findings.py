@@ -31,6 +31,7 @@ def review_so_far(
                 "fix": _kept(objection.fix or ""),
                 **dict(zip(("path", "line", "quote"), place, strict=True)),
                 "is_misquoted": bool(objection.quotes_not_found),
+                "was_checked": objection.checked_before or any(each.found for each in objection.evidence),
                 "anchor": spot and spot.anchor,
                 "overruled_by": overrule and overrule.by,
                 "overruled_because": overrule and overrule.reason,

@@ -143,6 +143,10 @@ class Session(Spending):
         return self.long_question or self.topic
 
     @property
+    def firmness(self) -> str:
+        return str(self.standing.get("firmness") or "")
+
+    @property
     def page_url(self) -> str:
         return reverse("chat", args=[self.room_id]) if self.room.is_chat else self.get_absolute_url()
 

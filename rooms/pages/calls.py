@@ -36,12 +36,11 @@ class Call:
         # A long program is cut inside its JSON string, perhaps inside an escape, so that is closed again.
         head = self.arguments_head
         tries = (head, head + '"}', head.rpartition("\\")[0].rstrip("\\") + '"}')
-        return _in_short(next((text for each in tries if (text := readable_arguments(each)) != each), head))
+        return in_short(next((text for each in tries if (text := readable_arguments(each)) != each), head))
 
     @property
     def result(self) -> str:
-        """The start of the result; of a failure, the last line, which is where a traceback names the error."""
-        return _in_short(self.result_tail.rstrip().rpartition("\n")[2] if self.failed else self.result_head)
+        return result_in_short(self.result_head, self.result_tail, failed=self.failed)
 
 
 def calls_in(steps: QuerySet[ToolStep]) -> list[Call]:
@@ -56,6 +55,19 @@ def calls_in(steps: QuerySet[ToolStep]) -> list[Call]:
     return [Call(**row) for row in rows]
 
 
-def _in_short(text: str) -> str:
-    lines = (" ".join(line.split()) for line in text.splitlines())
-    return Truncator(" ↵ ".join(filter(None, lines))).chars(SHOWN)
+def result_in_short(head: str, tail: str, *, failed: bool) -> str:
+    """Keeps the last line, which is where a program prints its answer, and where a traceback names the error."""
+    last = tail.rstrip().rpartition("\n")[2]
+    if failed:
+        return in_short(last)
+    if (head == tail and len(_on_one_line(head)) <= SHOWN) or "\n" not in tail.strip():
+        return in_short(head)
+    return f"{in_short(head, SHOWN // 2)} ↵ {in_short(last, SHOWN // 2)}"
+
+
+def in_short(text: str, most: int = SHOWN) -> str:
+    return Truncator(_on_one_line(text)).chars(most)
+
+
+def _on_one_line(text: str) -> str:
+    return " ↵ ".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))

@@ -1,6 +1,6 @@
 """The view model of "What was checked", in a session's outcome."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,6 +82,12 @@ class Checks:
     @property
     def reads(self) -> int:
         return len(self._calls) - len(self.made)
+
+    @cached_property
+    def quotes(self) -> Counter[str]:
+        cited = (each for message in self._record.transcript.posted.values() for each in message.marks.all_citations)
+        looked_up = {(each.path, each.quote): each.found for each in cited if each.found is not None}
+        return Counter("found" if found else "unfound" for found in looked_up.values())
 
     @cached_property
     def unchecked(self) -> list[Unchecked]:

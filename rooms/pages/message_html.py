@@ -29,12 +29,8 @@ _PAGE_CHECKS = {
 }
 
 
-def is_of_a_page(citation: Citation) -> bool:
-    return citation.start == citation.end
-
-
 def citation_chip(citation: Citation) -> SafeString:
-    if is_of_a_page(citation):
+    if citation.is_of_a_web_page:
         return format_html('<span class="chip {}" title="{}">{}</span>', *_PAGE_CHECKS[bool(citation.found)])
     style, sign, verdict, title = _CHECKS[citation.found]
     if citation.found and citation.place != citation.cited:

@@ -11,7 +11,7 @@ from rooms.models import Seat
 from rooms.pages.message_html import citation_chip, with_citations
 from rooms.pages.reference_chips import Link, reference_chips, unlinked
 from rooms.protocol.forms import RaisedObjection
-from rooms.protocol.objections import Objection, beyond_title, fix_in_words
+from rooms.protocol.objections import CHECKED_BEFORE, Objection, beyond_title, fix_in_words
 
 LONGEST_GIST = 240
 
@@ -60,7 +60,8 @@ def backing_html(raised: RaisedObjection, link: Link, *, could_check: bool) -> S
     """Renders the evidence that backs an objection. The lack of any is told only where a check was possible."""
     if found := [each for each in raised.evidence if each.found]:
         return format_html('<span class="backing">backed by {}</span>', reference_chips(found, link))
-    return format_html('<span class="backing">{}</span>', "only argued") if could_check else SafeString()
+    words = CHECKED_BEFORE if raised.checked_before else "only argued" * could_check
+    return format_html('<span class="backing">{}</span>', words) if words else SafeString()
 
 
 def gist_html(raised: RaisedObjection, link: Link = unlinked) -> SafeString:

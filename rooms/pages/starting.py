@@ -48,8 +48,8 @@ REASONING_FIELDS = ("effort", "max_output_tokens")  # of a seat
 # The formats, by what they give. Within a group, a format's own scenario comes first.
 GROUPS = {
     "Talk it through": ("roundtable", "debate", "podcast", "single"),
-    "Put it to a vote": ("brainstorm", "council"),
-    "Get one answer": ("synthesis", "deliberation", "code-review"),
+    "Put it to a vote": ("brainstorm",),
+    "Get one answer": ("council", "synthesis", "deliberation", "code-review"),
     "Leave with a document": ("collaboration",),
 }
 

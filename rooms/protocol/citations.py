@@ -48,7 +48,7 @@ class Citation:
 
     @property
     def is_of_a_web_page(self) -> bool:
-        return "://" in self.path
+        return "://" in self.path or 0 < self.start == self.end  # such a citation has no label in the text
 
     @property
     def label(self) -> str:

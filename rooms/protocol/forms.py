@@ -48,6 +48,7 @@ class RaisedObjection:
     citations: tuple[Citation, ...] = ()  # in the detail
     line: int | None = None  # of its marker in the message
     evidence: tuple[Reference, ...] = ()  # in the detail
+    checked_before: bool = False  # it was carried over from a review in which evidence backed it
 
     @property
     def blocks(self) -> bool:

@@ -8,6 +8,8 @@ from rooms.protocol.forms import Defence, RaisedObjection, Resolution
 from rooms.protocol.lines import one_line, quote
 from rooms.protocol.transcript import Message, Overrule, Phase, Setup, Transcript
 
+CHECKED_BEFORE = "checked in an earlier review"
+
 
 @dataclass(frozen=True)
 class Objection:
@@ -119,6 +121,7 @@ def section(heading: str, objections: Iterable[Objection], setup: Setup, *, whol
         remarks += [f"quote found at {place.label}"] if place and place.found else []
         remarks += [f"quote not found at {label}" for label in raised.unfound]
         remarks += [f"backed by {', '.join(raised.backed_by)}"] if raised.backed_by else []
+        remarks += [CHECKED_BEFORE] * raised.checked_before
         more = beyond_title(raised.title, raised.detail, raised.fix) if whole else ""
         return list_item(f"**{objection.id}** ({', '.join(remarks)}): {one_line(raised.title)}", more)
 

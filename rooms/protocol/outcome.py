@@ -1,7 +1,10 @@
 """Writes up how a session ended. Every word comes from the record."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from rooms.protocol.flaws import CUT_OFF, flaws_of
+from rooms.protocol.forms import AnswerForm
 from rooms.protocol.lines import quote
 from rooms.protocol.objections import open_objections, section
 from rooms.protocol.sights import who_saw_what
@@ -80,6 +83,7 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
                 notices.append(f"The CSO could not be heard: {entry.problem}")
             case Doubt():
                 notices.append(_DOUBTS[entry.reason].format(name=setup.seat(entry.seat).name))
+    notices += _flaws(setup, transcript, finish.conclusion.answer, finish.conclusion.positions)
     notices += finish.conclusion.notices
     notices += who_saw_what((each.author, each.marks.sights) for each in transcript.posted.values())
     notices += [
@@ -88,3 +92,15 @@ def _notices(setup: Setup, transcript: Transcript, finish: Finish) -> tuple[str,
         if review.small_model and review.review.accepts
     ]
     return tuple(dict.fromkeys(" ".join(notice.split()) for notice in notices))
+
+
+def _flaws(setup: Setup, transcript: Transcript, answer: Message | None, positions: Sequence[Message]) -> Iterator[str]:
+    """Says what is wrong with the messages that the result gives, and with those whose conclusions it counts."""
+    shown = {each.number: each for each in ([answer] if answer else positions)}
+    for number, message in shown.items():
+        subject = "The answer" if answer else f"The message of {setup.author_of(message).name}"
+        yield from (f"{subject} (#{number}) {flaw}." for flaw in flaws_of(message.content, message.marks))
+    for number, message in transcript.posted.items():
+        if message.marks.truncated and isinstance(message.marks.form, AnswerForm) and number not in shown:
+            name = setup.author_of(message).name
+            yield f"The answer of {name} (#{number}) {CUT_OFF}, so its conclusion may be unfinished."

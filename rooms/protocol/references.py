@@ -10,6 +10,7 @@ MOST_REFERENCES = 200  # in one text
 
 # A code span is matched too, so that brackets inside it are not.
 _BRACKETS = re.compile(r"`[^`\n]{1,500}`|\[ ?(?P<ids>E\d{1,6}(?:(?:[,;]|,? and) ?E\d{1,6}){0,20}) ?\]", re.I)
+_WITH_ITS_SPACE = re.compile(rf"(?:(?<=\S) (?=\[[^]]{{1,200}}\](?!\w)))?(?:{_BRACKETS.pattern})", re.I)
 _BACKING = re.compile(r", backed by E\d{1,6}(?:, E\d{1,6}){0,200}")
 _ID = re.compile(r"E(\d+)", re.I)
 
@@ -61,4 +62,4 @@ def cited_numbers(text: str) -> list[int]:
 def without_references(text: str) -> str:
     """Takes them out of a text from another session, where the same numbers meant other evidence."""
     # Also from quotations, since a result quotes its seats.
-    return _BRACKETS.sub(lambda match: "" if match["ids"] else match[0], _BACKING.sub("", text))
+    return _WITH_ITS_SPACE.sub(lambda match: "" if match["ids"] else match[0], _BACKING.sub("", text))

@@ -82,7 +82,7 @@ def read_reply(
     if marks.form and marks.form.source is Source.TYPED:
         content, marks = spelt_out(written.lines, fields, marks)
     echo = any(_is_near_copy(content, earlier.content) for earlier in transcript.posted.values() if earlier.seat)
-    return ParsedReply(content, replace(marks, echo=echo), cut=joined(written.cut))
+    return ParsedReply(content, replace(marks, echo=echo, truncated=written.truncated), cut=joined(written.cut))
 
 
 def is_pass(content: str) -> bool:

@@ -21,6 +21,12 @@ WHY = {
     Unseen.NO_ROOM: "its prompt had no room for all of it",
     Unseen.NOT_OPENED: "it did not open all of it",
 }
+_WHY_SEVERAL = {
+    Unseen.BLIND: "their models take no pictures",
+    Unseen.REFUSED: "their providers refused pictures",
+    Unseen.NO_ROOM: "their prompts had no room for all of it",
+    Unseen.NOT_OPENED: "they did not open all of it",
+}
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,11 @@ def who_saw_what(turns: Iterable[tuple[str, Sequence[Sight]]]) -> Iterator[str]:
         alike[tuple(sorted(seats.items()))].append(file)
     for fates, files in alike.items():
         seeing = [name for name, unseen in fates if not unseen]
-        missed = [f" {name} did not: {WHY[unseen]}." for name, unseen in fates if unseen]
+        by_reason = {why: [name for name, unseen in fates if unseen is why] for _, why in fates if why}
+        missed = [
+            f" {in_a_list(names)} did not: {(_WHY_SEVERAL if names[1:] else WHY)[why]}."
+            for why, names in by_reason.items()
+        ]
         yield f"{in_a_list(seeing) or 'No seat'} saw {in_a_list(files, MOST_NAMED)}.{''.join(missed)}"
 
 

@@ -178,6 +178,7 @@ class Marks:
     read: tuple[Span, ...] = ()  # what reached the seat in this turn, of the files under review
     sights: tuple[Sight, ...] = ()
     incomplete: bool = False  # it may lack objections, since it was cut short or its brief was
+    truncated: bool = False  # by the output limit, or where it began to repeat itself
 
     @property
     def all_citations(self) -> list[Citation]:

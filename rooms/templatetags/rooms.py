@@ -72,7 +72,7 @@ def status_label(session: Any) -> Label:
     if session.status == Status.RUNNING and getattr(session, "stalled", False):
         return Label("Gone quiet", "warn")
     label = _STATUSES.get(session.status) or _EARLY_ENDS.get(session.end_reason) or VERDICTS.get(session.verdict)
-    return label or firmness_label(getattr(session, "standing", {}).get("firmness", ""))
+    return label or firmness_label(session.firmness)
 
 
 @register.filter

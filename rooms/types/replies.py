@@ -116,6 +116,7 @@ class ObjectionOut(Output):
     quote_found: bool | None = Field(None, description="A code review's finding with no quote has false.")
     quotes_not_found: list[str] = Field([], description="The places whose quotes are not in the files.")
     evidence: list[ReferenceOut] = Field([], description="It is backed by evidence if one of these was found.")
+    checked_before: bool = Field(False, description="Evidence backed it in the earlier review that it comes from.")
     defence: str | None = None
     defence_quotes_not_found: list[str] = []
 

@@ -34,6 +34,7 @@ class Finding(Input):
     line: int = Field(0, ge=0, lt=10**9)
     quote: Words = ""
     is_misquoted: bool = False
+    was_checked: bool = Field(False, description="It was backed by evidence.")
     anchor: Name = Field("", description="A digest of the lines around it, which tells equal lines apart.")
     overruled_by: Name = ""
     overruled_because: Words = ""

@@ -9,7 +9,8 @@ from django.test import Client
 
 from meetingroom.lib.markdown import render
 from rooms.models import Session
-from tests.checked import PROGRAM, checked_session
+from tests import councils
+from tests.checked import MARKUP, PROGRAM, checked_session
 from tests.rest import TWO_MODELS
 from tests.scripted import Gate, Say, use
 
@@ -28,7 +29,7 @@ def test_exports_carry_the_evidence_and_say_what_backs_an_objection(api, provide
     for text in (whole.text, record.text):
         for shown in ("### E2", PROGRAM, "29 days in all", "backed by E3", "only argued", "cites E9, which is no"):
             assert shown in text
-        assert "It cites E7, but there was no such evidence." in text
+        assert "cites [E7], but there was no such evidence." in text.replace("\\", "")
         assert "<b>bold</b> ``` [E1] mel" in unescape(render(text).rpartition("<pre")[2])
     assert ("uncited" in whole.text, "uncited" in record.text) == (True, False)
     assert b"29 days in all" in zipfile.ZipFile(io.BytesIO(bundle.content)).read("evidence.md")
@@ -85,10 +86,22 @@ def test_the_public_outcome_lists_the_checks_that_were_cited(api, provider, engi
     pages_of("mel").post(f"/sessions/{session['id']}/publish/", {"evidence": ["3"]})
     page = BeautifulSoup(Client().get(f"/mirror/{session['id']}/").text, "lxml")
 
-    assert [" ".join(each.text.split()) for each in page.select(".checks li")] == [
-        "E2 · run_python Its call and result are not public · cited in #1",
-        "E3 run_python · cited in #2",
-    ]
+    private, public = (" ".join(each.text.split()) for each in page.select(".checks li"))
+
+    assert private == "E2 · run_python Its call and result are not public · behind #1"
+    assert public.startswith(f"E3 run_python · behind #2 {MARKUP} <b>bold</b>")
+
+
+def test_it_lists_the_checks_behind_a_councils_answers_though_no_text_cites_them(api, provider, engine, pages_of):
+    provider.script = councils.script(closing="Answer: 366")
+    session = api.run("council", councils.TOPIC, seats=councils.SEATS)
+    pages_of("mel").post(f"/sessions/{session['id']}/publish/")
+    page = BeautifulSoup(Client().get(f"/mirror/{session['id']}/").text, "lxml")
+
+    assert {each.text.split()[0] for each in page.select(".checks .chip")} == set(session["positions"][0]["evidence"])
+    assert page.select(".checks .chip")
+    assert ("Evidence: [" in page.text, councils.PROGRAM in page.text) == (False, False)
+    assert page.select_one(".meta .chip").text == "Agreed after a check"
 
 
 def test_evidence_made_after_the_preview_stays_private(api, provider, engine, pages_of):

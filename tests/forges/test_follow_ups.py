@@ -7,6 +7,7 @@ from django.test import Client
 
 from tests.forges.changes import BAD_LINE, BASE, FIRST, saying
 from tests.rooms.files.samples import DIFF, git, write
+from tests.scripted import use
 
 FOUND = """OBJECTION: [blocker] app/pay.py:12 `db.execute(f"DELETE FROM orders` puts the id into the SQL.
 
@@ -43,6 +44,22 @@ def test_findings_keep_their_ids_follow_their_lines_and_block_until_they_are_clo
         [("O1", "withdrawn"), ("O3", "open")],
         "approve",
     )
+
+
+def test_a_finding_that_was_reproduced_is_never_called_only_argued(api, provider, engine, pages_of):
+    words, said = FOUND.replace("into the SQL.", "into the SQL [E1]."), saying("AGREED")
+    provider.script = lambda call: (
+        said(call) if call.seat != "Breaker" else words if call.results else use("run_python", code="print(1)")
+    )
+    room = api.run("code-review", files=[{"name": "changes.diff", "text": DIFF}], rounds=1)["room"]
+
+    for _ in range(2):
+        session = review(api, provider, "AGREED", MOVED, room=room)
+        assert [each["checked_before"] for each in session["objections"]] == [True, False]
+        assert session["objections"][0]["text"].endswith("into the SQL.")
+        for text in (session["result"], api.call("GET", f"/sessions/{session['id']}/export.md").text):
+            assert "checked in an earlier review" in text
+        assert "checked in an earlier review" in pages_of("mel").get(session["url"]).text
 
 
 def test_of_two_equal_lines_a_finding_stays_with_its_own(api, provider, engine):

@@ -64,7 +64,7 @@ def test_the_outcome_says_that_nothing_was_checked_only_if_something_could_be(ap
         return page_of(pages_of("mel"), api.run("deliberation", rounds=1, **{"seats": TWO_MODELS, **fields}))
 
     read = outcome(use("read_file", path="a.txt"), files=[{"name": "a.txt", "text": "Tabs."}])
-    assert "and ran no check" in read
+    assert "Nothing was run" in read
     assert "read or searched 1 time." in read
     toolless = outcome(tools=[])
     assert "What was checked" not in toolless
@@ -109,3 +109,11 @@ def test_a_quote_from_a_page_is_marked_and_its_address_is_not_published(api, pro
     )
     assert "quote not found at a web page" in public
     assert "unlisted" not in public
+
+
+def test_a_long_result_in_short_keeps_its_last_line(api, provider, engine, pages_of):
+    provider.queue = [use("run_python", code="for n in range(900): print(n)\nprint('Count:', 30 * 30)"), "900 [E1]"]
+    provider.script = lambda call: "AGREED"
+    page = page_of(pages_of("mel"), api.run("deliberation"))
+
+    assert re.search("<samp>0 ↵ 1 ↵ [^<]{,80} ↵ Count: 900</samp>", page)

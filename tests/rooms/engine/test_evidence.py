@@ -205,7 +205,7 @@ def test_a_follow_up_is_not_shown_numbers_that_mean_other_evidence(api, provider
     session = checked_session(api, provider)
     api.run("single", "And in 2029?", room=session["room"])
 
-    assert "There are 29 days , as  does not show." in provider.calls[-1].prompt
+    assert "There are 29 days, as does not show." in provider.calls[-1].prompt
 
 
 def test_nor_is_it_shown_those_of_a_result_that_quotes_its_seats(api, provider):
