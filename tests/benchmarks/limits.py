@@ -10,7 +10,7 @@ import httpx
 
 from tests.benchmarks.rig import Row, cpu_seconds, peak_megabytes, product
 from tests.installation import PASSWORD
-from tests.rooms.files.samples import zipped
+from tests.rooms.files.samples import inline, picture, scan, zipped
 
 MB = 2**20
 MEMORY, SECONDS = 1536 * MB, 60
@@ -82,10 +82,11 @@ class Trial:
 
 
 def texts(trial):
-    """A topic of 500 characters, and a brief of 200,000"""
+    """A question and a brief of 200,000 characters each"""
     for piece in AWKWARD:
-        trial.read_every_way(trial.run(topic="t" * 500, brief=f"a{piece * 200_000}"[:199_999] + "a"))
-    trial.refused(trial.start(topic="t" * 501), "500")
+        text = f"a{piece * 200_000}"[:199_999] + "a"
+        trial.read_every_way(trial.run(topic=text, brief=text))
+    trial.refused(trial.start(topic="t" * 200_001), "200,000")
     trial.refused(trial.start(brief="b" * 200_001), "200,000")
 
 
@@ -136,6 +137,23 @@ def uploads(trial):
     trial.refused(trial.attach("bomb.zip", zipped(dict.fromkeys(map(str, range(40)), large))), "200 MB")
 
 
+def pictures(trial):
+    """A picture of 100 million pixels; a scan of 20 pages"""
+    for name, data in (("wall.png", picture((10_000, 10_000))), ("scan.pdf", scan(20))):
+        attachment = trial.attach(name, data).raise_for_status().json()
+        assert (len(attachment["files"]), attachment["left_out"]) == (1, [])
+        trial.read_every_way(trial.run(attachments=[attachment["id"]]))
+    trial.refused(trial.attach("wider.png", picture((10_001, 10_000))), "100 million")
+
+
+def requests(trial):
+    """A request of 36 MB, or of 500,000 values"""
+    trial.run(files=[inline("large.txt", (b"a line of words\n" * 2 * MB)[: 25 * MB])])
+    trial.refused(trial.start(brief="b" * 36 * MB), "36 MB")
+    assert trial.start(sides=[0] * 499_000).status_code == 422
+    trial.refused(trial.start(sides=[0] * 500_001), "500,000")
+
+
 def scenarios(trial):
     """A scenario of 256 KB"""
     head = "---\nformat: single\n"
@@ -154,7 +172,7 @@ def sessions(trial):
 
 
 def limits(url):
-    for attempt in (texts, messages, turns, tool_calls, uploads, scenarios, sessions):
+    for attempt in (texts, messages, turns, tool_calls, uploads, pictures, requests, scenarios, sessions):
         with product(url) as ours:
             resource.prlimit(ours.pids[0], resource.RLIMIT_DATA, (MEMORY, MEMORY))
             attempt(trial := Trial(ours))
