@@ -8,7 +8,7 @@ from django.db.models.expressions import RawSQL
 
 from artifacts.models import Entry
 
-_VECTOR = "array_to_tsvector(string_to_array(artifacts_entry.terms, ' '))"  # as in the migration's index
+_VECTOR = "artifacts_entry.vector"  # a column that PostgreSQL generates, and that the model does not name
 
 
 def newest_matches(entries: QuerySet[Entry], terms: Sequence[str], most: int) -> QuerySet[Entry]:

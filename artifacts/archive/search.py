@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import Field
 
 from artifacts.access import decisions_of, pages_within
@@ -59,10 +59,10 @@ class Hit:
 def entries_within(rooms: QuerySet[Room]) -> QuerySet[Entry]:
     """Returns the index entries that the readers of `rooms` may see.
 
-    Each row is checked by itself, so that the cost does not grow with the number of rooms.
+    It has no join, with which PostgreSQL would read every match before it took the newest.
     """
-    pages = pages_within(rooms).filter(revisions=OuterRef("revision"))
-    return Entry.objects.filter(Exists(rooms.filter(pk=OuterRef("session__room"))) | Q(Exists(pages), session=None))
+    of_no_session = Q(session=None, revision__in=pages_within(rooms).values("revisions"))
+    return Entry.objects.filter(Q(session__in=Session.objects.filter(room__in=rooms)) | of_no_session)
 
 
 def search(user: User | None, wanted: Search) -> list[int]:

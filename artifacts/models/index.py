@@ -8,7 +8,10 @@ from rooms.models import Session
 
 
 class Entry(models.Model):
-    """A text's search terms. On SQLite, triggers copy them to FTS5: a migration that remakes this table drops those."""
+    """A text's search terms. On PostgreSQL, a generated column has them as a vector.
+
+    On SQLite, triggers copy them to FTS5: a migration that remakes this table drops those.
+    """
 
     class Kind(models.TextChoices):
         DECISION = "decision"

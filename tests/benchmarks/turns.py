@@ -81,19 +81,20 @@ def growth(url):
         ratio = median(long / short for short, long in pairs)
         yield Row("CPU per turn, 120 turns against 12", f"{ratio:.2f}", "at most 2", ratio <= 2)
 
-    costs, queries = [], []
-    with product(url) as ours:
-        for more in (200, 1800):
-            for number in range(more):
-                session = ours.start("brief", 4)
-                if number % 20 == 19:
-                    ours.wait()
-            costs.append(median(ours.cpu_per_turn(12, 5) for _ in range(3)))
-            api = f"/api/v1/sessions/{session['id']}"
-            pages = ["/", f"/rooms/{session['room']}/", "/api/v1/sessions", "/api/v1/rooms", api, f"{api}/messages"]
-            queries.append(ours.shell(COUNT_QUERIES % (ours.api.token, pages)))
-    ratio = costs[1] / costs[0]
+    with product(url) as small, product(url) as large:
+        queries = [_queries_after(ours, sessions) for ours, sessions in ((small, 200), (large, 2000))]
+        ratio = median(large.cpu_per_turn(12, 5) / small.cpu_per_turn(12, 5) for _ in range(3))  # in rotation
     yield Row("CPU per turn, 2,000 stored sessions against 200", f"{ratio:.2f}", "at most 2", ratio <= 2)
     yield Row(
         "… queries of six pages and routes", f"{queries[1]} against {queries[0]}", "the same", queries[0] == queries[1]
     )
+
+
+def _queries_after(ours, sessions):
+    for number in range(sessions):
+        session = ours.start("brief", 4)
+        if number % 20 == 19:
+            ours.wait()
+    api = f"/api/v1/sessions/{session['id']}"
+    pages = ["/", f"/rooms/{session['room']}/", "/api/v1/sessions", "/api/v1/rooms", api, f"{api}/messages"]
+    return ours.shell(COUNT_QUERIES % (ours.api.token, pages))
