@@ -66,5 +66,5 @@ def test_a_check_is_chosen_opened_live_published_and_replayed_offline(server, pr
     page.context.set_offline(True)
     page.goto(f"{file.as_uri()}#m1")
     page.locator("#m1").get_by_role("button", name="E1").click()
-    expect(page.get_by_text("29 days in all")).to_be_visible()
+    expect(page.locator("#E1").get_by_text("29 days in all")).to_be_visible()
     assert_accessible(page)
