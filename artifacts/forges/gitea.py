@@ -27,11 +27,29 @@ class Gitea(Hub):
         return f"{self.base_url}/api/v1"
 
     def diff(self, pull: Pull) -> bytes:
-        # It updates the reference that the diff is made from a moment after the push.
-        for reference in self.api.get(f"{repo(pull)}/git/refs/pull/{pull.number}/head")[:1]:
-            if pull.is_open and reference["object"]["sha"] != pull.head:
-                raise ForgeError(f"{self.name} has not yet taken in the last push.", retry_after=1)
+        if pull.is_open and (self._has_an_old_head(pull) or self._has_an_old_merge_base(pull)):
+            raise ForgeError(f"{self.name} has not yet taken in the last push.", retry_after=1)
         return self.api.download(f"{repo(pull)}/pulls/{pull.number}.diff")
+
+    def _has_an_old_head(self, pull: Pull) -> bool:
+        """It updates the reference that the diff is made from a moment after the push."""
+        references = self.api.get(f"{repo(pull)}/git/refs/pull/{pull.number}/head")
+        return any(each["object"]["sha"] != pull.head for each in references[:1])
+
+    def _has_an_old_merge_base(self, pull: Pull) -> bool:
+        """It updates that later still. Until then, the diff of a rebased branch has the base's own changes too."""
+        found = self.api.get(f"{repo(pull)}/pulls/{pull.number}")
+        merge_base, base = found["merge_base"], found["base"]["sha"]
+        if not merge_base or merge_base == base:
+            return False
+        try:
+            since, own = (self.api.get(f"{repo(pull)}/compare/{each}...{pull.head}") for each in (merge_base, base))
+        except ForgeError as error:
+            if error.status != 404:  # older versions cannot compare
+                raise
+            return False
+        children = {it["sha"] for it in since["commits"] or () if any(up["sha"] == merge_base for up in it["parents"])}
+        return not children <= {each["sha"] for each in own["commits"] or ()}
 
     def archive(self, pull: Pull) -> bytes:
         return self.api.download(f"{repo(pull)}/archive/{pull.head}.zip", most=MOST_ARCHIVE)

@@ -5,7 +5,10 @@ import shutil
 
 import pytest
 
+from artifacts.forges.api import ForgeError
+from artifacts.forges.gitea import Gitea
 from tests.forges.changes import BAD_LINE, BASE, FILLER, FIRST, GOOD_LINE, UNSAFE, first_review, saying, shown
+from tests.rooms.files.samples import git
 from tests.scripted import Gate, Say
 from tests.waiting import eventually
 
@@ -140,3 +143,33 @@ def test_an_overruling_closes_only_the_finding_that_it_can_mean(installed, provi
     shop.say("overrule: it is set elsewhere", "writer", shop.lines[-1])
 
     assert review("AGREED") == {"O1": "open", "O2": "open", "O3": "open", "O4": "overruled"}
+
+
+@pytest.mark.parametrize("by_merging", [False, True])
+def test_no_diff_is_taken_while_its_merge_base_is_that_before_the_push(gitea, shop, monkeypatch, by_merging):
+    def merge_base():
+        return gitea.call("GET", f"{shop.path}/pulls/1")["merge_base"]
+
+    def diff():
+        return forge.diff(forge.pull(shop.name, 1))
+
+    shop.open()
+    old = merge_base()
+    with Gitea("work", gitea.url, gitea.tokens["bot"]) as forge:
+        shop.push({"theirs.py": "x = 1\n"}, "main")
+        assert b"theirs.py" not in diff()  # the base has only moved on
+
+        if by_merging:
+            git(shop.folder, "checkout", "change")
+            git(shop.folder, "merge", "--no-edit", "main")
+        shop.push({**FIRST, "ours.py": "x = 2\n"}, anew=not by_merging)
+        eventually(lambda: merge_base() != old)
+        shop.push({"later.py": "x = 3\n"}, "main")
+        assert (b"ours.py" in diff(), b"theirs.py" in diff()) == (True, False)
+
+        get = forge.api.get  # Gitea answers so for some tenths of a second
+        monkeypatch.setattr(
+            forge.api, "get", lambda path: get(path) | {"merge_base": old} if path.endswith("/pulls/1") else get(path)
+        )
+        with pytest.raises(ForgeError, match="has not yet taken in the last push"):
+            diff()
