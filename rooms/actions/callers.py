@@ -110,7 +110,7 @@ def _is_for(asking: Asking, caller: Caller, session: Session) -> bool:
     """Whether a request with the same words is to get this session. One to regenerate a reply is not."""
     if asking.is_a_retry or asking.has_a_key:
         return True
-    if caller.waiters:
+    if caller.waiters and not caller.answered:
         return asking.is_a_retry is None
     if session.end_reason in (EndReason.STOPPED, EndReason.FAILED):
         is_costly = session.end_reason == EndReason.FAILED and session.tokens > 0

@@ -87,6 +87,9 @@ async def _complete(request: HttpRequest, user: User, receive: Receive, wire: Wi
         finally:
             with suppress(*DATABASE_DOWN):  # its heartbeat lapses instead
                 await in_database(callers.leave, session.id, waiter, answered=wait.is_over)
+        # Only after leaving, or a client that asks again at once would be taken for a retry.
+        if wait.reply:
+            await wire.finish(wait.reply)
 
 
 async def _body(receive: Receive) -> bytes | None:
@@ -124,6 +127,7 @@ class _Wait:
     credential: Credential
     wire: Wire
     is_over: bool = False
+    reply: Reply | None = None
 
     async def until_answered(self) -> None:
         session = self.session
@@ -137,10 +141,9 @@ class _Wait:
             else:
                 raise NotFound("The session was deleted, or this token may no longer read it.")
         try:
-            reply = await in_database_retrying(self._reply)
+            self.reply = await in_database_retrying(self._reply)
         finally:
             self.is_over = True
-        await self.wire.finish(reply)
 
     async def keep_alive(self) -> None:
         while True:

@@ -1,5 +1,6 @@
 """A room as a model, through OpenAI's own client and through `llm`, on a real server."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import httpx
 import openai
 import pytest
 
+from meetingroom import asgi
 from rooms.protocol.briefing import AS_A_MODEL
 from tests.councils import TOPIC, script
 from tests.rooms.files.samples import picture
@@ -213,3 +215,24 @@ def test_llm_holds_a_conversation(server, provider):
     assert llm("-m", "room", "Tabs or spaces?").startswith("Spaces.")
     assert llm("--continue", "--no-stream", "How many?").startswith("Four.")
     assert len({each["room"] for each in sessions(server)}) == 1
+
+
+def test_a_client_that_asks_again_the_moment_it_has_its_reply_gets_a_new_one(api, engine, provider, settings):
+    """In this process, where the second request can come before the first one's handler goes on."""
+    settings.DEFAULT_MODEL, provider.queue, replies = "lab:alpha", ["First.", "Second."], []
+    headers = [(b"host", b"testserver"), (b"authorization", f"Bearer {api.token}".encode())]
+    scope = {"type": "http", "method": "POST", "path": "/v1/chat/completions", "query_string": b"", "headers": headers}
+    body = json.dumps({"model": "single", "messages": [user("Tabs or spaces?")]}).encode()
+
+    async def request():
+        (received := asyncio.Queue()).put_nowait({"type": "http.request", "body": body})
+        await asgi.application(scope, received.get, read_and_ask_again)
+
+    async def read_and_ask_again(message):
+        if "body" in message:
+            replies.append(json.loads(message["body"])["choices"][0]["message"]["content"].partition("\n")[0])
+            if len(replies) == 1:
+                await request()
+
+    asyncio.run(request())
+    assert replies == ["First.", "Second."]
