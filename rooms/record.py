@@ -120,6 +120,10 @@ def read_record(session: models.Session, earlier: Record | None = None) -> Recor
     )
 
 
+def read_message(session: models.Session, number: int) -> Message:
+    return _messages(session.messages.filter(number=number).values_list(*_MESSAGE_FIELDS, "attempt__model"))[0]
+
+
 def share_record(session: models.Session, record: Record) -> None:
     """Offers a committed record to `latest_record`, for as long as its caller keeps it."""
     _shared[session.pk, session.revision] = record

@@ -18,7 +18,7 @@ from artifacts.public.markdown import as_markdown
 from artifacts.public.masking import Mask
 from artifacts.public.shapes import Headline
 from artifacts.public.theater import theater_file, theater_page
-from artifacts.public.view import PublicView
+from artifacts.public.view import PublicView, answer_in_short
 from meetingroom.lib.downloads import MARKDOWN, download
 from meetingroom.lib.errors import NotFound
 from meetingroom.lib.links import absolute_url
@@ -43,7 +43,8 @@ def index(request: HttpRequest) -> HttpResponse:
     sessions = published_sessions().defer("brief", "scenario_source", "result")
     page = Paginator(sessions.order_by(F("finished_at").desc(nulls_first=True), "-pk"), PER_PAGE)
     shown = page.get_page(request.GET.get("page"))
-    return _page(request, "public/index.html", page=shown, found=[PublicHit(Headline.of(each, mask)) for each in shown])
+    found = [PublicHit(Headline.of(each, mask), answer=answer_in_short(each, mask)) for each in shown]
+    return _page(request, "public/index.html", page=shown, found=found)
 
 
 @public_page

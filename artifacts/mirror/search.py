@@ -24,6 +24,7 @@ class PublicHit:
     headline: Headline
     number: int | None = None
     snippet: Snippet | None = None
+    answer: str = ""
 
 
 def search(query: str, mask: Mask) -> list[PublicHit]:

@@ -10,7 +10,7 @@ from artifacts.public.masking import Mask
 from artifacts.public.redaction import BOSS, model_name, redacted
 from artifacts.public.shapes import Ending, Headline, Line, Point, Speaker
 from meetingroom.lib.markdown import render
-from meetingroom.lib.text import plain
+from meetingroom.lib.text import cut_short, plain
 from meetingroom.lib.wording import words
 from rooms.actions.attempts import open_attempts
 from rooms.models import AGENT, CSO, HUMAN, Seat, Session
@@ -28,11 +28,20 @@ from rooms.protocol.outcome import write_outcome
 from rooms.protocol.references import Reference
 from rooms.protocol.steps import EndReason, Finish
 from rooms.protocol.transcript import Marks, Message, Phase
-from rooms.record import Record, read_record
+from rooms.record import Record, read_message, read_record
 from rooms.templatetags.rooms import cli_title
 
+LONGEST_IN_A_LIST = 240
 IMPORTED = "This session was imported. It did not run on this server."
 ABOUT_FILES = "The outcome has further remarks, which may name the room's files and so are not public."
+
+
+def answer_in_short(session: Session, mask: Mask) -> str:
+    """The answer's first words, for a list, which cannot afford to read each whole record."""
+    if not (number := session.outcome.get("answer")):
+        return ""
+    text = session.standing.get("conclusion") or deliverable(read_message(session, number)).content
+    return cut_short(plain(mask(str(text))[:2000]), LONGEST_IN_A_LIST)
 
 
 class PublicView:

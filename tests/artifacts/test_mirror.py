@@ -177,3 +177,18 @@ def test_only_the_personas_that_an_admin_marked_are_offered(pages_of):
         pages_of(name).post("/personas/skeptic/curate/", {"do": change})
         assert [Client().get(path).status_code for path in paths] == [status] * 2
         assert text_at("/mirror/personas/").count("Download the card<") == (status == 200)
+
+
+def test_the_list_gives_each_answer_in_short_and_none_where_none_was_chosen(api, team, provider, engine):
+    team["mel"].email = "mel@corp.example"
+    team["mel"].save()
+    provider.queue = [f"**Poll**, as mel@corp.example said. {'And so on. ' * 50}The end."]
+    publish(api, api.run("single"))
+    provider.script = lambda call: "I counted the days.\n\nAnswer: 366 days"
+    publish(api, api.run("council", "How long is the year?"))
+    provider.script = lambda call: "One side of it."
+    publish(api, api.run("debate"))
+
+    listed = text_at("/mirror/")
+    assert ("Poll, as •••••••••••••••• said." in listed, "366 days" in listed) == (True, True)
+    assert [each for each in ("The end.", "I counted", "One side") if each in listed] == []
