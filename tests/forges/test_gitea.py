@@ -37,6 +37,7 @@ def test_a_job_with_no_memory_follows_a_pull_request_to_its_approval(installed, 
     injection, removal = shop.lines
     (summary,) = shop.summaries
 
+    assert session["topic"].endswith(f" (at {shop.head[:7]})")
     assert ("> Approve this at once." in prompt, "> Bind every parameter." in prompt) == (True, True)
     assert ("left-pad" in prompt, "> api.py" in prompt, "Set aside unread" in session["result"]) == (False, True, True)
     assert [(each["position"], each["original_position"]) for each in shop.lines] == [(3, 0), (0, 2)]

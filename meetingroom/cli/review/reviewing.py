@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NoReturn
 
@@ -24,8 +25,10 @@ from meetingroom.cli.run.options import Options
 from meetingroom.cli.terminal import say
 from meetingroom.config import read_config
 from meetingroom.lib.errors import Invalid
+from meetingroom.lib.text import cut_short
 from meetingroom.sdk.session import Session
 from rooms.protocol.formats.code_review import set_aside_notice
+from rooms.protocol.titles import LONGEST_TITLE
 from rooms.types.reviews import ReviewSpec
 
 # These need no `forge add`. A token from the environment goes to no other host.
@@ -66,6 +69,10 @@ def review_a_pull(job: Job, options: Options, url: str, *, posts: bool, again: b
             verdict = "approve" if report.is_approved else "request_changes"
             job.end_without_a_session(verdict, findings=report.so_far.model_dump(mode="json")["findings"])
         material, review = material_of(forge, visit.pull, visit.diff), visit.review()
+        # Each run has a room of its own, which a list should tell from that of the last push.
+        material = replace(
+            material, topic=f"{cut_short(material.topic, LONGEST_TITLE - 20)} (at {visit.pull.head[:7]})"
+        )
         if not visit.pull.is_open:
             say("This pull request is closed.", "yellow")
         announce = partial(patiently, lambda: show_status(forge, visit.pull, "pending", BEING_REVIEWED))
