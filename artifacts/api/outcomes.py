@@ -8,6 +8,7 @@ from pydantic import Field
 
 from artifacts import access
 from artifacts.archive import search
+from artifacts.archive.related import related_hits
 from artifacts.bundle.downloads import export
 from artifacts.bundle.load import import_bundle
 from artifacts.decisions import DecisionFilter, decide, find_questions
@@ -28,6 +29,10 @@ from rooms.types.replies import SessionOut
 from rooms.types.requests import Phrase
 
 router = Router()
+
+
+class Related(Input):
+    q: Line = Field("", max_length=500, description="A question, or the words that you remember.")
 
 
 class SessionSearch(IdPaging):
@@ -64,6 +69,13 @@ def search_everything(request: UserRequest, wanted: Query[search.Search], paging
         items=[hit_out(hit, absolute_url(request)) for hit in hits],
         next=absolute_url(request, f"{request.path}?{following.urlencode()}") if end < len(ids) else None,
     )
+
+
+@router.get("/search/related", response=Page[HitOut])
+def search_related(request: UserRequest, wanted: Query[Related]) -> Page[HitOut]:
+    """Up to three decisions that have some of the words, best first."""
+    hits = related_hits(wanted.q, readable_rooms(request.user))
+    return Page(items=[hit_out(hit, absolute_url(request)) for hit in hits], next=None)
 
 
 @router.get("/sessions/{session_id}/artifacts", response=Page[ArtifactOut])

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from artifacts.archive.related import related_hits
 from artifacts.archive.search import MOST_SHOWN, Hit, Search, hits, search
 from meetingroom.lib.db.threads import in_slow_thread
 from meetingroom.lib.validation import Line
@@ -23,12 +24,13 @@ async def search_archive(
     """Searches the team's decisions, sessions, tasks and wiki. Use it before you reopen a settled question. A
     decision outranks what its session advised."""
 
-    def look() -> list[Result]:
-        ids = search(member.user, Search(q=query))[:MOST_SHOWN]
-        return [_hit_result(hit, member) for hit in hits(ids, query, readable_rooms(member.user))]
+    def look() -> tuple[list[Result], str]:
+        rooms, step = readable_rooms(member.user), "wait_for_result gives a session's whole result."
+        if not (found := hits(search(member.user, Search(q=query))[:MOST_SHOWN], query, rooms)):
+            found, step = related_hits(query, rooms), f"Nothing has all the words. These decisions have some. {step}"
+        return [_hit_result(hit, member) for hit in found], step if found else "Nothing matches. Try fewer words."
 
-    found = await in_slow_thread(look)
-    step = "wait_for_result gives a session's whole result." if found else "Nothing matches. Try fewer words."
+    found, step = await in_slow_thread(look)
     return {"hits": first_that_fit(found, MOST_BYTES - 200), "next": step}
 
 

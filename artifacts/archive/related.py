@@ -3,9 +3,9 @@
 from django.db.models import Q, QuerySet
 
 from artifacts.access import decisions_of
-from artifacts.archive.search import MOST_RANKED, MOST_TERMS, entries_within
+from artifacts.archive.search import MOST_RANKED, MOST_TERMS, Hit, entries_within, hits
 from artifacts.archive.terms import terms_in
-from artifacts.models import Decision
+from artifacts.models import Decision, Entry
 from rooms.models import Room
 
 MOST_RELATED = 3
@@ -44,6 +44,13 @@ def related_decisions(topic: str, rooms: QuerySet[Room], *, but: Q | None = None
     decisions = decisions_of(best, rooms)
     found = [decisions[each] for each in best if each in decisions]
     return sorted(found, key=lambda each: bool(each.superseded_by))[:MOST_RELATED]
+
+
+def related_hits(query: str, rooms: QuerySet[Room]) -> list[Hit]:
+    """Returns the related decisions as a search's hits."""
+    sessions = [each.session_id for each in related_decisions(query, rooms)]
+    entries = dict(Entry.objects.filter(kind=Entry.Kind.DECISION, session__in=sessions).values_list("session", "pk"))
+    return hits([entries[each] for each in sessions if each in entries], query, rooms)
 
 
 def _telling(text: str) -> list[str]:

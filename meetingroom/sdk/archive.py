@@ -28,6 +28,8 @@ class Archive(Protocol):
 
     def search(self, wanted: dict[str, Any], limit: int) -> list[HitOut]: ...
 
+    def related(self, query: str) -> list[HitOut]: ...
+
     def tasks(self, wanted: dict[str, Any], limit: int) -> list[ArtifactOut]: ...
 
     def export(self, session: UUID, form: str) -> bytes: ...
@@ -66,6 +68,9 @@ class RemoteArchive:
 
     def search(self, wanted: dict[str, Any], limit: int) -> list[HitOut]:
         return list(map(HitOut.model_validate, self._first("/search", wanted, limit)))
+
+    def related(self, query: str) -> list[HitOut]:
+        return list(map(HitOut.model_validate, self._connection.items("/search/related", q=query)))
 
     def tasks(self, wanted: dict[str, Any], limit: int) -> list[ArtifactOut]:
         return list(map(ArtifactOut.model_validate, self._first("/tasks", wanted, limit)))

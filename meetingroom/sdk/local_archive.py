@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from artifacts.archive import search
+from artifacts.archive.related import related_hits
 from artifacts.bundle.downloads import exported
 from artifacts.decisions import decide
 from artifacts.serialisers import artifact_out, hit_out, outcome_out
@@ -36,6 +37,9 @@ class LocalArchive:
         ids = search.search(self._user, asked := validate(search.Search, wanted))[:limit]
         pages = (ids[at : at + search.MOST_SHOWN] for at in range(0, len(ids), search.MOST_SHOWN))
         return [hit_out(hit, self._url) for page in pages for hit in search.hits(page, asked.q, self._rooms)]
+
+    def related(self, query: str) -> list[HitOut]:
+        return [hit_out(hit, self._url) for hit in related_hits(query, self._rooms)]
 
     def tasks(self, wanted: dict[str, Any], limit: int) -> list[ArtifactOut]:
         return list(map(artifact_out, find_tasks(self._user, validate(TaskFilter, wanted)).order_by("-pk")[:limit]))

@@ -276,10 +276,16 @@ def test_a_split_councils_minority_can_be_adopted(api, provider, pages_of):
     assert [("366" in each["Decision"], "358" in each["Decision"]) for each in (record, memo)] == [(True, False)] * 2
 
 
-def test_a_search_with_only_some_of_its_words_finds_a_decision_that_the_reader_may_see(api, provider, pages_of):
+def test_a_search_with_only_some_of_its_words_finds_a_decision_that_the_reader_may_see(
+    api_of, api, provider, pages_of, bus
+):
     session = agreed(api, provider, "Should the carrier call our webhooks?")
     api.ok("POST", f"/sessions/{session['id']}/decision", {"choice": "amended", "note": "Add a nightly job."})
 
     for words in ("what did we decide about the carrier", "nightly cron job"):
         assert "Add a nightly job." in text_of(pages_of("mel").get("/search/", {"q": words}))
         assert "Add a nightly job." not in text_of(pages_of("max").get("/search/", {"q": words}))
+        for reader, notes in ((api, ["Add a nightly job."]), (api_of("max"), [])):
+            over_rest = reader.ok("GET", f"/search/related?q={words}")["items"]
+            over_mcp = bus(reader.token)("search_archive", query=words)["hits"]
+            assert [[hit["decision"]["note"] for hit in each] for each in (over_rest, over_mcp)] == [notes, notes]

@@ -84,7 +84,7 @@ RULES = {
         GET /accounts/2fa/recovery-codes/generate/
         GET /personas/  GET /personas.zip  GET /avatars/{digest}.webp  GET /scenarios/
         GET /api/v1/sessions  GET /api/v1/rooms  GET /api/v1/scenarios  GET /api/v1/personas  GET /api/v1/search
-        GET /api/v1/tasks  GET /api/v1/tasks.csv  GET /api/v1/wiki
+        GET /api/v1/tasks  GET /api/v1/tasks.csv  GET /api/v1/wiki  GET /api/v1/search/related
         TOOL search_archive  TOOL list_scenarios  TOOL list_personas  TOOL get_persona
         GET /pull-requests/  GET /threads/  GET /api/v1/threads  TOOL list_threads
     """,

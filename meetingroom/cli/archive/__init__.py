@@ -53,6 +53,8 @@ def search(
     archive = open_archive()
     hits = archive.search(_wanted(archive, room, q=" ".join(words), kind=kind), limit)
     printing.listing(hits, printing.hit_row, limit, as_json=as_json)
+    if not (hits or kind or room):
+        printing.related(archive.related(" ".join(words)))
 
 
 def tasks(

@@ -36,6 +36,15 @@ def listing(items: Sequence[ItemT], row_of: Callable[[ItemT], list[str]], limit:
         say("There may be more. Raise --limit." if items else "Nothing was found.", "dim")
 
 
+def related(hits: Sequence[HitOut]) -> None:
+    """On standard error, since a program that reads the matches would take these for some."""
+    if hits:
+        say("Decisions with some of the words:")
+    for session, kind, text in map(hit_row, hits):
+        say(cut_short(" ".join(text.split()), LONGEST_TEXT))
+        say(f"  {session}  {kind}", "dim")
+
+
 def session_row(session: Session) -> list[str]:
     state = session.verdict or session.firmness or session.end_reason or session.status
     state = session.decision.choice if session.decision else state

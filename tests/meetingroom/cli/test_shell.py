@@ -67,6 +67,8 @@ def test_past_sessions_can_be_listed_shown_searched_decided_and_exported(either,
     assert "Two wide.\n\nResult\nUse[2J spaces." in either.run("show", first["id"]).stdout
     assert either.run("list").stdout.splitlines()[1].split("\t")[::3] == [first["id"], "amended"]
     assert [each["kind"] for each in as_json("search", "two", "wide")] == ["decision"]
+    loosely = either.run("search", "how wide are our tabs")
+    assert (loosely.stdout, "Two wide." in loosely.stderr) == ("", True)
     assert either.run("tasks", "--room", "last").stdout.endswith("\tproposed\t-\t-\tReformat the code\n")
     assert "Two wide." in either.run("export", first["id"], "--format", "memo.md").stdout
     either.run("export", "--out", "a.zip")
