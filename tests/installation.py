@@ -125,4 +125,5 @@ class Installation:
             process.kill()
             process.wait()
         for node in self.nodes:
-            assert [line for line in node.log.splitlines() if "Traceback" in line or "never awaited" in line] == []
+            faults = [line for line in node.log.splitlines() if "Traceback" in line or "never awaited" in line]
+            assert not faults, "\n".join(faults)

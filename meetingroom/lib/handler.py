@@ -4,6 +4,7 @@ The stock one starts a thread and opens a connection for each request, and retur
 middleware. On a loop that is busy with streams, those turns add up to a fifth of a second.
 """
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -25,7 +26,14 @@ class Handler(ASGIHandler):
         await self.handle(scope, receive, send)
 
     async def run_get_response(self, request: HttpRequest) -> HttpResponseBase:
-        return await self._respond_on_a_thread(request)
+        if request.method in ("GET", "HEAD"):  # if its client leaves while it is queued, it is dropped
+            return await self._respond_on_a_thread(request)
+        responding = asyncio.create_task(self._respond_on_a_thread(request))
+        try:
+            return await asyncio.shield(responding)
+        except asyncio.CancelledError:  # the client has left, and Django would close the body under the view
+            await asyncio.wait([responding])
+            raise
 
     def _respond(self, request: HttpRequest) -> HttpResponseBase:
         try:
